@@ -1,0 +1,58 @@
+// Package reason names the ways in which a call can fail. Each error of the
+// API carries one of these names in its google.rpc.ErrorInfo.
+package reason
+
+// Domain is the domain of every ErrorInfo.
+const Domain = "seckill"
+
+// Reason is a stable name for why a call failed.
+type Reason string
+
+// Why a purchase was refused.
+const (
+	SoldOut              Reason = "SOLD_OUT"
+	SaleNotStarted       Reason = "SALE_NOT_STARTED"
+	SaleEnded            Reason = "SALE_ENDED"
+	SalePaused           Reason = "SALE_PAUSED"
+	AlreadyOrdered       Reason = "ALREADY_ORDERED"
+	TooManyCancellations Reason = "TOO_MANY_CANCELLATIONS"
+	PurchaseInProgress   Reason = "PURCHASE_IN_PROGRESS"
+)
+
+// Why a step in an order's life was refused.
+const (
+	OrderExpired         Reason = "ORDER_EXPIRED"
+	OrderCancelled       Reason = "ORDER_CANCELLED"
+	AlreadyPaid          Reason = "ALREADY_PAID"
+	PaymentRefUsed       Reason = "PAYMENT_REF_USED"
+	AmountMismatch       Reason = "AMOUNT_MISMATCH"
+	WrongOrderStatus     Reason = "WRONG_ORDER_STATUS"
+	RefundAlreadyDecided Reason = "REFUND_ALREADY_DECIDED"
+	TooManyRefunds       Reason = "TOO_MANY_REFUNDS"
+)
+
+// Why an operator's change was refused.
+const (
+	PriceFixed         Reason = "PRICE_FIXED"
+	InsufficientStock  Reason = "INSUFFICIENT_STOCK"
+	TooManyAdjustments Reason = "TOO_MANY_ADJUSTMENTS"
+	RequestIDReused    Reason = "REQUEST_ID_REUSED"
+)
+
+// Reasons that any call can get.
+const (
+	InvalidArgument  Reason = "INVALID_ARGUMENT"
+	NotFound         Reason = "NOT_FOUND"
+	Unauthenticated  Reason = "UNAUTHENTICATED"
+	PermissionDenied Reason = "PERMISSION_DENIED"
+	RateLimited      Reason = "RATE_LIMITED"
+	Overloaded       Reason = "OVERLOADED"
+)
+
+// Reasons that leave the outcome unknown: the call may still take effect.
+const (
+	Unavailable      Reason = "UNAVAILABLE"
+	DeadlineExceeded Reason = "DEADLINE_EXCEEDED"
+	Cancelled        Reason = "CANCELLED"
+	Internal         Reason = "INTERNAL"
+)
