@@ -1,0 +1,93 @@
+package mysqld
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/seckill/seckill/internal/process"
+)
+
+const installAdvice = `Install MySQL 8.4 or later, or MariaDB 10.11 or later, with one of:
+    sudo apt-get install mariadb-server
+    brew install mysql
+    micromamba create -p %q -c conda-forge mysql-server redis-server`
+
+// program is an installed server. It holds all that differs between MySQL and MariaDB.
+type program struct {
+	path    string
+	mariaDB bool
+}
+
+func findProgram(ctx context.Context) (program, error) {
+	path, err := process.FindServer("mysqld", "mariadbd")
+	if err != nil {
+		return program{}, fmt.Errorf("%w. "+installAdvice, err, filepath.Join(process.CacheDir(), "servers"))
+	}
+	version, err := exec.CommandContext(ctx, path, "--no-defaults", "--version").CombinedOutput()
+	if err != nil {
+		return program{}, fmt.Errorf("%s --version: %w: %s", path, err, version)
+	}
+	return program{path: path, mariaDB: bytes.Contains(version, []byte("MariaDB"))}, nil
+}
+
+// commonArgs must come first: the servers see --no-defaults nowhere else.
+func (program) commonArgs() []string {
+	if os.Geteuid() == 0 {
+		return []string{"--no-defaults", "--user=root"}
+	}
+	return []string{"--no-defaults"}
+}
+
+func (p program) serverArgs() []string {
+	if p.mariaDB {
+		return nil
+	}
+	// Making TLS certificates would take a large part of the first start.
+	return []string{"--loose-mysqlx=OFF", "--auto-generate-certs=OFF"}
+}
+
+// initialize makes the data directory unless it exists. The directory gets its
+// name only when complete, so an interrupted run leaves nothing half made.
+func (p program) initialize(ctx context.Context, data, log string) error {
+	if _, err := os.Stat(data); !os.IsNotExist(err) {
+		return err
+	}
+	draft := data + ".new"
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return err
+	}
+	installer, err := p.installer(draft)
+	if err != nil {
+		return err
+	}
+	installer.Log = log
+	if err := process.Run(ctx, installer); err != nil {
+		return err
+	}
+	return os.Rename(draft, data)
+}
+
+func (p program) installer(data string) (process.Config, error) {
+	if p.mariaDB {
+		script, err := process.FindServer("mariadb-install-db")
+		// The script splits paths at spaces, so it is given none.
+		args := append(p.commonArgs(), "--datadir=./", "--skip-test-db", "--skip-name-resolve")
+		return process.Config{Path: script, Args: args, Dir: data}, err
+	}
+	return process.Config{Path: p.path, Args: append(p.commonArgs(),
+		"--initialize-insecure",
+		"--datadir="+data,
+		// These only save time, and end with this process.
+		"--auto-generate-certs=OFF",
+		"--innodb-doublewrite=OFF",
+		"--innodb-flush-log-at-trx-commit=0",
+		"--performance-schema=OFF",
+	)}, nil
+}

@@ -1,0 +1,64 @@
+package testenv
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/process"
+)
+
+// BinDir returns a directory with voucher-svc, order-svc and seckillctl, built
+// from this checkout, with the race detector if the test has it.
+func BinDir(t testing.TB) string {
+	t.Helper()
+	dir, err := buildOnce()
+	require.NoError(t, err)
+	return dir
+}
+
+// buildOnce builds into a directory that all test packages of a checkout
+// share, because go build does not link a binary that is up to date.
+var buildOnce = sync.OnceValues(func() (string, error) {
+	_, thisFile, _, _ := runtime.Caller(0)
+	checkout := filepath.Join(thisFile, "..", "..", "..")
+	race := fmt.Sprint("-race=", hasRaceDetector())
+	variant := sha256.Sum256([]byte(checkout + race + os.Getenv("GOFLAGS")))
+	dir := filepath.Join(process.CacheDir(), "test-binaries", fmt.Sprintf("%x", variant[:8]))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+
+	// Packages that are tested side by side take turns, and only the first links.
+	turn, err := os.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer turn.Close()
+	if err := syscall.Flock(int(turn.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+
+	//nolint:noctx // The build serves every test, so no one test's context may end it.
+	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./seckillctl")
+	build.Dir = checkout
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", build, err, output)
+	}
+	return dir, nil
+})
+
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}

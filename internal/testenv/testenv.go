@@ -1,0 +1,71 @@
+// Package testenv gives tests real servers and the real binaries.
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/redisd"
+)
+
+// shared is the test binary's one MySQL, started by the first test that needs it.
+var shared struct {
+	dir       string
+	once      sync.Once
+	server    *mysqld.Server
+	err       error
+	databases atomic.Int64
+}
+
+// Main runs a package's tests and then removes the shared MySQL. Call it from
+// TestMain in every package that uses Database or MySQL.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "seckill-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	shared.dir = dir
+
+	m.Run() // The test binary exits with its result once TestMain returns.
+	if shared.server != nil {
+		shared.server.Kill()
+	}
+}
+
+// MySQL returns the server that the package's tests share. A test that stops a
+// server or changes its settings starts its own with package mysqld.
+func MySQL(t testing.TB) *mysqld.Server {
+	t.Helper()
+	require.NotEmpty(t, shared.dir, "TestMain must call testenv.Main")
+	shared.once.Do(func() {
+		shared.server, shared.err = mysqld.Start(context.Background(), mysqld.Config{Dir: shared.dir})
+	})
+	require.NoError(t, shared.err)
+	return shared.server
+}
+
+// Database returns the DSN of a new, empty database on the shared MySQL.
+func Database(t testing.TB) string {
+	t.Helper()
+	server := MySQL(t)
+	name := fmt.Sprint("test_", shared.databases.Add(1))
+	require.NoError(t, server.CreateDatabase(t.Context(), name))
+	return server.DSN(name)
+}
+
+// Redis starts a Redis that is the test's own and ends with it.
+func Redis(t testing.TB) *redisd.Server {
+	t.Helper()
+	server, err := redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	return server
+}
