@@ -1,0 +1,61 @@
+# Images, archives and their checks. The Makefile includes this file.
+
+COMMANDS  := voucher-svc order-svc seckillctl
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+ARCH      ?= $(shell go env GOARCH)
+CONDA     ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),\
+	$(error This target installs its tools from conda-forge: put micromamba, mamba or conda on PATH))
+
+# Programs from conda-forge, each in a directory of the cache that names its version.
+conda-dirs  = $(addprefix $(CACHE)/conda/,$(1))
+API_SERVER := $(call conda-dirs,kubernetes-server@1.34.3 kubernetes-client@1.34.3 etcd@3.4.16)
+NODE       := $(call conda-dirs,kubernetes-node@1.34.3 coredns@1.8.4)
+CHECKERS   := $(call conda-dirs,docker-compose@5.5.1 actionlint@1.7.12 shellcheck@0.11.0)
+RUNTIME    := $(CACHE)/container-runtime
+bin-path    = $(subst $(space),:,$(addsuffix /bin,$(1)))
+
+$(API_SERVER) $(NODE) $(CHECKERS):
+	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$(notdir $@))
+
+# Debian's containerd is unpacked, not installed: installing it would start a daemon and could remove Docker's.
+$(RUNTIME):
+	apt-get update -qq
+	apt-get install -qq --no-install-recommends iproute2 iptables libseccomp2 procps
+	mkdir -p $@.part && cd $@.part && apt-get download -qq containerd runc containernetworking-plugins && \
+		for package in *.deb; do dpkg --extract $$package . && rm $$package; done
+	mv $@.part $@
+
+# $(call image,PACKAGE,DIR) packs a command as DIR/NAME.tar, tagged seckill-NAME:local.
+define image
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o bin/linux/ ./$(1)
+	mkdir -p $(2)
+	go run ./e2e/cmd/image bin/linux/$(notdir $(1)) --tag seckill-$(notdir $(1)):local --version $(VERSION) --output $(2)/$(notdir $(1)).tar
+
+endef
+
+.PHONY: images dist e2e-kubernetes check-deploy check-packages
+
+images: ## Build the three container images as tarballs in dist/images/, without Docker
+	$(foreach command,$(COMMANDS),$(call image,$(command),dist/images))
+
+dist: ## Build release archives for Linux and macOS in dist/
+	VERSION=$(VERSION) LDFLAGS='$(LDFLAGS)' scripts/dist dist $(PLATFORMS)
+
+e2e-kubernetes: export PATH := $(call bin-path,$(API_SERVER) $(NODE)):$(RUNTIME)/usr/bin:$(RUNTIME)/usr/sbin:$(PATH):$(RUNTIME)/usr/lib/cni
+e2e-kubernetes: images | $(API_SERVER) $(NODE) $(RUNTIME) ## Restart, scale and kill pods in mid-sale on a sealed cluster (needs root)
+	$(call image,e2e/cmd/pause,bin/images)
+	cp dist/images/*.tar bin/images/
+	go test -c -tags kubernetes -o bin/ ./e2e/kubernetes
+	scripts/with-servers e2e/kubernetes/cluster/with-cluster bin/images e2e/kubernetes/sealed/with-databases \
+		bin/kubernetes.test -test.v -test.timeout 20m $(SCENARIO_FLAGS) \
+		-kubeconfig /run/cluster/kubeconfig -context sealed -kustomization e2e/kubernetes/sealed
+
+check-deploy: export PATH := $(call bin-path,$(API_SERVER) $(CHECKERS)):$(PATH)
+check-deploy: | $(API_SERVER) $(CHECKERS) ## Validate the manifests on a real API server; check Compose, the workflow and the scripts
+	e2e/kubernetes/cluster/with-api-server scripts/check-overlays
+	docker-compose --file deploy/compose.yaml --profile tools config --quiet
+	actionlint
+	git grep --untracked -lE '^(#!.*sh|# shellcheck shell=.*)$$' | xargs shellcheck --external-sources
+
+check-packages: ## Run an unpacked archive and a `go install`, outside the checkout
+	VERSION=$(VERSION) COMMIT=$(COMMIT) LDFLAGS='$(LDFLAGS)' scripts/with-servers scripts/check-packages
