@@ -1,0 +1,75 @@
+// Package check validates the fields of a request. Each error names its field;
+// join several with cmp.Or to get the first.
+package check
+
+import (
+	"time"
+	"unicode/utf8"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+// MaxKeyBytes bounds user ids, request ids and payment references.
+const MaxKeyBytes = 128
+
+// ID requires a voucher's or an order's id.
+func ID(field string, id int64) error {
+	if id <= 0 {
+		return reason.Invalid(field, "must be a positive id, not %d", id)
+	}
+	return nil
+}
+
+// OptionalID is ID for a field that may be left out.
+func OptionalID(field string, id int64) error {
+	if id == 0 {
+		return nil
+	}
+	return ID(field, id)
+}
+
+// Key requires an opaque identifier that the caller chose.
+func Key(field, key string) error {
+	if key == "" {
+		return reason.Invalid(field, "is required")
+	}
+	return OptionalKey(field, key)
+}
+
+// OptionalKey is Key for a field that may be left out.
+func OptionalKey(field, key string) error {
+	if len(key) > MaxKeyBytes {
+		return reason.Invalid(field, "is %d bytes long; the limit is %d", len(key), MaxKeyBytes)
+	}
+	if !utf8.ValidString(key) {
+		return reason.Invalid(field, "is not UTF-8")
+	}
+	return nil
+}
+
+// Text bounds text for people, in characters.
+func Text(field, text string, limit int) error {
+	if length := utf8.RuneCountInString(text); length > limit {
+		return reason.Invalid(field, "is %d characters long; the limit is %d", length, limit)
+	}
+	return nil
+}
+
+// Range requires low <= value <= high.
+func Range[Value ~int | ~int32 | ~int64](field string, value, low, high Value) error {
+	switch {
+	case value < low:
+		return reason.Invalid(field, "must be at least %v, not %v", low, value)
+	case value > high:
+		return reason.Invalid(field, "must be at most %v, not %v", high, value)
+	}
+	return nil
+}
+
+// OptionalTime requires a time that MySQL can store, or none.
+func OptionalTime(field string, t time.Time) error {
+	if !t.IsZero() && (t.Year() < 1970 || t.Year() > 9999) {
+		return reason.Invalid(field, "must be in the years 1970 to 9999")
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"golang.org/x/time/rate"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+)
+
+// Database holds the serve command's flags for its database.
+type Database struct {
+	MySQL   mysqldb.Config `embed:""`
+	Migrate bool           `default:"true" negatable:"" help:"Apply missing migrations at start-up. Otherwise wait, not ready, until migrate has run."`
+}
+
+// Open returns the pool, and a function that waits until the database has program's schema.
+func (d Database) Open(program Program) (db *sql.DB, prepare func(context.Context) error, err error) {
+	if db, err = mysqldb.Open(d.MySQL); err != nil {
+		return nil, nil, err
+	}
+	prometheus.MustRegister(collectors.NewDBStatsCollector(db, program.Name))
+	schema := mysqldb.Schema{Config: d.MySQL, Migrations: program.Migrations}
+	attempt := schema.Check
+	if d.Migrate {
+		attempt = schema.Migrate
+	}
+	return db, func(ctx context.Context) error { return untilSuccess(ctx, attempt) }, nil
+}
+
+type migrate struct {
+	MySQL mysqldb.Config `embed:""`
+	Wait  time.Duration  `default:"1m" help:"How long to keep trying while the database is not up."`
+}
+
+func (m migrate) Run(ctx context.Context, program Program) error {
+	db, err := mysqldb.Open(m.MySQL)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	patience, cancel := context.WithTimeout(ctx, m.Wait)
+	defer cancel()
+	_ = untilSuccess(patience, db.PingContext) // if it is still down, Migrate says why
+	if err := (mysqldb.Schema{Config: m.MySQL, Migrations: program.Migrations}).Migrate(ctx); err != nil {
+		return err
+	}
+	slog.Info("the schema is up to date")
+	return nil
+}
+
+func untilSuccess(ctx context.Context, attempt func(context.Context) error) error {
+	logs := rate.Sometimes{Interval: 5 * time.Second}
+	for {
+		err := attempt(ctx)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		logs.Do(func() { slog.Warn("waiting for the database", "error", err) })
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package mysqldb
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+// The error numbers that MySQL and MariaDB share.
+const (
+	duplicateKey = 1062
+	deadlock     = 1213
+)
+
+const deadlockAttempts = 5
+
+// Session is a pool, or the connection of a transaction.
+type Session interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Query returns one value for each row; fields gives the destinations of a row's columns.
+func Query[Row any](ctx context.Context, session Session, fields func(*Row) []any, query string, args ...any) ([]Row, error) {
+	rows, err := session.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, outage(err)
+	}
+	defer rows.Close()
+	var (
+		all          []Row
+		row          Row
+		destinations = fields(&row)
+	)
+	for rows.Next() {
+		if err := rows.Scan(destinations...); err != nil {
+			return nil, outage(err)
+		}
+		all = append(all, row)
+	}
+	return all, outage(rows.Err())
+}
+
+// Column is the fields function of a query with one column.
+func Column[Value any](value *Value) []any { return []any{value} }
+
+// Exec runs a statement and returns the number of rows that it changed.
+func Exec(ctx context.Context, session Session, query string, args ...any) (int64, error) {
+	result, err := session.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, outage(err)
+	}
+	return result.RowsAffected()
+}
+
+// ExecAlone is Exec for a statement that is its own transaction. It is repeated after a deadlock.
+func ExecAlone(ctx context.Context, db *sql.DB, query string, args ...any) (changed int64, err error) {
+	err = retryDeadlocks(func() error {
+		changed, err = Exec(ctx, db, query, args...)
+		return err
+	})
+	return changed, err
+}
+
+// Transact commits what work does, or rolls it back if work fails. After a
+// deadlock, work runs again. An UNAVAILABLE error may have committed.
+//
+// It does without sql.Tx, whose Commit ignores the context and so can outlast a caller's deadline.
+func Transact(ctx context.Context, db *sql.DB, work func(tx Session) error) error {
+	return retryDeadlocks(func() error {
+		conn, err := db.Conn(ctx)
+		if err != nil {
+			return outage(err)
+		}
+		committed := false
+		defer func() {
+			if !committed {
+				rollBack(ctx, conn)
+			}
+			conn.Close()
+		}()
+		if _, err := Exec(ctx, conn, "BEGIN"); err != nil {
+			return err
+		}
+		if err := work(conn); err != nil {
+			return err
+		}
+		_, err = Exec(ctx, conn, "COMMIT")
+		committed = err == nil
+		return err
+	})
+}
+
+// rollBack drops the connection if it must, so that the pool never holds an open transaction.
+func rollBack(ctx context.Context, conn *sql.Conn) {
+	if _, err := conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+	}
+}
+
+func retryDeadlocks(attempt func() error) (err error) {
+	for range deadlockAttempts {
+		if err = attempt(); !errors.Is(err, &mysql.MySQLError{Number: deadlock}) {
+			break
+		}
+	}
+	return err
+}
+
+// IsDuplicate reports whether a statement failed on a unique key. Its transaction goes on.
+func IsDuplicate(err error) bool {
+	return errors.Is(err, &mysql.MySQLError{Number: duplicateKey})
+}
+
+// Repeat joins n copies of a placeholder group such as "?" or "(?,?)" with commas.
+func Repeat(group string, n int) string {
+	return strings.Repeat(group+",", n-1) + group
+}
+
+// Args lists values as a statement's arguments, after any leading ones.
+func Args[Value any](values []Value, leading ...any) []any {
+	args := append(make([]any, 0, len(leading)+len(values)), leading...)
+	for _, value := range values {
+		args = append(args, value)
+	}
+	return args
+}
+
+func outage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return reason.Outage("the database", err)
+}

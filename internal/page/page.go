@@ -1,0 +1,50 @@
+// Package page reads and writes the page_size and page_token of list calls.
+package page
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+const (
+	defaultSize = 50
+	maxSize     = 1000
+)
+
+// Size returns how many items a page holds.
+func Size(requested int32) (int, error) {
+	if requested < 0 {
+		return 0, reason.Invalid("page_size", "must not be negative")
+	}
+	return min(cmp.Or(int(requested), defaultSize), maxSize), nil
+}
+
+// Token encodes a cursor, which must be a fixed-size value such as a struct of integers.
+// A checksum follows it, so that a garbled token is refused and does not skip rows.
+func Token[Cursor any](cursor Cursor) string {
+	raw, err := binary.Append(nil, binary.BigEndian, cursor)
+	if err != nil {
+		panic(err)
+	}
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw)))
+}
+
+// Parse decodes a token. The empty token is the zero cursor.
+func Parse[Cursor any](token string) (Cursor, error) {
+	var cursor Cursor
+	if token == "" {
+		return cursor, nil
+	}
+	raw, err := base64.RawURLEncoding.DecodeString(token)
+	if err == nil {
+		_, err = binary.Decode(raw, binary.BigEndian, &cursor)
+	}
+	if err != nil || Token(cursor) != token {
+		return cursor, reason.Invalid("page_token", "is not a next_page_token of this list")
+	}
+	return cursor, nil
+}

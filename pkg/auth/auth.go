@@ -1,0 +1,78 @@
+// Package auth tells who is calling: the holder of a role's key, or a buyer with their own token.
+package auth
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+const maxCredentialBytes = 8192
+
+var (
+	errMissing = reason.Unauthenticated.Errorf("send the header `authorization: Bearer <key or token>`")
+	errUnknown = reason.Unauthenticated.Errorf("the credential is not a known key or a valid token")
+)
+
+// Config holds the flags for every kind of credential.
+type Config struct {
+	Keys  KeysConfig  `embed:""`
+	JWT   JWTConfig   `embed:""`
+	Login LoginConfig `embed:""`
+}
+
+// Authenticator checks credentials.
+type Authenticator struct {
+	keys  keyring
+	jwt   *jwtVerifier // nil if switched off
+	login *loginTokens // nil if switched off
+}
+
+// New checks config. It refreshes JWT keys until ctx ends. Only login tokens need tokenStore.
+func New(ctx context.Context, config Config, tokenStore redis.UniversalClient) (*Authenticator, error) {
+	keys, err := newKeyring(config.Keys)
+	if err != nil {
+		return nil, err
+	}
+	a := &Authenticator{keys: keys}
+	if config.JWT != (JWTConfig{}) {
+		if a.jwt, err = newJWTVerifier(ctx, config.JWT); err != nil {
+			return nil, err
+		}
+	}
+	if config.Login.Enabled {
+		if tokenStore == nil {
+			return nil, errors.New("--login-tokens needs --redis-url")
+		}
+		a.login = newLoginTokens(config.Login, tokenStore)
+	}
+	return a, nil
+}
+
+// Authenticate returns the caller behind an authorization header. The word Bearer is optional.
+func (a *Authenticator) Authenticate(ctx context.Context, header string) (Caller, error) {
+	credential := strings.TrimSpace(header)
+	if scheme, rest, found := strings.Cut(credential, " "); found && strings.EqualFold(scheme, "Bearer") {
+		credential = strings.TrimSpace(rest)
+	}
+	if credential == "" {
+		return Caller{}, errMissing
+	}
+	if len(credential) > maxCredentialBytes {
+		return Caller{}, reason.Unauthenticated.Errorf("the credential is longer than %d bytes", maxCredentialBytes)
+	}
+	if caller, found := a.keys.find(credential); found {
+		return caller, nil
+	}
+	switch {
+	case a.jwt != nil && strings.Count(credential, ".") == 2:
+		return a.jwt.verify(ctx, credential)
+	case a.login != nil:
+		return a.login.lookUp(ctx, credential)
+	}
+	return Caller{}, errUnknown
+}

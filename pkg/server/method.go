@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/pkg/auth"
+)
+
+var (
+	calls = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "seckill_calls_total", Help: "Finished calls. The reason is empty for OK.",
+	}, []string{"method", "code", "reason"})
+	callDuration = promauto.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "seckill_call_duration_seconds", Help: "Time from a call's arrival to its answer.",
+		Buckets: telemetry.LatencyBuckets,
+	}, []string{"method"})
+)
+
+// method is one RPC's rule and measurements.
+type method struct {
+	name     string
+	roles    auth.Role
+	inFlight atomic.Int64
+	ok       prometheus.Counter
+	duration prometheus.Observer
+	logs     rate.Sometimes // an outage fails thousands of calls a second
+}
+
+func newMethod(name string, roles auth.Role) *method {
+	m := &method{
+		name:     name,
+		roles:    roles,
+		ok:       calls.WithLabelValues(name, "OK", ""),
+		duration: callDuration.WithLabelValues(name),
+		logs:     rate.Sometimes{Interval: time.Second},
+	}
+	promauto.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "seckill_calls_in_flight", Help: "Calls and streams in progress.",
+		ConstLabels: prometheus.Labels{"method": name},
+	}, func() float64 { return float64(m.inFlight.Load()) })
+	return m
+}
+
+// finish counts a call and returns what its caller is told.
+func (m *method) finish(ctx context.Context, err error) error {
+	if err == nil {
+		m.ok.Inc()
+		return nil
+	}
+	failure := explain(ctx, err)
+	if failure.Cause != nil {
+		m.logs.Do(func() { slog.Error("calls are failing", "method", m.name, "reason", failure.Reason, "error", failure) })
+	}
+	calls.WithLabelValues(m.name, codeOf(failure.Reason).String(), string(failure.Reason)).Inc()
+	return toStatus(failure)
+}
