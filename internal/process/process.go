@@ -50,7 +50,7 @@ func Start(cfg Config) (*Process, error) {
 		return nil, err
 	}
 
-	cmd := exec.Command(cfg.Path, cfg.Args...) //nolint:noctx // Stop or Kill ends it, not a context.
+	cmd := exec.Command(cfg.Path, cfg.Args...)
 	cmd.Env, cmd.Dir = cfg.Env, cfg.Dir
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = childAttributes()

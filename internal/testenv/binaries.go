@@ -49,7 +49,6 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 
-	//nolint:noctx // The build serves every test, so no one test's context may end it.
 	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./seckillctl")
 	build.Dir = checkout
 	if output, err := build.CombinedOutput(); err != nil {
