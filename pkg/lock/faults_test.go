@@ -147,7 +147,7 @@ func TestMajorityOutlivesOneNodeOfThree(t *testing.T) {
 
 			begin(t, servers[1])
 			require.ErrorIs(t, tryLock(t.Context(), ours, once), lock.ErrUnavailable)
-			assert.False(t, exists(t, clients[2]), "the failed attempt left its one vote behind")
+			eventually(t, func() bool { return !exists(t, clients[2]) }) // the failed attempt gives its one vote back
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -94,7 +95,9 @@ func TestProcessesExcludeEachOther(t *testing.T) {
 	for range counters {
 		children = append(children, startRole(t, "count", server))
 	}
-	eventually(t, func() bool { return calls(t, client, "blpop") == counters })
+	eventually(t, func() bool {
+		return client.InfoMap(t.Context(), "clients").Item("Clients", "blocked_clients") == strconv.Itoa(counters)
+	})
 	require.NoError(t, client.LPush(t.Context(), "start", make([]string, counters)).Err())
 	for _, child := range children {
 		require.NoError(t, child.Err())
