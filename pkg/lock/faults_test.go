@@ -2,6 +2,7 @@ package lock_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"strconv"
@@ -50,7 +51,7 @@ func (c tappedConn) Write(p []byte) (int, error) {
 func (c tappedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 && c.tap.loseReply.Swap(false) {
-		return 0, io.EOF
+		return 0, errors.Join(io.EOF, c.Close())
 	}
 	return n, err
 }

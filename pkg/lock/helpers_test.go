@@ -2,6 +2,7 @@ package lock_test
 
 import (
 	"context"
+	"flag"
 	"os"
 	"strconv"
 	"strings"
@@ -37,6 +38,7 @@ func TestMain(m *testing.M) {
 	if role := os.Getenv(roleVariable); role != "" {
 		os.Exit(playRole(role, os.Getenv(addrVariable)))
 	}
+	_ = flag.Set("test.parallel", "8") // these tests wait for leases far more than they compute
 	goleak.VerifyTestMain(m)
 }
 

@@ -122,7 +122,7 @@ func (r *Redis) acquire(ctx context.Context, front *queue, length time.Duration,
 			defer r.watch(front.name, released)()
 		}
 		// The jitter parts contenders that split the votes between them.
-		pause := r.poll - rand.N(r.poll/2) //nolint:gosec // not a secret
+		pause := r.poll - rand.N(r.poll/2)
 		select {
 		case <-released:
 		case <-time.After(min(pause, left)):
