@@ -54,7 +54,8 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", build, err, output)
 	}
-	return dir, nil
+	// Otherwise a program with the race detector sleeps for a second as it exits.
+	return dir, os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 })
 
 func hasRaceDetector() bool {

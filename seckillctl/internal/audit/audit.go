@@ -1,0 +1,89 @@
+// Package audit is the `seckillctl audit` command.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// timeout replaces --timeout, because an audit reads every order of its voucher.
+const timeout = 10 * time.Minute
+
+// Command audits one voucher, and fails if a promise is broken.
+type Command struct {
+	Voucher input.ID `arg:"" help:"The voucher's id."`
+
+	output.Format
+	target.Deployment `group:"Deployment"`
+}
+
+// Run prints the audit.
+func (c *Command) Run(ctx context.Context, orders orderv1.OrderServiceClient, out output.Printer) error {
+	audit, err := Fetch(ctx, orders, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
+	if err := out.Print(audit, Describe(audit)); err != nil {
+		return err
+	}
+	return Verdict(audit)
+}
+
+// Fetch has order-svc audit a voucher.
+func Fetch(ctx context.Context, orders orderv1.OrderServiceClient, voucherID int64) (*orderv1.Audit, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	reply, err := orders.AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: voucherID})
+	return reply.GetAudit(), err
+}
+
+// Verdict returns an error if the audit found a discrepancy.
+func Verdict(audit *orderv1.Audit) error {
+	if audit.GetConsistent() {
+		return nil
+	}
+	return fmt.Errorf("voucher %d failed its audit", audit.GetVoucherId())
+}
+
+// Describe writes an audit for people.
+func Describe(audit *orderv1.Audit) string {
+	text := fmt.Sprintf("Audit of voucher %d: consistent\n", audit.GetVoucherId())
+	if !audit.GetConsistent() {
+		text = fmt.Sprintf("Audit of voucher %d: NOT CONSISTENT\n", audit.GetVoucherId())
+	}
+	text += output.Table{
+		{"", "Total stock", output.Int(audit.GetTotalStock())},
+		{"", "On sale", output.Int(audit.GetRemainingStock())},
+		{"", "Live orders", output.Int(audit.GetLiveOrders())},
+		{"", "Cancelled or refunded", output.Int(audit.GetDeadOrders())},
+		{"", "In transit", output.Int(InTransit(audit))},
+		{"", "Discrepancies", output.Int(audit.GetDiscrepancyCount())},
+	}.String()
+
+	if len(audit.GetAdjustments()) > 0 {
+		table := output.Table{{"ADJUSTED", "UNITS", "REQUEST ID"}}
+		for _, a := range audit.GetAdjustments() {
+			table.Row(output.Time(a.GetCreateTime()), fmt.Sprintf("%+d", a.GetDelta()), a.GetRequestId())
+		}
+		text += "\n" + table.String()
+	}
+	if len(audit.GetDiscrepancies()) > 0 {
+		table := output.Table{{"DISCREPANCY", "DETAIL"}}
+		for _, d := range audit.GetDiscrepancies() {
+			table.Row(output.Enum(d.GetKind()), d.GetDetail())
+		}
+		text += "\n" + table.String()
+	}
+	return text
+}
+
+// InTransit counts the units that are on their way between stock and an order.
+func InTransit(audit *orderv1.Audit) int64 {
+	return audit.GetPendingOrders() + audit.GetPendingRestores()
+}

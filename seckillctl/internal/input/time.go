@@ -1,0 +1,87 @@
+package input
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// Time is an instant, written as RFC 3339, as "now", or from now as +10m or -1h.
+type Time struct{ instant time.Time }
+
+// Decode implements kong.MapperValue.
+func (t *Time) Decode(ctx *kong.DecodeContext) (err error) {
+	t.instant, err = parseTime(nextValue(ctx), time.Now())
+	return err
+}
+
+// Proto returns the instant, or nil if the flag was left out.
+func (t *Time) Proto() *timestamppb.Timestamp {
+	if t == nil {
+		return nil
+	}
+	return timestamppb.New(t.instant)
+}
+
+func parseTime(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, "now") {
+		return now, nil
+	}
+	if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
+		offset, err := parseDuration(text[1:])
+		if text[0] == '-' {
+			offset = -offset
+		}
+		return now.Add(offset), err
+	}
+
+	// RFC 3339 allows lower case, and a space for the T. People also leave out the seconds.
+	canonical := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if instant, err := time.Parse(layout, canonical); err == nil {
+			return instant, nil
+		}
+	}
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if local, err := time.ParseInLocation(layout, canonical, now.Location()); err == nil {
+			return time.Time{}, fmt.Errorf("%q has no time zone; for this machine's zone write %s", text, local.Format(time.RFC3339))
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write one like 2030-11-11T20:00:00+08:00, or +10m for ten minutes from now", text)
+}
+
+// Duration is a length of time such as 90s, 1h30m or 7d. A day is 24 hours.
+type Duration time.Duration
+
+// Decode implements kong.MapperValue.
+func (d *Duration) Decode(ctx *kong.DecodeContext) error {
+	text := nextValue(ctx)
+	length, err := parseDuration(strings.TrimSpace(text))
+	if err == nil && length == 0 {
+		return fmt.Errorf("%q is no time at all; give a duration such as 90s", text)
+	}
+	*d = Duration(length)
+	return err
+}
+
+// days matches at most five digits, which a time.Duration can hold.
+var days = regexp.MustCompile(`^(\d{1,5})d`)
+
+func parseDuration(text string) (time.Duration, error) {
+	inHours := text
+	if match := days.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.Atoi(match[1])
+		inHours = fmt.Sprintf("%dh%s", 24*count, text[len(match[0]):])
+	}
+	length, err := time.ParseDuration(inHours)
+	if err != nil || length < 0 {
+		return 0, fmt.Errorf("%q is not a duration such as 90s, 10m, 1h30m or 7d", text)
+	}
+	return length, nil
+}

@@ -1,0 +1,52 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/seckill/seckill/pkg/stack"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+)
+
+const maxUserBytes = 128
+
+// Token signs a buyer in to the local stack, as a shop's own login would.
+type Token struct {
+	User string         `arg:"" help:"The buyer's user id."`
+	TTL  input.Duration `default:"24h" help:"How long the token lasts, unless the stack stops first."`
+	Dir  string         `env:"SECKILL_DIR" default:".seckill" help:"The local stack's directory."`
+}
+
+// Run stores a new token in Redis and prints it.
+func (c *Token) Run(ctx context.Context, stdout io.Writer) error {
+	if c.User == "" || len(c.User) > maxUserBytes {
+		return fmt.Errorf("a user id has 1 to %d bytes", maxUserBytes)
+	}
+	info, err := stack.Read(c.Dir)
+	if errors.Is(err, stack.ErrNotRunning) {
+		return fmt.Errorf("%w; start one with `seckillctl up`, or give --dir", err)
+	}
+	if err != nil {
+		return err
+	}
+	store := redis.NewClient(&redis.Options{Addr: info.RedisAddr, MaxRetries: -1, DialerRetries: 1})
+	defer store.Close()
+
+	token := rand.Text()
+	_, err = store.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.HSet(ctx, stack.LoginTokenPrefix+token, stack.LoginTokenField, c.User)
+		pipe.PExpire(ctx, stack.LoginTokenPrefix+token, time.Duration(c.TTL))
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("store the token in Redis: %w", err)
+	}
+	_, err = fmt.Fprintln(stdout, token)
+	return err
+}

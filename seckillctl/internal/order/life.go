@@ -1,0 +1,119 @@
+package order
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+type place struct {
+	Voucher input.ID `required:"" placeholder:"ID" help:"The voucher to buy."`
+	User    string   `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
+	target.Request
+}
+
+func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type pay struct {
+	subject
+	Ref    string                      `required:"" aliases:"payment-ref" placeholder:"TEXT" help:"The shop's reference for the payment."`
+	Type   input.Enum[orderv1.PayType] `required:"" aliases:"pay-type" help:"How it was paid: balance, alipay, wechat, card or other."`
+	Amount *input.Money                `help:"What was paid, in minor units. If given, it must be the price."`
+}
+
+func (c *pay) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.PayOrder(ctx, &orderv1.PayOrderRequest{
+		OrderId: int64(c.Order), PaymentRef: c.Ref, PayType: c.Type.Value, Amount: (*int64)(c.Amount),
+	})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type redeem struct {
+	Order input.ID `arg:"" optional:"" help:"The order's id, unless --code names it."`
+	Code  string   `aliases:"redeem-code" placeholder:"CODE" help:"The order's redeem code. Case, spaces and dashes do not matter."`
+	target.Request
+}
+
+func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) error {
+	if c.Order == 0 && c.Code == "" {
+		return errors.New("give the order's id, or its --code")
+	}
+	reply, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type cancel struct{ subject }
+
+func (c *cancel) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.CancelOrder(ctx, &orderv1.CancelOrderRequest{OrderId: int64(c.Order)})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type requestRefund struct {
+	subject
+	Reason string `placeholder:"TEXT" help:"Why the buyer wants it."`
+	target.Request
+}
+
+func (c *requestRefund) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type (
+	approveRefund struct{ decision }
+	denyRefund    struct{ decision }
+)
+
+func (c *approveRefund) Run(ctx context.Context, orders service, out output.Printer) error {
+	return c.resolve(ctx, orders, out, orderv1.RefundDecision_REFUND_DECISION_APPROVE)
+}
+
+func (c *denyRefund) Run(ctx context.Context, orders service, out output.Printer) error {
+	return c.resolve(ctx, orders, out, orderv1.RefundDecision_REFUND_DECISION_DENY)
+}
+
+type decision struct {
+	subject
+	RequestID string `placeholder:"ID" help:"The refund request to decide. By default, the order's latest."`
+}
+
+func (d decision) resolve(ctx context.Context, orders service, out output.Printer, verdict orderv1.RefundDecision) error {
+	if d.RequestID == "" {
+		current, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(d.Order)})
+		if err != nil {
+			return err
+		}
+		if d.RequestID = current.GetOrder().GetRefundRequestId(); d.RequestID == "" {
+			return fmt.Errorf("nobody has asked for a refund of order %d; see `seckillctl order refund request`", d.Order)
+		}
+	}
+	reply, err := orders.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{OrderId: int64(d.Order), RequestId: d.RequestID, Decision: verdict})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}

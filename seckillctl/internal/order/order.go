@@ -1,0 +1,106 @@
+// Package order is the `seckillctl order` commands.
+package order
+
+import (
+	"context"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// Command groups the commands on orders.
+type Command struct {
+	Place  place  `cmd:"" help:"Buy one unit for a user."`
+	Get    get    `cmd:"" help:"Print one order."`
+	List   list   `cmd:"" help:"List orders, newest first."`
+	Pay    pay    `cmd:"" help:"Record a payment that the shop has confirmed."`
+	Redeem redeem `cmd:"" help:"Use up a paid order."`
+	Cancel cancel `cmd:"" help:"Cancel an unpaid order."`
+	Refund struct {
+		Request requestRefund `cmd:"" help:"Ask for a paid order's refund."`
+		Approve approveRefund `cmd:"" help:"Refund the order, and put its unit back on sale."`
+		Deny    denyRefund    `cmd:"" help:"Refuse the refund; the order stays paid."`
+	} `cmd:"" help:"Request and decide refunds."`
+	Export export `cmd:"" help:"Write a voucher's orders as CSV."`
+
+	output.Format
+	target.Deployment `group:"Deployment"`
+}
+
+type service = orderv1.OrderServiceClient
+
+// subject is the argument of a command on one order.
+type subject struct {
+	Order input.ID `arg:"" help:"The order's id."`
+}
+
+type get struct{ subject }
+
+func (c *get) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order)})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+// filter is the flags that list and export share.
+type filter struct {
+	User   string                          `placeholder:"USER" help:"Only this user's orders."`
+	Status input.Enum[orderv1.OrderStatus] `help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
+	Since  *input.Time                     `placeholder:"TIME" help:"Only those placed at or after this time: RFC 3339, or -1h for an hour ago."`
+	Before *input.Time                     `placeholder:"TIME" help:"Only those placed before this time."`
+}
+
+func (f filter) request(voucher input.ID) *orderv1.ListOrdersRequest {
+	return &orderv1.ListOrdersRequest{
+		VoucherId: int64(voucher), UserId: f.User, Status: f.Status.Value, BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(),
+	}
+}
+
+type list struct {
+	Voucher input.ID `placeholder:"ID" help:"Only this voucher's orders."`
+	filter
+	PageSize  int32  `default:"50" help:"How many to list, up to 1000."`
+	PageToken string `placeholder:"TOKEN" help:"Go on from an earlier page."`
+}
+
+func (c *list) Run(ctx context.Context, orders service, out output.Printer) error {
+	request := c.request(c.Voucher)
+	request.PageSize, request.PageToken = c.PageSize, c.PageToken
+	page, err := orders.ListOrders(ctx, request)
+	if err != nil {
+		return err
+	}
+	table := output.Table{{"ID", "VOUCHER", "STATUS", "PRICE", "PLACED", "USER"}}
+	for _, o := range page.GetOrders() {
+		table.Row(output.Int(o.GetId()), output.Int(o.GetVoucherId()), output.Enum(o.GetStatus()),
+			output.Int(o.GetPayValue()), output.Time(o.GetCreateTime()), o.GetUserId())
+	}
+	return out.PrintPage(page, table)
+}
+
+func printOrder(out output.Printer, o *orderv1.Order) error {
+	var table output.Table
+	table.Field("Order", output.Int(o.GetId()))
+	table.Field("Status", output.Enum(o.GetStatus()))
+	table.Field("User", o.GetUserId())
+	table.Field("Voucher", output.Int(o.GetVoucherId()))
+	table.Field("Price", output.Money(o.GetPayValue(), o.GetCurrency()))
+	table.Field("Request id", o.GetRequestId())
+	table.Field("Placed", output.Time(o.GetCreateTime()))
+	table.Field("Pay by", output.Time(o.GetPayDeadline()))
+	table.Field("Paid", output.Time(o.GetPayTime()))
+	table.Field("Pay type", output.Enum(o.GetPayType()))
+	table.Field("Payment ref", o.GetPaymentRef())
+	table.Field("Redeem code", o.GetRedeemCode())
+	table.Field("Redeemed", output.Time(o.GetUseTime()))
+	table.Field("Cancelled", output.Time(o.GetCancelTime()))
+	table.Field("Cancel reason", output.Enum(o.GetCancelReason()))
+	table.Field("Refund request id", o.GetRefundRequestId())
+	table.Field("Refund reason", o.GetRefundReason())
+	table.Field("Refunded", output.Time(o.GetRefundTime()))
+	return out.Print(o, table.String())
+}

@@ -1,0 +1,92 @@
+package rush
+
+import (
+	"context"
+	"crypto/rand"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/seckill/seckill/pkg/client"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// answer is what one call was told: an order's id, or one of these.
+type answer int64
+
+const (
+	undecided answer = -iota // it may or may not have become an order
+	refused
+	alreadyOrdered
+)
+
+// crowd is users who each click a few times. Call i is click i%clicks of user
+// i/clicks, so one user's clicks leave together and race at different replicas.
+type crowd struct {
+	orders     orderv1.OrderServiceClient
+	voucherID  int64
+	clicks     int
+	timeout    time.Duration
+	userPrefix string // tells this rush's users from everyone else
+
+	answers []answer     // by call
+	waits   atomic.Int64 // how often a caller was told to wait, and did
+}
+
+func newCrowd(orders orderv1.OrderServiceClient, voucherID int64, users, clicks int, timeout time.Duration) *crowd {
+	return &crowd{
+		orders: orders, voucherID: voucherID, clicks: clicks, timeout: timeout,
+		userPrefix: "rush-" + rand.Text()[:8] + "-",
+		answers:    make([]answer, users*clicks),
+	}
+}
+
+// click makes call i and remembers its answer.
+func (c *crowd) click(ctx context.Context, i int) error {
+	reply, err := c.place(ctx, &orderv1.PlaceOrderRequest{
+		VoucherId: c.voucherID,
+		UserId:    c.userPrefix + strconv.Itoa(i/c.clicks),
+		RequestId: strconv.Itoa(i % c.clicks),
+	})
+	switch {
+	case err == nil:
+		c.answers[i] = answer(reply.GetOrder().GetId())
+	case status.Code(err) == codes.AlreadyExists:
+		c.answers[i] = alreadyOrdered
+	case !target.Undecided(err):
+		c.answers[i] = refused
+	}
+	return err
+}
+
+// callOf returns the call that asked for an order, if this crowd made it.
+func (c *crowd) callOf(order *orderv1.Order) (i int, ok bool) {
+	number, ours := strings.CutPrefix(order.GetUserId(), c.userPrefix)
+	user, userErr := strconv.Atoi(number)
+	click, clickErr := strconv.Atoi(order.GetRequestId())
+	i = user*c.clicks + click
+	return i, ours && userErr == nil && clickErr == nil && 0 <= i && i < len(c.answers)
+}
+
+// place asks again after each wait that the server names, as long as the timeout allows.
+func (c *crowd) place(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	for {
+		reply, err := c.orders.PlaceOrder(ctx, request)
+		if status.Code(err) != codes.ResourceExhausted || client.RetryDelay(err) <= 0 {
+			return reply, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(client.RetryDelay(err)):
+			c.waits.Add(1)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package voucher
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+type create struct {
+	Stock int64 `required:"" aliases:"total-stock" placeholder:"N" help:"Units to sell."`
+	terms
+	Shop   int64 `aliases:"shop-id" placeholder:"ID" help:"The shop that sells it."`
+	Paused bool  `help:"Create it paused."`
+	Hidden bool  `help:"Create it hidden from buyers' own tokens."`
+	target.Request
+}
+
+func (*create) Help() string {
+	return "It needs --title, --stock and --end. For example:\n\n" +
+		"    seckillctl voucher create --title 'Half-price lunch' --stock 100 --price 500 --value 1000 --begin +10m --end +2h"
+}
+
+func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	if c.Title == nil || c.End == nil {
+		return errors.New("a new voucher needs --title and --end, such as --title Lunch --end +2h")
+	}
+	v, _ := c.voucher()
+	v.TotalStock, v.ShopId, v.Paused, v.Hidden = c.Stock, c.Shop, c.Paused, c.Hidden
+	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printVoucher(out, reply.GetVoucher())
+}
+
+type update struct {
+	subject
+	terms
+}
+
+func (c *update) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	v, fields := c.voucher()
+	if len(fields) == 0 {
+		return errors.New("nothing to change: give a flag such as --title or --end")
+	}
+	return c.change(ctx, vouchers, out, v, fields...)
+}
+
+type (
+	pause  struct{ subject }
+	resume struct{ subject }
+	hide   struct{ subject }
+	show   struct{ subject }
+)
+
+func (c *pause) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	return c.change(ctx, vouchers, out, &voucherv1.Voucher{Paused: true}, "paused")
+}
+
+func (c *resume) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	return c.change(ctx, vouchers, out, &voucherv1.Voucher{Paused: false}, "paused")
+}
+
+func (c *hide) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	return c.change(ctx, vouchers, out, &voucherv1.Voucher{Hidden: true}, "hidden")
+}
+
+func (c *show) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	return c.change(ctx, vouchers, out, &voucherv1.Voucher{Hidden: false}, "hidden")
+}
+
+// change gives the named fields of the voucher the values that they have in v.
+func (s subject) change(ctx context.Context, vouchers service, out output.Printer, v *voucherv1.Voucher, fields ...string) error {
+	v.Id = int64(s.Voucher)
+	reply, err := vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{Voucher: v, UpdateMask: &fieldmaskpb.FieldMask{Paths: fields}})
+	if err != nil {
+		return err
+	}
+	return printVoucher(out, reply.GetVoucher())
+}
+
+type adjust struct {
+	subject
+	Delta int64 `required:"" placeholder:"N" help:"Units to add, or to withdraw if negative."`
+	target.Request
+}
+
+func (c *adjust) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	reply, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: int64(c.Voucher), Delta: c.Delta, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printVoucher(out, reply.GetVoucher())
+}

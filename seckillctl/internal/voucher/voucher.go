@@ -1,0 +1,99 @@
+// Package voucher is the `seckillctl voucher` commands.
+package voucher
+
+import (
+	"context"
+
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// Command groups the commands on vouchers.
+type Command struct {
+	Create create `cmd:"" help:"Create a voucher and its sale."`
+	Get    get    `cmd:"" help:"Print one voucher."`
+	List   list   `cmd:"" help:"List vouchers, newest first."`
+	Update update `cmd:"" help:"Change a voucher's texts or terms."`
+	Pause  pause  `cmd:"" help:"Refuse purchases for now."`
+	Resume resume `cmd:"" help:"Accept purchases again."`
+	Hide   hide   `cmd:"" help:"Keep a voucher from buyers' own tokens."`
+	Show   show   `cmd:"" help:"Let buyers see a hidden voucher again."`
+	Adjust adjust `cmd:"" help:"Add or withdraw unsold units."`
+	Watch  watch  `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
+
+	output.Format
+	target.Deployment `group:"Deployment"`
+}
+
+type service = voucherv1.VoucherServiceClient
+
+// subject is the argument of a command on one voucher.
+type subject struct {
+	Voucher input.ID `arg:"" help:"The voucher's id."`
+}
+
+type get struct{ subject }
+
+func (c *get) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	reply, err := vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: int64(c.Voucher)})
+	if err != nil {
+		return err
+	}
+	return printVoucher(out, reply.GetVoucher())
+}
+
+type list struct {
+	Shop      int64                              `placeholder:"ID" help:"Only this shop's vouchers."`
+	State     input.Enum[voucherv1.VoucherState] `help:"Only not-started, on-sale, sold-out, paused or ended ones."`
+	PageSize  int32                              `default:"50" help:"How many to list, up to 1000."`
+	PageToken string                             `placeholder:"TOKEN" help:"Go on from an earlier page."`
+}
+
+func (c *list) Run(ctx context.Context, vouchers service, out output.Printer) error {
+	page, err := vouchers.ListVouchers(ctx, &voucherv1.ListVouchersRequest{
+		ShopId: c.Shop, State: c.State.Value, PageSize: c.PageSize, PageToken: c.PageToken,
+	})
+	if err != nil {
+		return err
+	}
+	table := output.Table{{"ID", "STATE", "STOCK", "PRICE", "BEGINS", "ENDS", "TITLE"}}
+	for _, v := range page.GetVouchers() {
+		table.Row(output.Int(v.GetId()), state(v), stock(v), output.Int(v.GetPayValue()),
+			output.Time(v.GetBeginTime()), output.Time(v.GetEndTime()), v.GetTitle())
+	}
+	return out.PrintPage(page, table)
+}
+
+func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
+	var table output.Table
+	table.Field("Voucher", output.Int(v.GetId()))
+	table.Field("Title", v.GetTitle())
+	table.Field("Subtitle", v.GetSubtitle())
+	table.Field("State", state(v))
+	table.Field("Stock left", stock(v))
+	table.Field("Price", output.Money(v.GetPayValue(), v.GetCurrency()))
+	table.Field("Value", output.Money(v.GetActualValue(), v.GetCurrency()))
+	table.Field("Begins", output.Time(v.GetBeginTime()))
+	table.Field("Ends", output.Time(v.GetEndTime()))
+	table.Field("Per-user limit", output.Int(v.GetPerUserLimit()))
+	table.Field("Payment window", v.GetPaymentWindow().AsDuration().String())
+	if v.GetShopId() != 0 {
+		table.Field("Shop", output.Int(v.GetShopId()))
+	}
+	table.Field("External ref", v.GetExternalRef())
+	table.Field("Rules", v.GetRules())
+	return out.Print(v, table.String())
+}
+
+func state(v *voucherv1.Voucher) string {
+	if v.GetHidden() {
+		return output.Enum(v.GetState()) + " (hidden)"
+	}
+	return output.Enum(v.GetState())
+}
+
+func stock(v *voucherv1.Voucher) string {
+	return output.Int(v.GetRemainingStock()) + " of " + output.Int(v.GetTotalStock())
+}

@@ -1,0 +1,62 @@
+// Command seckillctl is the operator's tool: it runs a local stack, manages
+// vouchers and orders, rehearses a sale and audits one.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/seckill/seckill/internal/version"
+	"github.com/seckill/seckill/seckillctl/internal/audit"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/local"
+	"github.com/seckill/seckill/seckillctl/internal/order"
+	"github.com/seckill/seckill/seckillctl/internal/rush"
+	"github.com/seckill/seckill/seckillctl/internal/voucher"
+)
+
+type commands struct {
+	Up      local.Up        `cmd:"" help:"Run MySQL, Redis and both services on this machine, until Ctrl-C."`
+	Token   local.Token     `cmd:"" help:"Make a buyer's login token for the local stack."`
+	Voucher voucher.Command `cmd:"" help:"Create, change and watch vouchers."`
+	Order   order.Command   `cmd:"" help:"Place orders and take them through their life."`
+	Audit   audit.Command   `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
+	Rush    rush.Command    `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
+
+	Version kong.VersionFlag `help:"Print the version and the commit."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
+	defer stop()
+	parser := kong.Must(&commands{},
+		kong.Name("seckillctl"),
+		kong.Description("Operate Seckill, the flash-sale system."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": "seckillctl " + version.String()},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindTo(os.Stdout, (*io.Writer)(nil)),
+		input.Numbers(),
+	)
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser.FatalIfErrorf(input.CheckEncoding(args))
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
+}
+
+// endingSignals includes the closing of the terminal, except under nohup.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/csv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOrderCommands(t *testing.T) {
+	t.Parallel()
+	op, running := deploy(t)
+
+	t.Run("from purchase to till", func(t *testing.T) {
+		op := operator{t, op.dir}
+		place := "order place --voucher " + op.openSale("1")
+		id := op.json(place + " --user alice --request-id first").id()
+		assert.Equal(t, id, op.json(place+" --user alice --request-id first").id())
+		assert.Contains(t, op.fail(place+" --user alice"), "error: ALREADY_ORDERED: ")
+		assert.Contains(t, op.fail(place+" --user bob"), "error: SOLD_OUT: ")
+
+		assert.Contains(t, op.fail("order pay --type card --ref p1 --amount 0", id), "AMOUNT_MISMATCH")
+		paid := op.json("order pay --type WeChat --ref p1 --amount 500", id)
+		assert.Equal(t, "PAY_TYPE_WECHAT", paid["pay_type"])
+		assert.Regexp(t, `Status +REDEEMED`, op.run("order redeem --code", paid["redeem_code"].(string)))
+		assert.Contains(t, op.fail("order redeem", id), "WRONG_ORDER_STATUS")
+		assert.Regexp(t, id+` +\d+ +REDEEMED +500 .* alice\n`, op.run("order list --user alice --status redeemed --since -1h"))
+		assert.NotContains(t, op.run("order list --before -1h"), id)
+	})
+
+	t.Run("refunds", func(t *testing.T) {
+		op := operator{t, op.dir}
+		id := op.json("order place --user bob --voucher", op.openSale("1")).id()
+		op.run("order pay --type card --ref p2", id)
+		assert.Contains(t, op.fail("order refund approve", id), "nobody has asked for a refund")
+
+		assert.Regexp(t, `Refund reason +cold`, op.run("order refund request --reason cold --request-id first", id))
+		assert.Regexp(t, `Status +PAID`, op.run("order refund deny", id))
+		assert.Regexp(t, `Status +REFUNDING`, op.run("order refund request", id))
+		assert.Contains(t, op.fail("order refund approve --request-id first", id), "REFUND_ALREADY_DECIDED")
+		assert.Regexp(t, `Status +REFUNDED`, op.run("order refund approve", id))
+	})
+
+	t.Run("a token acts as its buyer", func(t *testing.T) {
+		op := operator{t, op.dir}
+		asBuyer := " --order-addrs " + running.Info().OrderAddrs[1] + " --key " + op.run("token 小明")
+		order := op.json("order place --voucher " + op.openSale("1") + asBuyer)
+		assert.Equal(t, "小明", order["user_id"])
+		assert.Contains(t, op.fail("order pay --type card --ref p3"+asBuyer, order.id()), "PERMISSION_DENIED")
+		assert.Regexp(t, `Cancel reason +BUYER`, op.run("order cancel"+asBuyer, order.id()))
+		assert.Contains(t, op.fail("token", strings.Repeat("x", 129)), "1 to 128 bytes")
+	})
+
+	t.Run("export keeps text as text", func(t *testing.T) {
+		op := operator{t, op.dir}
+		voucher := op.openSale("10")
+		want := map[string]string{}
+		for user, cell := range map[string]string{"007": "'007", "=1+1": "'=1+1", `a,"b"; @c`: `'a,"b";' @c`, "x\n-2": `'x\n-2`} {
+			want["'"+op.json("order place --voucher", voucher, "--user="+user).id()] = cell
+		}
+
+		exported, hasBOM := strings.CutPrefix(op.run("order export --bom --voucher", voucher), "\ufeff")
+		rows, err := csv.NewReader(strings.NewReader(exported)).ReadAll()
+
+		require.NoError(t, err)
+		assert.True(t, hasBOM)
+		assert.Equal(t, []string{"order_id", "voucher_id", "user_id"}, rows[0][:3])
+		got := map[string]string{}
+		for _, row := range rows[1:] {
+			got[row[0]] = row[2]
+		}
+		assert.Equal(t, want, got)
+		assert.Contains(t, op.run("order get", rows[1][0]), "UNPAID")
+	})
+}
