@@ -90,12 +90,15 @@ GRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;
 
 // DSN returns the data source name of a database, or of the server if database
 // is empty. The account has every privilege, and a new password with each Start.
-func (s *Server) DSN(database string) string {
+func (s *Server) DSN(database string) string { return s.driverConfig(database).FormatDSN() }
+
+func (s *Server) driverConfig(database string) *mysql.Config {
 	cfg := mysql.NewConfig()
 	cfg.User, cfg.Passwd = account, s.password
 	cfg.Net, cfg.Addr = "tcp", process.Addr(s.port)
 	cfg.DBName = database
-	return cfg.FormatDSN()
+	cfg.Logger = &mysql.NopLogger{} // A starting server drops connections, which is no news.
+	return cfg
 }
 
 // CreateDatabase creates a database unless it exists. The name is an SQL
@@ -107,10 +110,11 @@ func (s *Server) CreateDatabase(ctx context.Context, name string) error {
 func (s *Server) ping(ctx context.Context) error { return s.exec(ctx, "DO 1") }
 
 func (s *Server) exec(ctx context.Context, statement string) error {
-	db, err := sql.Open("mysql", s.DSN(""))
+	connector, err := mysql.NewConnector(s.driverConfig(""))
 	if err != nil {
 		return err
 	}
+	db := sql.OpenDB(connector)
 	defer db.Close()
 	_, err = db.ExecContext(ctx, statement)
 	return err

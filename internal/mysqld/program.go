@@ -77,8 +77,8 @@ func (p program) initialize(ctx context.Context, data, log string) error {
 func (p program) installer(data string) (process.Config, error) {
 	if p.mariaDB {
 		script, err := process.FindServer("mariadb-install-db")
-		// The script splits paths at spaces, so it is given none.
-		args := append(p.commonArgs(), "--datadir=./", "--skip-test-db", "--skip-name-resolve")
+		// The script splits paths at spaces, and given --user it changes the owner of system files.
+		args := []string{"--no-defaults", "--datadir=./", "--skip-test-db", "--skip-name-resolve"}
 		return process.Config{Path: script, Args: args, Dir: data}, err
 	}
 	return process.Config{Path: p.path, Args: append(p.commonArgs(),
