@@ -14,9 +14,11 @@ import (
 	"github.com/seckill/seckill/internal/version"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/lab"
 	"github.com/seckill/seckill/seckillctl/internal/local"
 	"github.com/seckill/seckill/seckillctl/internal/order"
 	"github.com/seckill/seckill/seckillctl/internal/rush"
+	"github.com/seckill/seckill/seckillctl/internal/textbook"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
 )
 
@@ -27,6 +29,9 @@ type commands struct {
 	Order   order.Command   `cmd:"" help:"Place orders and take them through their life."`
 	Audit   audit.Command   `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
 	Rush    rush.Command    `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
+	Lab     lab.Command     `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`
+
+	Textbook textbook.Command `cmd:"" hidden:"" help:"Run one process of the lab's textbook services."`
 
 	Version kong.VersionFlag `help:"Print the version and the commit."`
 }

@@ -1,0 +1,83 @@
+package lab
+
+import (
+	"fmt"
+	"strings"
+)
+
+// row is the result of one sale. docs/lab.md defines each figure.
+type row struct {
+	Name     string `json:"name"`
+	Variant  string `json:"variant"`
+	Replicas int    `json:"replicas"`
+	Users    int    `json:"users"`
+	Clicks   int    `json:"clicks"`
+	Stock    int    `json:"stock"`
+
+	Orders         int `json:"orders"`
+	Oversold       int `json:"oversold"`
+	Duplicates     int `json:"duplicates"`
+	Unsold         int `json:"unsold"`
+	Lost           int `json:"lost"`
+	CallsPerSecond int `json:"calls_per_second"`
+	FailedCalls    int `json:"failed_calls"`
+
+	// Only some stagings can show these.
+	Vanished      int     `json:"vanished,omitempty"`
+	LockedOut     int     `json:"locked_out,omitempty"`
+	WrongUnlocks  int     `json:"wrong_unlocks,omitempty"`
+	Holders       int     `json:"holders,omitempty"`
+	Repeats       *int    `json:"repeats,omitempty"`
+	Repaired      int     `json:"repaired,omitempty"`
+	RepairSeconds float64 `json:"repair_seconds,omitempty"`
+
+	Verdict  string  `json:"verdict"`
+	Staging  string  `json:"staging,omitempty"`
+	Timeline []event `json:"timeline,omitempty"`
+}
+
+func (r row) title() string {
+	if r.Variant == "" {
+		return r.Name
+	}
+	return r.Name + " (" + r.Variant + ")"
+}
+
+// judge puts the figures into words. It knows nothing of what the experiment expects.
+func (r row) judge() string {
+	var faults []string
+	for _, fault := range []struct {
+		found bool
+		text  string
+	}{
+		{r.Holders > 1, "two holders"},
+		{r.WrongUnlocks > 0, "deletes another's lock"},
+		{r.LockedOut > 0, "a user is locked out for good"},
+		{r.Oversold > 0, "oversells"},
+		{r.Duplicates > 0, "duplicates"},
+		{r.Unsold > 0, "buyers refused, stock left"},
+		{r.Lost > 0, "loses stock"},
+		{r.Vanished > 0, "confirmed orders are gone"},
+	} {
+		if fault.found {
+			faults = append(faults, fault.text)
+		}
+	}
+	verdict := "ok"
+	if len(faults) > 0 {
+		verdict = "BROKEN: " + strings.Join(faults, "; ")
+	}
+
+	switch {
+	case r.Repaired > 0:
+		verdict += fmt.Sprintf("; %d stranded units became orders in %.1f s", r.Repaired, r.RepairSeconds)
+	case r.Repeats != nil:
+		verdict += fmt.Sprintf("; %d repeats got past the lock to the ledger", *r.Repeats)
+	case r.Holders == 1:
+		verdict += "; one holder"
+	}
+	if r.FailedCalls > 0 {
+		verdict += fmt.Sprintf("; %d calls failed", r.FailedCalls)
+	}
+	return verdict
+}
