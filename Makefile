@@ -29,7 +29,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build voucher-svc, order-svc and seckillctl into bin/
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./voucher-svc ./order-svc ./seckillctl
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./voucher-svc ./order-svc ./seckillctl
 
 run: build ## Start a local stack with a sample sale; Ctrl-C stops it
 	scripts/with-servers bin/seckillctl up --dir .seckill --sample

@@ -1,11 +1,11 @@
 package mysqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -45,6 +45,15 @@ func Query[Row any](ctx context.Context, session Session, fields func(*Row) []an
 		all = append(all, row)
 	}
 	return all, outage(rows.Err())
+}
+
+// QueryOne is Query for at most one row. Without one it returns the error missing, which may be nil.
+func QueryOne[Row any](ctx context.Context, session Session, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
+	rows, err := Query(ctx, session, fields, query, args...)
+	if err != nil || len(rows) == 0 {
+		return row, cmp.Or(err, missing)
+	}
+	return rows[0], nil
 }
 
 // Column is the fields function of a query with one column.
@@ -116,20 +125,6 @@ func retryDeadlocks(attempt func() error) (err error) {
 // IsDuplicate reports whether a statement failed on a unique key. Its transaction goes on.
 func IsDuplicate(err error) bool {
 	return errors.Is(err, &mysql.MySQLError{Number: duplicateKey})
-}
-
-// Repeat joins n copies of a placeholder group such as "?" or "(?,?)" with commas.
-func Repeat(group string, n int) string {
-	return strings.Repeat(group+",", n-1) + group
-}
-
-// Args lists values as a statement's arguments, after any leading ones.
-func Args[Value any](values []Value, leading ...any) []any {
-	args := append(make([]any, 0, len(leading)+len(values)), leading...)
-	for _, value := range values {
-		args = append(args, value)
-	}
-	return args
 }
 
 func outage(err error) error {

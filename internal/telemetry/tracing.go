@@ -20,8 +20,8 @@ import (
 	"github.com/seckill/seckill/internal/version"
 )
 
-// Tracing reports whether the standard OTEL_* variables ask for traces.
-func Tracing() bool {
+// tracing reports whether the standard OTEL_* variables ask for traces.
+func tracing() bool {
 	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
 		return false
 	}
@@ -31,9 +31,9 @@ func Tracing() bool {
 	return otlpSetting("ENDPOINT") != ""
 }
 
-// StartTracing exports traces if [Tracing] is on. Call flush before exiting.
+// StartTracing exports traces if they are asked for. Call flush before exiting.
 func StartTracing(ctx context.Context, service string) (flush func(), err error) {
-	if !Tracing() {
+	if !tracing() {
 		return func() {}, nil
 	}
 	exporter, err := newExporter(ctx)

@@ -12,7 +12,7 @@ import (
 // as a server, and present the certificate in certFile. Either may be left out;
 // with no file at all it returns nil, for plaintext.
 func Load(caFile, certFile, keyFile string) (*tls.Config, error) {
-	if caFile == "" && certFile == "" {
+	if caFile+certFile+keyFile == "" {
 		return nil, nil
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
@@ -27,7 +27,7 @@ func Load(caFile, certFile, keyFile string) (*tls.Config, error) {
 		}
 		config.ClientCAs = config.RootCAs
 	}
-	if certFile != "" {
+	if certFile+keyFile != "" {
 		certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 		if err != nil {
 			return nil, err

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/resolver/dns"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/cli"
+	"github.com/seckill/seckill/internal/redisdb"
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/tlsfiles"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/lock"
+	"github.com/seckill/seckill/pkg/server"
+)
+
+type serve struct {
+	Server    server.Config  `embed:"" group:"Serving"`
+	Database  cli.Database   `embed:"" group:"MySQL"`
+	Redis     redisdb.Config `embed:"" group:"Redis (required)"`
+	Vouchers  voucherFlags   `embed:"" group:"voucher-svc" prefix:"voucher-"`
+	Purchases purchaseFlags  `embed:"" group:"Purchases"`
+	Auth      auth.Config    `embed:"" group:"Credentials"`
+}
+
+type purchaseFlags struct {
+	Lock             string        `default:"redsync" enum:"redsync,local" help:"The per-user lock: redsync, or local for a mutex in this process."`
+	LockWait         time.Duration `default:"1s" help:"How long a purchase waits for the user's lock."`
+	LockLease        time.Duration `default:"5s" help:"How long a dead replica's lock stays taken."`
+	RateLimit        int64         `default:"0" help:"Calls a second for one user, over all replicas. 0 for no limit."`
+	MaxCancellations int           `default:"10" help:"Cancelled, expired and refunded orders after which a user cannot buy that voucher again."`
+}
+
+func (f purchaseFlags) check() error {
+	return cmp.Or(
+		check.Range("--lock-wait", f.LockWait, 0, time.Minute),
+		check.Range("--lock-lease", f.LockLease, lock.MinLease, time.Hour),
+		check.Range("--rate-limit", f.RateLimit, 0, 1_000_000),
+		check.Range("--max-cancellations", f.MaxCancellations, 1, 10_000),
+	)
+}
+
+type voucherFlags struct {
+	Addrs   []string `required:"" placeholder:"ADDR" help:"Its replicas: host:port addresses separated by commas, or one dns:///host:port name."`
+	TLSCA   string   `name:"tls-ca" placeholder:"FILE" help:"Use TLS, and trust these authorities."`
+	TLSCert string   `name:"tls-cert" placeholder:"FILE" help:"Present this client certificate."`
+	TLSKey  string   `name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
+}
+
+func (f voucherFlags) dial(internalKey string) (*grpc.ClientConn, error) {
+	tlsConfig, err := tlsfiles.Load(f.TLSCA, f.TLSCert, f.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("--voucher-tls-ca, --voucher-tls-cert or --voucher-tls-key: %w", err)
+	}
+	// The name is looked up again whenever a connection ends, but by default only every 30 seconds.
+	dns.SetMinResolutionInterval(time.Second)
+	conn, err := client.Dial(client.Config{Addrs: f.Addrs, Credential: strings.TrimSpace(internalKey), TLS: tlsConfig}, telemetry.DialOptions()...)
+	if err != nil {
+		return nil, fmt.Errorf("--voucher-addrs: %w", err)
+	}
+	conn.Connect()
+	return conn, nil
+}

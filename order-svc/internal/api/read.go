@@ -1,0 +1,82 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+// GetOrder returns one order.
+func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest) (*orderv1.GetOrderResponse, error) {
+	if err := cmp.Or(check.ID("order_id", request.GetOrderId()), s.limitBuyer(ctx)); err != nil {
+		return nil, err
+	}
+	o, err := s.Orders.Get(ctx, request.GetOrderId())
+	if err = cmp.Or(err, checkOwner(ctx, &o)); err != nil {
+		return nil, err
+	}
+	return &orderv1.GetOrderResponse{Order: orderToProto(ctx, o)}, nil
+}
+
+// ListOrders returns one page, newest first.
+func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequest) (*orderv1.ListOrdersResponse, error) {
+	filter, filterErr := filterFromProto(auth.FromContext(ctx), request)
+	size, sizeErr := page.Size(request.GetPageSize())
+	if err := cmp.Or(filterErr, sizeErr, s.limitBuyer(ctx)); err != nil {
+		return nil, err
+	}
+	orders, err := s.Orders.List(ctx, filter, size+1)
+	if err != nil {
+		return nil, err
+	}
+	response := &orderv1.ListOrdersResponse{}
+	if len(orders) > size {
+		orders = orders[:size]
+		response.NextPageToken = page.Token(store.CursorOf(orders[size-1]))
+	}
+	response.Orders = wire.Each(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o) })
+	return response, nil
+}
+
+func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (store.Filter, error) {
+	userID, userErr := actingFor(caller, request.GetUserId())
+	before, tokenErr := page.Parse[store.Cursor](request.GetPageToken())
+	f := store.Filter{
+		Buyer:  order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		Status: order.Status(request.GetStatus()),
+		Begin:  wire.Time(request.GetBeginTime()),
+		End:    wire.Time(request.GetEndTime()),
+		Before: before,
+	}
+	if !f.End.IsZero() && f.End.Before(f.Begin) {
+		return f, reason.Invalid("end_time", "must not be before begin_time")
+	}
+	return f, cmp.Or(
+		userErr,
+		tokenErr,
+		check.OptionalID("voucher_id", f.VoucherID),
+		wire.CheckEnum("status", request.GetStatus()),
+		check.OptionalTime("begin_time", f.Begin),
+		check.OptionalTime("end_time", f.End),
+	)
+}
+
+// AuditVoucher compares a voucher's stock, ledger and orders.
+func (s *Server) AuditVoucher(ctx context.Context, request *orderv1.AuditVoucherRequest) (*orderv1.AuditVoucherResponse, error) {
+	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
+		return nil, err
+	}
+	report, err := s.Auditor.Audit(ctx, request.GetVoucherId())
+	if err != nil {
+		return nil, err
+	}
+	return &orderv1.AuditVoucherResponse{Audit: reportToProto(report)}, nil
+}

@@ -1,0 +1,67 @@
+// Package api serves seckill.order.v1.OrderService.
+package api
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/reconcile"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+const shop = auth.Admin | auth.Backend
+
+// Rules says who may call what. A buyer reaches only their own orders.
+var Rules = auth.Rules{
+	orderv1.OrderService_PlaceOrder_FullMethodName:    shop | auth.Buyer,
+	orderv1.OrderService_GetOrder_FullMethodName:      shop | auth.Buyer | auth.Viewer,
+	orderv1.OrderService_ListOrders_FullMethodName:    shop | auth.Buyer | auth.Viewer,
+	orderv1.OrderService_CancelOrder_FullMethodName:   shop | auth.Buyer,
+	orderv1.OrderService_RequestRefund_FullMethodName: shop | auth.Buyer,
+	orderv1.OrderService_PayOrder_FullMethodName:      shop,
+	orderv1.OrderService_RedeemOrder_FullMethodName:   shop,
+	orderv1.OrderService_ResolveRefund_FullMethodName: shop,
+	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
+}
+
+// Server holds the handlers.
+type Server struct {
+	orderv1.UnimplementedOrderServiceServer
+	Seller     *order.Seller
+	Orders     *store.Store
+	Limits     order.Limits
+	Reconciler *reconcile.Reconciler
+	Auditor    audit.Auditor
+}
+
+// actingFor returns the user that a request is about. A buyer can name only themselves.
+func actingFor(caller auth.Caller, userID string) (string, error) {
+	switch {
+	case caller.Role != auth.Buyer:
+		return userID, check.OptionalKey("user_id", userID)
+	case userID != "" && userID != caller.UserID:
+		return "", reason.PermissionDenied.Errorf("a buyer's token acts only for its own user; leave user_id out")
+	}
+	return caller.UserID, nil
+}
+
+// limitBuyer applies the rate limit to a call made with a buyer's own token.
+func (s *Server) limitBuyer(ctx context.Context) error {
+	if caller := auth.FromContext(ctx); caller.Role == auth.Buyer {
+		return s.Limits.Admit(ctx, caller.UserID)
+	}
+	return nil
+}
+
+// checkOwner answers a buyer the same for another's order as for none.
+func checkOwner(ctx context.Context, o *order.Order) error {
+	if caller := auth.FromContext(ctx); caller.Role == auth.Buyer && caller.UserID != o.UserID {
+		return order.NotFound(o.OrderID)
+	}
+	return nil
+}

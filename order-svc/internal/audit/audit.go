@@ -1,0 +1,123 @@
+// Package audit compares a voucher's stock, ledger and orders.
+//
+// It takes no lock, so a sale moves on between its reads. It can still tell
+// work in flight from damage because every fact moves one way: an entry comes
+// before its order, an order dies before its unit is restored, and a limit only
+// rises. Each comparison reads its two sides in the order that makes this tell.
+package audit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+// maxTransit is how long a unit may be between stock and an order, in either direction.
+const maxTransit = 10 * time.Second
+
+// Orders is the order database.
+type Orders interface {
+	LargestHolders(ctx context.Context, voucherID int64, limit int) ([]Tally, error)
+	RepeatedRequests(ctx context.Context, voucherID int64, limit int) ([]Tally, error)
+	LastSequence(ctx context.Context, voucherID int64) (int64, error)
+	InSpan(ctx context.Context, span order.Span) (orders []order.Order, now time.Time, err error)
+}
+
+// Ledger is voucher-svc.
+type Ledger interface {
+	Summarize(ctx context.Context, voucherID int64) (Stock, error)
+	Entries(ctx context.Context, span order.Span) (order.LedgerPage, error)
+}
+
+// Auditor audits vouchers.
+type Auditor struct {
+	Orders Orders
+	Ledger Ledger
+}
+
+// Audit reads all of a voucher's ledger and orders, a page at a time.
+func (a Auditor) Audit(ctx context.Context, voucherID int64) (*Report, error) {
+	// These come before the summary, whose limit and last entry can only have grown since.
+	holders, err := a.Orders.LargestHolders(ctx, voucherID, maxListed)
+	if err != nil {
+		return nil, err
+	}
+	repeated, err := a.Orders.RepeatedRequests(ctx, voucherID, maxListed)
+	if err != nil {
+		return nil, err
+	}
+	lastOrder, err := a.Orders.LastSequence(ctx, voucherID)
+	if err != nil {
+		return nil, err
+	}
+	stock, err := a.Ledger.Summarize(ctx, voucherID)
+	if err != nil {
+		return nil, err
+	}
+
+	report := &Report{Stock: stock}
+	report.checkUsers(holders, repeated)
+	for span := range (order.Span{VoucherID: voucherID, Through: stock.Last}).Pages {
+		if err := a.compare(ctx, span, report); err != nil {
+			return nil, err
+		}
+	}
+	for beyond := (order.Span{VoucherID: voucherID, After: stock.Last, Through: lastOrder}); beyond.Len() > 0; {
+		orders, _, err := a.Orders.InSpan(ctx, beyond)
+		if err != nil {
+			return nil, err
+		}
+		beyond.After = beyond.Through
+		for _, o := range orders {
+			report.checkStray(o)
+			beyond.After = o.Sequence
+		}
+	}
+	report.checkStock()
+	return report, nil
+}
+
+func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) error {
+	before, err := a.Ledger.Entries(ctx, span)
+	if err != nil {
+		return err
+	}
+	orders, now, err := a.Orders.InSpan(ctx, span)
+	if err != nil {
+		return err
+	}
+	// A unit may have been restored between those two reads, so its absence needs a second look.
+	after := before
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return o.Status.Dead() && !before.Restored[o.Sequence] }) {
+		if after, err = a.Ledger.Entries(ctx, span); err != nil {
+			return err
+		}
+	}
+
+	unmatched := make(map[int64]order.Entry, len(before.Entries))
+	for _, entry := range before.Entries {
+		unmatched[entry.Sequence] = entry
+	}
+	for _, o := range orders {
+		entry, found := unmatched[o.Sequence]
+		delete(unmatched, o.Sequence)
+		switch {
+		case !found:
+			report.checkStray(o)
+		case o.Status.Dead():
+			report.checkTerms(o, entry)
+			report.checkDead(o, after.Restored[o.Sequence], now)
+		default:
+			report.checkTerms(o, entry)
+			report.checkLive(o, before.Restored[o.Sequence])
+		}
+	}
+	for _, entry := range before.Entries {
+		if _, orderless := unmatched[entry.Sequence]; orderless {
+			report.checkOrderless(entry, before.Now)
+		}
+	}
+	return nil
+}

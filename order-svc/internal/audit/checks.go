@@ -1,0 +1,94 @@
+package audit
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+var wholeVoucher order.Entry
+
+func (r *Report) checkStock() {
+	s := r.Stock
+	out := s.Entries - s.Restored
+	if out > s.Total {
+		r.add(Oversold, wholeVoucher, "%d units are out, of a total of %d", out, s.Total)
+	}
+	if s.Remaining+out != s.Total {
+		r.add(StockMismatch, wholeVoucher, "%d units remain and %d are out, but the total is %d", s.Remaining, out, s.Total)
+	}
+	adjusted := s.Initial
+	for _, adjustment := range s.Adjustments {
+		adjusted += adjustment.Delta
+	}
+	if adjusted != s.Total {
+		r.add(TotalMismatch, wholeVoucher, "the total is %d, but the initial stock and the adjustments come to %d", s.Total, adjusted)
+	}
+	if s.Entries != s.Last {
+		r.add(LedgerGap, wholeVoucher, "the ledger is numbered up to %d but has %d entries", s.Last, s.Entries)
+	}
+}
+
+func (r *Report) checkUsers(holders, repeated []Tally) {
+	about := func(t Tally) order.Entry { return order.Entry{Buyer: order.Buyer{UserID: t.UserID}} }
+	for _, t := range holders {
+		if t.Orders > r.Stock.PerUserLimit {
+			r.add(OverLimit, about(t), "user %q has %d live orders, and the limit is %d", t.UserID, t.Orders, r.Stock.PerUserLimit)
+		}
+	}
+	for _, t := range repeated {
+		r.add(DuplicateRequest, about(t), "one request of user %q made %d orders", t.UserID, t.Orders)
+	}
+}
+
+func (r *Report) checkStray(o order.Order) {
+	if o.Status.Dead() {
+		r.DeadOrders++
+	} else {
+		r.LiveOrders++
+	}
+	r.add(OrderWithoutEntry, o.Entry, "order %d claims entry %d, which the ledger lacks", o.OrderID, o.Sequence)
+}
+
+func (r *Report) checkTerms(o order.Order, entry order.Entry) {
+	if o.Entry != entry {
+		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry), terms(entry))
+	}
+}
+
+func (r *Report) checkLive(o order.Order, restored bool) {
+	r.LiveOrders++
+	if restored {
+		r.add(LiveOrderRestored, o.Entry, "order %d is %s, but its unit went back on sale", o.OrderID, o.Status)
+	}
+}
+
+func (r *Report) checkDead(o order.Order, restored bool, now time.Time) {
+	r.DeadOrders++
+	switch waited := now.Sub(o.UpdateTime); {
+	case restored:
+	case !o.OwesUnit:
+		r.add(UnitNotRestored, o.Entry, "order %d is %s, but its unit is neither back on sale nor owed", o.OrderID, o.Status)
+	case waited > maxTransit:
+		r.add(StuckInTransit, o.Entry, "order %d has owed its unit for %s", o.OrderID, waited.Round(time.Second))
+	default:
+		r.PendingRestores++
+	}
+}
+
+func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
+	switch waited := now.Sub(entry.CreateTime); {
+	case entry.Sequence <= r.Stock.Settled:
+		r.add(MissingOrder, entry, "entry %d is settled, but its order %d is gone", entry.Sequence, entry.OrderID)
+	case waited > maxTransit:
+		r.add(StuckInTransit, entry, "entry %d has waited %s for its order %d", entry.Sequence, waited.Round(time.Second), entry.OrderID)
+	default:
+		r.PendingOrders++
+	}
+}
+
+func terms(e order.Entry) string {
+	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, price %d %q, sold %s, due %s", e.OrderID, e.UserID, e.PurchaseNumber,
+		e.RequestID, e.PayValue, e.Currency, e.CreateTime.Format(time.RFC3339Nano), e.PayDeadline.Format(time.RFC3339Nano))
+}

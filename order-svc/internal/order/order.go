@@ -1,0 +1,129 @@
+// Package order holds the purchase protocol and the life of an order. It knows neither gRPC nor SQL.
+package order
+
+import (
+	"time"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+// Buyer is one user at one voucher's sale.
+type Buyer struct {
+	VoucherID int64
+	UserID    string
+}
+
+// Entry is a row of voucher-svc's ledger: the decision from which an order follows. It never changes.
+type Entry struct {
+	Buyer
+	Sequence       int64
+	PurchaseNumber int32
+	OrderID        int64
+	RequestID      string
+	PayValue       int64
+	Currency       string
+	CreateTime     time.Time
+	PayDeadline    time.Time
+}
+
+// Order is a ledger entry and what has happened since.
+type Order struct {
+	Entry
+	Status Status
+	// OwesUnit is set when the order dies, and cleared once its unit is back on sale.
+	OwesUnit        bool
+	PayType         PayType
+	PaymentRef      string
+	RedeemCode      string
+	RedeemRequestID string
+	CancelReason    CancelReason
+	// RefundRequests holds request ids, oldest first. All but the last were denied.
+	RefundRequests []string
+	RefundReason   string
+	PayTime        time.Time
+	UseTime        time.Time
+	CancelTime     time.Time
+	RefundTime     time.Time
+	UpdateTime     time.Time
+}
+
+// New returns the order that follows from entry.
+func New(entry Entry) Order {
+	return Order{Entry: entry, Status: Unpaid, UpdateTime: entry.CreateTime}
+}
+
+// NotFound is the error for an order that does not exist, or is another buyer's.
+func NotFound(id int64) error {
+	return reason.NotFound.Errorf("there is no order %d", id)
+}
+
+// Status is an order's place in its life. The values are stored, and are those of the API.
+type Status int32
+
+// The statuses.
+const (
+	Unpaid Status = iota + 1
+	Paid
+	Redeemed
+	Cancelled
+	Refunding
+	Refunded
+)
+
+var statusNames = map[Status]string{
+	Unpaid: "UNPAID", Paid: "PAID", Redeemed: "REDEEMED", Cancelled: "CANCELLED", Refunding: "REFUNDING", Refunded: "REFUNDED",
+}
+
+func (s Status) String() string { return statusNames[s] }
+
+// Dead reports whether the order has given up its unit. A dead order never lives again.
+func (s Status) Dead() bool { return s == Cancelled || s == Refunded }
+
+// PayType is how an order was paid. The values are stored, and are those of the API.
+type PayType int32
+
+// CancelReason is why an order was cancelled. The values are stored, and are those of the API.
+type CancelReason int32
+
+// The reasons for a cancellation.
+const (
+	ByBuyer CancelReason = iota + 1
+	ByShop
+	Expired
+)
+
+// Position says how far a voucher's ledger is known to have been turned into orders.
+type Position struct {
+	VoucherID int64
+	Settled   int64
+	Last      int64
+}
+
+// Span is the entries of one ledger from after After through Through.
+type Span struct {
+	VoucherID      int64
+	After, Through int64
+}
+
+// Len returns the number of entries, since a ledger has no holes.
+func (s Span) Len() int64 { return s.Through - s.After }
+
+// pageLength is the most that voucher-svc lists at once.
+const pageLength = 1000
+
+// Pages yields the span in pieces that one call can list.
+func (s Span) Pages(yield func(Span) bool) {
+	for after := s.After; after < s.Through; after += pageLength {
+		if !yield(Span{s.VoucherID, after, min(after+pageLength, s.Through)}) {
+			return
+		}
+	}
+}
+
+// LedgerPage is what a ledger held in a span at one moment.
+type LedgerPage struct {
+	Entries []Entry
+	// Restored holds the sequence numbers whose units were back on sale.
+	Restored map[int64]bool
+	Now      time.Time
+}

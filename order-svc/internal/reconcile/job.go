@@ -1,0 +1,88 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+
+	"github.com/seckill/seckill/pkg/lock"
+)
+
+const (
+	interval     = 200 * time.Millisecond
+	passTimeout  = 4 * time.Second
+	lease        = 2 * time.Second
+	unlockedTerm = 5 * time.Second
+)
+
+var (
+	lastSuccess = promauto.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "seckill_reconciler_last_success_timestamp_seconds",
+		Help: "When this replica last finished a pass. The lag is the time since the latest of all replicas.",
+	}, []string{"task"})
+	failures = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "seckill_reconciler_failures_total", Help: "Passes that failed.",
+	}, []string{"task"})
+)
+
+// job repeats a pass on one replica at a time.
+type job struct {
+	name string
+	// pass does a bounded amount of work, and reports whether more is waiting.
+	pass        func(context.Context) (more bool, err error)
+	lastSuccess prometheus.Gauge
+	failures    prometheus.Counter
+	logs        rate.Sometimes
+}
+
+func newJob(name string, pass func(context.Context) (bool, error)) *job {
+	return &job{name, pass, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), rate.Sometimes{Interval: 5 * time.Second}}
+}
+
+func (j *job) run(ctx context.Context, locker lock.Locker) {
+	for ctx.Err() == nil {
+		held, err := locker.Lock(ctx, "seckill:lock:job:"+j.name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
+		switch {
+		case err == nil:
+			j.repeat(held.Context())
+			_ = held.Unlock() // the lease ends by itself if this fails
+		case errors.Is(err, lock.ErrUnavailable): // the lease only saves work, so go on without it
+			term, cancel := context.WithTimeout(ctx, unlockedTerm)
+			j.repeat(term)
+			cancel()
+		}
+		pause(ctx)
+	}
+}
+
+// repeat returns at the first failure, so that a replica with a working link can take the lease.
+func (j *job) repeat(ctx context.Context) {
+	for ctx.Err() == nil {
+		bounded, cancel := context.WithTimeout(ctx, passTimeout)
+		more, err := j.pass(bounded)
+		cancel()
+		if err != nil {
+			if ctx.Err() == nil {
+				j.failures.Inc()
+				j.logs.Do(func() { slog.Error("background work is failing", "task", j.name, "error", err) })
+			}
+			return
+		}
+		j.lastSuccess.SetToCurrentTime()
+		if !more {
+			pause(ctx)
+		}
+	}
+}
+
+func pause(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(interval):
+	}
+}

@@ -1,0 +1,46 @@
+// Package reconcile ends every unit's transit, whoever died on the way. It
+// writes the orders that ledger entries lack, expires unpaid orders, and
+// returns the units of dead ones.
+package reconcile
+
+import (
+	"context"
+	"sync"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/vouchers"
+	"github.com/seckill/seckill/pkg/batch"
+	"github.com/seckill/seckill/pkg/lock"
+)
+
+// pageSize is the most that one statement or call handles.
+const pageSize = telemetry.MaxBatch
+
+// Reconciler holds the background jobs. Each is safe to run twice at once.
+type Reconciler struct {
+	orders   *store.Store
+	vouchers *vouchers.Client
+	locker   lock.Locker
+	restores *batch.Keyed[int64, int64, struct{}]
+	sighted  map[int64]sighting // by voucher; used by settle alone
+}
+
+// New returns a Reconciler, which does nothing until Run.
+func New(orders *store.Store, vouchers *vouchers.Client, locker lock.Locker) *Reconciler {
+	r := &Reconciler{orders: orders, vouchers: vouchers, locker: locker, sighted: map[int64]sighting{}}
+	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreTimeout),
+		func(ctx context.Context, voucherID int64, orderIDs []int64) ([]struct{}, error) {
+			return make([]struct{}, len(orderIDs)), r.restore(ctx, voucherID, orderIDs)
+		})
+	return r
+}
+
+// Run works until ctx ends. The jobs run apart, so that one's outage stops no other.
+func (r *Reconciler) Run(ctx context.Context) {
+	var jobs sync.WaitGroup
+	jobs.Go(func() { newJob("settle", r.settle).run(ctx, r.locker) })
+	jobs.Go(func() { newJob("expire", r.expire).run(ctx, r.locker) })
+	jobs.Go(func() { newJob("restore", r.restoreOwed).run(ctx, r.locker) })
+	jobs.Wait()
+}

@@ -1,0 +1,48 @@
+// Package vouchers is order-svc's client of voucher-svc.
+package vouchers
+
+import (
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/grpc"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/batch"
+	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+const (
+	decrementTimeout = 3 * time.Second
+	snapshotTimeout  = time.Second
+	cachedSnapshots  = 10_000
+)
+
+// Client calls voucher-svc. Concurrent callers share calls.
+type Client struct {
+	rpc        voucherv1.VoucherServiceClient
+	decrements *batch.Keyed[int64, order.Purchase, *voucherv1.PurchaseResult]
+	refreshes  *batch.Batcher[refresh, order.Snapshot]
+	snapshots  *lru.Cache[int64, order.Snapshot]
+}
+
+// New returns a Client that lets up to maxQueue purchases wait for one voucher.
+// The connection must not retry calls: the purchase has to know of each attempt.
+func New(conn grpc.ClientConnInterface, maxQueue int) *Client {
+	c := &Client{rpc: voucherv1.NewVoucherServiceClient(conn)}
+	decrements := telemetry.Stage("decrement", decrementTimeout)
+	decrements.MaxQueue = maxQueue
+	c.decrements = batch.NewKeyed(decrements, c.decrementTogether)
+	c.refreshes = batch.New(telemetry.Stage("snapshot", snapshotTimeout), c.refreshTogether)
+	c.snapshots, _ = lru.New[int64, order.Snapshot](cachedSnapshots) // fails only for a size below 1
+	return c
+}
+
+func outage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return reason.Outage("voucher-svc", err)
+}

@@ -1,0 +1,72 @@
+package vouchers
+
+import (
+	"context"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// Unsettled returns a page of the ledgers that await a Settle, by voucher id.
+func (c *Client) Unsettled(ctx context.Context, afterVoucherID int64) ([]order.Position, error) {
+	response, err := c.rpc.ListUnsettledLedgers(ctx, &voucherv1.ListUnsettledLedgersRequest{AfterVoucherId: afterVoucherID})
+	return wire.Each(response.GetPositions(), positionFromProto), outage(err)
+}
+
+// Settle acknowledges that every entry up to the end of each span has its order.
+func (c *Client) Settle(ctx context.Context, spans []order.Span) error {
+	_, err := c.rpc.SettleLedgers(ctx, &voucherv1.SettleLedgersRequest{
+		Positions: wire.Each(spans, func(s order.Span) *voucherv1.LedgerPosition {
+			return &voucherv1.LedgerPosition{VoucherId: s.VoucherID, SettledSequence: s.Through}
+		}),
+	})
+	return outage(err)
+}
+
+// Entries reads one page of a ledger.
+func (c *Client) Entries(ctx context.Context, span order.Span) (order.LedgerPage, error) {
+	response, err := c.rpc.ListLedgerEntries(ctx, &voucherv1.ListLedgerEntriesRequest{
+		VoucherId: span.VoucherID, AfterSequence: span.After, ThroughSequence: span.Through,
+	})
+	page := order.LedgerPage{Restored: map[int64]bool{}, Now: wire.Time(response.GetServerTime())}
+	for _, entry := range response.GetEntries() {
+		page.Entries = append(page.Entries, entryFromProto(span.VoucherID, entry))
+		page.Restored[entry.GetSequence()] = entry.GetRestored()
+	}
+	return page, outage(err)
+}
+
+// Restore puts the units of dead orders back on sale.
+func (c *Client) Restore(ctx context.Context, voucherID int64, orderIDs []int64) error {
+	_, err := c.rpc.RestoreStock(ctx, &voucherv1.RestoreStockRequest{VoucherId: voucherID, OrderIds: orderIDs})
+	return outage(err)
+}
+
+// Summarize implements audit.Ledger.
+func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, error) {
+	response, err := c.rpc.SummarizeLedger(ctx, &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
+	if status.Code(err) == codes.NotFound {
+		return audit.Stock{}, order.ErrNoVoucher
+	}
+	return audit.Stock{
+		Position:     positionFromProto(response.GetPosition()),
+		Initial:      response.GetInitialStock(),
+		Total:        response.GetVoucher().GetTotalStock(),
+		Remaining:    response.GetVoucher().GetRemainingStock(),
+		Entries:      response.GetEntryCount(),
+		Restored:     response.GetRestoredCount(),
+		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
+		Adjustments: wire.Each(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
+			return audit.Adjustment{RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime())}
+		}),
+	}, outage(err)
+}
+
+func positionFromProto(p *voucherv1.LedgerPosition) order.Position {
+	return order.Position{VoucherID: p.GetVoucherId(), Settled: p.GetSettledSequence(), Last: p.GetLastSequence()}
+}

@@ -1,0 +1,77 @@
+package vouchers
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+var closedStates = map[voucherv1.VoucherState]*reason.Error{
+	voucherv1.VoucherState_VOUCHER_STATE_NOT_STARTED: order.ErrNotStarted,
+	voucherv1.VoucherState_VOUCHER_STATE_SOLD_OUT:    order.ErrSoldOut,
+	voucherv1.VoucherState_VOUCHER_STATE_PAUSED:      order.ErrPaused,
+	voucherv1.VoucherState_VOUCHER_STATE_ENDED:       order.ErrEnded,
+}
+
+// refresh asks for a snapshot that is no older than since.
+type refresh struct {
+	voucherID int64
+	since     time.Time
+}
+
+// Snapshot implements order.Stock. Unknown ids are cached like any other.
+func (c *Client) Snapshot(ctx context.Context, voucherID int64, since time.Time) (order.Snapshot, error) {
+	wanted := refresh{voucherID, since}
+	if snapshot, fresh := c.cached(wanted); fresh {
+		return snapshot, nil
+	}
+	snapshot, err := c.refreshes.Do(ctx, wanted)
+	return snapshot, outage(err)
+}
+
+func (c *Client) cached(wanted refresh) (snapshot order.Snapshot, fresh bool) {
+	snapshot, found := c.snapshots.Get(wanted.voucherID)
+	return snapshot, found && !snapshot.AskedAt.Before(wanted.since)
+}
+
+// refreshTogether asks once for each voucher that the previous batch did not just refresh.
+func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]order.Snapshot, error) {
+	snapshots := make([]order.Snapshot, len(refreshes))
+	stale := map[int64]order.Snapshot{}
+	for i, wanted := range refreshes {
+		var fresh bool
+		if snapshots[i], fresh = c.cached(wanted); !fresh {
+			stale[wanted.voucherID] = order.Snapshot{AskedAt: time.Now(), Closed: order.ErrNoVoucher, Settled: true}
+		}
+	}
+	if len(stale) == 0 {
+		return snapshots, nil
+	}
+	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{VoucherIds: slices.Collect(maps.Keys(stale))})
+	if err != nil {
+		return nil, err
+	}
+	for _, sale := range response.GetSnapshots() {
+		position := positionFromProto(sale.GetPosition())
+		stale[position.VoucherID] = order.Snapshot{
+			AskedAt:      stale[position.VoucherID].AskedAt,
+			Closed:       closedStates[sale.GetState()],
+			OpensIn:      sale.GetBeginTime().AsTime().Sub(response.GetServerTime().AsTime()),
+			Settled:      position.Settled == position.Last,
+			Hidden:       sale.GetHidden(),
+			PerUserLimit: int(sale.GetPerUserLimit()),
+		}
+	}
+	for i, wanted := range refreshes {
+		if snapshot, refreshed := stale[wanted.voucherID]; refreshed {
+			snapshots[i] = snapshot
+			c.snapshots.Add(wanted.voucherID, snapshot)
+		}
+	}
+	return snapshots, nil
+}

@@ -1,0 +1,99 @@
+// Command order-svc sells vouchers and keeps their orders.
+package main
+
+import (
+	"context"
+	"log/slog"
+
+	"google.golang.org/grpc"
+
+	"github.com/seckill/seckill/internal/cli"
+	"github.com/seckill/seckill/internal/redisdb"
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/api"
+	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/orderid"
+	"github.com/seckill/seckill/order-svc/internal/ratelimit"
+	"github.com/seckill/seckill/order-svc/internal/reconcile"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/userlock"
+	"github.com/seckill/seckill/order-svc/internal/vouchers"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/lock"
+	"github.com/seckill/seckill/pkg/server"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+func main() {
+	cli.Main[serve](cli.Program{
+		Name:        "order-svc",
+		Description: "Sells vouchers and keeps their orders.",
+		Port:        "50061",
+		MetricsPort: "9061",
+		Migrations:  store.Migrations,
+	})
+}
+
+func (s serve) Run(ctx context.Context, program cli.Program) error {
+	if err := s.Purchases.check(); err != nil {
+		return err
+	}
+	db, prepare, err := s.Database.Open(program)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	redis, err := redisdb.Open(s.Redis)
+	if err != nil {
+		return err
+	}
+	defer redis.Close()
+	authenticator, err := auth.New(ctx, s.Auth, redis)
+	if err != nil {
+		return err
+	}
+	conn, err := s.Vouchers.dial(s.Auth.Keys.Internal[0])
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+
+	var locker lock.Locker = lock.NewLocal()
+	if s.Purchases.Lock == "local" {
+		slog.Warn("--lock=local excludes nobody on other replicas: a user's repeats will reach the voucher's row, where the ledger stops them")
+	} else {
+		shared := lock.NewRedis(redis, lock.WithObserver(telemetry.Observe("lock")))
+		defer shared.Close()
+		locker = shared
+	}
+
+	orders := store.New(db)
+	// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
+	stock := vouchers.New(conn, max(s.Server.MaxCalls*3/4, 1))
+	limits := ratelimit.New(redis, s.Purchases.RateLimit)
+	reconciler := reconcile.New(orders, stock, locker)
+	handlers := &api.Server{
+		Seller: &order.Seller{
+			Orders:           orders,
+			Stock:            stock,
+			Locks:            userlock.Locks{Locker: locker, Options: lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}},
+			Limits:           limits,
+			IDs:              orderid.New(redis),
+			MaxCancellations: s.Purchases.MaxCancellations,
+		},
+		Orders:     orders,
+		Limits:     limits,
+		Reconciler: reconciler,
+		Auditor:    audit.Auditor{Orders: orders, Ledger: stock},
+	}
+	redisdb.ExportPoolMetrics(redis)
+	reconciler.ExportUnitsOwed()
+	return server.Run(ctx, s.Server, server.Service{
+		Register:      func(r grpc.ServiceRegistrar) { orderv1.RegisterOrderServiceServer(r, handlers) },
+		Rules:         api.Rules,
+		Authenticator: authenticator,
+		Prepare:       prepare,
+		Background:    reconciler.Run,
+	})
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// CreateVoucher creates a voucher.
+func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVoucherRequest) (*voucherv1.CreateVoucherResponse, error) {
+	if request.GetVoucher() == nil {
+		return nil, reason.Invalid("voucher", "is required")
+	}
+	if err := check.OptionalKey("request_id", request.GetRequestId()); err != nil {
+		return nil, err
+	}
+	v, err := s.store.Create(ctx, voucherFromProto(request.GetVoucher()), request.GetRequestId())
+	if err != nil {
+		return nil, err
+	}
+	logChange(ctx, "voucher created", v, slog.String("request_id", request.GetRequestId()))
+	return &voucherv1.CreateVoucherResponse{Voucher: voucherToProto(v)}, nil
+}
+
+// UpdateVoucher changes a voucher's texts or terms.
+func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVoucherRequest) (*voucherv1.UpdateVoucherResponse, error) {
+	if err := check.ID("voucher.id", request.GetVoucher().GetId()); err != nil {
+		return nil, err
+	}
+	mask := wire.Each(request.GetUpdateMask().GetPaths(), func(path string) voucher.Field { return voucher.Field(path) })
+	v, err := s.store.Update(ctx, voucherFromProto(request.GetVoucher()), mask)
+	if err != nil {
+		return nil, err
+	}
+	logChange(ctx, "voucher updated", v, slog.Any("fields", mask))
+	return &voucherv1.UpdateVoucherResponse{Voucher: voucherToProto(v)}, nil
+}
+
+// AdjustStock adds or withdraws unsold units.
+func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStockRequest) (*voucherv1.AdjustStockResponse, error) {
+	a := voucher.Adjustment{RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta()}
+	if err := cmp.Or(check.ID("voucher_id", a.VoucherID), check.Key("request_id", a.RequestID)); err != nil {
+		return nil, err
+	}
+	v, err := s.store.Adjust(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	logChange(ctx, "stock adjusted", v, slog.Int64("delta", a.Delta), slog.String("request_id", a.RequestID))
+	return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, nil
+}
+
+// logChange records who changed a voucher, and the terms that resulted.
+func logChange(ctx context.Context, message string, v voucher.Voucher, details ...slog.Attr) {
+	slog.LogAttrs(ctx, slog.LevelInfo, message, append(details,
+		slog.String("by", auth.FromContext(ctx).KeyName),
+		slog.Int64("voucher_id", v.ID),
+		slog.String("title", v.Title),
+		slog.Int64("pay_value", v.PayValue),
+		slog.Int64("total_stock", v.TotalStock),
+		slog.Time("begin_time", v.BeginTime),
+		slog.Time("end_time", v.EndTime),
+		slog.Int("per_user_limit", int(v.PerUserLimit)),
+		slog.Bool("paused", v.Paused),
+		slog.Bool("hidden", v.Hidden),
+	)...)
+}

@@ -1,0 +1,109 @@
+package api
+
+import (
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/seckill/seckill/internal/wire"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
+	return voucher.Voucher{
+		ShopID:      v.GetShopId(),
+		Title:       v.GetTitle(),
+		Subtitle:    v.GetSubtitle(),
+		Rules:       v.GetRules(),
+		ActualValue: v.GetActualValue(),
+		ExternalRef: v.GetExternalRef(),
+		TotalStock:  v.GetTotalStock(),
+		Sale: voucher.Sale{
+			ID:            v.GetId(),
+			PayValue:      v.GetPayValue(),
+			Currency:      v.GetCurrency(),
+			BeginTime:     wire.Time(v.GetBeginTime()),
+			EndTime:       wire.Time(v.GetEndTime()),
+			PerUserLimit:  v.GetPerUserLimit(),
+			PaymentWindow: v.GetPaymentWindow().AsDuration(),
+			Paused:        v.GetPaused(),
+			Hidden:        v.GetHidden(),
+		},
+	}
+}
+
+func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
+	return &voucherv1.Voucher{
+		Id:             v.ID,
+		ShopId:         v.ShopID,
+		Title:          v.Title,
+		Subtitle:       v.Subtitle,
+		Rules:          v.Rules,
+		PayValue:       v.PayValue,
+		ActualValue:    v.ActualValue,
+		Currency:       v.Currency,
+		ExternalRef:    v.ExternalRef,
+		TotalStock:     v.TotalStock,
+		RemainingStock: v.RemainingStock,
+		BeginTime:      wire.Timestamp(v.BeginTime),
+		EndTime:        wire.Timestamp(v.EndTime),
+		PerUserLimit:   v.PerUserLimit,
+		PaymentWindow:  durationpb.New(v.PaymentWindow),
+		Paused:         v.Paused,
+		Hidden:         v.Hidden,
+		State:          voucherv1.VoucherState(v.State()),
+	}
+}
+
+func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
+	return &voucherv1.SaleSnapshot{
+		Position:     positionToProto(s.Position()),
+		State:        voucherv1.VoucherState(s.State()),
+		BeginTime:    wire.Timestamp(s.BeginTime),
+		PerUserLimit: s.PerUserLimit,
+		Hidden:       s.Hidden,
+	}
+}
+
+func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
+	return voucher.Purchase{
+		Key:        voucher.Key{UserID: p.GetUserId(), PurchaseNumber: p.GetPurchaseNumber()},
+		OrderID:    p.GetOrderId(),
+		RequestID:  p.GetRequestId(),
+		PublicOnly: p.GetPublicOnly(),
+	}
+}
+
+func resultToProto(r voucher.Result) *voucherv1.PurchaseResult {
+	result := &voucherv1.PurchaseResult{Outcome: voucherv1.PurchaseOutcome(r.Outcome)}
+	if r.Entry != nil {
+		result.Entry = entryToProto(*r.Entry)
+	}
+	return result
+}
+
+func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
+	return &voucherv1.LedgerEntry{
+		Sequence:       e.Sequence,
+		UserId:         e.UserID,
+		PurchaseNumber: e.PurchaseNumber,
+		OrderId:        e.OrderID,
+		RequestId:      e.RequestID,
+		PayValue:       e.PayValue,
+		Currency:       e.Currency,
+		CreateTime:     wire.Timestamp(e.CreateTime),
+		PayDeadline:    wire.Timestamp(e.PayDeadline),
+		Restored:       e.Restored,
+	}
+}
+
+func positionFromProto(p *voucherv1.LedgerPosition) voucher.Position {
+	return voucher.Position{VoucherID: p.GetVoucherId(), SettledSequence: p.GetSettledSequence()}
+}
+
+func positionToProto(p voucher.Position) *voucherv1.LedgerPosition {
+	return &voucherv1.LedgerPosition{VoucherId: p.VoucherID, SettledSequence: p.SettledSequence, LastSequence: p.LastSequence}
+}
+
+func adjustmentToProto(a voucher.Adjustment) *voucherv1.StockAdjustment {
+	return &voucherv1.StockAdjustment{RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
+}

@@ -1,0 +1,65 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/wire"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// ListUnsettledLedgers lists the ledgers that await an acknowledgement.
+func (s *Server) ListUnsettledLedgers(ctx context.Context, request *voucherv1.ListUnsettledLedgersRequest) (*voucherv1.ListUnsettledLedgersResponse, error) {
+	positions, err := s.store.Unsettled(ctx, request.GetAfterVoucherId(), maxItems)
+	if err != nil {
+		return nil, err
+	}
+	return &voucherv1.ListUnsettledLedgersResponse{Positions: wire.Each(positions, positionToProto)}, nil
+}
+
+// ListLedgerEntries lists a range of one ledger.
+func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListLedgerEntriesRequest) (*voucherv1.ListLedgerEntriesResponse, error) {
+	id, after, through := request.GetVoucherId(), request.GetAfterSequence(), request.GetThroughSequence()
+	if err := cmp.Or(
+		check.ID("voucher_id", id),
+		check.Range("after_sequence", after, 0, math.MaxInt64-maxItems),
+		check.Range("through_sequence", through, after, after+maxItems),
+	); err != nil {
+		return nil, err
+	}
+	entries, now, err := s.store.Entries(ctx, id, after, through)
+	if err != nil {
+		return nil, err
+	}
+	return &voucherv1.ListLedgerEntriesResponse{Entries: wire.Each(entries, entryToProto), ServerTime: wire.Timestamp(now)}, nil
+}
+
+// SettleLedgers acknowledges that ledger entries have their orders.
+func (s *Server) SettleLedgers(ctx context.Context, request *voucherv1.SettleLedgersRequest) (*voucherv1.SettleLedgersResponse, error) {
+	if err := checkCount("positions", request.GetPositions()); err != nil {
+		return nil, err
+	}
+	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx, wire.Each(request.GetPositions(), positionFromProto))
+}
+
+// SummarizeLedger returns a voucher's stock and its ledger's totals.
+func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.SummarizeLedgerRequest) (*voucherv1.SummarizeLedgerResponse, error) {
+	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
+		return nil, err
+	}
+	summary, err := s.store.Summarize(ctx, request.GetVoucherId())
+	if err != nil {
+		return nil, err
+	}
+	return &voucherv1.SummarizeLedgerResponse{
+		Voucher:       voucherToProto(summary.Voucher),
+		Position:      positionToProto(voucher.Snapshot{Sale: summary.Voucher.Sale, SettledSequence: summary.SettledSequence}.Position()),
+		InitialStock:  summary.InitialStock,
+		EntryCount:    summary.EntryCount,
+		RestoredCount: summary.RestoredCount,
+		Adjustments:   wire.Each(summary.Adjustments, adjustmentToProto),
+	}, nil
+}

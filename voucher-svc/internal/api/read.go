@@ -1,0 +1,91 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/pkg/auth"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// maxPageBytes keeps a page under the 4 MiB that gRPC clients accept by default.
+const maxPageBytes = 3 << 20
+
+// GetVoucher returns one voucher.
+func (s *Server) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRequest) (*voucherv1.GetVoucherResponse, error) {
+	id := request.GetVoucherId()
+	if err := check.ID("voucher_id", id); err != nil {
+		return nil, err
+	}
+	v, err := s.reads.Do(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !visible(ctx, v) {
+		return nil, voucher.NotFound(id)
+	}
+	return &voucherv1.GetVoucherResponse{Voucher: voucherToProto(v), ServerTime: wire.Timestamp(v.Now)}, nil
+}
+
+// readTogether gives the zero voucher for an id that does not exist.
+func (s *Server) readTogether(ctx context.Context, ids []int64) ([]voucher.Voucher, error) {
+	found, err := s.store.Find(ctx, ids)
+	return wire.Each(ids, func(id int64) voucher.Voucher { return found[id] }), err
+}
+
+// WatchVoucher streams one voucher.
+func (s *Server) WatchVoucher(request *voucherv1.WatchVoucherRequest, stream grpc.ServerStreamingServer[voucherv1.WatchVoucherResponse]) error {
+	ctx, id := stream.Context(), request.GetVoucherId()
+	if err := check.ID("voucher_id", id); err != nil {
+		return err
+	}
+	return s.hub.Watch(ctx, id, func(v voucher.Voucher) error {
+		if !visible(ctx, v) {
+			return voucher.NotFound(id)
+		}
+		return stream.Send(&voucherv1.WatchVoucherResponse{Voucher: voucherToProto(v), ServerTime: wire.Timestamp(v.Now)})
+	})
+}
+
+// ListVouchers returns one page, newest first.
+func (s *Server) ListVouchers(ctx context.Context, request *voucherv1.ListVouchersRequest) (*voucherv1.ListVouchersResponse, error) {
+	size, sizeErr := page.Size(request.GetPageSize())
+	beforeID, tokenErr := page.Parse[int64](request.GetPageToken())
+	if err := cmp.Or(sizeErr, tokenErr, check.OptionalID("shop_id", request.GetShopId()), wire.CheckEnum("state", request.GetState())); err != nil {
+		return nil, err
+	}
+	filter := store.Filter{ShopID: request.GetShopId(), State: voucher.State(request.GetState()), PublicOnly: isBuyer(ctx), BeforeID: beforeID}
+	vouchers, err := s.store.List(ctx, filter, size+1)
+	if err != nil {
+		return nil, err
+	}
+	now, err := s.store.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	response := &voucherv1.ListVouchersResponse{ServerTime: wire.Timestamp(now)}
+	bytes := 0
+	for i, v := range vouchers {
+		if i == size || bytes > maxPageBytes {
+			response.NextPageToken = page.Token(vouchers[i-1].ID)
+			break
+		}
+		response.Vouchers = append(response.Vouchers, voucherToProto(v))
+		bytes += proto.Size(response.Vouchers[i])
+	}
+	return response, nil
+}
+
+func isBuyer(ctx context.Context) bool { return auth.FromContext(ctx).Role == auth.Buyer }
+
+func visible(ctx context.Context, v voucher.Voucher) bool {
+	return v.ID != 0 && (!v.Hidden || !isBuyer(ctx))
+}

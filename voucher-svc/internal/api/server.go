@@ -1,0 +1,58 @@
+// Package api serves seckill.voucher.v1.VoucherService.
+package api
+
+import (
+	"time"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/batch"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/watch"
+)
+
+// Rules says who may call what.
+var Rules = auth.Rules{
+	voucherv1.VoucherService_GetVoucher_FullMethodName:           auth.SignedIn,
+	voucherv1.VoucherService_ListVouchers_FullMethodName:         auth.SignedIn,
+	voucherv1.VoucherService_WatchVoucher_FullMethodName:         auth.SignedIn,
+	voucherv1.VoucherService_CreateVoucher_FullMethodName:        auth.Admin,
+	voucherv1.VoucherService_UpdateVoucher_FullMethodName:        auth.Admin,
+	voucherv1.VoucherService_AdjustStock_FullMethodName:          auth.Admin,
+	voucherv1.VoucherService_DecrementStock_FullMethodName:       auth.Internal,
+	voucherv1.VoucherService_RestoreStock_FullMethodName:         auth.Internal,
+	voucherv1.VoucherService_SnapshotSales_FullMethodName:        auth.Internal,
+	voucherv1.VoucherService_ListUnsettledLedgers_FullMethodName: auth.Internal,
+	voucherv1.VoucherService_ListLedgerEntries_FullMethodName:    auth.Internal,
+	voucherv1.VoucherService_SettleLedgers_FullMethodName:        auth.Internal,
+	voucherv1.VoucherService_SummarizeLedger_FullMethodName:      auth.Internal,
+}
+
+const (
+	// maxItems bounds each list in an internal request or response.
+	maxItems = telemetry.MaxBatch
+	// callsPerTransaction bounds a transaction, since each call brings up to maxItems purchases.
+	callsPerTransaction = 8
+	batchTimeout        = 3 * time.Second
+)
+
+// Server holds the handlers.
+type Server struct {
+	voucherv1.UnimplementedVoucherServiceServer
+	store      *store.Store
+	hub        *watch.Hub
+	reads      *batch.Batcher[int64, voucher.Voucher]
+	decrements *batch.Keyed[int64, []voucher.Purchase, []voucher.Result]
+}
+
+// New returns the handlers.
+func New(store *store.Store, hub *watch.Hub) *Server {
+	s := &Server{store: store, hub: hub}
+	s.reads = batch.New(telemetry.Stage("voucher_read", batchTimeout), s.readTogether)
+	transactions := telemetry.Stage("transaction", batchTimeout)
+	transactions.MaxBatch = callsPerTransaction
+	s.decrements = batch.NewKeyed(transactions, s.decrementTogether)
+	return s
+}

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+var (
+	unitsSold = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "seckill_units_sold_total", Help: "Units taken from stock."})
+	unitsRestored = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "seckill_units_restored_total", Help: "Units put back on sale."})
+	ledgerRepeats = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "seckill_ledger_repeats_total", Help: "Purchases that got past the user's lock and found their ledger key taken."})
+)
+
+// DecrementStock decides purchases. Concurrent calls for one voucher share a transaction.
+func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.DecrementStockRequest) (*voucherv1.DecrementStockResponse, error) {
+	purchases := wire.Each(request.GetPurchases(), purchaseFromProto)
+	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("purchases", purchases)); err != nil {
+		return nil, err
+	}
+	for _, p := range purchases {
+		if err := cmp.Or(
+			check.Key("purchases.user_id", p.UserID),
+			check.Range("purchases.purchase_number", p.PurchaseNumber, 1, math.MaxInt32),
+			check.ID("purchases.order_id", p.OrderID),
+			check.Key("purchases.request_id", p.RequestID),
+		); err != nil {
+			return nil, err
+		}
+	}
+	results, err := s.decrements.Do(ctx, request.GetVoucherId(), purchases)
+	if err != nil {
+		return nil, err
+	}
+	return &voucherv1.DecrementStockResponse{Results: wire.Each(results, resultToProto)}, nil
+}
+
+func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]voucher.Purchase) ([][]voucher.Result, error) {
+	purchases := slices.Concat(calls...)
+	results, err := s.store.Decrement(ctx, id, purchases)
+	if reason.Of(err) == reason.NotFound {
+		results, err = slices.Repeat([]voucher.Result{{Outcome: voucher.RefusedNotFound}}, len(purchases)), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range results {
+		switch result.Outcome {
+		case voucher.Taken:
+			unitsSold.Inc()
+		case voucher.AlreadyTaken:
+			ledgerRepeats.Inc()
+		}
+	}
+	answers := make([][]voucher.Result, len(calls))
+	for i, call := range calls {
+		answers[i], results = results[:len(call)], results[len(call):]
+	}
+	return answers, nil
+}
+
+// RestoreStock puts the units of dead orders back on sale.
+func (s *Server) RestoreStock(ctx context.Context, request *voucherv1.RestoreStockRequest) (*voucherv1.RestoreStockResponse, error) {
+	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("order_ids", request.GetOrderIds())); err != nil {
+		return nil, err
+	}
+	restored, err := s.store.Restore(ctx, request.GetVoucherId(), request.GetOrderIds())
+	if err != nil {
+		return nil, err
+	}
+	unitsRestored.Add(float64(restored))
+	return &voucherv1.RestoreStockResponse{RestoredCount: restored}, nil
+}
+
+// SnapshotSales returns the state of several sales.
+func (s *Server) SnapshotSales(ctx context.Context, request *voucherv1.SnapshotSalesRequest) (*voucherv1.SnapshotSalesResponse, error) {
+	if err := checkCount("voucher_ids", request.GetVoucherIds()); err != nil {
+		return nil, err
+	}
+	snapshots, err := s.store.Snapshots(ctx, request.GetVoucherIds())
+	if err != nil || len(snapshots) == 0 {
+		return &voucherv1.SnapshotSalesResponse{}, err
+	}
+	return &voucherv1.SnapshotSalesResponse{Snapshots: wire.Each(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now)}, nil
+}
+
+func checkCount[Item any](field string, items []Item) error {
+	if len(items) == 0 || len(items) > maxItems {
+		return reason.Invalid(field, "must have 1 to %d items, not %d", maxItems, len(items))
+	}
+	return nil
+}

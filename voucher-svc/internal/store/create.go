@@ -1,0 +1,68 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// Create stores a new voucher. If requestID has made one before, it returns that one.
+func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
+	if earlier, err := s.createdBy(ctx, draft, requestID); err != nil || earlier.ID != 0 {
+		return earlier, err
+	}
+	now, err := s.Now(ctx)
+	if err != nil {
+		return draft, err
+	}
+	v, err := voucher.New(draft, now)
+	if err != nil {
+		return draft, err
+	}
+	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+		_, err := mysqldb.Exec(ctx, tx, `INSERT INTO vouchers (
+			request_id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
+			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden
+			) VALUES (`+mysqldb.Repeat("?", 19)+")",
+			sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft),
+			v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
+			v.TotalStock, v.TotalStock, v.TotalStock, v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
+		if err != nil {
+			return err
+		}
+		if v.ID, err = mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64], "SELECT LAST_INSERT_ID()"); err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO settlements (voucher_id) VALUES (?)", v.ID)
+		return err
+	})
+	if mysqldb.IsDuplicate(err) && requestID != "" {
+		return s.createdBy(ctx, draft, requestID)
+	}
+	return v, err
+}
+
+// createdBy returns the zero voucher if requestID is new.
+func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
+	var stored []byte
+	v, err := mysqldb.QueryOne(ctx, s.db, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
+		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
+	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
+		return v, reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)
+	}
+	return v, err
+}
+
+// digest is stored, so its text must never change.
+func digest(v voucher.Voucher) []byte {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %+q %+q %+q %d %d %+q %+q %d %d %d %d %d %t %t",
+		v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef, v.TotalStock,
+		v.BeginTime.UnixMicro(), v.EndTime.UnixMicro(), v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden))
+	return sum[:]
+}

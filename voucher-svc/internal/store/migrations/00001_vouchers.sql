@@ -1,0 +1,30 @@
+-- +goose Up
+-- Callers' ids are VARBINARY throughout: no collation may equate "a", "A" and "a ".
+CREATE TABLE IF NOT EXISTS vouchers (
+  id                BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  request_id        VARBINARY(128) NULL,
+  request_digest    BINARY(32)     NOT NULL COMMENT 'tells a retry from a reused request_id',
+  shop_id           BIGINT         NOT NULL,
+  title             VARCHAR(255)   NOT NULL,
+  subtitle          VARCHAR(255)   NOT NULL,
+  rules             TEXT           NOT NULL,
+  pay_value         BIGINT         NOT NULL,
+  actual_value      BIGINT         NOT NULL,
+  currency          VARBINARY(3)   NOT NULL,
+  external_ref      VARCHAR(255)   NOT NULL,
+  initial_stock     BIGINT         NOT NULL,
+  total_stock       BIGINT         NOT NULL,
+  remaining_stock   BIGINT         NOT NULL,
+  begin_time        DATETIME(6)    NOT NULL,
+  end_time          DATETIME(6)    NOT NULL,
+  per_user_limit    INT            NOT NULL,
+  payment_window_ns BIGINT         NOT NULL,
+  paused            BOOLEAN        NOT NULL,
+  hidden            BOOLEAN        NOT NULL,
+  last_seq          BIGINT         NOT NULL DEFAULT 0 COMMENT 'the newest ledger entry',
+  unsettled         BOOLEAN        NOT NULL DEFAULT FALSE COMMENT 'set by a sale, cleared once its orders exist',
+  UNIQUE KEY by_request (request_id),
+  KEY by_shop (shop_id),
+  KEY by_unsettled (unsettled),
+  CONSTRAINT stock_not_negative CHECK (remaining_stock >= 0)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;

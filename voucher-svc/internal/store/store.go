@@ -1,0 +1,64 @@
+// Package store keeps vouchers and their ledgers in MySQL.
+//
+// Every change to a voucher's stock or ledger is made under that voucher's row lock.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"io/fs"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+//go:embed migrations
+var files embed.FS
+
+// Migrations create and upgrade the schema.
+var Migrations, _ = fs.Sub(files, "migrations")
+
+// Store is the voucher database.
+type Store struct{ db *sql.DB }
+
+// New returns a Store on db.
+func New(db *sql.DB) *Store { return &Store{db} }
+
+// Each list of columns goes with the function below it, and is followed by a clock.
+const (
+	statementTime = "NOW(6)"
+	// NOW is fixed when a statement starts; SYSDATE is read after the wait for the row's lock.
+	lockTime = "SYSDATE(6)"
+)
+
+const saleColumns = `id, pay_value, currency, remaining_stock, begin_time, end_time,
+	per_user_limit, payment_window_ns, paused, hidden, last_seq, `
+
+func saleFields(s *voucher.Sale) []any {
+	return []any{&s.ID, &s.PayValue, &s.Currency, &s.RemainingStock, &s.BeginTime, &s.EndTime,
+		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.Now}
+}
+
+const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, ` + saleColumns
+
+func voucherFields(v *voucher.Voucher) []any {
+	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock},
+		saleFields(&v.Sale)...)
+}
+
+// Now returns the time on the clock that opens and closes sales.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	return mysqldb.QueryOne(ctx, s.db, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
+}
+
+func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {
+	return mysqldb.QueryOne(ctx, tx, voucher.NotFound(id), voucherFields,
+		"SELECT "+voucherColumns+lockTime+" FROM vouchers WHERE id = ? FOR UPDATE", id)
+}
+
+func lockSale(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Sale, error) {
+	return mysqldb.QueryOne(ctx, tx, voucher.NotFound(id), saleFields,
+		"SELECT "+saleColumns+lockTime+" FROM vouchers WHERE id = ? FOR UPDATE", id)
+}

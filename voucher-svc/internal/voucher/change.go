@@ -1,0 +1,93 @@
+package voucher
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+// MaxAdjustments lets one audit list all of a voucher's adjustments.
+const MaxAdjustments = 10_000
+
+// Field names a part of a voucher, as an update mask does.
+type Field string
+
+var updatable = map[Field]func(v, from *Voucher){
+	"title":          func(v, from *Voucher) { v.Title = from.Title },
+	"subtitle":       func(v, from *Voucher) { v.Subtitle = from.Subtitle },
+	"rules":          func(v, from *Voucher) { v.Rules = from.Rules },
+	"pay_value":      func(v, from *Voucher) { v.PayValue = from.PayValue },
+	"actual_value":   func(v, from *Voucher) { v.ActualValue = from.ActualValue },
+	"currency":       func(v, from *Voucher) { v.Currency = from.Currency },
+	"external_ref":   func(v, from *Voucher) { v.ExternalRef = from.ExternalRef },
+	"begin_time":     func(v, from *Voucher) { v.BeginTime = from.BeginTime },
+	"end_time":       func(v, from *Voucher) { v.EndTime = from.EndTime },
+	"per_user_limit": func(v, from *Voucher) { v.PerUserLimit = from.PerUserLimit },
+	"payment_window": func(v, from *Voucher) { v.PaymentWindow = from.PaymentWindow },
+	"paused":         func(v, from *Voucher) { v.Paused = from.Paused },
+	"hidden":         func(v, from *Voucher) { v.Hidden = from.Hidden },
+}
+
+// Updated returns v with the masked fields taken from changes.
+func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
+	if len(mask) == 0 {
+		return v, errBadMask()
+	}
+	next := v
+	for _, field := range mask {
+		set, ok := updatable[field]
+		if !ok {
+			return v, errBadMask()
+		}
+		set(&next, &changes)
+	}
+	next, err := next.completed()
+	if err != nil {
+		return v, err
+	}
+	// Replicas act on a limit that they read earlier, which is safe only if it never falls.
+	if next.PerUserLimit < v.PerUserLimit {
+		return v, reason.Invalid("voucher.per_user_limit", "can be raised but not lowered; it is %d", v.PerUserLimit)
+	}
+	begun := !v.Now.Before(v.BeginTime) || v.LastSequence > 0
+	if begun && (next.PayValue != v.PayValue || next.Currency != v.Currency) {
+		return v, reason.PriceFixed.Errorf("pay_value and currency cannot change once the sale has begun; create another voucher")
+	}
+	return next, nil
+}
+
+func errBadMask() error {
+	var names []string
+	for _, field := range slices.Sorted(maps.Keys(updatable)) {
+		names = append(names, string(field))
+	}
+	return reason.Invalid("update_mask", "must name only these fields, and at least one: %s. AdjustStock changes stock", strings.Join(names, ", "))
+}
+
+// Adjustment is one change to a voucher's total stock.
+type Adjustment struct {
+	RequestID  string
+	VoucherID  int64
+	Delta      int64
+	CreateTime time.Time
+}
+
+// Adjusted returns v with delta more unsold units, or fewer if delta is negative.
+func (v Voucher) Adjusted(delta int64) (Voucher, error) {
+	if delta == 0 {
+		return v, reason.Invalid("delta", "must not be zero")
+	}
+	if err := check.Range("delta", delta, -maxStock, maxStock-v.TotalStock); err != nil {
+		return v, err
+	}
+	if v.RemainingStock+delta < 0 {
+		return v, reason.InsufficientStock.Errorf("cannot withdraw %d units: only %d are unsold", -delta, v.RemainingStock)
+	}
+	v.TotalStock += delta
+	v.RemainingStock += delta
+	return v, nil
+}

@@ -1,0 +1,132 @@
+// Package voucher holds the rules of a sale: what a valid voucher is, how it
+// may change, and who gets a unit. It knows neither gRPC nor SQL.
+package voucher
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+const (
+	maxStock             = 1_000_000_000
+	maxPerUserLimit      = 10_000
+	maxLineLength        = 255
+	maxRulesLength       = 4096
+	maxPaymentWindow     = 365 * 24 * time.Hour
+	defaultPaymentWindow = 15 * time.Minute
+)
+
+var currencyCode = regexp.MustCompile(`^([A-Z]{3})?$`)
+
+// Voucher is a sale and all that describes it.
+type Voucher struct {
+	Sale
+	ShopID      int64
+	Title       string
+	Subtitle    string
+	Rules       string
+	ActualValue int64
+	ExternalRef string
+	TotalStock  int64
+}
+
+// Sale is the part of a voucher that decides a purchase, as of one reading.
+type Sale struct {
+	ID             int64
+	PayValue       int64
+	Currency       string
+	RemainingStock int64
+	BeginTime      time.Time
+	EndTime        time.Time
+	PerUserLimit   int32
+	PaymentWindow  time.Duration
+	Paused         bool
+	Hidden         bool
+	LastSequence   int64
+	// Now is MySQL's time at the reading. No replica's clock opens or closes a sale.
+	Now time.Time
+}
+
+// State is where a sale stands. The values are those of the API.
+type State int32
+
+// The states.
+const (
+	NotStarted State = iota + 1
+	OnSale
+	SoldOut
+	Paused
+	Ended
+)
+
+// State returns where the sale stood when it was read.
+func (s Sale) State() State {
+	switch {
+	case !s.Now.Before(s.EndTime):
+		return Ended
+	case s.Paused:
+		return Paused
+	case s.Now.Before(s.BeginTime):
+		return NotStarted
+	case s.RemainingStock <= 0:
+		return SoldOut
+	}
+	return OnSale
+}
+
+// NotFound is the error for a voucher that does not exist, or is hidden from the caller.
+func NotFound(id int64) error {
+	return reason.NotFound.Errorf("there is no voucher %d", id)
+}
+
+// New returns the voucher that draft describes, with its defaults filled in.
+func New(draft Voucher, now time.Time) (Voucher, error) {
+	draft.ID, draft.RemainingStock, draft.Now = 0, draft.TotalStock, now
+	return draft.completed()
+}
+
+func (v Voucher) completed() (Voucher, error) {
+	v.Currency = strings.ToUpper(strings.TrimSpace(v.Currency))
+	v.PerUserLimit = cmp.Or(v.PerUserLimit, 1)
+	v.PaymentWindow = cmp.Or(v.PaymentWindow, defaultPaymentWindow)
+	if v.BeginTime.IsZero() {
+		v.BeginTime = v.Now
+	}
+	return v, v.validate()
+}
+
+func (v Voucher) validate() error {
+	if err := cmp.Or(
+		check.OptionalID("voucher.shop_id", v.ShopID),
+		check.Text("voucher.title", v.Title, maxLineLength),
+		check.Text("voucher.subtitle", v.Subtitle, maxLineLength),
+		check.Text("voucher.rules", v.Rules, maxRulesLength),
+		check.Text("voucher.external_ref", v.ExternalRef, maxLineLength),
+		check.Range("voucher.pay_value", v.PayValue, 0, math.MaxInt64),
+		check.Range("voucher.actual_value", v.ActualValue, 0, math.MaxInt64),
+		check.Range("voucher.total_stock", v.TotalStock, 0, maxStock),
+		check.Range("voucher.per_user_limit", v.PerUserLimit, 1, maxPerUserLimit),
+		check.Range("voucher.payment_window", v.PaymentWindow, time.Millisecond, maxPaymentWindow),
+		check.OptionalTime("voucher.begin_time", v.BeginTime),
+		check.OptionalTime("voucher.end_time", v.EndTime),
+	); err != nil {
+		return err
+	}
+	switch {
+	case strings.TrimSpace(v.Title) == "":
+		return reason.Invalid("voucher.title", "is required")
+	case !currencyCode.MatchString(v.Currency):
+		return reason.Invalid("voucher.currency", "must be three letters, such as USD")
+	case v.EndTime.IsZero():
+		return reason.Invalid("voucher.end_time", "is required")
+	case !v.EndTime.After(v.BeginTime):
+		return reason.Invalid("voucher.end_time", "must be after begin_time, %s", v.BeginTime.Format(time.RFC3339))
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+// Package watch streams vouchers to any number of watchers for the price of one query.
+package watch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+const (
+	pollInterval = 250 * time.Millisecond
+	pollTimeout  = 3 * time.Second
+	heartbeat    = 5 * time.Second // lets a countdown correct its drift
+	idsPerQuery  = 1000
+)
+
+// Finder returns those of the vouchers that exist, by id.
+type Finder func(ctx context.Context, ids []int64) (map[int64]voucher.Voucher, error)
+
+// Hub polls the vouchers that are being watched.
+type Hub struct {
+	find     Finder
+	newcomer chan struct{} // asks for a poll now
+
+	mu    sync.Mutex
+	feeds map[int64]*feed
+}
+
+// feed keeps only the latest reading, so that a slow watcher skips ahead and delays nobody.
+type feed struct {
+	watchers  int
+	latest    voucher.Voucher
+	err       error
+	announced time.Time
+	changed   chan struct{} // closed and replaced at each announcement
+}
+
+// NewHub returns a Hub, which does nothing until Run.
+func NewHub(find Finder) *Hub {
+	return &Hub{find: find, newcomer: make(chan struct{}, 1), feeds: map[int64]*feed{}}
+}
+
+// Watch calls send with the voucher now and after each change, until either fails or ctx ends.
+func (h *Hub) Watch(ctx context.Context, id int64, send func(voucher.Voucher) error) error {
+	defer h.leave(id)
+	for f := h.join(id); ; {
+		h.mu.Lock()
+		latest, err, changed := f.latest, f.err, f.changed
+		h.mu.Unlock()
+		if latest.ID != 0 && err == nil {
+			err = send(latest)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changed:
+		}
+	}
+}
+
+func (h *Hub) join(id int64) *feed {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.feeds[id] == nil {
+		h.feeds[id] = &feed{changed: make(chan struct{})}
+		select {
+		case h.newcomer <- struct{}{}:
+		default:
+		}
+	}
+	h.feeds[id].watchers++
+	return h.feeds[id]
+}
+
+func (h *Hub) leave(id int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.feeds[id].watchers--; h.feeds[id].watchers == 0 {
+		delete(h.feeds, id)
+	}
+}
+
+// Run polls until ctx ends. With no watcher it makes no query.
+func (h *Hub) Run(ctx context.Context) {
+	ticks := time.Tick(pollInterval)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			h.poll(ctx, func(*feed) bool { return true })
+		case <-h.newcomer:
+			h.poll(ctx, func(f *feed) bool { return f.announced.IsZero() })
+		}
+	}
+}
+
+func (h *Hub) poll(ctx context.Context, wanted func(*feed) bool) {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	h.mu.Lock()
+	feeds := maps.Clone(h.feeds)
+	maps.DeleteFunc(feeds, func(_ int64, f *feed) bool { return !wanted(f) })
+	h.mu.Unlock()
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(feeds)), idsPerQuery) {
+		found, err := h.find(ctx, ids)
+		h.mu.Lock()
+		for _, id := range ids {
+			switch v, exists := found[id]; {
+			case exists:
+				feeds[id].update(v, nil)
+			case err == nil:
+				feeds[id].update(v, voucher.NotFound(id))
+			case feeds[id].latest.ID == 0: // those with a reading sit out the outage
+				feeds[id].update(v, err)
+			}
+		}
+		h.mu.Unlock()
+	}
+}
+
+func (f *feed) update(v voucher.Voucher, err error) {
+	previous := f.latest
+	sameState := previous.State() == v.State()
+	previous.Now = v.Now
+	f.latest, f.err = v, err
+	if err == nil && sameState && previous == v && time.Since(f.announced) < heartbeat {
+		return
+	}
+	f.announced = time.Now()
+	close(f.changed)
+	f.changed = make(chan struct{})
+}

@@ -1,0 +1,63 @@
+// Command voucher-svc owns vouchers, their stock and their sale windows.
+package main
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+	"google.golang.org/grpc"
+
+	"github.com/seckill/seckill/internal/cli"
+	"github.com/seckill/seckill/internal/redisdb"
+	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/server"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/api"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/watch"
+)
+
+func main() {
+	cli.Main[serve](cli.Program{
+		Name:        "voucher-svc",
+		Description: "Owns vouchers, their stock and their sale windows.",
+		Port:        "50051",
+		MetricsPort: "9051",
+		Migrations:  store.Migrations,
+	})
+}
+
+type serve struct {
+	Server   server.Config  `embed:"" group:"Serving"`
+	Database cli.Database   `embed:"" group:"MySQL"`
+	Auth     auth.Config    `embed:"" group:"Credentials"`
+	Redis    redisdb.Config `embed:"" group:"Redis, for login tokens"`
+}
+
+func (s serve) Run(ctx context.Context, program cli.Program) error {
+	db, prepare, err := s.Database.Open(program)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var tokenStore redis.UniversalClient
+	if s.Redis.URL != "" {
+		if tokenStore, err = redisdb.Open(s.Redis); err != nil {
+			return err
+		}
+		defer tokenStore.Close()
+	}
+	authenticator, err := auth.New(ctx, s.Auth, tokenStore)
+	if err != nil {
+		return err
+	}
+	vouchers := store.New(db)
+	hub := watch.NewHub(vouchers.Find)
+	return server.Run(ctx, s.Server, server.Service{
+		Register:      func(r grpc.ServiceRegistrar) { voucherv1.RegisterVoucherServiceServer(r, api.New(vouchers, hub)) },
+		Rules:         api.Rules,
+		Authenticator: authenticator,
+		Prepare:       prepare,
+		Background:    hub.Run,
+	})
+}
