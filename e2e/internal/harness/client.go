@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// Client calls both services with one credential. As the docs tell a shop to,
+// it repeats a request that ends UNAVAILABLE or ABORTED, which a busy machine can cause.
+type Client struct {
+	orderv1.OrderServiceClient
+	voucherv1.VoucherServiceClient
+	orders, vouchers route
+}
+
+// NewClient returns a client without a credential. It sends each call to any of a service's replicas.
+func NewClient(orderReplicas, voucherReplicas []*grpc.ClientConn) Client {
+	return Client{orders: route{replicas: orderReplicas}, vouchers: route{replicas: voucherReplicas}}.with(func(*route) {})
+}
+
+func (c Client) with(change func(*route)) Client {
+	change(&c.orders)
+	change(&c.vouchers)
+	c.OrderServiceClient = orderv1.NewOrderServiceClient(c.orders)
+	c.VoucherServiceClient = voucherv1.NewVoucherServiceClient(c.vouchers)
+	return c
+}
+
+// As returns a client with another key or token.
+func (c Client) As(credential string) Client { return c.WithHeader("Bearer " + credential) }
+
+// WithHeader returns a client that sends this authorization header, or none if it is empty.
+func (c Client) WithHeader(header string) Client {
+	return c.with(func(r *route) { r.header = header })
+}
+
+// At returns a client of one replica of each service. The count begins at 0 and wraps around.
+func (c Client) At(replica int) Client {
+	return c.with(func(r *route) { r.replicas = []*grpc.ClientConn{r.replicas[replica%len(r.replicas)]} })
+}
+
+// Once returns a client that never repeats a request.
+func (c Client) Once() Client { return c.with(func(r *route) { r.once = true }) }
+
+// OrderConn returns the way to order-svc, for calls that have no typed client.
+func (c Client) OrderConn() grpc.ClientConnInterface { return c.orders }
+
+// VoucherConn is OrderConn for voucher-svc.
+func (c Client) VoucherConn() grpc.ClientConnInterface { return c.vouchers }
+
+// Close closes the connections, which all clients made from this one share.
+func (c Client) Close() {
+	for _, conn := range slices.Concat(c.orders.replicas, c.vouchers.replicas) {
+		conn.Close()
+	}
+}
+
+// route is how calls reach one service.
+type route struct {
+	replicas []*grpc.ClientConn
+	header   string
+	once     bool
+}
+
+func (r route) Invoke(ctx context.Context, method string, request, response any, options ...grpc.CallOption) error {
+	ctx, cancel := context.WithTimeout(r.signed(ctx), Patience)
+	defer cancel()
+	for {
+		err := r.pick().Invoke(ctx, method, request, response, options...)
+		if code := status.Code(err); r.once || code != codes.Unavailable && code != codes.Aborted {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+func (r route) NewStream(ctx context.Context, stream *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	return r.pick().NewStream(r.signed(ctx), stream, method, options...)
+}
+
+func (r route) pick() *grpc.ClientConn { return r.replicas[rand.IntN(len(r.replicas))] }
+
+func (r route) signed(ctx context.Context) context.Context {
+	if r.header == "" {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, "authorization", r.header)
+}

@@ -1,0 +1,45 @@
+package harness
+
+import (
+	"database/sql"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/stretchr/testify/require"
+)
+
+func openDB(t testing.TB, dsn string) *sql.DB {
+	t.Helper()
+	config, err := mysql.ParseDSN(dsn)
+	require.NoError(t, err)
+	config.ParseTime, config.InterpolateParams = true, true
+	config.Params = map[string]string{"time_zone": "'+00:00'"}
+	connector, err := mysql.NewConnector(config)
+	require.NoError(t, err)
+	return sql.OpenDB(connector)
+}
+
+// Exec runs a statement that must succeed.
+func Exec(t testing.TB, db *sql.DB, statement string, args ...any) {
+	t.Helper()
+	_, err := db.ExecContext(t.Context(), statement, args...)
+	require.NoError(t, err, statement)
+}
+
+// Count runs a query whose result is one number.
+func Count(t testing.TB, db *sql.DB, query string, args ...any) (count int) {
+	t.Helper()
+	require.NoError(t, db.QueryRowContext(t.Context(), query, args...).Scan(&count), query)
+	return count
+}
+
+// Hold runs a statement, such as SELECT ... FOR UPDATE, in a transaction that
+// keeps its locks until the test commits it, rolls it back or ends.
+func Hold(t testing.TB, db *sql.DB, statement string, args ...any) *sql.Tx {
+	t.Helper()
+	tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	require.NoError(t, err)
+	_, err = tx.ExecContext(t.Context(), statement, args...)
+	require.NoError(t, err, statement)
+	return tx
+}
