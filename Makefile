@@ -23,7 +23,7 @@ $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
 
 .DEFAULT_GOAL := help
-.PHONY: help build run demo bench test chaos lint generate
+.PHONY: help build run demo bench test test-stores lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,4 +54,5 @@ lint: | $(call tool-dirs,$(PROTO_TOOLS) $(LINTER)) ## Run golangci-lint, go vet 
 generate: | $(call tool-dirs,$(PROTO_TOOLS)) ## Regenerate the Go code from proto/
 	buf generate
 
--include deploy/deploy.mk
+include deploy/deploy.mk
+-include e2e/chaos/chaos.mk

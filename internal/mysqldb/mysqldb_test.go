@@ -1,0 +1,101 @@
+package mysqldb_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+var counters = fstest.MapFS{
+	"1_create.sql": {Data: []byte("-- +goose Up\nCREATE TABLE counters (id INT PRIMARY KEY, n INT NOT NULL);")},
+	"2_fill.sql":   {Data: []byte("-- +goose Up\nINSERT INTO counters VALUES (0, 0), (1, 0);")},
+}
+
+func count(ctx context.Context, session mysqldb.Session, id int) error {
+	_, err := mysqldb.Exec(ctx, session, "UPDATE counters SET n = n + 1 WHERE id = ?", id)
+	return err
+}
+
+func counts(t *testing.T, session mysqldb.Session) []int {
+	all, err := mysqldb.Query(t.Context(), session, mysqldb.Column[int], "SELECT n FROM counters ORDER BY id")
+	require.NoError(t, err)
+	return all
+}
+
+func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
+	t.Parallel()
+	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t)}, Migrations: counters}
+	var replicas sync.WaitGroup
+	for range 5 {
+		replicas.Go(func() { assert.NoError(t, schema.Migrate(t.Context())) })
+	}
+	replicas.Wait()
+	assert.NoError(t, schema.Check(t.Context()))
+
+	older := mysqldb.Schema{Config: schema.Config, Migrations: fstest.MapFS{"1_create.sql": counters["1_create.sql"]}}
+	assert.NoError(t, older.Check(t.Context()), "the previous release still starts during a rollout")
+	assert.NoError(t, older.Migrate(t.Context()))
+
+	schema.Config.DSN = testenv.Database(t)
+	assert.ErrorContains(t, schema.Check(t.Context()), "migrate command")
+}
+
+func TestTheLoserOfADeadlockRunsAgain(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Open(t, counters)
+	var bothHoldOne, done sync.WaitGroup
+	bothHoldOne.Add(2)
+	for first := range 2 {
+		arrive := sync.OnceFunc(bothHoldOne.Done)
+		done.Go(func() {
+			assert.NoError(t, mysqldb.Transact(t.Context(), db, func(tx mysqldb.Session) error {
+				err := count(t.Context(), tx, first)
+				arrive()
+				bothHoldOne.Wait()
+				return errors.Join(err, count(t.Context(), tx, 1-first))
+			}))
+		})
+	}
+	done.Wait()
+	assert.Equal(t, []int{2, 2}, counts(t, db))
+}
+
+func TestAnAbandonedTransactionLeavesNothingInThePool(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Open(t, counters)
+	db.SetMaxOpenConns(1)
+	ctx, cancel := context.WithCancel(t.Context())
+	err := mysqldb.Transact(ctx, db, func(tx mysqldb.Session) error {
+		defer cancel()
+		return count(ctx, tx, 0)
+	})
+	assert.Equal(t, reason.Unavailable, reason.Of(err))
+	assert.Equal(t, []int{0, 0}, counts(t, db))
+}
+
+func TestAStalledTransactionLosesItsLocks(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Open(t, counters)
+	dbtest.Hold(t, db, "UPDATE counters SET n = 99")
+	require.Eventually(t, func() bool { return count(t.Context(), db, 0) == nil }, time.Minute, time.Millisecond)
+	assert.Equal(t, []int{1, 0}, counts(t, db))
+}
+
+func TestABadDSNIsNotEchoed(t *testing.T) {
+	_, err := mysqldb.Open(mysqldb.Config{DSN: "mysql://root:hunter2@localhost:3306", MaxConnections: 2})
+	assert.ErrorContains(t, err, "--mysql-dsn")
+	assert.NotContains(t, err.Error(), "hunter2")
+}

@@ -1,0 +1,59 @@
+package order_test
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+var (
+	deadline = time.Date(2030, time.June, 1, 12, 0, 0, 0, time.UTC)
+	inTime   = deadline.Add(-time.Microsecond)
+	pay      = order.Pay(order.Payment{Ref: "p"})
+)
+
+func unpaid() order.Order { return order.New(order.Entry{PayDeadline: deadline}) }
+
+func TestTheDeadlineItselfIsTooLate(t *testing.T) {
+	early, late := unpaid(), unpaid()
+	assert.NoError(t, early.Take(pay, inTime))
+	assert.NoError(t, early.Take(pay, deadline), "a paid order does not expire")
+	assert.Equal(t, reason.OrderExpired, reason.Of(late.Take(pay, deadline)))
+	assert.True(t, late.OwesUnit)
+}
+
+func TestRefundRequestsAreBoundedAndOldOnesStayDecided(t *testing.T) {
+	o := unpaid()
+	take := func(step order.Step) reason.Reason { return reason.Of(o.Take(step, inTime)) }
+	require.Empty(t, take(pay))
+	for i := range 20 {
+		require.Empty(t, take(order.RequestRefund(strconv.Itoa(i), "")))
+		if i > 0 {
+			assert.Equal(t, reason.RefundAlreadyDecided, take(order.ResolveRefund("0", true)))
+			assert.Empty(t, take(order.ResolveRefund("0", false)))
+		}
+		require.Equal(t, order.Refunding, o.Status)
+		require.Empty(t, take(order.ResolveRefund(strconv.Itoa(i), false)))
+	}
+	assert.Equal(t, reason.TooManyRefunds, take(order.RequestRefund("20", "")))
+	assert.Empty(t, take(order.RequestRefund("0", "")))
+	assert.Equal(t, order.Paid, o.Status)
+}
+
+func TestARedeemCodeIsReadAsPeopleTypeIt(t *testing.T) {
+	for _, typed := range []string{"70Q1-2XHD-9RTW", "70q12xhd9rtw", " 7oql 2xhd\u00a09rtw\n", "7OQI–2XHD—9RTW", "７０Ｑ１－２ＸＨＤ\u3000９ＲＴＷ", "\ufeff70Q1 2XHD 9RTW"} {
+		code, err := order.ParseRedeemCode(typed)
+		assert.NoError(t, err)
+		assert.Equal(t, "70Q1-2XHD-9RTW", code, "%q", typed)
+	}
+	for _, typed := range []string{"-", "70Q1-2XHD-9RT", "70Q1-2XHD-9RTWW", "70Q1-2X%D-9RTW", "70Q1-2XUD-9RTW", "兑换兑换"} {
+		_, err := order.ParseRedeemCode(typed)
+		assert.ErrorContains(t, err, "redeem_code", "%q", typed)
+	}
+}

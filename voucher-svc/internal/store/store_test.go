@@ -1,0 +1,119 @@
+package store_test
+
+import (
+	"database/sql"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type fixture struct {
+	*store.Store
+	t  *testing.T
+	db *sql.DB
+}
+
+func open(t *testing.T) fixture {
+	db := dbtest.Open(t, store.Migrations)
+	return fixture{store.New(db), t, db}
+}
+
+func draft(stock int64) voucher.Voucher {
+	return voucher.Voucher{Title: "Lunch", TotalStock: stock, Sale: voucher.Sale{PayValue: 800, EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)}}
+}
+
+func (f fixture) create(v voucher.Voucher) int64 {
+	created, err := f.Create(f.t.Context(), v, "")
+	require.NoError(f.t, err)
+	return created.ID
+}
+
+func (f fixture) summary(id int64) voucher.Summary {
+	summary, err := f.Summarize(f.t.Context(), id)
+	require.NoError(f.t, err)
+	return summary
+}
+
+func TestAVoucherComesBackAsItWasStored(t *testing.T) {
+	f := open(t)
+	v := draft(5)
+	v.Title, v.Rules, v.Currency = `'; "午餐" 🍜 \`, strings.Repeat("🍜", 4096), " cny"
+	created, err := f.Create(t.Context(), v, "r")
+	require.NoError(t, err)
+	again, err := f.Create(t.Context(), v, "r")
+	require.NoError(t, err)
+	again.Now = created.Now
+	assert.Equal(t, created, again)
+	assert.Equal(t, "CNY", again.Currency)
+
+	v.TotalStock++
+	_, err = f.Create(t.Context(), v, "r")
+	assert.Equal(t, reason.RequestIDReused, reason.Of(err))
+}
+
+func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
+	f := open(t)
+	early, paused, ended, hidden := draft(0), draft(0), draft(0), draft(1)
+	early.BeginTime = early.EndTime.Add(-time.Hour)
+	paused.BeginTime, paused.Paused = early.BeginTime, true
+	ended.BeginTime, ended.EndTime, ended.Paused = time.Unix(1, 0), time.Unix(2, 0), true
+	hidden.Hidden = true
+	ids := map[voucher.State]int64{
+		voucher.NotStarted: f.create(early), voucher.Paused: f.create(paused), voucher.Ended: f.create(ended),
+		voucher.SoldOut: f.create(draft(0)), voucher.OnSale: f.create(draft(1)),
+	}
+	f.create(hidden)
+	for state, id := range ids {
+		listed, err := f.List(t.Context(), store.Filter{State: state, PublicOnly: true}, 10)
+		require.NoError(t, err)
+		require.Len(t, listed, 1)
+		assert.Equal(t, id, listed[0].ID)
+		assert.Equal(t, state, listed[0].State())
+	}
+}
+
+func TestAnUpdateStoresItsFieldsAndLeavesStockAlone(t *testing.T) {
+	f := open(t)
+	changes := draft(99)
+	changes.ID, changes.Title, changes.Paused, changes.PerUserLimit = f.create(draft(3)), "Dinner", true, 2
+	_, err := f.Update(t.Context(), changes, []voucher.Field{"paused", "per_user_limit"})
+	require.NoError(t, err)
+	v := f.summary(changes.ID).Voucher
+	assert.Equal(t, []any{"Lunch", true, int32(2), int64(3)}, []any{v.Title, v.Paused, v.PerUserLimit, v.RemainingStock})
+}
+
+func TestAnAdjustmentAppliesOnce(t *testing.T) {
+	f := open(t)
+	id, other := f.create(draft(3)), f.create(draft(3))
+	adjust := func(id, delta int64, requestID string) reason.Reason {
+		_, err := f.Adjust(t.Context(), voucher.Adjustment{VoucherID: id, Delta: delta, RequestID: requestID})
+		return reason.Of(err)
+	}
+	assert.Empty(t, adjust(id, -3, "a"))
+	assert.Empty(t, adjust(id, -3, "a"))
+	assert.Equal(t, reason.RequestIDReused, adjust(id, 1, "a"))
+	assert.Equal(t, reason.RequestIDReused, adjust(other, -3, "a"))
+	assert.Equal(t, reason.InsufficientStock, adjust(id, -1, "b"))
+	assert.Empty(t, adjust(id, 7, "b"), "a refused request leaves its id unused")
+
+	summary := f.summary(id)
+	assert.Equal(t, []int64{3, 7, 7}, []int64{summary.InitialStock, summary.Voucher.TotalStock, summary.Voucher.RemainingStock})
+	assert.Len(t, summary.Adjustments, 2)
+
+	_, err := f.db.Exec(`INSERT INTO adjustments (request_id, voucher_id, delta, create_time)
+		WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 99)
+		SELECT CONCAT(a.i, '-', b.i), ?, 0, NOW() FROM n a, n b`, other)
+	require.NoError(t, err)
+	assert.Equal(t, reason.TooManyAdjustments, adjust(other, 1, "c"))
+}

@@ -1,0 +1,82 @@
+package voucher_test
+
+import (
+	"flag"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+var noon = time.Date(2030, time.June, 1, 12, 0, 0, 0, time.UTC)
+
+// Few users and ids, so that keys and order ids collide often.
+var anyPurchase = rapid.Custom(func(t *rapid.T) voucher.Purchase {
+	return voucher.Purchase{
+		Key: voucher.Key{
+			UserID:         rapid.SampledFrom([]string{"ab", "Ab", "ab ", "c"}).Draw(t, "user"),
+			PurchaseNumber: rapid.Int32Range(1, 3).Draw(t, "number"),
+		},
+		OrderID:    rapid.Int64Range(1, 15).Draw(t, "order id"),
+		RequestID:  rapid.StringN(1, 2, -1).Draw(t, "request id"),
+		PublicOnly: rapid.Bool().Draw(t, "public only"),
+	}
+})
+
+// shop applies decisions as the store does.
+type shop struct {
+	sale    voucher.Sale
+	ledger  []voucher.Entry
+	results []voucher.Result
+}
+
+func (s *shop) sell(purchases ...voucher.Purchase) {
+	results, appended := voucher.Decide(s.sale, purchases, slices.Clone(s.ledger))
+	s.results, s.ledger = append(s.results, results...), append(s.ledger, appended...)
+	s.sale.RemainingStock -= int64(len(appended))
+	s.sale.LastSequence += int64(len(appended))
+}
+
+func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		stock := rapid.Int64Range(0, 10).Draw(t, "stock")
+		sale := voucher.Sale{ID: 1, RemainingStock: stock, BeginTime: noon, EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden")}
+		together, singly := shop{sale: sale}, shop{sale: sale}
+		for _, purchases := range rapid.SliceOfN(rapid.SliceOfN(anyPurchase, 1, 12), 1, 4).Draw(t, "batches") {
+			now := noon.Add(rapid.SampledFrom([]time.Duration{0, time.Minute, -1, time.Hour}).Draw(t, "time"))
+			together.sale.Now, singly.sale.Now = now, now
+			together.sell(purchases...)
+			for _, purchase := range purchases {
+				singly.sell(purchase)
+			}
+		}
+		require.Equal(t, singly, together)
+		require.LessOrEqual(t, int64(len(together.ledger)), stock)
+		keys, orderIDs := map[voucher.Key]bool{}, map[int64]bool{}
+		for i, entry := range together.ledger {
+			require.EqualValues(t, i+1, entry.Sequence)
+			require.False(t, keys[entry.Key] || orderIDs[entry.OrderID], "entry %d repeats a key or an order id", entry.Sequence)
+			keys[entry.Key], orderIDs[entry.OrderID] = true, true
+		}
+	})
+}
+
+func TestTheWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
+	for offset, want := range map[time.Duration]voucher.Outcome{
+		-time.Microsecond:            voucher.RefusedNotStarted,
+		0:                            voucher.Taken,
+		time.Hour - time.Microsecond: voucher.Taken,
+		time.Hour:                    voucher.RefusedEnded,
+	} {
+		sale := voucher.Sale{RemainingStock: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset)}
+		results, _ := voucher.Decide(sale, []voucher.Purchase{{}}, nil)
+		assert.Equal(t, want, results[0].Outcome, "at %s", offset)
+	}
+}
