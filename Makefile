@@ -22,8 +22,32 @@ export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(PATH)
 $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
 
+# Other programs come from conda-forge: $(CACHE)/conda/NAME@VERSION installs that package.
+CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),\
+	$(error This target installs its tools from conda-forge: put micromamba, mamba or conda on PATH))
+
+$(CACHE)/conda/%:
+	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$*)
+
+# $(call unpack,PACKAGES,LIBRARIES) unpacks Debian's packages into the target. Installing them
+# would start daemons, and could replace the machine's own mysqld or containerd.
+define unpack
+	apt-get update -qq
+	apt-get install -qq --no-install-recommends $(2)
+	mkdir -p $@.part && cd $@.part && apt-get download -qq $(1) && \
+		for package in *.deb; do dpkg --extract $$package . && rm $$package; done
+	mv $@.part $@
+endef
+
+$(CACHE)/mariadb:
+	$(call unpack,mariadb-server-core mariadb-client-core,libaio1 libnuma1 liburing2 libncurses6 libedit2)
+	ln -s . $@/usr/usr # mariadb-install-db looks for its helpers there
+
+$(CACHE)/prometheus:
+	$(call unpack,prometheus)
+
 .DEFAULT_GOAL := help
-.PHONY: help build run demo bench test test-stores lint generate
+.PHONY: help build run demo bench test test-stores check-monitoring lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,13 +64,25 @@ demo: build ## Watch a local mutex fail across replicas, and redsync hold
 bench: build ## Measure the services beside three references
 	scripts/with-servers bin/seckillctl bench
 
+# -count=1, since go test cannot see that a test runs binaries built from other packages.
 test: | $(call tool-dirs,$(GRPCURL)) ## Run every test against real MySQL and Redis, with -race
-	scripts/with-servers go test -race $(PACKAGES)
+	scripts/with-servers go test -race -count=1 $(PACKAGES)
+
+STORES := ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store
+
+test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store tests on MySQL 8.4 and MariaDB 10.11 (Debian 12, root)
+	for bin in $(CACHE)/conda/mysql-server@8.4/bin $(CACHE)/mariadb/usr/sbin:$(CACHE)/mariadb/usr/bin; do \
+		PATH=$$bin:$$PATH sh -c 'mysqld --version && go test -race -count=1 $(STORES)' || exit; \
+	done
+
+check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)
+	PATH=$(CACHE)/prometheus/usr/bin:$$PATH scripts/check-monitoring
 
 lint: | $(call tool-dirs,$(PROTO_TOOLS) $(LINTER)) ## Run golangci-lint, go vet and buf; fail on stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	buf lint
+	buf breaking --against proto/released.binpb
 	buf format --diff --exit-code
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill
