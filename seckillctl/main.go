@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/seckill/seckill/internal/version"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
+	"github.com/seckill/seckill/seckillctl/internal/bench"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/lab"
 	"github.com/seckill/seckill/seckillctl/internal/local"
@@ -30,6 +32,7 @@ type commands struct {
 	Audit   audit.Command   `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
 	Rush    rush.Command    `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
 	Lab     lab.Command     `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`
+	Bench   bench.Command   `cmd:"" help:"Measure the services beside three references, and judge the targets."`
 
 	Textbook textbook.Command `cmd:"" hidden:"" help:"Run one process of the lab's textbook services."`
 
@@ -54,7 +57,9 @@ func main() {
 	}
 	parser.FatalIfErrorf(input.CheckEncoding(args))
 	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
+	if err != nil {
+		parser.FatalIfErrorf(fmt.Errorf("%w\nflags follow their command, and --help lists them", err))
+	}
 	parser.FatalIfErrorf(command.Run())
 }
 

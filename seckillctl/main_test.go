@@ -94,6 +94,8 @@ func TestMistakesThatNeedNoServer(t *testing.T) {
 	for words, want := range map[string]string{
 		"voucher list": "no stack is running in .seckill; start one with `seckillctl up`",
 		"token alice":  "no stack is running",
+		"audit":        "give one voucher's id",
+		"--json rush":  "flags follow their command",
 
 		"audit 1 --order-addrs 127.0.0.1:1":                      "needs --key",
 		"audit 1 --order-addrs 127.0.0.1:1 --dir .":              "both --dir and addresses",

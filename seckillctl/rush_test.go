@@ -21,7 +21,7 @@ func TestRushAndAudit(t *testing.T) {
 	assert.Subset(t, report["replies"], map[string]any{"stored_orders": 1010.0})
 	assert.Equal(t, true, report["promises_kept"])
 	assert.Equal(t, 1+1010, strings.Count(op.run("order export --voucher", voucher), "\n"))
-	assert.Contains(t, op.run("audit", voucher), "consistent")
+	assert.Contains(t, op.run("audit --voucher", voucher), "consistent")
 
 	assert.Contains(t, op.fail("rush --voucher 999999"), "NOT_FOUND")
 	assert.Contains(t, op.fail("rush --users 2 --voucher", voucher, "--key", info.Keys.Viewer), "every call failed")

@@ -90,15 +90,9 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	s.info.VoucherAddrs, s.info.VoucherMetricsAddrs = vouchers.addrs()
 	s.info.OrderAddrs, s.info.OrderMetricsAddrs = orders.addrs()
 
-	if s.cfg.RedisAddr == "" {
-		if err := s.startRedis(ctx); err != nil {
-			return err
-		}
-	}
-	if s.cfg.OrderDSN == "" {
-		if err := s.startMySQL(ctx); err != nil {
-			return err
-		}
+	// Both are tried, so that someone who lacks both hears it once.
+	if err := errors.Join(s.startRedis(ctx), s.startMySQL(ctx)); err != nil {
+		return err
 	}
 	if err := s.startReplicas(ctx, vouchers, s.cfg.VoucherArgs, s.voucherEnv()); err != nil {
 		return err
@@ -110,6 +104,9 @@ func (s *Stack) start(ctx context.Context) (err error) {
 }
 
 func (s *Stack) startRedis(ctx context.Context) error {
+	if s.cfg.RedisAddr != "" {
+		return nil
+	}
 	redis, err := redisd.Start(ctx, redisd.Config{Dir: filepath.Join(s.cfg.Dir, "redis")})
 	if err != nil {
 		return err
@@ -120,6 +117,9 @@ func (s *Stack) startRedis(ctx context.Context) error {
 }
 
 func (s *Stack) startMySQL(ctx context.Context) error {
+	if s.cfg.OrderDSN != "" {
+		return nil
+	}
 	const orderDatabase, voucherDatabase = "seckill_orders", "seckill_vouchers"
 	mysql, err := mysqld.Start(ctx, mysqld.Config{Dir: filepath.Join(s.cfg.Dir, "mysql")})
 	if err != nil {

@@ -2,7 +2,9 @@
 package audit
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -17,15 +19,24 @@ const timeout = 10 * time.Minute
 
 // Command audits one voucher, and fails if a promise is broken.
 type Command struct {
-	Voucher input.ID `arg:"" help:"The voucher's id."`
+	ID      input.ID `arg:"" name:"voucher" optional:"" help:"The voucher's id."`
+	Voucher input.ID `placeholder:"ID" help:"The same, as rush and order export take it."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`
 }
 
+// Validate checks that one voucher is named.
+func (c *Command) Validate() error {
+	if (c.ID == 0) == (c.Voucher == 0) {
+		return errors.New("give one voucher's id, as in `seckillctl audit 1`")
+	}
+	return nil
+}
+
 // Run prints the audit.
 func (c *Command) Run(ctx context.Context, orders orderv1.OrderServiceClient, out output.Printer) error {
-	audit, err := Fetch(ctx, orders, int64(c.Voucher))
+	audit, err := Fetch(ctx, orders, int64(cmp.Or(c.ID, c.Voucher)))
 	if err != nil {
 		return err
 	}

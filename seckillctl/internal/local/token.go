@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/seckill/seckill/pkg/stack"
 	"github.com/seckill/seckill/seckillctl/internal/input"
@@ -35,6 +36,7 @@ func (c *Token) Run(ctx context.Context, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	logging.Disable() // The error below says it all.
 	store := redis.NewClient(&redis.Options{Addr: info.RedisAddr, MaxRetries: -1, DialerRetries: 1})
 	defer store.Close()
 

@@ -83,7 +83,7 @@ func (r *report) outcomes() string {
 
 func (r *report) speed() string {
 	var table output.Table
-	table.Field("Answered", fmt.Sprintf("%d calls in %v", r.result.Calls, r.result.Elapsed.Round(time.Millisecond)))
+	table.Field("Sent", fmt.Sprintf("%d calls in %v", r.result.Calls, r.result.Elapsed.Round(time.Millisecond)))
 	table.Field("Throughput", fmt.Sprintf("%.0f calls/s, %.0f orders/s", r.result.PerSecond(r.result.Calls), r.ordersPerSecond()))
 	l := r.latency()
 	table.Field("Latency", fmt.Sprintf("p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms", l.P50, l.P90, l.P99, l.Max))
