@@ -1,0 +1,45 @@
+package bench
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/load"
+)
+
+// crowd is a stream of purchases by users who have never bought before.
+type crowd struct {
+	pace     load.Config
+	vouchers []int64         // each call picks one at random
+	clicks   int             // calls in a row by one user, each a request of its own; 1 unless set
+	expected []reason.Reason // any other outcome voids the run
+}
+
+func (c crowd) call(orders orderv1.OrderServiceClient) load.Call {
+	users, requests := randomIDs(rand.Uint64()), randomIDs(rand.Uint64())
+	return func(ctx context.Context, i int) error {
+		_, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+			VoucherId: c.vouchers[rand.N(len(c.vouchers))],
+			UserId:    users.at(i / max(c.clicks, 1)),
+			RequestId: requests.at(i),
+		})
+		return err
+	}
+}
+
+// randomIDs is the seed of a series of ids like a UUID's 32 digits. Counted
+// ids would all land on the last page of an index, and flatter the database.
+type randomIDs uint64
+
+func (seed randomIDs) at(i int) string {
+	var input [16]byte
+	binary.BigEndian.PutUint64(input[:], uint64(seed))
+	binary.BigEndian.PutUint64(input[8:], uint64(i))
+	sum := sha256.Sum256(input[:])
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,163 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/textbook"
+)
+
+const (
+	usersPerUnit        = 100
+	clicksPerUser       = 2
+	ordersPerStoredSale = 1000
+	ordersPerIdleSale   = 10
+	fewSales            = 10
+)
+
+// contender is a system to measure, and what its databases hold at the start.
+type contender struct {
+	name      string
+	technique textbook.Technique // empty for our services
+	history   history
+}
+
+func (c contender) isReference() bool { return c.technique != "" }
+
+var (
+	seckill   = contender{name: "seckill"}
+	tutorial  = contender{name: "textbook", technique: textbook.Redsync}
+	redisLua  = contender{name: "redis-lua", technique: textbook.RedisLua}
+	emptyCall = contender{name: "empty-call", technique: textbook.Empty}
+)
+
+// workload is one scenario, played on each contender in turn.
+type workload struct {
+	name, title string
+	scenario    func(*trial, context.Context) (run, error)
+	contenders  []contender // the targets are for the first
+	shown       []figure    // the first is the one that is charted
+	targets     []goal
+	once        bool // too long to repeat
+}
+
+func workloads(s sizes) []workload {
+	throughput := []figure{callsPerSecond, p50, p99}
+	latency := []figure{p50, p99, slowest}
+	full := contender{name: "seckill, full", history: history{s.StoredOrders / ordersPerStoredSale, ordersPerStoredSale}}
+	many := contender{name: "seckill, many sales", history: history{s.FinishedSales, ordersPerIdleSale}}
+	few := contender{name: "seckill, few sales", history: history{fewSales, ordersPerIdleSale}}
+
+	return []workload{{
+		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
+		scenario: (*trial).wins, contenders: []contender{seckill, tutorial, redisLua, emptyCall}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}},
+	}, {
+		name: "sold-out", title: fmt.Sprintf("A sold-out voucher, %s callers, distinct users", grouped(s.Callers)),
+		scenario: (*trial).soldOut, contenders: []contender{seckill, emptyCall}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 0.6, emptyCall.name}},
+	}, {
+		name: "rush", title: fmt.Sprintf("The rush: %s units, %s users, %d clicks each", grouped(s.Users/usersPerUnit), grouped(s.Users), clicksPerUser),
+		scenario: (*trial).rush, contenders: []contender{seckill, tutorial}, shown: []figure{seconds, callsPerSecond, p50, p99},
+		// Both answer the same calls, so 8 times the rate is 8 times sooner.
+		targets: []goal{{callsPerSecond, atLeast, 8, tutorial.name}},
+	}, {
+		name: "alone", title: "One caller alone",
+		scenario: (*trial).alone, contenders: []contender{seckill, tutorial}, shown: latency,
+		targets: []goal{{p50, atMost, 1.3, tutorial.name}},
+	}, {
+		name: "paced", title: fmt.Sprintf("%s purchases a second, timed from when each was due", grouped(s.Rate)),
+		scenario: (*trial).paced, contenders: []contender{seckill, tutorial}, shown: []figure{p99, p50, slowest, callsPerSecond},
+	}, {
+		name: "many-vouchers", title: fmt.Sprintf("%s vouchers on sale at once, %s callers", grouped(s.Vouchers), grouped(s.Callers)),
+		scenario: (*trial).manyVouchers, contenders: []contender{seckill, tutorial}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 1, tutorial.name}},
+	}, {
+		name: "stored", title: fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
+		scenario: (*trial).wins, contenders: []contender{full, seckill}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}},
+	}, {
+		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
+		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},
+		// A call that had waited for the lock would have taken seconds.
+		targets: []goal{{slowest, atMost, 500, ""}},
+	}, {
+		name: "idle", title: fmt.Sprintf("Idle, with %s finished sales and with %d", grouped(s.FinishedSales), fewSales),
+		scenario: (*trial).idle, contenders: []contender{many, few}, shown: []figure{statementsPerSecond, rowsPerSecond},
+		// The margin is for a pass more or less, as they fall in or out of a run.
+		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, fewSales, ""}},
+	}, {
+		name: "memory", title: fmt.Sprintf("Memory over %v of new users, %s callers", s.Soak, grouped(s.Callers)),
+		scenario: (*trial).soak, contenders: []contender{seckill}, shown: []figure{replicaPeak, replicaGrowth, callsPerSecond, p50, p99}, once: true,
+		targets: []goal{{replicaPeak, atMost, 150, ""}, {replicaGrowth, atMost, 1.2, ""}},
+	}}
+}
+
+// choose returns the named workloads, each once and in their usual order.
+func choose(s sizes, typed []string) ([]workload, error) {
+	all := workloads(s)
+	named := map[string]bool{}
+	for _, text := range typed {
+		name := strings.ToLower(strings.TrimSpace(text))
+		if !slices.ContainsFunc(all, func(w workload) bool { return w.name == name }) {
+			return nil, fmt.Errorf("there is no workload %q; `seckillctl bench --list` names them", text)
+		}
+		named[name] = true
+	}
+	if s.Soak == 0 && named["memory"] {
+		return nil, errors.New("the workload memory needs a --soak above 0")
+	}
+	return slices.DeleteFunc(all, func(w workload) bool {
+		return len(named) > 0 && !named[w.name] || w.name == "memory" && s.Soak == 0
+	}), nil
+}
+
+func (w workload) withoutReferences() workload {
+	w.contenders = slices.DeleteFunc(slices.Clone(w.contenders), contender.isReference)
+	return w
+}
+
+// run measures and judges. A void workload keeps none of its figures.
+func (w workload) run(ctx context.Context, bed *testbed) result {
+	r := result{Name: w.name, Title: w.title, Shown: w.shown}
+	runs, err := w.interleave(ctx, bed)
+	if err != nil {
+		r.Void = err.Error()
+		output.Note("%s is void: %s", w.name, output.Text(r.Void))
+		return r
+	}
+	for i, c := range w.contenders {
+		r.Systems = append(r.Systems, summarize(c.name, runs[i]))
+	}
+	for _, t := range w.targets {
+		if v, ok := t.judge(r.Systems); ok {
+			r.Verdicts = append(r.Verdicts, v)
+		}
+	}
+	return r
+}
+
+// interleave has the contenders take turns, so that a slow spell of the machine falls on them all.
+func (w workload) interleave(ctx context.Context, bed *testbed) (_ [][]run, err error) {
+	defer func() { err = errors.Join(err, bed.dropHistories(ctx)) }()
+	rounds := bed.sizes.Runs
+	if w.once {
+		rounds = 1
+	}
+	runs := make([][]run, len(w.contenders))
+	for round := 1; round <= rounds; round++ {
+		for i, c := range w.contenders {
+			measured, err := bed.play(ctx, c, w.scenario)
+			if err != nil {
+				return nil, fmt.Errorf("run %d of %s: %w", round, c.name, err)
+			}
+			output.Note("%s, run %d of %d: %s, %s %s", w.name, round, rounds, c.name, number(measured.Figures[w.shown[0]]), w.shown[0].label())
+			runs[i] = append(runs[i], measured)
+		}
+	}
+	return runs, nil
+}
