@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/seckill/seckill/pkg/stack"
@@ -87,6 +88,9 @@ func (c *Command) Run(ctx context.Context, stdout io.Writer) error {
 	}
 	if c.List {
 		return c.list(stdout, chosen)
+	}
+	if _, err := os.Stat(filepath.Dir(c.Chart)); err != nil { // now, and not after many minutes of measuring
+		return fmt.Errorf("--chart: %w", err)
 	}
 
 	var r report

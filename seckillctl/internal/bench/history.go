@@ -60,7 +60,7 @@ func (b *testbed) databasesWith(ctx context.Context, h history) (databases, erro
 
 	began := time.Now()
 	output.Note("Storing %s sales of %s orders", grouped(h.sales), grouped(h.ordersEach))
-	if err := h.fill(ctx, dbs); err != nil {
+	if err := h.fill(ctx, dbs, 0); err != nil {
 		return dbs, fmt.Errorf("store the earlier sales: %w", err)
 	}
 	output.Note("Stored them in %v", time.Since(began).Round(time.Second))
@@ -80,19 +80,20 @@ func (b *testbed) dropHistories(ctx context.Context) (err error) {
 	return err
 }
 
-// fill writes without MySQL's logs, and turns them on again before anything is measured.
+// fill gives its sales the ids after afterID. It turns MySQL's logs off until it is done.
 // MariaDB cannot do without its redo log, and skips the statements in /*! */.
-func (h history) fill(ctx context.Context, dbs databases) error {
+func (h history) fill(ctx context.Context, dbs databases, afterID int) error {
 	if err := dbs.exec(ctx, "/*!80021 ALTER INSTANCE DISABLE INNODB REDO_LOG */"); err != nil {
 		return err
 	}
+	lastID := afterID + h.sales
 	var filling errgroup.Group
 	for _, template := range []string{fillVouchers, fillSettlements, fillLedger, fillOrders} {
 		statements := []string{"SET sql_log_bin = 0"}
-		for first := 1; first <= h.sales; first += salesPerStatement {
+		for first := afterID + 1; first <= lastID; first += salesPerStatement {
 			statements = append(statements, strings.NewReplacer(
 				"{orders}", dbs.orders, "{vouchers}", dbs.vouchers, "{each}", output.Int(h.ordersEach),
-				"{first}", output.Int(first), "{last}", output.Int(min(first+salesPerStatement-1, h.sales)),
+				"{first}", output.Int(first), "{last}", output.Int(min(first+salesPerStatement-1, lastID)),
 			).Replace(template))
 		}
 		filling.Go(func() error { return dbs.exec(ctx, append(statements, "SET sql_log_bin = 1")...) })

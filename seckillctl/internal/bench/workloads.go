@@ -88,8 +88,8 @@ func workloads(s sizes) []workload {
 	}, {
 		name: "idle", title: fmt.Sprintf("Idle, with %s finished sales and with %d", grouped(s.FinishedSales), fewSales),
 		scenario: (*trial).idle, contenders: []contender{many, few}, shown: []figure{statementsPerSecond, rowsPerSecond},
-		// The margin is for a pass more or less, as they fall in or out of a run.
-		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, fewSales, ""}},
+		// The margin is for a pass more or less in a run. A pass reads one row, to find that there is no work.
+		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""}},
 	}, {
 		name: "memory", title: fmt.Sprintf("Memory over %v of new users, %s callers", s.Soak, grouped(s.Callers)),
 		scenario: (*trial).soak, contenders: []contender{seckill}, shown: []figure{replicaPeak, replicaGrowth, callsPerSecond, p50, p99}, once: true,
