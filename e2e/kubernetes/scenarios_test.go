@@ -12,8 +12,8 @@ import (
 func TestRollingRestartFailsNoCall(t *testing.T) {
 	deploy(t)
 	rushes := []rush{
-		startRush(t, viaHeadless, 90*time.Second),
-		startRush(t, viaClusterIP, 90*time.Second),
+		startRush(t, viaHeadless, 2*time.Minute),
+		startRush(t, viaClusterIP, 2*time.Minute),
 	}
 	awaitSelling(t)
 
@@ -62,11 +62,11 @@ func TestForcedDeletionLosesNothing(t *testing.T) {
 	awaitSelling(t)
 
 	kubectl(t, "delete", "pods", voucherSvc.pods(t)[0], orderSvc.pods(t)[0], "--force", "--grace-period", "0")
+	sale.requireRunning(t)
 	for _, s := range services {
 		s.awaitPods(t, 3)
 	}
 
-	sale.requireRunning(t)
 	sale.requireCleanAudit(t)
 }
 

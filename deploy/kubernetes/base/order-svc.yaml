@@ -17,6 +17,7 @@ spec:
         - name: migrate
           image: seckill-order-svc:local
           envFrom:
+            - configMapRef: {name: settings}
             - secretRef: {name: order-svc}
       containers:
         - name: serve
@@ -35,7 +36,7 @@ spec:
           readinessProbe:
             grpc: {port: 8061}
             periodSeconds: 2
-            timeoutSeconds: 2
+            timeoutSeconds: 5
           livenessProbe:
             # This check ignores MySQL and Redis: a restart would not bring them back.
             grpc: {port: 8061, service: liveness}
@@ -74,6 +75,9 @@ metadata:
   name: order-svc-headless
 spec:
   clusterIP: None
+  # DNS caches "no such name" too, and gRPC asks again ever more slowly. So list
+  # pods from their start, and let the client's health check pick among them.
+  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: order-svc
   ports:

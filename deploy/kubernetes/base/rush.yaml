@@ -7,6 +7,7 @@ metadata:
 spec:
   suspend: true
   schedule: "@yearly"
+  failedJobsHistoryLimit: 3
   jobTemplate:
     spec:
       backoffLimit: 0

@@ -17,6 +17,7 @@ spec:
         - name: migrate
           image: seckill-voucher-svc:local
           envFrom:
+            - configMapRef: {name: settings}
             - secretRef: {name: voucher-svc}
       containers:
         - name: serve
@@ -34,7 +35,7 @@ spec:
           readinessProbe:
             grpc: {port: 8051}
             periodSeconds: 2
-            timeoutSeconds: 2
+            timeoutSeconds: 5
           livenessProbe:
             # This check ignores MySQL and Redis: a restart would not bring them back.
             grpc: {port: 8051, service: liveness}
@@ -73,6 +74,9 @@ metadata:
   name: voucher-svc-headless
 spec:
   clusterIP: None
+  # DNS caches "no such name" too, and gRPC asks again ever more slowly. So list
+  # pods from their start, and let the client's health check pick among them.
+  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: voucher-svc
   ports:
