@@ -3,27 +3,17 @@
 COMMANDS  := voucher-svc order-svc seckillctl
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 ARCH      ?= $(shell go env GOARCH)
-CONDA     ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),\
-	$(error This target installs its tools from conda-forge: put micromamba, mamba or conda on PATH))
 
-# Programs from conda-forge, each in a directory of the cache that names its version.
+# The Makefile's rules install these on first use.
 conda-dirs  = $(addprefix $(CACHE)/conda/,$(1))
 API_SERVER := $(call conda-dirs,kubernetes-server@1.34.3 kubernetes-client@1.34.3 etcd@3.4.16)
-NODE       := $(call conda-dirs,kubernetes-node@1.34.3 coredns@1.8.4)
+NODE       := $(call conda-dirs,kubernetes-node@1.34.3 coredns@1.8.4 mysql-server@8.4)
 CHECKERS   := $(call conda-dirs,docker-compose@5.5.1 actionlint@1.7.12 shellcheck@0.11.0)
 RUNTIME    := $(CACHE)/container-runtime
 bin-path    = $(subst $(space),:,$(addsuffix /bin,$(1)))
 
-$(API_SERVER) $(NODE) $(CHECKERS):
-	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$(notdir $@))
-
-# Debian's containerd is unpacked, not installed: installing it would start a daemon and could remove Docker's.
 $(RUNTIME):
-	apt-get update -qq
-	apt-get install -qq --no-install-recommends iproute2 iptables libseccomp2 procps
-	mkdir -p $@.part && cd $@.part && apt-get download -qq containerd runc containernetworking-plugins && \
-		for package in *.deb; do dpkg --extract $$package . && rm $$package; done
-	mv $@.part $@
+	$(call unpack,containerd runc containernetworking-plugins,iproute2 iptables libseccomp2 procps)
 
 # $(call image,PACKAGE,DIR) packs a command as DIR/NAME.tar, tagged seckill-NAME:local.
 define image
