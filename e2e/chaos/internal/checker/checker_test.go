@@ -1,0 +1,146 @@
+package checker
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func at(millis int) time.Time { return time.UnixMilli(int64(1_000_000 + millis)) }
+
+type sale struct {
+	*Voucher
+	calls []Call
+}
+
+// soundSale has two units. Ann and Bob buy them, Bob cancels at 3 s, and Cy gets that unit at 5 s.
+func soundSale() *sale {
+	s := &sale{Voucher: &Voucher{ID: 1, Initial: 2, Total: 2, Limit: 1, Begin: at(500), End: at(9000)}}
+	for _, v := range []struct{ remaining, written int }{{2, 0}, {1, 1005}, {0, 2005}, {1, 3010}, {0, 5005}} {
+		s.Versions = append(s.Versions, Version{Remaining: int64(v.remaining), Written: at(v.written), Seen: at(v.written + 10)})
+	}
+	s.sell(11, "ann", "a", 1000)
+	s.sell(12, "bob", "b", 2000)
+	s.sell(13, "cy", "c", 5000)
+	s.Orders[1].Died, s.Orders[1].Cancelled, s.Ledger[1].Restored = at(3005), true, at(3010)
+	s.call(Call{Op: Cancel, User: "bob", Order: 12, Outcome: OK, Dead: true}, 3000)
+	return s
+}
+
+func (s *sale) call(c Call, start int) {
+	c.Voucher, c.Start, c.End = s.ID, at(start), at(start+20)
+	s.calls = append(s.calls, c)
+}
+
+func (s *sale) sell(order int64, user, request string, start int) {
+	s.Ledger = append(s.Ledger, Entry{Order: order, User: user, Request: request, Taken: at(start + 5)})
+	s.Orders = append(s.Orders, Order{ID: order, User: user, Request: request, Created: at(start + 5)})
+	s.call(Call{Op: Place, User: user, Request: request, Order: order, Outcome: OK}, start)
+}
+
+// sellBriefly leaves no trace in the final counts.
+func (s *sale) sellBriefly(user, request string, start int) {
+	s.sell(14, user, request, start)
+	s.Orders[3].Died, s.Ledger[3].Restored = at(start+100), at(start+110)
+}
+
+func (s *sale) refuse(user string, why Outcome, order int64, start int) {
+	s.call(Call{Op: Place, User: user, Request: "refused", Order: order, Outcome: why}, start)
+}
+
+func (s *sale) broken() (promises []Promise) {
+	if s.Audit == (Audit{}) {
+		s.Audit = s.tally()
+	}
+	for _, v := range Check(s.calls, State{Vouchers: []*Voucher{s.Voucher}, MaxCancellations: 2}) {
+		promises = append(promises, v.Promise)
+	}
+	return promises
+}
+
+func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
+	for promise, doctors := range map[Promise]map[string]func(*sale){
+		NoOversell: {
+			"a third unit, cancelled later": func(s *sale) { s.sellBriefly("dee", "d", 6000) },
+			"a unit restored early":         func(s *sale) { s.Ledger[1].Restored = at(2500) },
+			"a sold unit withdrawn": func(s *sale) {
+				s.Adjustments = []Adjustment{{"less", -1, at(6000)}, {"more", +1, at(7000)}}
+			},
+		},
+		NoLostStock: {
+			"a unit nowhere":            func(s *sale) { s.Initial, s.Total = 3, 3 },
+			"a total out of thin air":   func(s *sale) { s.Total = 3 },
+			"a dead order that kept it": func(s *sale) { s.Ledger[1].Restored = time.Time{} },
+			"an entry without an order": func(s *sale) {
+				s.call(Call{Op: Place, User: "dee", Request: "d", Outcome: Unavailable}, 4000)
+				s.Ledger = append(s.Ledger, Entry{Order: 14, User: "dee", Request: "d", Taken: at(4005)})
+			},
+		},
+		LimitHolds: {
+			"a second order, cancelled later": func(s *sale) { s.sellBriefly("ann", "again", 4000) },
+		},
+		OKIsDurable: {
+			"a lost order":        func(s *sale) { s.call(Call{Op: Place, User: "dee", Request: "d", Order: 14, Outcome: OK}, 4000) },
+			"another's order":     func(s *sale) { s.call(Call{Op: Place, User: "ann", Request: "z", Order: 11, Outcome: OK}, 4000) },
+			"a lost payment":      func(s *sale) { s.call(Call{Op: Pay, User: "ann", Request: "p", Order: 11, Outcome: OK}, 4000) },
+			"a lost cancellation": func(s *sale) { s.call(Call{Op: Cancel, User: "ann", Order: 11, Outcome: OK}, 4000) },
+			"a lost adjustment":   func(s *sale) { s.call(Call{Op: Adjust, Request: "more", Outcome: OK}, 4000) },
+			"an order stored late": func(s *sale) {
+				s.call(Call{Op: Get, User: "ann", Order: 11, Outcome: NotFound}, 1030)
+			},
+		},
+		RetryIsSafe: {
+			"two orders of one request": func(s *sale) { s.sellBriefly("bob", "b", 4000) },
+			"a refused retry":           func(s *sale) { s.call(Call{Op: Place, User: "bob", Request: "b", Outcome: SoldOut}, 6000) },
+		},
+		TrueRefusal: {
+			"sold out too early":          func(s *sale) { s.refuse("dee", SoldOut, 0, 1984) },
+			"sold out 251 ms too late":    func(s *sale) { s.refuse("dee", SoldOut, 0, 3020+251) },
+			"sold out to a holder":        func(s *sale) { s.refuse("ann", SoldOut, 0, 6000) },
+			"not started after the start": func(s *sale) { s.refuse("dee", NotStarted, 0, 500) },
+			"ended before the end":        func(s *sale) { s.refuse("dee", Ended, 0, 8979) },
+			"never paused":                func(s *sale) { s.refuse("dee", Paused, 0, 4000) },
+			"a voucher that exists":       func(s *sale) { s.refuse("dee", NotFound, 0, 4000) },
+			"ordered, but long cancelled": func(s *sale) { s.refuse("bob", AlreadyOrdered, 12, 3010+251) },
+			"ordered by someone else":     func(s *sale) { s.refuse("ann", AlreadyOrdered, 13, 6000) },
+			"one cancellation of two":     func(s *sale) { s.refuse("bob", TooManyCancellations, 0, 4000) },
+			"no other purchase":           func(s *sale) { s.refuse("dee", InProgress, 0, 4000) },
+			"a reason out of place":       func(s *sale) { s.refuse("dee", "ALREADY_PAID", 0, 4000) },
+			"a refusal that took a unit":  func(s *sale) { s.calls[2].Outcome, s.calls[2].Order = SoldOut, 0 },
+		},
+		PlainErrors: {
+			"a driver's text": func(s *sale) { s.call(Call{Op: Get, Outcome: Unavailable, Message: "Error 1213: Deadlock"}, 0) },
+			"INTERNAL":        func(s *sale) { s.call(Call{Op: Get, Outcome: Internal, Message: "the server failed"}, 0) },
+		},
+		AuditsConcur: {
+			"a miscount": func(s *sale) { s.Audit = s.tally(); s.Audit.Live++ },
+		},
+	} {
+		for name, doctor := range doctors {
+			s := soundSale()
+			doctor(s)
+			assert.Equal(t, []Promise{promise}, s.broken(), name)
+		}
+	}
+}
+
+func TestWhatThePromisesAllowPasses(t *testing.T) {
+	for name, change := range map[string]func(*sale){
+		"nothing":                    func(*sale) {},
+		"sold out during the call":   func(s *sale) { s.refuse("dee", SoldOut, 0, 1985) },
+		"sold out 250 ms before":     func(s *sale) { s.refuse("dee", SoldOut, 0, 3020+250) },
+		"ordered 250 ms before":      func(s *sale) { s.refuse("bob", AlreadyOrdered, 12, 3010+250) },
+		"not started":                func(s *sale) { s.refuse("dee", NotStarted, 0, 499) },
+		"ended during the call":      func(s *sale) { s.refuse("dee", Ended, 0, 8980) },
+		"a double click":             func(s *sale) { s.refuse("ann", InProgress, 0, 1001) },
+		"an order after UNAVAILABLE": func(s *sale) { s.calls[2].Outcome, s.calls[2].End = Unavailable, at(5001) },
+		"a retry of a dead order": func(s *sale) {
+			s.call(Call{Op: Place, User: "bob", Request: "b", Order: 12, Outcome: OK, Dead: true}, 6000)
+		},
+	} {
+		s := soundSale()
+		change(s)
+		assert.Empty(t, s.broken(), name)
+	}
+}

@@ -1,0 +1,107 @@
+package checker
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+// Read returns every voucher with all its rows, but without its audit.
+func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
+	var (
+		all  []*Voucher
+		byID = map[int64]*Voucher{}
+		v    Voucher
+	)
+	err := each(ctx, w.vouchers, "SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit FROM vouchers",
+		[]any{&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit}, func() {
+			byID[v.ID] = new(v)
+			all = append(all, byID[v.ID])
+		})
+	if err != nil {
+		return nil, err
+	}
+	// Rows without a voucher get an empty one, in which they are an oversell.
+	owner := func(id int64) *Voucher {
+		if byID[id] == nil {
+			byID[id] = &Voucher{ID: id, Versions: []Version{{}}}
+			all = append(all, byID[id])
+		}
+		return byID[id]
+	}
+	err = errors.Join(w.readVersions(ctx, owner), w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner))
+	for _, v := range all {
+		dateVersions(v.Versions)
+	}
+	return all, err
+}
+
+func (w *Witness) readVersions(ctx context.Context, owner func(int64) *Voucher) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var (
+		voucher, id int64
+		row         Version
+	)
+	return each(ctx, w.vouchers, "SELECT voucher_id, id, remaining, paused, written FROM witness_versions ORDER BY id",
+		[]any{&voucher, &id, &row.Remaining, &row.Paused, &row.Written}, func() {
+			row.Seen = w.seen[id]
+			owner(voucher).Versions = append(owner(voucher).Versions, row)
+		})
+}
+
+func (w *Witness) readAdjustments(ctx context.Context, owner func(int64) *Voucher) error {
+	var (
+		voucher int64
+		a       Adjustment
+	)
+	return each(ctx, w.vouchers, "SELECT voucher_id, request_id, delta, create_time FROM adjustments",
+		[]any{&voucher, &a.Request, &a.Delta, &a.At}, func() {
+			owner(voucher).Adjustments = append(owner(voucher).Adjustments, a)
+		})
+}
+
+func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) error {
+	var (
+		voucher  int64
+		entry    Entry
+		restored sql.NullTime
+	)
+	return each(ctx, w.vouchers, `SELECT voucher_id, order_id, user_id, request_id, create_time, IF(restored, written, NULL)
+		FROM ledger LEFT JOIN witness_restores USING (order_id)`,
+		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Taken, &restored}, func() {
+			entry.Restored = restored.Time
+			owner(voucher).Ledger = append(owner(voucher).Ledger, entry)
+		})
+}
+
+func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) error {
+	var (
+		voucher int64
+		o       Order
+		died    sql.NullTime
+	)
+	return each(ctx, w.orders, `SELECT voucher_id, id, user_id, request_id, create_time,
+		CASE status WHEN 4 THEN cancel_time WHEN 6 THEN refund_time END, status = 4, payment_ref, status IN (5, 6) FROM orders`,
+		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked}, func() {
+			o.Died = died.Time
+			owner(voucher).Orders = append(owner(voucher).Orders, o)
+		})
+}
+
+// each scans every row of a query into columns, and calls visit after each.
+func each(ctx context.Context, db *sql.DB, query string, columns []any, visit func()) error {
+	rows, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return fmt.Errorf("%s: %w", query, err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return fmt.Errorf("%s: %w", query, err)
+		}
+		visit()
+	}
+	return rows.Err()
+}

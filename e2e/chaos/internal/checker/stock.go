@@ -1,0 +1,111 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// change is a step in the room that is left for live orders.
+type change struct {
+	at    time.Time
+	room  int64
+	cause *Order // nil for an adjustment
+}
+
+func changesOf(o *Order) []change {
+	if o.live() {
+		return []change{{o.Created, -1, o}}
+	}
+	return []change{{o.Created, -1, o}, {o.Died, +1, o}}
+}
+
+// firstExcess replays changes, and returns the first that needs more room than there is.
+func firstExcess(room int64, changes []change) (change, bool) {
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(b.room, a.room)) })
+	for _, c := range changes {
+		if room += c.room; room < 0 {
+			return c, true
+		}
+	}
+	return change{}, false
+}
+
+func (e *evidence) callsBehind(v *Voucher, o *Order) []*Call {
+	if o == nil {
+		return nil
+	}
+	return e.attempts[request{buyer{v.ID, o.User}, o.Request}]
+}
+
+// checkNoOversell looks at every moment of the sale, since a later cancellation could hide an oversell.
+func (e *evidence) checkNoOversell(v *Voucher) {
+	var changes []change
+	for _, a := range v.Adjustments {
+		changes = append(changes, change{at: a.At, room: a.Delta})
+	}
+	for i := range v.Orders {
+		changes = append(changes, changesOf(&v.Orders[i])...)
+	}
+	if c, found := firstExcess(v.Initial, changes); found {
+		e.report(NoOversell, e.callsBehind(v, c.cause), "voucher %d had more live orders than units at %s", v.ID, clock(c.at))
+	}
+}
+
+func (e *evidence) checkLimits(v *Voucher) {
+	byUser := map[string][]change{}
+	for i, o := range v.Orders {
+		byUser[o.User] = append(byUser[o.User], changesOf(&v.Orders[i])...)
+	}
+	for user, changes := range byUser {
+		if c, found := firstExcess(int64(v.Limit), changes); found {
+			e.report(LimitHolds, e.callsBehind(v, c.cause), "user %q held over %d of voucher %d at %s", user, v.Limit, v.ID, clock(c.at))
+		}
+	}
+}
+
+func (e *evidence) checkNoLostStock(v *Voucher) {
+	found, total := v.tally(), v.Initial
+	for _, a := range v.Adjustments {
+		total += a.Delta
+	}
+	if v.Remaining+found.Live != total || v.Total != total {
+		e.report(NoLostStock, nil, "voucher %d was given %d units and claims %d, but %d are on sale and %d in live orders",
+			v.ID, total, v.Total, v.Remaining, found.Live)
+	}
+	for _, entry := range v.Ledger {
+		calls := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
+		switch o, restored := e.orders[entry.Order], !entry.Restored.IsZero(); {
+		case o == nil:
+			e.report(NoLostStock, calls, "a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
+		case !o.live() && !restored:
+			e.report(NoLostStock, calls, "order %d died at %s and kept its unit", o.ID, clock(o.Died))
+		case restored && (o.live() || entry.Restored.Before(o.Died)):
+			e.report(NoOversell, calls, "the unit of order %d went back on sale at %s, while the order lived", o.ID, clock(entry.Restored))
+		}
+	}
+}
+
+func (e *evidence) checkAudit(v *Voucher) {
+	if found := v.tally(); v.Audit != found {
+		e.report(AuditsConcur, nil, "voucher %d: the audit says %+v, where %+v was due", v.ID, v.Audit, found)
+	}
+}
+
+// tally returns the audit of a sound voucher with these rows.
+func (v *Voucher) tally() Audit {
+	a := Audit{Consistent: true, Total: v.Total, Remaining: v.Remaining, Entries: int64(len(v.Ledger))}
+	for _, entry := range v.Ledger {
+		if !entry.Restored.IsZero() {
+			a.Restored++
+		}
+	}
+	for _, o := range v.Orders {
+		if o.live() {
+			a.Live++
+		} else {
+			a.Dead++
+		}
+	}
+	return a
+}

@@ -1,0 +1,87 @@
+package checker
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// The product keeps no record of when stock came back or a sale was paused, so triggers keep one.
+// They commit and roll back with the product's own transactions.
+var journal = []string{
+	`CREATE TABLE witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
+		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
+	`CREATE TABLE witness_restores (order_id BIGINT PRIMARY KEY, written DATETIME(6) NOT NULL)`,
+	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW
+		INSERT INTO witness_versions VALUES (NULL, NEW.id, NEW.remaining_stock, NEW.paused, SYSDATE(6))`,
+	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW
+		INSERT INTO witness_versions VALUES (NULL, NEW.id, NEW.remaining_stock, NEW.paused, SYSDATE(6))`,
+	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
+		IF NEW.restored AND NOT OLD.restored THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
+}
+
+// glance is how often the witness looks, and so how closely it dates a commit.
+const glance = 20 * time.Millisecond
+
+var never = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Witness watches the two databases during a run, and reads them afterwards.
+type Witness struct {
+	vouchers, orders *sql.DB
+
+	mu   sync.Mutex
+	seen map[int64]time.Time // by version id
+}
+
+// Watch begins before the first voucher exists, and goes on until ctx ends. Both pools must parse times, in UTC.
+func Watch(ctx context.Context, vouchers, orders *sql.DB) (*Witness, error) {
+	for _, statement := range journal {
+		if _, err := vouchers.ExecContext(ctx, statement); err != nil {
+			return nil, fmt.Errorf("%s: %w", statement, err)
+		}
+	}
+	w := &Witness{vouchers: vouchers, orders: orders, seen: map[int64]time.Time{}}
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(glance) {
+			_ = w.look(ctx) // while MySQL is down, nothing commits
+		}
+	}()
+	return w, nil
+}
+
+func (w *Witness) look(ctx context.Context) error {
+	var id int64
+	return each(ctx, w.vouchers, "SELECT MAX(id) FROM witness_versions GROUP BY voucher_id", []any{&id}, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if _, known := w.seen[id]; !known {
+			w.seen[id] = time.Now()
+		}
+	})
+}
+
+// dateVersions bounds each commit by the witness's first sight of it, and by the next holder of the row's lock.
+func dateVersions(versions []Version) {
+	bound := never
+	for i := len(versions) - 1; i >= 0; i-- {
+		if seen := versions[i].Seen; seen.IsZero() || seen.After(bound) {
+			versions[i].Seen = bound
+		}
+		bound = versions[i].Written
+	}
+}
+
+// InTransit reports whether any unit that was taken, given up or overdue before t has yet to arrive.
+func (w *Witness) InTransit(ctx context.Context, t time.Time) (bool, error) {
+	var unsettled, owed int
+	err := w.vouchers.QueryRowContext(ctx, `SELECT COUNT(*) FROM settlements s STRAIGHT_JOIN ledger l
+		ON l.voucher_id = s.voucher_id AND l.seq = s.settled_seq + 1 WHERE l.create_time < ?`, t).Scan(&unsettled)
+	if err != nil {
+		return false, err
+	}
+	err = w.orders.QueryRowContext(ctx, `SELECT COUNT(*) FROM orders
+		WHERE owes_unit = TRUE AND LEAST(update_time, pay_deadline) < ? OR owes_unit = FALSE AND status = 1 AND pay_deadline < ?`, t, t).Scan(&owed)
+	return unsettled+owed > 0, err
+}

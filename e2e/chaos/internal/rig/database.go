@@ -1,0 +1,90 @@
+package rig
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqld"
+)
+
+// Database is one service's database. Its pool goes straight to the server, past every link.
+type Database struct {
+	*sql.DB
+	// Admin is a pool with every privilege.
+	Admin *sql.DB
+
+	name, password string
+}
+
+// NewDatabase also makes an account that is no more than the database's owner, and so obeys read_only.
+func NewDatabase(t testing.TB, server *mysqld.Server) *Database {
+	d := &Database{name: "rig_" + strings.ToLower(rand.Text()[:12]), password: rand.Text()}
+	require.NoError(t, server.CreateDatabase(t.Context(), d.name))
+	d.Admin = open(t, server.DSN(d.name))
+	for _, statement := range []string{
+		fmt.Sprintf("CREATE USER %s@'127.0.0.1' IDENTIFIED BY '%s'", d.name, d.password),
+		fmt.Sprintf("GRANT ALL ON %[1]s.* TO %[1]s@'127.0.0.1'", d.name),
+		"SET GLOBAL log_bin_trust_function_creators = ON", // for the checker's triggers
+	} {
+		_, err := d.Admin.ExecContext(t.Context(), statement)
+		require.NoError(t, err)
+	}
+	d.DB = open(t, d.DSN(server.Addr()))
+	return d
+}
+
+// DSN names the database as reached at addr.
+func (d *Database) DSN(addr string) string {
+	return fmt.Sprintf("%[1]s:%[2]s@tcp(%[3]s)/%[1]s", d.name, d.password, addr)
+}
+
+func open(t testing.TB, dsn string) *sql.DB {
+	config, err := mysql.ParseDSN(dsn)
+	require.NoError(t, err)
+	config.ParseTime, config.InterpolateParams, config.Logger = true, true, &mysql.NopLogger{}
+	config.Params = map[string]string{"time_zone": "'+00:00'"}
+	connector, err := mysql.NewConnector(config)
+	require.NoError(t, err)
+	db := sql.OpenDB(connector)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// LockVoucher holds a voucher's row until the transaction ends.
+func (r *Rig) LockVoucher(ctx context.Context, id int64) (*sql.Tx, error) {
+	tx, err := r.VoucherDB.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	_, err = tx.ExecContext(ctx, "SELECT id FROM vouchers WHERE id = ? FOR UPDATE", id)
+	return tx, err
+}
+
+// Deadlock stops a voucher's ledger from growing, and lets meanwhile start purchases, which take the
+// voucher's row and get stuck. Then it asks for that row. InnoDB rolls back the side that has written less.
+func (r *Rig) Deadlock(ctx context.Context, id int64, meanwhile func()) error {
+	if _, err := r.VoucherDB.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS ballast (n INT)"); err != nil {
+		return err
+	}
+	tx, err := r.VoucherDB.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // the locks end either way
+	if _, err := tx.ExecContext(ctx, "INSERT INTO ballast VALUES (0)"+strings.Repeat(", (0)", 2000)); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, "SELECT seq FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > 1000000000 FOR UPDATE", id); err != nil {
+		return err
+	}
+	meanwhile()
+	_, err = tx.ExecContext(ctx, "SELECT id FROM vouchers WHERE id = ? FOR UPDATE", id)
+	return err
+}

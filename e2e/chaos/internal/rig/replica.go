@@ -1,0 +1,106 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/testenv"
+)
+
+// Patience bounds every wait that is sure to end. It is no claim about speed.
+const Patience = 90 * time.Second
+
+// Poll is the pause between looks at a condition.
+const Poll = 25 * time.Millisecond
+
+// Replica is one service's process. Restart returns once it is alive, which is before it is ready.
+type Replica struct {
+	*process.Server
+	Name string
+
+	log, metricsAddr string
+	port             int
+}
+
+func startReplica(t testing.TB, program, name string, args ...string) *Replica {
+	r := &Replica{Name: name, log: filepath.Join(t.TempDir(), name+".log"), port: freePort(t), metricsAddr: process.Addr(freePort(t))}
+	var err error
+	r.Server, err = process.StartServer(t.Context(), process.Config{
+		Path: filepath.Join(testenv.BinDir(t), program),
+		Args: append([]string{"serve", "--listen", process.Addr(r.port), "--metrics-listen", r.metricsAddr,
+			"--admin-keys", AdminKey, "--internal-keys", internalKey}, args...),
+		Log: r.log,
+	}, r.port, func(ctx context.Context) error { return r.Probe(ctx, "liveness") })
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		r.Kill()
+		log := r.Log(t)
+		for _, crash := range []string{"DATA RACE", "panic:", "fatal error:"} {
+			if start := strings.Index(log, crash); start >= 0 {
+				assert.Failf(t, name+" has a bug", "%.4000s", log[start:])
+			}
+		}
+		if t.Failed() {
+			t.Logf("the log of %s ends with:\n%s", name, log[max(0, len(log)-2000):])
+		}
+	})
+	return r
+}
+
+// Probe fails unless the health service says SERVING of "liveness", or of "" for readiness.
+func (r *Replica) Probe(ctx context.Context, service string) error {
+	conn, err := grpc.NewClient("passthrough:///"+process.Addr(r.port), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	health, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: service})
+	if err == nil && health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+		return fmt.Errorf("%s is %v", r.Name, health.GetStatus())
+	}
+	return err
+}
+
+// AwaitReady waits until the replica takes calls.
+func (r *Replica) AwaitReady(t testing.TB) {
+	require.Eventually(t, func() bool { return r.Probe(t.Context(), "") == nil }, Patience, Poll, "%s is not ready", r.Name)
+}
+
+// Log returns the output of all the replica's lives.
+func (r *Replica) Log(t testing.TB) string {
+	log, err := os.ReadFile(r.log)
+	assert.NoError(t, err)
+	return string(log)
+}
+
+// Metric returns the value of a series, written with its labels as Prometheus does, or -1 if there is none.
+func (r *Replica) Metric(series string) float64 {
+	response, err := http.Get("http://" + r.metricsAddr + "/metrics")
+	if err != nil {
+		return -1
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body) // a page cut short lacks the series
+	_, rest, _ := strings.Cut(string(page), "\n"+series+" ")
+	number, _, _ := strings.Cut(rest, "\n")
+	value, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return -1
+	}
+	return value
+}

@@ -1,0 +1,95 @@
+package workload
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/seckill/seckill/e2e/chaos/internal/checker"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// Buyers come to each sale from before it begins until after it ends.
+const (
+	saleInterval  = 2 * time.Second
+	saleDelay     = 300 * time.Millisecond
+	saleLength    = 9 * time.Second
+	salesOnOffer  = 5
+	paymentWindow = 1500 * time.Millisecond
+)
+
+// Sales returns the vouchers that buyers are coming for.
+func (c *Crowd) Sales() []int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.sales)
+}
+
+func (a actor) pickSale() (id int64, open bool) {
+	sales := a.Sales()
+	if len(sales) == 0 {
+		return 0, false
+	}
+	return sales[a.random.IntN(len(sales))], true
+}
+
+// openSale mixes sales that sell out at once with some that last a while.
+func (a actor) openSale() {
+	request, begin := newID(), time.Now().Add(saleDelay)
+	voucher := &voucherv1.Voucher{
+		Title:         "A sale under faults",
+		TotalStock:    1 + int64(a.random.ExpFloat64()*float64(a.Buyers)/2),
+		PerUserLimit:  1 + a.random.Int32N(2),
+		BeginTime:     timestamppb.New(begin),
+		EndTime:       timestamppb.New(begin.Add(saleLength)),
+		PaymentWindow: durationpb.New(paymentWindow),
+	}
+	created := a.persist(func(ctx context.Context, replica int) checker.Call {
+		return a.Client.Create(ctx, replica, voucher, request)
+	})
+	if created.Outcome == checker.OK {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.sales = append(a.sales[max(0, len(a.sales)+1-salesOnOffer):], created.Voucher)
+	}
+}
+
+func (a actor) adjustStock() {
+	sale, open := a.pickSale()
+	if !open {
+		return
+	}
+	request, delta := newID(), 1+a.random.Int64N(10)
+	if a.chance(40) {
+		delta = -delta
+	}
+	a.persist(func(ctx context.Context, replica int) checker.Call {
+		return a.Client.adjust(ctx, replica, sale, delta, request)
+	})
+}
+
+func (a actor) pauseSale() {
+	sale, open := a.pickSale()
+	if !open {
+		return
+	}
+	for _, paused := range []bool{true, false} {
+		a.persist(func(ctx context.Context, replica int) checker.Call {
+			return a.Client.setPaused(ctx, replica, sale, paused)
+		})
+		a.rest(400 * time.Millisecond)
+	}
+}
+
+// persist repeats an operator's call until it is decided, or the run ends.
+func (a actor) persist(call func(ctx context.Context, replica int) checker.Call) checker.Call {
+	for ; ; a.rest(backoff) {
+		reply := within(deadline, func(ctx context.Context) checker.Call { return call(ctx, a.random.IntN(len(a.Client.Vouchers))) })
+		if !reply.Outcome.Open() || a.ctx.Err() != nil {
+			return reply
+		}
+	}
+}

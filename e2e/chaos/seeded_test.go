@@ -1,0 +1,138 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/e2e/chaos/internal/checker"
+	"github.com/seckill/seckill/e2e/chaos/internal/fault"
+	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/internal/mysqld"
+)
+
+var (
+	seedFlag   = flag.Uint64("seed", 0, "the seed of the fault schedule and the crowd; 0 is 1 in the test, and random in the benchmark")
+	roundsFlag = flag.Int("rounds", 9, "how often the benchmark injects every kind of fault")
+	callsFlag  = flag.Int("calls", 1_000_000, "how many calls the benchmarks make at least")
+)
+
+// storm is a trial with a crowd and a schedule of faults.
+type storm struct {
+	*trial
+	crowd     *workload.Crowd
+	stopCrowd func()
+	plan      []fault.Round
+	probed    int64 // a sale that never runs out
+}
+
+func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Duration) *storm {
+	server, err := mysqld.Start(t.Context(), mysqld.Config{Dir: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	s := &storm{crowd: crowd, trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true})}
+	s.plan, s.probed, crowd.Client = fault.Plan(s.Rig, crowd.Seed, rounds, spacing), s.newSale(1_000_000, time.Hour), s.client
+
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { crowd.Run(ctx) })
+	s.stopCrowd = func() { cancel(); running.Wait() }
+	t.Cleanup(func() {
+		s.stopCrowd()
+		if t.Failed() {
+			t.Logf("repeat this schedule with -seed=%d:\n%v", crowd.Seed, s.plan)
+		}
+	})
+	s.await("the first sale", func() bool { return len(crowd.Sales()) > 0 })
+	return s
+}
+
+// endure runs a round. It returns how long after the last healing every order replica
+// sold again, and the audits were clean with all that the faults had left in transit.
+func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
+	require.NoError(s, round.Run(s.Context()))
+	healed := time.Now()
+	for replica := range s.Orders {
+		s.await("selling to resume", func() bool {
+			probe := workload.Purchase(s.probed, fmt.Sprint("probe-", rand.Uint64()))
+			probe.Replica = replica
+			return s.do(probe).Outcome == checker.OK
+		})
+	}
+	selling = time.Since(healed)
+	s.await("transit to end", func() bool { return s.arrived(healed) })
+	for _, sale := range s.crowd.Sales() {
+		s.await("a clean audit", func() bool {
+			audit, _ := s.client.Audit(s.Context(), sale)
+			return audit.Consistent
+		})
+	}
+	return selling, time.Since(healed)
+}
+
+// finish checks the promises, and returns the run's figures.
+func (s *storm) finish() string {
+	s.stopCrowd()
+	var orders, dead int64
+	vouchers := s.verify().Vouchers
+	for _, v := range vouchers {
+		orders, dead = orders+v.Audit.Entries, dead+v.Audit.Dead
+	}
+	history, faults := s.client.History(), slices.Concat(s.plan...)
+	outcomes, duringFaults := map[checker.Outcome]int{}, 0
+	for _, call := range history {
+		outcomes[call.Outcome]++
+		if slices.ContainsFunc(faults, func(f *fault.Fault) bool { return call.Start.Before(f.Healed) && call.End.After(f.Began) }) {
+			duringFaults++
+		}
+	}
+	assert.Positive(s, outcomes[checker.Unavailable], "no caller noticed a fault")
+	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; %d gave their unit back\n",
+		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead)
+	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
+		figures += fmt.Sprintf("%9d %s\n", outcomes[outcome], outcome)
+	}
+	return figures
+}
+
+func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
+	t.Parallel()
+	s := newStorm(t, &workload.Crowd{Seed: cmp.Or(*seedFlag, 1), Buyers: 24, Pause: 20 * time.Millisecond}, 1, 800*time.Millisecond)
+	s.endure(s.plan[0])
+	t.Log(s.finish())
+}
+
+// BenchmarkFaults is the long run. It alone holds recovery to its times, so it needs a quiet machine.
+func BenchmarkFaults(b *testing.B) {
+	const sellingWithin, cleanWithin = 5 * time.Second, 10 * time.Second
+	began := time.Now()
+	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: 768}, *roundsFlag, time.Second)
+	var slowestSelling, slowestClean time.Duration
+	for i, round := range s.plan {
+		selling, clean := s.endure(round)
+		slowestSelling, slowestClean = max(slowestSelling, selling), max(slowestClean, clean)
+		for len(s.client.History()) < *callsFlag*(i+1)/len(s.plan) {
+			time.Sleep(rig.Poll)
+		}
+		fmt.Printf("round %d at %.0f s: %d calls so far; selling after %.1f s, clean after %.1f s\n",
+			i+1, time.Since(began).Seconds(), len(s.client.History()), selling.Seconds(), clean.Seconds())
+	}
+	fmt.Print("\n", s.finish())
+	if !b.Failed() {
+		fmt.Println("no promise was broken, and AuditVoucher agreed on every sale")
+	}
+	fmt.Printf("slowest of %d recoveries: selling after %.1f s, clean audits after %.1f s\n", len(s.plan), slowestSelling.Seconds(), slowestClean.Seconds())
+	assert.LessOrEqual(b, slowestSelling, sellingWithin, "selling resumed late")
+	assert.LessOrEqual(b, slowestClean, cleanWithin, "the audits were clean late")
+}

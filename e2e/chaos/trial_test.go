@@ -1,0 +1,130 @@
+package chaos
+
+import (
+	"context"
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/seckill/seckill/e2e/chaos/internal/checker"
+	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/internal/testenv"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// trial is a rig whose calls are recorded and whose databases are watched.
+type trial struct {
+	testing.TB
+	*rig.Rig
+	client  *workload.Client
+	witness *checker.Witness
+}
+
+func newTrial(t testing.TB, config rig.Config) *trial {
+	r := rig.Start(t, config)
+	witness, err := checker.Watch(t.Context(), r.VoucherDB.DB, r.OrderDB.DB)
+	require.NoError(t, err)
+	return &trial{t, r, workload.NewClient(t, r), witness}
+}
+
+func voucherOf(stock int64, paymentWindow time.Duration) *voucherv1.Voucher {
+	return &voucherv1.Voucher{
+		Title: "A sale", TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)), PaymentWindow: durationpb.New(paymentWindow)}
+}
+
+func (t *trial) newSale(stock int64, paymentWindow time.Duration) int64 {
+	voucher, request := voucherOf(stock, paymentWindow), rand.Text()
+	var created checker.Call
+	t.await("a new sale", func() bool {
+		created = t.client.Create(t.Context(), 0, voucher, request)
+		return created.Outcome == checker.OK
+	})
+	return created.Voucher
+}
+
+func (t *trial) await(what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(rig.Patience); !condition(); time.Sleep(rig.Poll) {
+		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
+	}
+}
+
+// do makes one attempt, with a deadline that only a hang would reach.
+func (t *trial) do(call checker.Call) checker.Call {
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	return t.client.Do(ctx, call)
+}
+
+// decide repeats a call while the API says to.
+func (t *trial) decide(call checker.Call) (reply checker.Call) {
+	t.Helper()
+	t.await("an answer to "+string(call.Op), func() bool {
+		reply = t.do(call)
+		return !reply.Outcome.Open() && reply.Outcome != checker.InProgress
+	})
+	return reply
+}
+
+func (t *trial) succeed(call checker.Call) checker.Call {
+	t.Helper()
+	reply := t.decide(call)
+	require.Equal(t, checker.OK, reply.Outcome, reply.String())
+	return reply
+}
+
+func (t *trial) damage(damage rig.Damage, links ...*rig.Link) (mend func()) {
+	undo, err := damage.On(links...)
+	require.NoError(t, err)
+	mend = func() { require.NoError(t, undo()) }
+	t.Cleanup(mend)
+	return mend
+}
+
+func (t *trial) remaining(voucher int64) (units int64) {
+	require.NoError(t, t.VoucherDB.QueryRowContext(t.Context(), "SELECT remaining_stock FROM vouchers WHERE id = ?", voucher).Scan(&units))
+	return units
+}
+
+// arrived reports whether every unit that was on its way at since has arrived.
+func (t *trial) arrived(since time.Time) bool {
+	moving, err := t.witness.InTransit(t.Context(), since)
+	return err == nil && !moving
+}
+
+// verify waits for rest, and fails the test if any promise was broken.
+func (t *trial) verify() checker.State {
+	t.Helper()
+	const shown = 20
+	// Shorter payment windows than this end before the check; the longer ones are an hour.
+	const lastExpiry = time.Minute
+	state := checker.State{MaxCancellations: rig.MaxCancellations}
+	for deadline := time.Now().Add(rig.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
+		if !assert.True(t, time.Now().Before(deadline), "units are still in transit") {
+			break
+		}
+	}
+	var err error
+	state.Vouchers, err = t.witness.Read(t.Context())
+	require.NoError(t, err)
+	for _, v := range state.Vouchers {
+		t.await("an audit", func() bool {
+			v.Audit, err = t.client.Audit(t.Context(), v.ID)
+			return err == nil
+		})
+	}
+	violations := checker.Check(t.client.History(), state)
+	for _, violation := range violations[:min(len(violations), shown)] {
+		t.Log(violation)
+	}
+	assert.Zero(t, len(violations), "promises were broken")
+	return state
+}
