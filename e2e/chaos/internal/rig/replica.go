@@ -34,18 +34,18 @@ type Replica struct {
 	Name string
 
 	log, metricsAddr string
-	port             int
 }
 
 func startReplica(t testing.TB, program, name string, args ...string) *Replica {
-	r := &Replica{Name: name, log: filepath.Join(t.TempDir(), name+".log"), port: freePort(t), metricsAddr: process.Addr(freePort(t))}
+	r := &Replica{Name: name, log: filepath.Join(t.TempDir(), name+".log"), metricsAddr: process.Addr(freePort(t))}
+	port := freePort(t)
 	var err error
 	r.Server, err = process.StartServer(t.Context(), process.Config{
 		Path: filepath.Join(testenv.BinDir(t), program),
-		Args: append([]string{"serve", "--listen", process.Addr(r.port), "--metrics-listen", r.metricsAddr,
+		Args: append([]string{"serve", "--listen", process.Addr(port), "--metrics-listen", r.metricsAddr,
 			"--admin-keys", AdminKey, "--internal-keys", internalKey}, args...),
 		Log: r.log,
-	}, r.port, func(ctx context.Context) error { return r.Probe(ctx, "liveness") })
+	}, port, func(ctx context.Context) error { return Probe(ctx, process.Addr(port), "liveness") })
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		r.Kill()
@@ -63,22 +63,22 @@ func startReplica(t testing.TB, program, name string, args ...string) *Replica {
 }
 
 // Probe fails unless the health service says SERVING of "liveness", or of "" for readiness.
-func (r *Replica) Probe(ctx context.Context, service string) error {
-	conn, err := grpc.NewClient("passthrough:///"+process.Addr(r.port), grpc.WithTransportCredentials(insecure.NewCredentials()))
+func Probe(ctx context.Context, addr, service string) error {
+	conn, err := grpc.NewClient("passthrough:///"+addr, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	health, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: service})
 	if err == nil && health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
-		return fmt.Errorf("%s is %v", r.Name, health.GetStatus())
+		return fmt.Errorf("%s is %v", addr, health.GetStatus())
 	}
 	return err
 }
 
 // AwaitReady waits until the replica takes calls.
 func (r *Replica) AwaitReady(t testing.TB) {
-	require.Eventually(t, func() bool { return r.Probe(t.Context(), "") == nil }, Patience, Poll, "%s is not ready", r.Name)
+	require.Eventually(t, func() bool { return Probe(t.Context(), r.Addr(), "") == nil }, Patience, Poll, "%s is not ready", r.Name)
 }
 
 // Log returns the output of all the replica's lives.
