@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/pkg/stack"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+var (
+	shellBlock     = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	grpcurlCommand = regexp.MustCompile(`(?m)^grpcurl(?:.*\\\n)*.*`)
+)
+
+// A page's commands run in order, on a stack like that of `make run`. $ORDER_ID
+// and $REDEEM_CODE are those of the last order that a command printed.
+func TestGrpcurlCommandsOfTheDocs(t *testing.T) {
+	t.Parallel()
+	_, err := exec.LookPath("grpcurl")
+	require.NoError(t, err, "this test needs grpcurl on PATH; `make test` installs it")
+	for _, page := range append(must(filepath.Glob("../*.md"))(t), must(filepath.Glob("../docs/*.md"))(t)...) {
+		var commands []string
+		for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+			commands = append(commands, grpcurlCommand.FindAllString(block[1], -1)...)
+		}
+		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				require.NotEmpty(t, commands)
+				runCommands(t, commands)
+			})
+		}
+	}
+}
+
+func runCommands(t *testing.T, commands []string) {
+	s := harness.Start(t, stack.Config{})
+	s.NewVoucher(t, &voucherv1.Voucher{ShopId: 1, TotalStock: 100, PayValue: 8000})
+	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Place(t.Context(), 99, "nobody", "click"))) // waits until the services are connected
+	info := s.Info()
+	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0])
+	env := append(os.Environ(), "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend)
+	for _, command := range commands {
+		require.Regexp(t, "localhost:500[56]1", command)
+		output := runCommand(t, addrs.Replace(command), env)
+		var reply struct {
+			Order struct{ ID, RedeemCode string }
+		}
+		if json.Unmarshal(output, &reply) == nil && reply.Order.ID != "" {
+			env = append(env, "ORDER_ID="+reply.Order.ID, "REDEEM_CODE="+reply.Order.RedeemCode)
+		}
+	}
+}
+
+// runCommand returns a command's output. It ends a stream at its first message.
+func runCommand(t *testing.T, command string, env []string) []byte {
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "sh", "-uc", "exec "+command)
+	shell.Env = env
+	if !strings.Contains(command, "/WatchVoucher") {
+		output, err := shell.CombinedOutput()
+		require.NoError(t, err, "%s\n%s", command, output)
+		return output
+	}
+	stream := must(shell.StdoutPipe())(t)
+	require.NoError(t, shell.Start())
+	var first json.RawMessage
+	assert.NoError(t, json.NewDecoder(stream).Decode(&first), command)
+	cancel()
+	_ = shell.Wait() // killed just now
+	return first
+}
+
+func TestIntegrationGuideAgreesWithTheCode(t *testing.T) {
+	t.Parallel()
+	guide := string(must(os.ReadFile("../docs/integration.md"))(t))
+
+	policy := regexp.MustCompile("(?ms)^```json\n(.*?)^```").FindStringSubmatch(guide)
+	require.NotNil(t, policy)
+	assert.JSONEq(t, client.RetryServiceConfig, policy[1])
+
+	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(string(must(os.ReadFile("../pkg/reason/reason.go"))(t)), -1)
+	require.NotEmpty(t, reasons)
+	for _, name := range reasons {
+		assert.True(t, strings.Contains(guide, "`"+name[1]+"`"), "the guide does not say what to do on %s", name[1])
+	}
+}

@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+const everyRole = "admin backend viewer internal buyer"
+
+var whoMayCall = map[string]string{
+	"CreateVoucher":        "admin",
+	"UpdateVoucher":        "admin",
+	"AdjustStock":          "admin",
+	"GetVoucher":           everyRole,
+	"ListVouchers":         everyRole,
+	"WatchVoucher":         everyRole,
+	"DecrementStock":       "internal",
+	"RestoreStock":         "internal",
+	"SnapshotSales":        "internal",
+	"ListUnsettledLedgers": "internal",
+	"ListLedgerEntries":    "internal",
+	"SettleLedgers":        "internal",
+	"SummarizeLedger":      "internal",
+
+	"PlaceOrder":    "admin backend buyer",
+	"CancelOrder":   "admin backend buyer",
+	"RequestRefund": "admin backend buyer",
+	"GetOrder":      "admin backend viewer buyer",
+	"ListOrders":    "admin backend viewer buyer",
+	"PayOrder":      "admin backend",
+	"RedeemOrder":   "admin backend",
+	"ResolveRefund": "admin backend",
+	"AuditVoucher":  "admin viewer",
+}
+
+func TestEveryRPCAgainstEveryRole(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	roles := map[string]harness.Client{
+		"admin": s.Admin, "backend": s.Backend, "viewer": s.Viewer, "internal": s.Internal, "buyer": s.SignIn(t, harness.Unique("user")),
+	}
+	key := s.Info().Keys.Admin
+	badHeaders := []string{"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, strings.Repeat("x", 9000)}
+
+	for file, conn := range map[protoreflect.FileDescriptor]func(harness.Client) grpc.ClientConnInterface{
+		orderv1.File_seckill_order_v1_service_proto:     harness.Client.OrderConn,
+		voucherv1.File_seckill_voucher_v1_service_proto: harness.Client.VoucherConn,
+	} {
+		service := file.Services().Get(0)
+		for i := range service.Methods().Len() {
+			method := string(service.Methods().Get(i).Name())
+			t.Run(method, func(t *testing.T) {
+				require.Contains(t, whoMayCall, method, "say who may call this RPC")
+				// An empty request suits every method, and on the wire a stream's first message is like a reply.
+				call := func(c harness.Client) reason.Reason {
+					return client.Reason(conn(c).Invoke(t.Context(), fmt.Sprint("/", service.FullName(), "/", method), &emptypb.Empty{}, &emptypb.Empty{}))
+				}
+				for role, c := range roles {
+					if strings.Contains(whoMayCall[method], role) {
+						assert.Contains(t, []reason.Reason{harness.OK, reason.InvalidArgument}, call(c), role)
+					} else {
+						assert.Equal(t, reason.PermissionDenied, call(c), role)
+					}
+				}
+				for i, header := range badHeaders {
+					assert.Equal(t, reason.Unauthenticated, call(s.Admin.WithHeader(header)), "header %d", i)
+				}
+			})
+		}
+	}
+}
