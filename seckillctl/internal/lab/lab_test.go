@@ -70,8 +70,7 @@ func TestEveryExperimentEndsAsExpected(t *testing.T) {
 		{"watchdog (off)", 3, duplicates, duplicated(1)},
 		{"watchdog (on)", 3, "ok", soldOut},
 		{"failover (1 node)", 3, "BROKEN: two holders; duplicates", duplicated(1)},
-		// Three clicks that try once can split three nodes between them, so that none buys.
-		{"failover (3 nodes)", 3, "(ok|" + refuses + "); one holder", unsold},
+		{"failover (3 nodes)", 3, "ok; one holder", soldOut},
 		{"redis-naive", 3, oversells, oversold},
 		{"redis-watch", 3, refuses, unsold},
 		{"redis-lua", 3, "ok", soldOut},

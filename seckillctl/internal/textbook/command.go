@@ -88,7 +88,8 @@ func (c *orderCommand) Run(ctx context.Context) error {
 	orderv1.RegisterOrderServiceServer(server, &orderService{
 		recipe: recipes[c.Flags.Technique], director: directorURL(c.Flags.Director),
 		db: db, vouchers: voucherv1.NewVoucherServiceClient(vouchers),
-		redis: nodes[0], redsync: redsync.New(pools...), locker: lock.NewRedis(nodes[0], lock.WithTimeout(redisTimeout)), lease: c.Lease,
+		redis: nodes[0], redsync: redsync.New(pools...), nodes: len(nodes),
+		locker: lock.NewRedis(nodes[0], lock.WithTimeout(redisTimeout)), lease: c.Lease,
 	})
 	return c.Flags.serve(ctx, server)
 }

@@ -33,6 +33,7 @@ type orderService struct {
 	mutexes  sync.Map // user id to *sync.Mutex
 	redis    *redis.Client
 	redsync  *redsync.Redsync
+	nodes    int // that redsync uses
 	locker   *lock.Redis
 	lease    time.Duration
 }

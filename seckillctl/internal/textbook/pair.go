@@ -49,8 +49,14 @@ func Start(ctx context.Context, cfg Config) (*Pair, error) {
 		return nil, err
 	}
 	p := &Pair{cfg: cfg, Orders: make([]*process.Server, max(cfg.Replicas, 1))}
+	ports := make([]int, 1+len(p.Orders))
 	var err error
-	if p.Voucher, err = cfg.start(ctx, "voucher", cfg.VoucherDSN, "voucher"); err != nil {
+	for i := range ports {
+		if ports[i], err = process.FreePort(); err != nil {
+			return nil, err
+		}
+	}
+	if p.Voucher, err = cfg.start(ctx, "voucher", ports[0], cfg.VoucherDSN, "voucher"); err != nil {
 		return nil, err
 	}
 	if p.vouchers, err = client.Dial(client.Config{Addrs: []string{p.Voucher.Addr()}}); err != nil {
@@ -60,7 +66,7 @@ func Start(ctx context.Context, cfg Config) (*Pair, error) {
 	var starting errgroup.Group
 	for i := range p.Orders {
 		starting.Go(func() (err error) {
-			p.Orders[i], err = cfg.start(ctx, fmt.Sprint("order-", i+1), cfg.OrderDSN,
+			p.Orders[i], err = cfg.start(ctx, fmt.Sprint("order-", i+1), ports[i+1], cfg.OrderDSN,
 				"order", "--voucher-addrs="+p.Voucher.Addr(), "--lease="+cmp.Or(cfg.Lease, time.Minute).String())
 			return err
 		})
@@ -72,11 +78,7 @@ func Start(ctx context.Context, cfg Config) (*Pair, error) {
 	return p, nil
 }
 
-func (cfg Config) start(ctx context.Context, name, dsn string, args ...string) (*process.Server, error) {
-	port, err := process.FreePort()
-	if err != nil {
-		return nil, err
-	}
+func (cfg Config) start(ctx context.Context, name string, port int, dsn string, args ...string) (*process.Server, error) {
 	child := process.Config{
 		Path: cfg.Program,
 		Args: slices.Concat([]string{"textbook"}, args, []string{

@@ -70,9 +70,11 @@ func (s *orderService) luaUnlock(ctx context.Context, p *purchase) error {
 }
 
 // redsyncMutex is luaUnlock from a library, on a majority of however many Redis nodes there are.
+// Callers can split several nodes between them so that none wins, hence a try for each node.
 func (s *orderService) redsyncMutex(ctx context.Context, p *purchase) error {
-	mutex := s.redsync.NewMutex(LockKey(p.userID), redsync.WithExpiry(s.lease), redsync.WithTimeoutFactor(0.5))
-	if err := mutex.TryLockContext(ctx); err != nil {
+	mutex := s.redsync.NewMutex(LockKey(p.userID),
+		redsync.WithExpiry(s.lease), redsync.WithTries(s.nodes), redsync.WithTimeoutFactor(0.5))
+	if err := mutex.LockContext(ctx); err != nil {
 		if _, outage := errors.AsType[*redsync.RedisError](err); outage {
 			return err
 		}
