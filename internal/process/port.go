@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
 )
 
 // FreePort draws from below the ports that Linux and macOS give to outgoing
@@ -52,7 +53,13 @@ func CheckPort(port int) error {
 	if err != nil {
 		return err
 	}
-	return listener.Close()
+	defer listener.Close()
+	socket, err := listener.SyscallConn()
+	if err != nil {
+		return err
+	}
+	// A child that is being forked holds a copy of the socket, which would outlive Close and go on listening.
+	return socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
 }
 
 // Addr returns the loopback address with the given port.
