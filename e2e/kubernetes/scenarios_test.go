@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// dnsCacheTime is how long clusters commonly keep an answer.
+const dnsCacheTime = 30 * time.Second
+
 func TestRollingRestartFailsNoCall(t *testing.T) {
 	deploy(t)
 	rushes := []rush{
@@ -42,6 +45,9 @@ func TestNewPodsTakeTrafficWithinAMinute(t *testing.T) {
 			deploy(t)
 			s.scale(t, 1)
 			s.awaitPods(t, 1)
+			// While a DNS cache lists a pod that has gone, clients keep resolving, and
+			// would find the new pods by luck. No event tells of the cache's expiry.
+			time.Sleep(dnsCacheTime + 10*time.Second)
 			sale := startRush(t, viaHeadless, 75*time.Second)
 			awaitSelling(t)
 
