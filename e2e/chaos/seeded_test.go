@@ -25,6 +25,7 @@ import (
 var (
 	seedFlag   = flag.Uint64("seed", 0, "the seed of the fault schedule and the crowd; 0 is 1 in the test, and random in the benchmark")
 	roundsFlag = flag.Int("rounds", 9, "how often the benchmark injects every kind of fault")
+	buyersFlag = flag.Int("buyers", 768, "the size of the benchmark's crowd")
 	callsFlag  = flag.Int("calls", 1_000_000, "how many calls the benchmarks make at least")
 )
 
@@ -117,7 +118,7 @@ func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
 func BenchmarkFaults(b *testing.B) {
 	const sellingWithin, cleanWithin = 5 * time.Second, 10 * time.Second
 	began := time.Now()
-	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: 768}, *roundsFlag, time.Second)
+	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag}, *roundsFlag, time.Second)
 	var slowestSelling, slowestClean time.Duration
 	for i, round := range s.plan {
 		selling, clean := s.endure(round)

@@ -82,8 +82,7 @@ func (t *trial) succeed(call checker.Call) checker.Call {
 }
 
 func (t *trial) damage(damage rig.Damage, links ...*rig.Link) (mend func()) {
-	undo, err := damage.On(links...)
-	require.NoError(t, err)
+	undo := damage.On(links...)
 	mend = func() { require.NoError(t, undo()) }
 	t.Cleanup(mend)
 	return mend

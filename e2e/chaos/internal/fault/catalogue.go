@@ -153,10 +153,7 @@ func (p planner) linkFaults(turn int) (faults []*Fault) {
 
 func (p planner) damage(name string, damage rig.Damage, links ...*rig.Link) *Fault {
 	f := &Fault{Name: name, Length: p.briefly(), inject: func(_ context.Context, hold func()) error {
-		mend, err := damage.On(links...)
-		if err != nil {
-			return err
-		}
+		mend := damage.On(links...)
 		hold()
 		return mend()
 	}}

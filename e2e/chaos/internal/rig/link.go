@@ -1,10 +1,9 @@
 package rig
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,14 +20,20 @@ var proxyServer = toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolo
 
 // Link is the network between one caller and one dependency. It takes one Damage at a time.
 type Link struct {
-	Name    string
-	proxies []*toxiproxy.Proxy // one for each of the dependency's servers
+	Name     string
+	proxies  []*toxiproxy.Proxy // one for each of the dependency's servers
+	switches map[direction][]*toxicSwitch
 }
 
 func newLink(t testing.TB, name string, upstreams ...string) *Link {
-	l := &Link{Name: name}
+	l := &Link{Name: name, switches: map[direction][]*toxicSwitch{}}
 	for _, upstream := range upstreams {
 		proxy := toxiproxy.NewProxy(proxyServer, name, process.Addr(freePort(t)), upstream)
+		for _, d := range []direction{requests, replies} {
+			s := install[*toxicSwitch](t, proxy, "switch", d)
+			s.set(new(toxics.NoopToxic))
+			l.switches[d] = append(l.switches[d], s)
+		}
 		require.NoError(t, proxy.Start())
 		t.Cleanup(proxy.Stop)
 		l.proxies = append(l.proxies, proxy)
@@ -40,27 +45,27 @@ func newLink(t testing.TB, name string, upstreams ...string) *Link {
 func (l *Link) Addr() string { return l.proxies[0].Listen }
 
 // Damage spoils a link until mend is called.
-type Damage func(*Link) (mend func() error, err error)
+type Damage func(*Link) (mend func() error)
 
 // The kinds of damage that need no figure.
 var (
 	// Reset breaks each connection as soon as it carries a reply.
-	Reset = poison("reset_peer", &toxics.ResetToxic{}, replies)
+	Reset = poison(&toxics.ResetToxic{}, replies)
 	// BlackHole swallows all traffic in silence. Mending it breaks the connections.
-	BlackHole = poison("timeout", &toxics.TimeoutToxic{}, requests, replies)
+	BlackHole = poison(&toxics.TimeoutToxic{}, requests, replies)
 	// Partition is a black hole from which the traffic comes out, late, when it is mended.
 	Partition = Latency(time.Hour)
 	// LoseCommitReplies breaks a MySQL connection in place of confirming a write that has committed.
-	LoseCommitReplies = poison("lost_commit", &lostCommit{}, replies)
+	LoseCommitReplies = poison(&lostCommit{}, replies)
 )
 
 // Latency delays each direction by about delay.
 func Latency(delay time.Duration) Damage {
-	return poison("latency", &toxics.LatencyToxic{Latency: delay.Milliseconds(), Jitter: delay.Milliseconds() / 2}, requests, replies)
+	return poison(&toxics.LatencyToxic{Latency: delay.Milliseconds(), Jitter: delay.Milliseconds() / 2}, requests, replies)
 }
 
 // Cut closes all connections and refuses new ones, as a dead server does.
-func Cut(l *Link) (mend func() error, err error) {
+func Cut(l *Link) (mend func() error) {
 	for _, proxy := range l.proxies {
 		proxy.Stop()
 	}
@@ -69,25 +74,21 @@ func Cut(l *Link) (mend func() error, err error) {
 			err = errors.Join(err, proxy.Start())
 		}
 		return err
-	}, nil
+	}
 }
 
 // On damages several links at once. Its mend may be called more than once.
-func (d Damage) On(links ...*Link) (mend func() error, err error) {
+func (d Damage) On(links ...*Link) (mend func() error) {
 	var mends []func() error
 	for _, link := range links {
-		mend, err := d(link)
-		if err != nil {
-			return nil, err
-		}
-		mends = append(mends, mend)
+		mends = append(mends, d(link))
 	}
 	return sync.OnceValue(func() (err error) {
 		for _, mend := range mends {
 			err = errors.Join(err, mend())
 		}
 		return err
-	}), nil
+	})
 }
 
 // direction is toxiproxy's name for one half of a connection.
@@ -98,28 +99,28 @@ const (
 	replies  direction = "downstream"
 )
 
-func poison(kind string, toxic toxics.Toxic, directions ...direction) Damage {
-	return func(l *Link) (mend func() error, err error) {
-		each := func(do func(*toxiproxy.ToxicCollection, string, direction) error) (err error) {
-			for _, proxy := range l.proxies {
-				for _, d := range directions {
-					err = errors.Join(err, do(proxy.Toxics, kind+" "+string(d), d))
+func poison(toxic toxics.Toxic, directions ...direction) Damage {
+	return func(l *Link) (mend func() error) {
+		set := func(toxic toxics.Toxic) {
+			for _, d := range directions {
+				for _, s := range l.switches[d] {
+					s.set(toxic)
 				}
 			}
-			return err
 		}
-		add := func(chain *toxiproxy.ToxicCollection, name string, d direction) error {
-			spec, err := json.Marshal(toxics.ToxicWrapper{Toxic: toxic, Name: name, Type: kind, Stream: string(d), Toxicity: 1})
-			if err == nil {
-				_, err = chain.AddToxicJson(bytes.NewReader(spec))
-			}
-			return err
+		set(toxic)
+		return func() error {
+			set(new(toxics.NoopToxic))
+			return nil
 		}
-		remove := func(chain *toxiproxy.ToxicCollection, name string, _ direction) error {
-			return chain.RemoveToxic(context.Background(), name)
-		}
-		return func() error { return each(remove) }, each(add)
 	}
+}
+
+// install adds a registered toxic to a proxy that has no connection yet.
+func install[Toxic toxics.Toxic](t testing.TB, proxy *toxiproxy.Proxy, kind string, d direction) Toxic {
+	added, err := proxy.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": %q, "stream": %q}`, kind, d)))
+	require.NoError(t, err)
+	return added.Toxic.(Toxic)
 }
 
 func freePort(t testing.TB) int {

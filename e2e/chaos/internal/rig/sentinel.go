@@ -33,13 +33,14 @@ func (s *Sentinel) addrs() []string {
 
 // through returns the URL for a link to addrs, and keeps the Sentinels from naming a way around it.
 func (s *Sentinel) through(t testing.TB, link *Link) string {
-	var ports translation
+	var ports []string
 	for _, proxy := range link.proxies {
-		ports.Ports = append(ports.Ports, portOf(proxy.Upstream), portOf(proxy.Listen))
+		ports = append(ports, portOf(proxy.Upstream), portOf(proxy.Listen))
 	}
 	sentinels := link.proxies[:len(s.group.Sentinels)]
-	_, err := poison("translation", &ports, replies)(&Link{proxies: sentinels})
-	require.NoError(t, err)
+	for _, proxy := range sentinels {
+		install[*translation](t, proxy, "translation", replies).ports.Store(strings.NewReplacer(ports...))
+	}
 	url := "redis+sentinel://" + sentinels[0].Listen + "?master_name=" + redisd.MasterName
 	for _, other := range sentinels[1:] {
 		url += "&addr=" + other.Listen

@@ -3,14 +3,46 @@ package rig
 import (
 	"encoding/binary"
 	"strings"
+	"sync/atomic"
 
 	"github.com/Shopify/toxiproxy/v2/stream"
 	"github.com/Shopify/toxiproxy/v2/toxics"
 )
 
 func init() {
-	toxics.Register("lost_commit", new(lostCommit))
+	toxics.Register("switch", new(toxicSwitch))
 	toxics.Register("translation", new(translation))
+}
+
+// toxicSwitch stays in place and runs one toxic after another. Toxiproxy's own way
+// of removing a toxic hangs if a connection has died with data still on its way.
+type toxicSwitch struct {
+	current atomic.Pointer[spell]
+}
+
+type spell struct {
+	toxic toxics.Toxic
+	over  chan struct{}
+}
+
+func (s *toxicSwitch) set(toxic toxics.Toxic) {
+	if last := s.current.Swap(&spell{toxic, make(chan struct{})}); last != nil {
+		close(last.over)
+	}
+}
+
+// GetBufferSize keeps latency from also limiting bandwidth.
+func (*toxicSwitch) GetBufferSize() int { return new(toxics.LatencyToxic).GetBufferSize() }
+
+func (s *toxicSwitch) Pipe(stub *toxics.ToxicStub) {
+	for !stub.Closed() {
+		now := s.current.Load()
+		stub.Interrupt = now.over
+		now.toxic.Pipe(stub)
+		if messy, ok := now.toxic.(toxics.CleanupToxic); ok {
+			messy.Cleanup(stub)
+		}
+	}
 }
 
 // relay passes chunks on until pass refuses one, which ends the connection.
@@ -32,13 +64,12 @@ func relay(stub *toxics.ToxicStub, pass func(*stream.StreamChunk) bool) {
 // translation replaces ports in replies, so that a Sentinel sends its client to the proxies.
 // All the rig's ports have five digits, so lengths stay right.
 type translation struct {
-	Ports []string // old, new, old, new...
+	ports atomic.Pointer[strings.Replacer]
 }
 
 func (t *translation) Pipe(stub *toxics.ToxicStub) {
-	ports := strings.NewReplacer(t.Ports...)
 	relay(stub, func(chunk *stream.StreamChunk) bool {
-		chunk.Data = []byte(ports.Replace(string(chunk.Data)))
+		chunk.Data = []byte(t.ports.Load().Replace(string(chunk.Data)))
 		return true
 	})
 }
