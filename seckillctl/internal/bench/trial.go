@@ -76,8 +76,10 @@ func (t *trial) send(ctx context.Context, c crowd) (*load.Result, error) {
 		example := result.Examples[outcome]
 		switch {
 		case outcome == load.OK && t.answersOnly:
+		case outcome == load.OK && !slices.Contains(c.expected, outcome):
+			return nil, fmt.Errorf("%d of %d calls won, and none should have", count, result.Calls)
 		case !slices.Contains(c.expected, outcome):
-			return nil, errors.Join(fmt.Errorf("%d of %d calls ended %s", count, result.Calls, outcome), example)
+			return nil, fmt.Errorf("%d of %d calls ended %w", count, result.Calls, target.Explain(example))
 		case target.Undecided(example):
 			t.undecided.Add(int64(count))
 		}

@@ -48,9 +48,9 @@ type workload struct {
 func workloads(s sizes) []workload {
 	throughput := []figure{callsPerSecond, p50, p99}
 	latency := []figure{p50, p99, slowest}
-	full := contender{name: "seckill, full", history: history{s.StoredOrders / ordersPerStoredSale, ordersPerStoredSale}}
-	many := contender{name: "seckill, many sales", history: history{s.FinishedSales, ordersPerIdleSale}}
-	few := contender{name: "seckill, few sales", history: history{fewSales, ordersPerIdleSale}}
+	full := contender{name: "seckill-full", history: history{s.StoredOrders / ordersPerStoredSale, ordersPerStoredSale}}
+	many := contender{name: "seckill-many", history: history{s.FinishedSales, ordersPerIdleSale}}
+	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
 
 	return []workload{{
 		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
