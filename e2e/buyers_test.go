@@ -46,12 +46,14 @@ func TestHiddenVoucherIsNotThereForBuyers(t *testing.T) {
 	shop, buyer := newShop(), s.SignIn(t, harness.Unique("user"))
 	id := s.NewVoucher(t, &voucherv1.Voucher{ShopId: shop, TotalStock: 5})
 	read, list := &voucherv1.GetVoucherRequest{VoucherId: id}, &voucherv1.ListVouchersRequest{ShopId: shop}
-	awaitEverywhere(t, s, id, harness.OK) // each replica now has a snapshot in which the voucher is public
 
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Hidden: true}, "hidden"))(t)
 	harness.RequireReason(t, reason.NotFound, failure(buyer.Place(t.Context(), id, "", "click")))
 	harness.RequireReason(t, reason.NotFound, failure(buyer.GetVoucher(t.Context(), read)))
 	harness.RequireReason(t, reason.NotFound, failure(watch(t, buyer, id).Recv()))
+	stale := firstPurchase(harness.Unique("user")) // from a replica whose snapshot is still public
+	stale.PublicOnly = true
+	assert.Equal(t, voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_FOUND, decrement(t, s, id, stale)[0].GetOutcome())
 	assert.Empty(t, must(buyer.ListVouchers(t.Context(), list))(t).GetVouchers())
 	assert.Len(t, must(s.Backend.ListVouchers(t.Context(), list))(t).GetVouchers(), 1)
 	s.Buy(t, id)
