@@ -8,16 +8,17 @@ LDFLAGS := -X $(MODULE)/internal/version.release=$(VERSION) -X $(MODULE)/interna
 PACKAGES := ./... ./e2e/...
 
 # Tools are pinned here, outside go.mod, and installed into the cache on first use.
-PROTO_TOOLS := github.com/bufbuild/buf/cmd/buf@v1.75.0 \
-	google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
+PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
-LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GRPCURL := github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
-TOOLS   := $(PROTO_TOOLS) $(LINTER) $(GRPCURL)
+TOOLS   := $(PLUGINS) $(GRPCURL)
+# These two take minutes to compile, so they come built.
+BUF     := $(CACHE)/conda/buf@1.66.0
+LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
 
 tool-dirs = $(addprefix $(CACHE)/tools/,$(notdir $(1)))
 space := $(subst ,, )
-export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(PATH)
+export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS)) $(BUF)/bin $(LINTER)/bin):$(PATH)
 
 $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
@@ -78,7 +79,7 @@ test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store
 check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)
 	PATH=$(CACHE)/prometheus/usr/bin:$$PATH scripts/check-monitoring
 
-lint: | $(call tool-dirs,$(PROTO_TOOLS) $(LINTER)) ## Run golangci-lint, go vet and buf; fail on stale generated code
+lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS)) ## Run golangci-lint, go vet and buf; fail on stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	buf lint
@@ -87,8 +88,8 @@ lint: | $(call tool-dirs,$(PROTO_TOOLS) $(LINTER)) ## Run golangci-lint, go vet 
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill
 
-generate: | $(call tool-dirs,$(PROTO_TOOLS)) ## Regenerate the Go code from proto/
+generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code from proto/
 	buf generate
 
 include deploy/deploy.mk
--include e2e/chaos/chaos.mk
+include e2e/chaos/chaos.mk

@@ -136,7 +136,9 @@ func TestATraceCrossesBothServicesAndABatchLinksToItsCallers(t *testing.T) {
 	row := harness.Hold(t, s.VoucherDB, "SELECT id FROM vouchers FOR UPDATE")
 	buyers := []func() (*orderv1.Order, error){harness.Go(buy), harness.Go(buy), harness.Go(buy)}
 	harness.Await(t, "the purchases to reach the voucher's queue", func() bool {
-		metric := func(name string) float64 { return harness.Metric(t, s.Info().OrderMetricsAddrs, name, `stage="decrement"`) }
+		metric := func(name string) float64 {
+			return harness.Metric(t, s.Info().OrderMetricsAddrs, name, `stage="decrement"`)
+		}
 		return metric("seckill_batch_size_sum")+metric("seckill_batch_queue_depth") >= 3
 	})
 	require.NoError(t, row.Commit())

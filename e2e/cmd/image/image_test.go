@@ -3,6 +3,7 @@ package main
 import (
 	"archive/tar"
 	"crypto/x509"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -60,7 +61,7 @@ func filesOf(t *testing.T, image v1.Image) map[string][]byte {
 	files := map[string][]byte{}
 	for {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files
 		}
 		require.NoError(t, err)
