@@ -79,6 +79,9 @@ test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store
 check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)
 	PATH=$(CACHE)/prometheus/usr/bin:$$PATH scripts/check-monitoring
 
+# The flags of `make build`, so that both use the same compiled packages.
+lint: export CGO_ENABLED := 0
+lint: export GOFLAGS += -trimpath
 lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS)) ## Run golangci-lint, go vet and buf; fail on stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	golangci-lint run $(PACKAGES)

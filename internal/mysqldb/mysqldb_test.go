@@ -99,3 +99,34 @@ func TestABadDSNIsNotEchoed(t *testing.T) {
 	assert.ErrorContains(t, err, "--mysql-dsn")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
+
+func TestQueuedTransactionsLeaveConnectionsForReads(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Open(t, counters)
+	db.SetMaxOpenConns(4)
+	queue := mysqldb.NewQueue(db)
+	var begun, ended sync.WaitGroup
+	finish := make(chan struct{})
+	begun.Add(3)
+	for range 3 {
+		ended.Go(func() {
+			assert.NoError(t, queue.Transact(t.Context(), func(mysqldb.Session) error {
+				begun.Done()
+				<-finish
+				return nil
+			}))
+		})
+	}
+	begun.Wait()
+
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	increment := func(tx mysqldb.Session) error { return count(t.Context(), tx, 0) }
+	assert.Equal(t, reason.Unavailable, reason.Of(queue.Transact(impatient, increment)), "the fourth has no turn")
+	assert.Equal(t, []int{0, 0}, counts(t, db))
+
+	close(finish)
+	ended.Wait()
+	require.NoError(t, queue.Transact(t.Context(), increment))
+	assert.Equal(t, []int{1, 0}, counts(t, db))
+}

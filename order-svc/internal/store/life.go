@@ -12,7 +12,7 @@ import (
 // Change takes a step under the order's row lock, so that racing steps have one winner.
 func (s *Store) Change(ctx context.Context, id int64, step order.Step) (o order.Order, err error) {
 	var refusal error
-	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
 		// NOW is fixed when a statement starts; SYSDATE is read after the wait for the lock.
 		var now time.Time
 		before, err := mysqldb.QueryOne(ctx, tx, order.NotFound(id), orderAndTime(&now),

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/process"
@@ -30,6 +31,9 @@ const (
 	redisConnections = 64
 	redisTimeout     = 10 * time.Second
 )
+
+// allowPings keeps the connections of pkg/client, whose keepalive gRPC would take for abuse.
+var allowPings = grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second})
 
 // Command is `seckillctl textbook`, which runs one process of a pair. [Start] calls it.
 type Command struct {
@@ -55,7 +59,7 @@ func (c *voucherCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := grpc.NewServer()
+	server := grpc.NewServer(allowPings)
 	voucherv1.RegisterVoucherServiceServer(server, &voucherService{
 		technique: c.Flags.Technique, director: directorURL(c.Flags.Director), db: db, redis: nodes[0],
 	})
@@ -84,7 +88,7 @@ func (c *orderCommand) Run(ctx context.Context) error {
 	for _, node := range nodes {
 		pools = append(pools, goredis.NewPool(node))
 	}
-	server := grpc.NewServer()
+	server := grpc.NewServer(allowPings)
 	orderv1.RegisterOrderServiceServer(server, &orderService{
 		recipe: recipes[c.Flags.Technique], director: directorURL(c.Flags.Director),
 		db: db, vouchers: voucherv1.NewVoucherServiceClient(vouchers),

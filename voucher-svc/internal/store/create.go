@@ -25,7 +25,7 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	if err != nil {
 		return draft, err
 	}
-	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
 		_, err := mysqldb.Exec(ctx, tx, `INSERT INTO vouchers (
 			request_id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
 			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden

@@ -10,7 +10,7 @@ import (
 
 // Decrement decides purchases and records those that won, in one transaction.
 func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
-	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
 		// The lock comes first: a key that is looked up without it may be taken a moment later.
 		sale, err := lockSale(ctx, tx, id)
 		if err != nil {
@@ -76,7 +76,7 @@ func earlierEntries(ctx context.Context, tx mysqldb.Session, id int64, purchases
 
 // Restore puts the units of these orders back on sale, and returns how many were not back already.
 func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restored int64, err error) {
-	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
 		if _, err := lockSale(ctx, tx, id); err != nil {
 			return err
 		}

@@ -21,10 +21,13 @@ var files embed.FS
 var Migrations, _ = fs.Sub(files, "migrations")
 
 // Store is the voucher database.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db    *sql.DB
+	queue mysqldb.Queue
+}
 
 // New returns a Store on db.
-func New(db *sql.DB) *Store { return &Store{db} }
+func New(db *sql.DB) *Store { return &Store{db, mysqldb.NewQueue(db)} }
 
 // Each list of columns goes with the function below it, and is followed by a clock.
 const (
