@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/pkg/batch"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -20,14 +22,21 @@ var files embed.FS
 // Migrations create and upgrade the schema.
 var Migrations, _ = fs.Sub(files, "migrations")
 
+const sharedTimeout = 3 * time.Second
+
 // Store is the voucher database.
 type Store struct {
-	db    *sql.DB
-	queue mysqldb.Queue
+	db     *sql.DB
+	queue  mysqldb.Queue
+	shared *batch.Batcher[demand, []voucher.Result]
 }
 
 // New returns a Store on db.
-func New(db *sql.DB) *Store { return &Store{db, mysqldb.NewQueue(db)} }
+func New(db *sql.DB) *Store {
+	s := &Store{db: db, queue: mysqldb.NewQueue(db)}
+	s.shared = batch.New(telemetry.Stage("shared_transaction", sharedTimeout), s.decrementShared)
+	return s
+}
 
 // Each list of columns goes with the function below it, and is followed by a clock.
 const (
@@ -64,4 +73,15 @@ func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Vou
 func lockSale(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Sale, error) {
 	return mysqldb.QueryOne(ctx, tx, voucher.NotFound(id), saleFields,
 		"SELECT "+saleColumns+lockTime+" FROM vouchers WHERE id = ? FOR UPDATE", id)
+}
+
+// lockFreeSales locks those of the sales that nobody else has locked, and returns them by id.
+func lockFreeSales(ctx context.Context, tx mysqldb.Session, ids []int64) (map[int64]voucher.Sale, error) {
+	sales, err := mysqldb.Query(ctx, tx, saleFields, "SELECT "+saleColumns+lockTime+
+		" FROM vouchers FORCE INDEX (PRIMARY) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+") FOR UPDATE SKIP LOCKED", mysqldb.Args(ids)...)
+	byID := make(map[int64]voucher.Sale, len(sales))
+	for _, sale := range sales {
+		byID[sale.ID] = sale
+	}
+	return byID, err
 }

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"strconv"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -21,6 +23,17 @@ func (f fixture) decrement(id int64, purchases ...voucher.Purchase) []voucher.Ou
 	results, err := f.Decrement(f.t.Context(), id, purchases)
 	assert.NoError(f.t, err)
 	return wire.Each(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
+}
+
+// share runs one shared transaction and tells which demands it met.
+func (f fixture) share(demands ...store.SharedDemand) []bool {
+	results, err := f.DecrementShared(f.t.Context(), demands)
+	require.NoError(f.t, err)
+	return wire.Each(results, func(r []voucher.Result) bool { return r != nil })
+}
+
+func (f fixture) remaining(ids ...int64) []int64 {
+	return wire.Each(ids, func(id int64) int64 { return f.summary(id).Voucher.RemainingStock })
 }
 
 func TestARepeatFailsNoNeighbour(t *testing.T) {
@@ -66,42 +79,39 @@ func TestASaleThatEndsDuringTheWaitForItsLockSellsNothing(t *testing.T) {
 	assert.Equal(t, []voucher.Outcome{voucher.RefusedEnded}, <-outcomes)
 }
 
-func TestAUnitIsRestoredOnce(t *testing.T) {
+func TestVouchersShareATransaction(t *testing.T) {
 	f := open(t)
-	id, other := f.create(draft(3)), f.create(draft(1))
-	f.decrement(id, purchase("a", 1), purchase("b", 2), purchase("c", 3))
-	f.decrement(other, purchase("a", 4))
-	var callers sync.WaitGroup
-	for range 8 {
-		callers.Go(func() {
-			_, err := f.Restore(t.Context(), id, []int64{1, 1, 2, 4, 99})
-			assert.NoError(t, err)
-		})
-	}
-	callers.Wait()
-	summary := f.summary(id)
-	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredCount, summary.EntryCount})
-	assert.Zero(t, f.summary(other).RestoredCount)
+	one, two, alsoTwo := f.create(draft(5)), f.create(draft(5)), f.create(draft(2))
+	assert.Equal(t, []bool{true, true, true}, f.share(
+		store.Demand(one, purchase("a", 1)),
+		store.Demand(two, purchase("a", 2), purchase("b", 3)),
+		store.Demand(alsoTwo, purchase("a", 4), purchase("b", 5))))
+	assert.Equal(t, []int64{4, 3, 0}, f.remaining(one, two, alsoTwo))
 }
 
-func TestSettling(t *testing.T) {
+func TestASharedTransactionLeavesWhatItCannotMeet(t *testing.T) {
 	f := open(t)
-	id := f.create(draft(9))
-	settle := func(through int64) []voucher.Position {
-		require.NoError(t, f.Settle(t.Context(), []voucher.Position{{VoucherID: id, SettledSequence: through}, {VoucherID: 404}}))
-		unsettled, err := f.Unsettled(t.Context(), 0, 10)
-		require.NoError(t, err)
-		return unsettled
+	locked, short, twice, plenty := f.create(draft(5)), f.create(draft(1)), f.create(draft(1)), f.create(draft(9000))
+	tooMany := make([]voucher.Purchase, store.MaxSharedEntries)
+	for i := range tooMany {
+		tooMany[i] = purchase(strconv.Itoa(i), int64(100+i))
 	}
-	at := func(settled int64) []voucher.Position {
-		return []voucher.Position{{VoucherID: id, SettledSequence: settled, LastSequence: 3}}
-	}
-	f.decrement(id, purchase("a", 1), purchase("b", 2), purchase("c", 3))
-	assert.Equal(t, at(2), settle(2))
-	assert.Equal(t, at(2), settle(1), "never back")
+	release := dbtest.Hold(t, f.db, fmt.Sprintf("SELECT id FROM vouchers WHERE id = %d FOR UPDATE", locked))
+	defer release()
+	assert.Equal(t, []bool{false, false, false, true, false, false}, f.share(
+		store.Demand(404, purchase("a", 1)),
+		store.Demand(locked, purchase("a", 2)),
+		store.Demand(short, purchase("a", 3), purchase("b", 4)),
+		store.Demand(twice, purchase("a", 5)),
+		store.Demand(twice, purchase("b", 6)),
+		store.Demand(plenty, tooMany...)))
+	assert.Equal(t, []int64{5, 1, 0, 9000}, f.remaining(locked, short, twice, plenty))
+}
 
-	release := dbtest.Hold(t, f.db, "SELECT id FROM vouchers FOR UPDATE")
-	assert.Equal(t, at(3), settle(50), "never past the last entry, and without the voucher's lock")
-	release()
-	assert.Empty(t, settle(3))
+func TestARepeatVoidsASharedTransaction(t *testing.T) {
+	f := open(t)
+	id, other := f.create(draft(5)), f.create(draft(5))
+	f.decrement(id, purchase("a", 1))
+	assert.Equal(t, []bool{false, false}, f.share(store.Demand(other, purchase("a", 2)), store.Demand(id, purchase("a", 3))))
+	assert.Equal(t, []int64{4, 5}, f.remaining(id, other))
 }

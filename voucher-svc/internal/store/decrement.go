@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// maxSharedEntries keeps the INSERT of a shared transaction far below MySQL's packet limit.
+const maxSharedEntries = 8000
+
+// demand is the purchases of one voucher.
+type demand struct {
+	voucherID int64
+	purchases []voucher.Purchase
+}
+
+// Decrement decides purchases and records those that won, in one transaction.
+// Where it can, it shares that transaction with other vouchers.
+func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) ([]voucher.Result, error) {
+	results, err := s.shared.Do(ctx, demand{id, purchases})
+	if err != nil || results != nil {
+		return results, err
+	}
+	return s.decrementAlone(ctx, id, purchases)
+}
+
+// decrementShared meets the demands whose row is free and whose purchases all win,
+// and leaves the others without results. It waits for no voucher, so none holds up the rest.
+func (s *Store) decrementShared(ctx context.Context, demands []demand) (results [][]voucher.Result, err error) {
+	ids := make([]int64, len(demands))
+	for i, d := range demands {
+		ids[i] = d.voucherID
+	}
+	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+		results = make([][]voucher.Result, len(demands))
+		free, err := lockFreeSales(ctx, tx, ids)
+		if err != nil {
+			return err
+		}
+		var entries []voucher.Entry
+		for i, d := range demands {
+			sale, locked := free[d.voucherID]
+			if !locked || len(entries)+len(d.purchases) > maxSharedEntries {
+				continue
+			}
+			if decided, won := voucher.Decide(sale, d.purchases, nil); len(won) == len(d.purchases) {
+				results[i], entries = decided, append(entries, won...)
+				delete(free, d.voucherID) // this reading of it is spent
+			}
+		}
+		if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
+			return err
+		}
+		clear(results) // one of them was a repeat, and nothing was written
+		return nil
+	})
+	return results, err
+}
+
+func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+		// The lock comes first: a key that is looked up without it may be taken a moment later.
+		sale, err := lockSale(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		// Nearly always every purchase is new, and then the INSERT's unique keys are lookup enough.
+		var entries []voucher.Entry
+		if results, entries = voucher.Decide(sale, purchases, nil); len(entries) == len(purchases) {
+			if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
+				return err
+			}
+		}
+		earlier, err := earlierEntries(ctx, tx, id, purchases)
+		if err != nil {
+			return err
+		}
+		results, entries = voucher.Decide(sale, purchases, earlier)
+		return take(ctx, tx, entries)
+	})
+	return results, err
+}
+
+// take appends entries to their ledgers and takes their units from stock.
+func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	unitsOf := map[int64]int{}
+	args := make([]any, 0, 10*len(entries))
+	for _, e := range entries {
+		unitsOf[e.VoucherID]++
+		args = append(args, e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline)
+	}
+	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
+		return err
+	}
+	vouchersGiving := map[int][]int64{} // those that give the same number of units share an UPDATE
+	for id, units := range unitsOf {
+		vouchersGiving[units] = append(vouchersGiving[units], id)
+	}
+	for units, ids := range vouchersGiving {
+		changed, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers FORCE INDEX (PRIMARY)
+			SET remaining_stock = remaining_stock - ?, last_seq = last_seq + ?, unsettled = TRUE
+			WHERE remaining_stock >= ? AND id IN (`+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids, units, units, units)...)
+		if err != nil {
+			return err
+		}
+		if changed != int64(len(ids)) {
+			return errors.New("a voucher lacks the units that were granted under its lock")
+		}
+	}
+	return nil
+}
+
+// earlierEntries returns at least the entries that share a key or an order id with a purchase.
+func earlierEntries(ctx context.Context, tx mysqldb.Session, id int64, purchases []voucher.Purchase) ([]voucher.Entry, error) {
+	lowest := purchases[0].PurchaseNumber
+	for _, p := range purchases {
+		lowest = min(lowest, p.PurchaseNumber)
+	}
+	args := []any{id, lowest}
+	for _, p := range purchases {
+		args = append(args, p.UserID)
+	}
+	for _, p := range purchases {
+		args = append(args, p.OrderID)
+	}
+	list := "(" + mysqldb.Repeat("?", len(purchases)) + ")"
+	return mysqldb.Query(ctx, tx, entryFields,
+		"SELECT "+entryColumns+", restored FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND purchase_number >= ? AND user_id IN "+list+
+			" UNION ALL SELECT "+entryColumns+", restored FROM ledger FORCE INDEX (by_order) WHERE order_id IN "+list, args...)
+}

@@ -1,0 +1,52 @@
+package store_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+func TestAUnitIsRestoredOnce(t *testing.T) {
+	f := open(t)
+	id, other := f.create(draft(3)), f.create(draft(1))
+	f.decrement(id, purchase("a", 1), purchase("b", 2), purchase("c", 3))
+	f.decrement(other, purchase("a", 4))
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			_, err := f.Restore(t.Context(), id, []int64{1, 1, 2, 4, 99})
+			assert.NoError(t, err)
+		})
+	}
+	callers.Wait()
+	summary := f.summary(id)
+	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredCount, summary.EntryCount})
+	assert.Zero(t, f.summary(other).RestoredCount)
+}
+
+func TestSettling(t *testing.T) {
+	f := open(t)
+	id := f.create(draft(9))
+	settle := func(through int64) []voucher.Position {
+		require.NoError(t, f.Settle(t.Context(), []voucher.Position{{VoucherID: id, SettledSequence: through}, {VoucherID: 404}}))
+		unsettled, err := f.Unsettled(t.Context(), 0, 10)
+		require.NoError(t, err)
+		return unsettled
+	}
+	at := func(settled int64) []voucher.Position {
+		return []voucher.Position{{VoucherID: id, SettledSequence: settled, LastSequence: 3}}
+	}
+	f.decrement(id, purchase("a", 1), purchase("b", 2), purchase("c", 3))
+	assert.Equal(t, at(2), settle(2))
+	assert.Equal(t, at(2), settle(1), "never back")
+
+	release := dbtest.Hold(t, f.db, "SELECT id FROM vouchers FOR UPDATE")
+	assert.Equal(t, at(3), settle(50), "never past the last entry, and without the voucher's lock")
+	release()
+	assert.Empty(t, settle(3))
+}

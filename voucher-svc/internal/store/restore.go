@@ -1,0 +1,24 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+)
+
+// Restore puts the units of these orders back on sale, and returns how many were not back already.
+func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restored int64, err error) {
+	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+		if _, err := lockSale(ctx, tx, id); err != nil {
+			return err
+		}
+		restored, err = mysqldb.Exec(ctx, tx, `UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE
+			WHERE voucher_id = ? AND NOT restored AND order_id IN (`+mysqldb.Repeat("?", len(orderIDs))+")", mysqldb.Args(orderIDs, id)...)
+		if err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
+		return err
+	})
+	return restored, err
+}
