@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/seckill/seckill/internal/heap"
 	"github.com/seckill/seckill/internal/version"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
 	"github.com/seckill/seckill/seckillctl/internal/bench"
@@ -40,6 +41,7 @@ type commands struct {
 }
 
 func main() {
+	heap.Pad() // for the load generator, and so that the benchmark's references are tuned as the services are
 	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	defer stop()
 	parser := kong.Must(&commands{},

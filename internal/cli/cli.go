@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/seckill/seckill/internal/heap"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/version"
 )
@@ -40,6 +41,7 @@ func Main[Serve any](program Program) {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(program),
 	)
+	heap.Pad()
 	commands.Log.Install()
 	flushTraces, err := telemetry.StartTracing(ctx, program.Name)
 	command.FatalIfErrorf(err)

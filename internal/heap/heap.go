@@ -1,0 +1,10 @@
+// Package heap makes garbage collections rarer in a process that keeps little and allocates much.
+package heap
+
+var ballast []byte //nolint:unused // only the collector looks at it
+
+// Pad lets 32 MiB more garbage gather between collections. A higher GOGC would
+// do the same for a small heap, but would also multiply the heap of an overloaded process.
+func Pad() {
+	ballast = make([]byte, 32<<20) // never touched, so never resident
+}
