@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 )
@@ -106,6 +107,7 @@ func (k *Keyed[Key, In, Out]) leave(b *batch[In, Out]) {
 }
 
 func (k *Keyed[Key, In, Out]) drain(key Key, l *lane[In, Out]) {
+	runtime.Gosched() // callers that are about to join share the first batch
 	for b := k.next(key, l); b != nil; b = k.next(key, l) {
 		b.dropDeparted()
 		if len(b.items) > 0 {
