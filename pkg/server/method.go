@@ -12,6 +12,7 @@ import (
 
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/reason"
 )
 
 var (
@@ -32,6 +33,14 @@ type method struct {
 	ok       prometheus.Counter
 	duration prometheus.Observer
 	logs     rate.Sometimes // an outage fails thousands of calls a second
+	last     atomic.Pointer[answer]
+}
+
+// answer is a failure made ready to send. A sold-out sale sends the same one to its whole crowd.
+type answer struct {
+	failure *reason.Error
+	status  error
+	calls   prometheus.Counter
 }
 
 func newMethod(name string, roles auth.Role) *method {
@@ -59,6 +68,11 @@ func (m *method) finish(ctx context.Context, err error) error {
 	if failure.Cause != nil {
 		m.logs.Do(func() { slog.Error("calls are failing", "method", m.name, "reason", failure.Reason, "error", failure) })
 	}
-	calls.WithLabelValues(m.name, codeOf(failure.Reason).String(), string(failure.Reason)).Inc()
-	return toStatus(failure)
+	a := m.last.Load()
+	if a == nil || a.failure != failure {
+		a = &answer{failure, toStatus(failure), calls.WithLabelValues(m.name, codeOf(failure.Reason).String(), string(failure.Reason))}
+		m.last.Store(a)
+	}
+	a.calls.Inc()
+	return a.status
 }
