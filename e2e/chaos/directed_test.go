@@ -47,18 +47,19 @@ func TestAPurchaseSurvivesADeadlock(t *testing.T) {
 	var buyer sync.WaitGroup
 	require.NoError(t, tr.Deadlock(t.Context(), sale, func() {
 		buyer.Go(func() { assert.Equal(t, checker.OK, tr.decide(workload.Purchase(sale, "ann")).Outcome) })
-		tr.awaitStatement(tr.VoucherDB, "INSERT INTO ledger")
+		tr.awaitStatement(tr.VoucherDB, "INSERT INTO ledger%")
 	}))
 	buyer.Wait()
 	assert.Greater(t, deadlocks(), before)
 	tr.verify()
 }
 
-// awaitStatement returns the id of a connection that is running a statement with this beginning.
-func (t *trial) awaitStatement(db *rig.Database, beginning string) (connection int64) {
-	t.await(beginning, func() bool {
-		return db.QueryRowContext(t.Context(), "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE ?",
-			beginning+"%").Scan(&connection) == nil
+// awaitStatement returns the id of a connection that is running a statement LIKE pattern.
+func (t *trial) awaitStatement(db *rig.Database, pattern string) (connection int64) {
+	t.await(pattern, func() bool {
+		return db.QueryRowContext(t.Context(),
+			"SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE ?",
+			pattern).Scan(&connection) == nil
 	})
 	return connection
 }

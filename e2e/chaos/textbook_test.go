@@ -41,7 +41,7 @@ func TestTheCheckerCatchesTheTextbookLosingStock(t *testing.T) {
 	require.NoError(t, err)
 	bob := make(chan checker.Call, 1)
 	go func() { bob <- tr.do(workload.Purchase(sale, "bob")) }()
-	insert := tr.awaitStatement(db, "INSERT INTO orders")
+	insert := tr.awaitStatement(db, "INSERT INTO orders%")
 	orders.Kill()
 	_, _ = db.ExecContext(t.Context(), fmt.Sprint("KILL ", insert)) // fails if MySQL has noticed the crash
 	require.True(t, (<-bob).Outcome.Open())
