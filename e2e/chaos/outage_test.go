@@ -7,12 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/internal/testenv"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
@@ -72,6 +74,21 @@ func TestUnavailableComesBeforeTheCallersDeadline(t *testing.T) {
 		reply := tr.client.Do(ctx, workload.Purchase(sale, "ann"))
 		return reply.Outcome == checker.Unavailable && reply.Message != ""
 	})
+}
+
+func TestATakenLockRefusesNoRetryWhileOrdersCannotBeRead(t *testing.T) {
+	t.Parallel()
+	server := testenv.Redis(t)
+	tr := newTrial(t, rig.Config{RedisURL: server.URL()})
+	purchase := workload.Purchase(tr.newSale(2, time.Hour), "ann")
+	tr.succeed(purchase)
+
+	locks := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	defer locks.Close()
+	require.NoError(t, locks.Set(t.Context(), "seckill:lock:user:ann", "another replica", 0).Err())
+	tr.damage(rig.Cut, tr.OrderToMySQL...)
+	reply := tr.do(purchase)
+	assert.Equal(t, checker.Unavailable, reply.Outcome, reply.String())
 }
 
 func TestRecoveryAndExpiryGoOnWithoutRedis(t *testing.T) {

@@ -113,9 +113,12 @@ func (s *Seller) decrement(ctx context.Context, purchase Purchase, unanswered *e
 
 // storedOrder answers a retry from MySQL alone, when a purchase cannot begin. Any other call gets obstacle.
 func (s *Seller) storedOrder(ctx context.Context, r Request, obstacle error) (Order, error) {
-	history, _ := s.Orders.History(ctx, r.Buyer) // if this fails too, the obstacle is still the answer
+	history, err := s.Orders.History(ctx, r.Buyer)
 	if o, found := history.madeBy(r.RequestID); found {
 		return o, nil
+	}
+	if err != nil && reason.Of(obstacle) == reason.PurchaseInProgress {
+		return Order{}, err // the order may be stored, so the call cannot be refused
 	}
 	return Order{}, obstacle
 }
