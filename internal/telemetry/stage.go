@@ -15,10 +15,10 @@ import (
 	"github.com/seckill/seckill/pkg/batch"
 )
 
-// The bounds of every stage. The server's --max-calls is reached long before a queue's.
+// The bounds of every stage. The server's --max-calls is reached before a queue's.
 const (
 	MaxBatch = 1000
-	maxQueue = 100_000
+	MaxQueue = 100_000
 )
 
 // LatencyBuckets suit anything from a cached refusal to a call that times out.
@@ -40,7 +40,7 @@ var (
 
 // Stage returns the options of a batcher that is measured and traced under name.
 func Stage(name string, timeout time.Duration) batch.Options {
-	return batch.Options{MaxBatch: MaxBatch, MaxQueue: maxQueue, Timeout: timeout, Observer: Observe(name)}
+	return batch.Options{MaxBatch: MaxBatch, MaxQueue: MaxQueue, Timeout: timeout, Observer: Observe(name)}
 }
 
 // Observe measures and traces a batcher under name.

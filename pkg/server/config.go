@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/tlsfiles"
 )
 
@@ -27,8 +28,8 @@ type Config struct {
 
 func (c Config) check() error {
 	switch {
-	case c.MaxCalls < 1:
-		return errors.New("--max-calls must be at least 1")
+	case c.MaxCalls < 1 || c.MaxCalls > telemetry.MaxQueue:
+		return fmt.Errorf("--max-calls must be from 1 to %d", telemetry.MaxQueue)
 	case c.DefaultDeadline <= 0:
 		return errors.New("--default-deadline must be positive")
 	case c.MaxConnectionAge < time.Second:

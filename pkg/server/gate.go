@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -90,7 +93,7 @@ func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamSe
 	if !guarded {
 		defer g.openStreams.Add(-1)
 		if g.openStreams.Add(1) > int64(g.config.MaxCalls) {
-			return toStatus(errOverloaded)
+			return refuseOpenStream(info.FullMethod)
 		}
 		return handler(service, streamWithContext{stream, work})
 	}
@@ -101,6 +104,15 @@ func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamSe
 		err = errStopping
 	}
 	return m.finish(stream.Context(), err)
+}
+
+// refuseOpenStream keeps those who hold health streams from shutting others out. On UNIMPLEMENTED,
+// a gRPC client goes on without one; on any other error, it takes the replica for dead.
+func refuseOpenStream(fullMethod string) error {
+	if fullMethod == grpc_health_v1.Health_Watch_FullMethodName {
+		return status.Error(codes.Unimplemented, "too many health streams are open; use Check")
+	}
+	return toStatus(errOverloaded)
 }
 
 // admit counts each method apart, so that a flood of purchases leaves room for payments.
@@ -117,6 +129,8 @@ func (g *gate) admit(ctx context.Context, m *method, handle func(context.Context
 	if m.inFlight.Add(1) > int64(g.config.MaxCalls) {
 		return errOverloaded
 	}
+	m.gauge.Inc()
+	defer m.gauge.Dec()
 	caller, err := g.identify(ctx)
 	if err != nil {
 		return err

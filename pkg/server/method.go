@@ -23,6 +23,9 @@ var (
 		Name: "seckill_call_duration_seconds", Help: "Time from a call's arrival to its answer.",
 		Buckets: telemetry.LatencyBuckets,
 	}, []string{"method"})
+	callsInFlight = promauto.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "seckill_calls_in_flight", Help: "Calls and streams in progress.",
+	}, []string{"method"})
 )
 
 // method is one RPC's rule and measurements.
@@ -30,6 +33,7 @@ type method struct {
 	name     string
 	roles    auth.Role
 	inFlight atomic.Int64
+	gauge    prometheus.Gauge // inFlight, for Prometheus
 	ok       prometheus.Counter
 	duration prometheus.Observer
 	logs     rate.Sometimes // an outage fails thousands of calls a second
@@ -44,18 +48,14 @@ type answer struct {
 }
 
 func newMethod(name string, roles auth.Role) *method {
-	m := &method{
+	return &method{
 		name:     name,
 		roles:    roles,
+		gauge:    callsInFlight.WithLabelValues(name),
 		ok:       calls.WithLabelValues(name, "OK", ""),
 		duration: callDuration.WithLabelValues(name),
 		logs:     rate.Sometimes{Interval: time.Second},
 	}
-	promauto.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "seckill_calls_in_flight", Help: "Calls and streams in progress.",
-		ConstLabels: prometheus.Labels{"method": name},
-	}, func() float64 { return float64(m.inFlight.Load()) })
-	return m
 }
 
 // finish counts a call and returns what its caller is told.

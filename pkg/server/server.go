@@ -106,6 +106,8 @@ func options(config Config, tlsConfig *tls.Config, gate *gate) []grpc.ServerOpti
 		grpc.StreamInterceptor(gate.stream),
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
+		// The gate cannot count a call whose request has yet to arrive. The margin lets it refuse first.
+		grpc.MaxConcurrentStreams(4 * uint32(config.MaxCalls)),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: config.MaxConnectionAge, Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	}

@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	testpb "google.golang.org/grpc/interop/grpc_testing"
+	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/internal/process"
 	"github.com/seckill/seckill/pkg/auth"
@@ -18,7 +21,10 @@ import (
 	"github.com/seckill/seckill/pkg/server"
 )
 
-const adminKey = "an-admin-key-for-tests"
+const (
+	adminKey = "an-admin-key-for-tests"
+	maxCalls = 10
+)
 
 // faulty has a method for each way in which a handler can go wrong.
 type faulty struct {
@@ -41,7 +47,7 @@ func setUp(t *testing.T) (server.Config, server.Service) {
 	require.NoError(t, err)
 	authenticator, err := auth.New(t.Context(), auth.Config{Keys: auth.KeysConfig{Admin: []string{adminKey}, Internal: []string{adminKey + "-2"}}}, nil)
 	require.NoError(t, err)
-	return server.Config{Listen: process.Addr(port), MaxCalls: 10, DefaultDeadline: 50 * time.Millisecond, MaxConnectionAge: time.Hour, DrainTimeout: time.Minute},
+	return server.Config{Listen: process.Addr(port), MaxCalls: maxCalls, DefaultDeadline: 50 * time.Millisecond, MaxConnectionAge: time.Hour, DrainTimeout: time.Minute},
 		server.Service{
 			Register:      func(r grpc.ServiceRegistrar) { testpb.RegisterTestServiceServer(r, faulty{}) },
 			Rules:         auth.Rules{},
@@ -56,7 +62,15 @@ func TestAMethodWithoutARuleStopsTheStart(t *testing.T) {
 	assert.ErrorContains(t, server.Run(t.Context(), config, service), "no rule says who may call /grpc.testing.TestService/")
 }
 
-func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
+func TestMaxCallsHasLimits(t *testing.T) {
+	config, service := setUp(t)
+	for _, config.MaxCalls = range []int{0, 100_001} {
+		assert.EqualError(t, server.Run(t.Context(), config, service), "--max-calls must be from 1 to 100000")
+	}
+}
+
+// serve runs a server until the test ends, and returns a function that connects to it.
+func serve(t *testing.T) (dial func() *grpc.ClientConn) {
 	config, service := setUp(t)
 	description := testpb.TestService_ServiceDesc
 	for _, method := range description.Methods {
@@ -65,13 +79,19 @@ func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
 	for _, stream := range description.Streams {
 		service.Rules["/"+description.ServiceName+"/"+stream.StreamName] = auth.Admin
 	}
-	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- server.Run(ctx, config, service) }()
-	conn, err := client.Dial(client.Config{Addrs: []string{config.Listen}, Credential: adminKey}, grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
-	require.NoError(t, err)
-	defer conn.Close()
-	rpc := testpb.NewTestServiceClient(conn)
+	go func() { stopped <- server.Run(t.Context(), config, service) }()
+	t.Cleanup(func() { assert.NoError(t, <-stopped) })
+	return func() *grpc.ClientConn {
+		conn, err := client.Dial(client.Config{Addrs: []string{config.Listen}, Credential: adminKey}, grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
+		require.NoError(t, err)
+		t.Cleanup(func() { conn.Close() })
+		return conn
+	}
+}
+
+func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
+	ctx, rpc := t.Context(), testpb.NewTestServiceClient(serve(t)())
 
 	_, panicked := rpc.EmptyCall(ctx, nil)
 	_, failed := rpc.UnaryCall(ctx, nil)
@@ -81,7 +101,36 @@ func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
 	}
 	_, hung := rpc.CacheableUnaryCall(ctx, nil)
 	assert.Equal(t, reason.Unavailable, client.Reason(hung), "the default deadline ends a call that brought none")
+}
 
-	stop()
-	assert.NoError(t, <-stopped)
+// Each client holds a health stream, and anyone may open one.
+func TestClientsConnectWhenHealthStreamsAreUsedUp(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	dial := serve(t)
+	for range maxCalls + 1 {
+		_, err := healthpb.NewHealthClient(dial()).Check(ctx, &healthpb.HealthCheckRequest{})
+		require.NoError(t, err)
+	}
+
+	stream, err := healthpb.NewHealthClient(dial()).Watch(ctx, &healthpb.HealthCheckRequest{})
+	require.NoError(t, err)
+	_, err = stream.Recv()
+	assert.Equal(t, codes.Unimplemented, status.Code(err))
+}
+
+// The gate counts a call only once its request has arrived.
+func TestCallsThatSendNoRequestAreBounded(t *testing.T) {
+	conn := serve(t)()
+	begin := func(ctx context.Context) error {
+		_, err := conn.NewStream(ctx, &grpc.StreamDesc{}, testpb.TestService_EmptyCall_FullMethodName)
+		return err
+	}
+	for range 4*maxCalls - 1 { // the connection's health stream is one more
+		require.NoError(t, begin(t.Context()))
+	}
+
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	assert.Equal(t, codes.DeadlineExceeded, status.Code(begin(impatient)))
 }
