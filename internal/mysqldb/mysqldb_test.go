@@ -29,8 +29,8 @@ func count(ctx context.Context, session mysqldb.Session, id int) error {
 	return err
 }
 
-func counts(t *testing.T, session mysqldb.Session) []int {
-	all, err := mysqldb.Query(t.Context(), session, mysqldb.Column[int], "SELECT n FROM counters ORDER BY id")
+func counts(t *testing.T, reader mysqldb.Reader) []int {
+	all, err := mysqldb.Query(t.Context(), reader, mysqldb.Column[int], "SELECT n FROM counters ORDER BY id")
 	require.NoError(t, err)
 	return all
 }
@@ -98,35 +98,4 @@ func TestABadDSNIsNotEchoed(t *testing.T) {
 	_, err := mysqldb.Open(mysqldb.Config{DSN: "mysql://root:hunter2@localhost:3306", MaxConnections: 2})
 	assert.ErrorContains(t, err, "--mysql-dsn")
 	assert.NotContains(t, err.Error(), "hunter2")
-}
-
-func TestQueuedTransactionsLeaveConnectionsForReads(t *testing.T) {
-	t.Parallel()
-	db := dbtest.Open(t, counters)
-	db.SetMaxOpenConns(4)
-	queue := mysqldb.NewQueue(db)
-	var begun, ended sync.WaitGroup
-	finish := make(chan struct{})
-	begun.Add(3)
-	for range 3 {
-		ended.Go(func() {
-			assert.NoError(t, queue.Transact(t.Context(), func(mysqldb.Session) error {
-				begun.Done()
-				<-finish
-				return nil
-			}))
-		})
-	}
-	begun.Wait()
-
-	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	increment := func(tx mysqldb.Session) error { return count(t.Context(), tx, 0) }
-	assert.Equal(t, reason.Unavailable, reason.Of(queue.Transact(impatient, increment)), "the fourth has no turn")
-	assert.Equal(t, []int{0, 0}, counts(t, db))
-
-	close(finish)
-	ended.Wait()
-	require.NoError(t, queue.Transact(t.Context(), increment))
-	assert.Equal(t, []int{1, 0}, counts(t, db))
 }

@@ -14,20 +14,26 @@ import (
 // The error numbers that MySQL and MariaDB share.
 const (
 	duplicateKey = 1062
+	lockTimeout  = 1205
 	deadlock     = 1213
 )
 
 const deadlockAttempts = 5
 
-// Session is a pool, or the connection of a transaction.
-type Session interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+// Reader is a Session or a Queue.
+type Reader interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// Session is a pool, or the connection of a transaction.
+type Session interface {
+	Reader
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
 // Query returns one value for each row; fields gives the destinations of a row's columns.
-func Query[Row any](ctx context.Context, session Session, fields func(*Row) []any, query string, args ...any) ([]Row, error) {
-	rows, err := session.QueryContext(ctx, query, args...)
+func Query[Row any](ctx context.Context, reader Reader, fields func(*Row) []any, query string, args ...any) ([]Row, error) {
+	rows, err := reader.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, outage(err)
 	}
@@ -47,8 +53,8 @@ func Query[Row any](ctx context.Context, session Session, fields func(*Row) []an
 }
 
 // QueryOne is Query for at most one row. Without one it returns the error missing, which may be nil.
-func QueryOne[Row any](ctx context.Context, session Session, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
-	rows, err := Query(ctx, session, fields, query, args...)
+func QueryOne[Row any](ctx context.Context, reader Reader, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
+	rows, err := Query(ctx, reader, fields, query, args...)
 	if err != nil || len(rows) == 0 {
 		return row, cmp.Or(err, missing)
 	}
@@ -88,6 +94,11 @@ func retryDeadlocks(attempt func() error) (err error) {
 // IsDuplicate reports whether a statement failed on a unique key. Its transaction goes on.
 func IsDuplicate(err error) bool {
 	return errors.Is(err, &mysql.MySQLError{Number: duplicateKey})
+}
+
+// IsLockConflict reports whether a statement gave up on another transaction's lock.
+func IsLockConflict(err error) bool {
+	return errors.Is(err, &mysql.MySQLError{Number: lockTimeout}) || errors.Is(err, &mysql.MySQLError{Number: deadlock})
 }
 
 func outage(err error) error {

@@ -6,31 +6,6 @@ import (
 	"database/sql/driver"
 )
 
-// Queue runs transactions in order of arrival, on at most three quarters of a pool.
-//
-// A pool hands a free connection to a random waiter. Without a Queue, a crowd of
-// transactions starves the few batched statements that every purchase waits for.
-type Queue struct {
-	db    *sql.DB
-	turns chan struct{}
-}
-
-// NewQueue returns a Queue for a pool from [Open].
-func NewQueue(db *sql.DB) Queue {
-	return Queue{db, make(chan struct{}, db.Stats().MaxOpenConnections*3/4)}
-}
-
-// Transact waits for its turn, and then is [Transact].
-func (q Queue) Transact(ctx context.Context, work func(tx Session) error) error {
-	select {
-	case q.turns <- struct{}{}:
-	case <-ctx.Done():
-		return outage(ctx.Err())
-	}
-	defer func() { <-q.turns }()
-	return Transact(ctx, q.db, work)
-}
-
 // Transact commits what work does, or rolls it back if work fails. After a
 // deadlock, work runs again. An UNAVAILABLE error may have committed.
 //

@@ -57,7 +57,7 @@ func (s *Store) Pay(ctx context.Context, id int64, payment order.Payment) (order
 		return o, err
 	}
 	// Before any other refusal: those tell the shop to refund a payment, and this one is in use.
-	paid, lookupErr := mysqldb.QueryOne(ctx, s.db, nil, mysqldb.Column[int64], "SELECT order_id FROM payments WHERE payment_ref = ?", payment.Ref)
+	paid, lookupErr := mysqldb.QueryOne(ctx, s.queue, nil, mysqldb.Column[int64], "SELECT order_id FROM payments WHERE payment_ref = ?", payment.Ref)
 	switch {
 	case lookupErr != nil:
 		return o, lookupErr
@@ -69,6 +69,6 @@ func (s *Store) Pay(ctx context.Context, id int64, payment order.Payment) (order
 
 // IDOfCode returns the id of the order that has this redeem code.
 func (s *Store) IDOfCode(ctx context.Context, code string) (int64, error) {
-	return mysqldb.QueryOne(ctx, s.db, reason.NotFound.Errorf("no order has this redeem_code"), mysqldb.Column[int64],
+	return mysqldb.QueryOne(ctx, s.queue, reason.NotFound.Errorf("no order has this redeem_code"), mysqldb.Column[int64],
 		"SELECT order_id FROM payments WHERE redeem_code = ?", code)
 }

@@ -10,7 +10,7 @@ import (
 
 // Get returns one order.
 func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, s.db, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+	return mysqldb.QueryOne(ctx, s.queue, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
 }
 
 // Filter selects orders. A zero field selects all.
@@ -49,6 +49,6 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]order.Order, e
 	if f.UserID != "" {
 		index = "by_buyer"
 	}
-	return mysqldb.Query(ctx, s.db, orderFields,
+	return mysqldb.Query(ctx, s.queue, orderFields,
 		"SELECT "+orderColumns+" FROM orders FORCE INDEX ("+index+") WHERE TRUE"+where.SQL+" ORDER BY "+newestFirst+" LIMIT ?", append(where.Args, limit)...)
 }

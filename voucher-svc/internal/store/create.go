@@ -51,7 +51,7 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 // createdBy returns the zero voucher if requestID is new.
 func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
 	var stored []byte
-	v, err := mysqldb.QueryOne(ctx, s.db, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
+	v, err := mysqldb.QueryOne(ctx, s.queue, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
 		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
 		return v, reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)

@@ -28,7 +28,7 @@ func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Pur
 }
 
 // decrementShared meets the demands whose row is free and whose purchases all win,
-// and leaves the others without results. It waits for no voucher, so none holds up the rest.
+// and leaves the others without results. It waits for no voucher's row, so none holds up the rest.
 func (s *Store) decrementShared(ctx context.Context, demands []demand) (results [][]voucher.Result, err error) {
 	ids := make([]int64, len(demands))
 	for i, d := range demands {
@@ -57,6 +57,9 @@ func (s *Store) decrementShared(ctx context.Context, demands []demand) (results 
 		clear(results) // one of them was a repeat, and nothing was written
 		return nil
 	})
+	if mysqldb.IsLockConflict(err) { // a stalled transaction holds one ledger key, which should fail one voucher alone
+		return make([][]voucher.Result, len(demands)), nil
+	}
 	return results, err
 }
 

@@ -39,7 +39,7 @@ func (s *Store) List(ctx context.Context, filter Filter, limit int) ([]voucher.V
 	where.AndIf(filter.State != 0, stateColumn+" = ?", filter.State)
 	where.AndIf(filter.PublicOnly, "NOT hidden")
 	where.AndIf(filter.BeforeID != 0, "id < ?", filter.BeforeID)
-	return mysqldb.Query(ctx, s.db, voucherFields,
+	return mysqldb.Query(ctx, s.queue, voucherFields,
 		"SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE TRUE"+where.SQL+" ORDER BY id DESC LIMIT ?", append(where.Args, limit)...)
 }
 

@@ -62,7 +62,7 @@ func voucherFields(v *voucher.Voucher) []any {
 
 // Now returns the time on the clock that opens and closes sales.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
-	return mysqldb.QueryOne(ctx, s.db, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
+	return mysqldb.QueryOne(ctx, s.queue, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
 }
 
 func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {
