@@ -119,6 +119,8 @@ func TestRateLimit(t *testing.T) {
 
 		assert.Equal(t, outcomes{harness.OK: 200}, others)
 		assert.LessOrEqual(t, admitted.Load(), perSecond*(time.Now().Unix()-began.Unix()+1))
+		locks := harness.Metric(t, s.Info().OrderMetricsAddrs, "seckill_lock_wait_seconds_count")
+		assert.LessOrEqual(t, int64(locks), admitted.Load()+200, "a limited call asks for no lock")
 	})
 
 	t.Run("covers a buyer's reads, and ends when it says", func(t *testing.T) {
@@ -137,5 +139,12 @@ func TestRateLimit(t *testing.T) {
 		got := harness.Crowd(50, 10, func(int) error { return failure(s.Backend.Place(t.Context(), id, "latecomer", "click")) })
 		assert.Equal(t, outcomes{reason.SoldOut: 50}, got)
 		assert.Empty(t, must(s.Redis.Keys(t.Context(), "*latecomer").Result())(t))
+	})
+
+	t.Run("leaves a winner's retries alone once the sale is closed", func(t *testing.T) {
+		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+		harness.Await(t, "every retry gets the order", func() bool {
+			return harness.Crowd(200, 10, func(int) error { return failure(s.Backend.Place(t.Context(), id, "winner", "click")) })[harness.OK] == 200
+		})
 	})
 }

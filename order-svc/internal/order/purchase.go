@@ -29,6 +29,9 @@ func (s *Seller) Place(ctx context.Context, r Request) (Order, error) {
 		if err != nil {
 			return Order{}, err
 		}
+		if o, found := history.madeBy(r.RequestID); found {
+			return o, nil
+		}
 		if len(history) == 0 {
 			return Order{}, refusal
 		}
