@@ -10,6 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
@@ -89,6 +91,33 @@ func TestATakenLockRefusesNoRetryWhileOrdersCannotBeRead(t *testing.T) {
 	tr.damage(rig.Cut, tr.OrderToMySQL...)
 	reply := tr.do(purchase)
 	assert.Equal(t, checker.Unavailable, reply.Outcome, reply.String())
+}
+
+func TestANewWatcherGetsNoReadingFromBeforeAnOutage(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, rig.Config{})
+	request := &voucherv1.WatchVoucherRequest{VoucherId: tr.newSale(1, time.Hour)}
+	early, err := tr.client.Vouchers[0].WatchVoucher(t.Context(), request)
+	require.NoError(t, err)
+	_, err = early.Recv()
+	require.NoError(t, err)
+
+	mend := tr.damage(rig.Cut, tr.VoucherToMySQL...)
+	tr.await("UNAVAILABLE for a new watcher", func() bool {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		late, err := tr.client.Vouchers[0].WatchVoucher(ctx, request)
+		require.NoError(t, err)
+		_, err = late.Recv()
+		return status.Code(err) == codes.Unavailable
+	})
+	mend()
+	tr.succeed(workload.Purchase(request.GetVoucherId(), "ann"))
+	for remaining := int64(1); remaining > 0; {
+		message, err := early.Recv()
+		require.NoError(t, err, "the early watcher sits out the outage")
+		remaining = message.GetVoucher().GetRemainingStock()
+	}
 }
 
 func TestRecoveryAndExpiryGoOnWithoutRedis(t *testing.T) {

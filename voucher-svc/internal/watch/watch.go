@@ -35,6 +35,7 @@ type feed struct {
 	watchers  int
 	latest    voucher.Voucher
 	err       error
+	outage    error // set while latest cannot be refreshed
 	announced time.Time
 	changed   chan struct{} // closed and replaced at each announcement
 }
@@ -46,8 +47,12 @@ func NewHub(find Finder) *Hub {
 
 // Watch calls send with the voucher now and after each change, until either fails or ctx ends.
 func (h *Hub) Watch(ctx context.Context, id int64, send func(voucher.Voucher) error) error {
+	f, err := h.join(id)
+	if err != nil {
+		return err
+	}
 	defer h.leave(id)
-	for f := h.join(id); ; {
+	for {
 		h.mu.Lock()
 		latest, err, changed := f.latest, f.err, f.changed
 		h.mu.Unlock()
@@ -65,7 +70,8 @@ func (h *Hub) Watch(ctx context.Context, id int64, send func(voucher.Voucher) er
 	}
 }
 
-func (h *Hub) join(id int64) *feed {
+// join fails during an outage, since a newcomer would take the old reading for the present.
+func (h *Hub) join(id int64) (*feed, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.feeds[id] == nil {
@@ -75,8 +81,12 @@ func (h *Hub) join(id int64) *feed {
 		default:
 		}
 	}
-	h.feeds[id].watchers++
-	return h.feeds[id]
+	f := h.feeds[id]
+	if f.outage != nil {
+		return nil, f.outage
+	}
+	f.watchers++
+	return f, nil
 }
 
 func (h *Hub) leave(id int64) {
@@ -118,8 +128,10 @@ func (h *Hub) poll(ctx context.Context, wanted func(*feed) bool) {
 				feeds[id].update(v, nil)
 			case err == nil:
 				feeds[id].update(v, voucher.NotFound(id))
-			case feeds[id].latest.ID == 0: // those with a reading sit out the outage
+			case feeds[id].latest.ID == 0:
 				feeds[id].update(v, err)
+			default: // those with a reading sit it out
+				feeds[id].outage = err
 			}
 		}
 		h.mu.Unlock()
@@ -130,7 +142,7 @@ func (f *feed) update(v voucher.Voucher, err error) {
 	previous := f.latest
 	sameState := previous.State() == v.State()
 	previous.Now = v.Now
-	f.latest, f.err = v, err
+	f.latest, f.err, f.outage = v, err, nil
 	if err == nil && sameState && previous == v && time.Since(f.announced) < heartbeat {
 		return
 	}
