@@ -11,17 +11,15 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
+    container: golang:1.26-bookworm # .ci/run expects Debian 12 and root.
     timeout-minutes: 40
-    defaults:
-      run:
-        shell: bash -el {0} # A login shell has micromamba on its PATH.
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # Versions come from tags, and `go install` clones this checkout.
           persist-credentials: false
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
+      - run: git config --global --add safe.directory '*' # The checkout belongs to the runner's user.
       - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: bash .ci/run
