@@ -28,7 +28,7 @@ func (c *place) Run(ctx context.Context, orders service, out output.Printer) err
 type pay struct {
 	subject
 	Ref    string                      `required:"" aliases:"payment-ref" placeholder:"TEXT" help:"The shop's reference for the payment."`
-	Type   input.Enum[orderv1.PayType] `required:"" aliases:"pay-type" help:"How it was paid: balance, alipay, wechat, card or other."`
+	Type   input.Enum[orderv1.PayType] `required:"" aliases:"pay-type" placeholder:"TYPE" help:"How it was paid: balance, alipay, wechat, card or other."`
 	Amount *input.Money                `help:"What was paid, in minor units. If given, it must be the price."`
 }
 

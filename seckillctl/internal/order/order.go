@@ -49,7 +49,7 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 // filter is the flags that list and export share.
 type filter struct {
 	User   string                          `placeholder:"USER" help:"Only this user's orders."`
-	Status input.Enum[orderv1.OrderStatus] `help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
+	Status input.Enum[orderv1.OrderStatus] `placeholder:"STATUS" help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
 	Since  *input.Time                     `placeholder:"TIME" help:"Only those placed at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before *input.Time                     `placeholder:"TIME" help:"Only those placed before this time."`
 }

@@ -46,7 +46,7 @@ func (c *get) Run(ctx context.Context, vouchers service, out output.Printer) err
 
 type list struct {
 	Shop      int64                              `placeholder:"ID" help:"Only this shop's vouchers."`
-	State     input.Enum[voucherv1.VoucherState] `help:"Only not-started, on-sale, sold-out, paused or ended ones."`
+	State     input.Enum[voucherv1.VoucherState] `placeholder:"STATE" help:"Only not-started, on-sale, sold-out, paused or ended ones."`
 	PageSize  int32                              `default:"50" help:"How many to list, up to 1000."`
 	PageToken string                             `placeholder:"TOKEN" help:"Go on from an earlier page."`
 }
