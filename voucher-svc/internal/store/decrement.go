@@ -51,13 +51,10 @@ func (s *Store) decrementShared(ctx context.Context, demands []demand) (results 
 				delete(free, d.voucherID) // this reading of it is spent
 			}
 		}
-		if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
-			return err
-		}
-		clear(results) // one of them was a repeat, and nothing was written
-		return nil
+		return take(ctx, tx, entries)
 	})
-	if mysqldb.IsLockConflict(err) { // a stalled transaction holds one ledger key, which should fail one voucher alone
+	// A repeat, or a ledger key that a stalled transaction holds, concerns one voucher. Each now goes alone.
+	if mysqldb.IsDuplicate(err) || mysqldb.IsLockConflict(err) {
 		return make([][]voucher.Result, len(demands)), nil
 	}
 	return results, err
