@@ -82,6 +82,9 @@ check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboar
 # The flags of `make build`, so that both use the same compiled packages.
 lint: export CGO_ENABLED := 0
 lint: export GOFLAGS += -trimpath
+# Cached findings name files by absolute path, and //nolint is read from those files. A shared
+# cache would report suppressed findings once the checkout that filled it is gone.
+lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS)) ## Run golangci-lint, go vet and buf; fail on stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	golangci-lint run $(PACKAGES)
