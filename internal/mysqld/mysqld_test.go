@@ -20,15 +20,24 @@ func TestServerLife(t *testing.T) {
 	leftover := filepath.Join(dir, "data.new")
 	require.NoError(t, os.MkdirAll(leftover, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(leftover, "ibdata1"), []byte("interrupted"), 0o600))
+	foreignTable := filepath.Join(t.TempDir(), "#sql-of-another-server")
+	require.NoError(t, os.WriteFile(foreignTable, nil, 0o600))
+	t.Setenv("TMPDIR", filepath.Dir(foreignTable))
 
 	server, err := mysqld.Start(t.Context(), mysqld.Config{Dir: dir})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.CreateDatabase(t.Context(), "shop"))
 
+	t.Run("other servers keep their temporary tables", func(t *testing.T) {
+		assert.FileExists(t, foreignTable)
+	})
+
 	t.Run("nobody gets in without the password", func(t *testing.T) {
 		for _, user := range []string{"root", "seckill", "seckill:guess", ""} {
-			assert.ErrorContains(t, open(t, user+"@tcp("+server.Addr()+")/").PingContext(t.Context()), "Access denied", user)
+			err := open(t, user+"@tcp("+server.Addr()+")/").PingContext(t.Context())
+			// MySQL 8.4 answers for an unknown account through a random plugin, even a disabled one.
+			assert.Regexp(t, "Access denied|Plugin '.*' is not loaded", err, user)
 		}
 		var socket sql.NullString
 		require.NoError(t, open(t, server.DSN("")).QueryRowContext(t.Context(), "SELECT @@socket").Scan(&socket))

@@ -16,6 +16,10 @@ const installAdvice = `Install MySQL 8.4 or later, or MariaDB 10.11 or later, wi
     brew install mysql
     micromamba create -p %q -c conda-forge mysql-server redis-server`
 
+// ownTempDir keeps temporary tables in the data directory. A starting server deletes
+// all that it finds in its temporary directory, whichever server they belong to.
+const ownTempDir = "--tmpdir=."
+
 // program is an installed server. It holds all that differs between MySQL and MariaDB.
 type program struct {
 	path    string
@@ -37,9 +41,9 @@ func findProgram(ctx context.Context) (program, error) {
 // commonArgs must come first: the servers see --no-defaults nowhere else.
 func (program) commonArgs() []string {
 	if os.Geteuid() == 0 {
-		return []string{"--no-defaults", "--user=root"}
+		return []string{"--no-defaults", ownTempDir, "--user=root"}
 	}
-	return []string{"--no-defaults"}
+	return []string{"--no-defaults", ownTempDir}
 }
 
 func (p program) serverArgs() []string {
@@ -78,7 +82,7 @@ func (p program) installer(data string) (process.Config, error) {
 	if p.mariaDB {
 		script, err := process.FindServer("mariadb-install-db")
 		// The script splits paths at spaces, and given --user it changes the owner of system files.
-		args := []string{"--no-defaults", "--datadir=./", "--skip-test-db", "--skip-name-resolve"}
+		args := []string{"--no-defaults", "--datadir=./", ownTempDir, "--skip-test-db", "--skip-name-resolve"}
 		return process.Config{Path: script, Args: args, Dir: data}, err
 	}
 	return process.Config{Path: p.path, Args: append(p.commonArgs(),
