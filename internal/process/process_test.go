@@ -33,6 +33,12 @@ func TestAFailureQuotesOnlyThisRunsLastLines(t *testing.T) {
 	assert.NotContains(t, err.Error(), "an earlier run")
 }
 
+func TestAFailureQuotesACauseThatAdviceFollows(t *testing.T) {
+	err := process.Run(t.Context(), shell(t, "echo disk full; yes advice | head -n 30; exit 1"))
+
+	assert.ErrorContains(t, err, "disk full")
+}
+
 func TestKillAlsoEndsTheChildsChildren(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))

@@ -8,7 +8,7 @@ import (
 
 const (
 	tailBytes = 8 << 10
-	tailLines = 15
+	tailLines = 40 // mariadb-install-db follows its error with about 30 lines of advice
 )
 
 // tail returns the last lines of a log, indented, from offset start at the earliest.
