@@ -11,7 +11,8 @@ PACKAGES := ./... ./e2e/...
 PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 GRPCURL := github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
-TOOLS   := $(PLUGINS) $(GRPCURL)
+APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+TOOLS   := $(PLUGINS) $(GRPCURL) $(APIDIFF)
 # These two take minutes to compile, so they come built.
 BUF     := $(CACHE)/conda/buf@1.66.0
 LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
@@ -48,13 +49,16 @@ $(CACHE)/prometheus:
 	$(call unpack,prometheus)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run demo bench test test-stores check-monitoring lint generate
+.PHONY: help build build-release run demo bench test test-stores check-monitoring lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build voucher-svc, order-svc and seckillctl into bin/
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./voucher-svc ./order-svc ./seckillctl
+
+build-release: ## Build the last release's commands into bin/release/, from git history
+	scripts/build-release bin/release
 
 run: build ## Start a local stack with a sample sale; Ctrl-C stops it
 	scripts/with-servers bin/seckillctl up --dir .seckill --sample
@@ -85,9 +89,10 @@ lint: export GOFLAGS += -trimpath
 # Cached findings name files by absolute path, and //nolint is read from those files. A shared
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
-lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS)) ## Run golangci-lint, go vet and buf; fail on stale generated code
+lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet and buf; fail on a broken API or stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	golangci-lint run $(PACKAGES)
+	scripts/check-api
 	buf lint
 	buf breaking --against proto/released.binpb
 	buf format --diff --exit-code

@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # Versions come from tags, and `go install` clones this checkout.
+          fetch-depth: 0 # The last release is built from history, versions come from tags, and `go install` clones this checkout.
           persist-credentials: false
       - run: git config --global --add safe.directory '*' # The checkout belongs to the runner's user.
       - uses: mamba-org/setup-micromamba@v2

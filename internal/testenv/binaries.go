@@ -30,10 +30,8 @@ func BinDir(t testing.TB) string {
 // buildOnce builds into a directory that all test packages of a checkout
 // share, because go build does not link a binary that is up to date.
 var buildOnce = sync.OnceValues(func() (string, error) {
-	_, thisFile, _, _ := runtime.Caller(0)
-	checkout := filepath.Join(thisFile, "..", "..", "..")
 	race := fmt.Sprint("-race=", hasRaceDetector())
-	variant := sha256.Sum256([]byte(checkout + race + os.Getenv("GOFLAGS")))
+	variant := sha256.Sum256([]byte(checkout() + race + os.Getenv("GOFLAGS")))
 	dir := filepath.Join(process.CacheDir(), "test-binaries", fmt.Sprintf("%x", variant[:8]))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
@@ -50,13 +48,18 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	}
 
 	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./seckillctl")
-	build.Dir = checkout
+	build.Dir = checkout()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", build, err, output)
 	}
 	// Otherwise a program with the race detector sleeps for a second as it exits.
 	return dir, os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 })
+
+func checkout() string {
+	_, thisFile, _, _ := runtime.Caller(0)
+	return filepath.Join(thisFile, "..", "..", "..")
+}
 
 func hasRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
