@@ -19,7 +19,9 @@ LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
 
 tool-dirs = $(addprefix $(CACHE)/tools/,$(notdir $(1)))
 space := $(subst ,, )
-export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS)) $(BUF)/bin $(LINTER)/bin):$(PATH)
+# This serves scripts, tests and buf's plugins. A recipe names a tool by its path, since
+# macOS's make 3.81 looks for a simple command on the PATH that it was started with.
+export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(PATH)
 
 $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
@@ -91,16 +93,16 @@ lint: export GOFLAGS += -trimpath
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet and buf; fail on a broken API or stale generated code
 	go vet -tags kubernetes $(PACKAGES)
-	golangci-lint run $(PACKAGES)
+	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	scripts/check-api
-	buf lint
-	buf breaking --against proto/released.binpb
-	buf format --diff --exit-code
-	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && buf generate --output "$$fresh" && \
+	$(BUF)/bin/buf lint
+	$(BUF)/bin/buf breaking --against proto/released.binpb
+	$(BUF)/bin/buf format --diff --exit-code
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill
 
 generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code from proto/
-	buf generate
+	$(BUF)/bin/buf generate
 
 include deploy/deploy.mk
 include e2e/chaos/chaos.mk
