@@ -12,12 +12,15 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/balancer/roundrobin"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	_ "google.golang.org/grpc/health" // lets the balancer avoid replicas that are starting or draining
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
+
+	"github.com/seckill/seckill/internal/responsive"
 )
 
 const balancing = `"loadBalancingConfig": [{"round_robin": {}}],
@@ -51,8 +54,8 @@ type Config struct {
 	Retry bool
 }
 
-// Dial returns a connection that balances calls over the healthy replicas.
-// It connects on first use.
+// Dial returns a connection that balances calls over the healthy replicas. It avoids one that
+// has left a call unanswered, until that one answers again. It connects on first use.
 func Dial(config Config, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 	target, options, err := resolve(config.Addrs)
 	if err != nil {
@@ -66,6 +69,7 @@ func Dial(config Config, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 	if config.Retry {
 		serviceConfig = RetryServiceConfig
 	}
+	serviceConfig = strings.Replace(serviceConfig, roundrobin.Name, responsive.Name, 1) // which only Go clients have
 	if config.Credential != "" {
 		options = append(options, grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + config.Credential}))
 	}
