@@ -45,6 +45,19 @@ func TestEveryMetricThatWeNameExists(t *testing.T) {
 	}
 }
 
+func TestEveryReasonIsCountedFromZero(t *testing.T) {
+	t.Parallel()
+	addr := harness.FreeAddr(t)
+	harness.Launch(t, "order-svc serve", append(validSettings(t), "SECKILL_METRICS_LISTEN="+addr)...).AwaitLog(t, "listening")
+	scraped := harness.Scrape(t, addr)
+
+	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(string(must(os.ReadFile("../pkg/reason/reason.go"))(t)), -1)
+	require.NotEmpty(t, reasons)
+	for _, name := range reasons {
+		assert.True(t, strings.Contains(scraped, `method="PlaceOrder",reason="`+name[1]+`"} 0`), "%s has no series", name[1])
+	}
+}
+
 func TestProfilesAreServedOnlyWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	info := harness.Start(t, stack.Config{OrderArgs: []string{"--pprof"}}).Info()

@@ -51,7 +51,7 @@ func TestBadSettingStopsTheStartAndIsNamed(t *testing.T) {
 			"ADMIN_KEYS=", "INTERNAL_KEYS=", "ADMIN_KEYS=secret", "BACKEND_KEYS=" + adminKey,
 			"MYSQL_DSN=", "MYSQL_DSN=user:secret@127.0.0.1/shop", "MYSQL_MAX_CONNECTIONS=0", "MYSQL_TLS_CA=missing.pem",
 			"LISTEN=nonsense", "METRICS_LISTEN=" + testenv.MySQL(t).Addr(), "DEFAULT_DEADLINE=10", "MAX_CALLS=0",
-			"TLS_CERT=missing.pem", "JWT_ISSUER=shop", "LOG_LEVEL=loud",
+			"MAX_CONNECTIONS=-1", "TLS_CERT=missing.pem", "JWT_ISSUER=shop", "LOG_LEVEL=loud",
 		},
 		"order-svc": {
 			"ADMIN_KEYS=", "INTERNAL_KEYS=", "REDIS_URL=", "REDIS_URL=:secret@127.0.0.1", "VOUCHER_ADDRS=", "VOUCHER_ADDRS=nonsense",

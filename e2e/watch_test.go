@@ -116,6 +116,33 @@ func TestSlowWatcherDelaysNobody(t *testing.T) {
 	assert.Less(t, read, changes, "the slow watcher must skip ahead")
 }
 
+func TestABuyerHasASmallShareOfTheStreams(t *testing.T) {
+	t.Parallel()
+	const share = 16
+	s := harness.Shared(t)
+	id, user := s.NewVoucher(t, &voucherv1.Voucher{}), harness.Unique("user")
+	phone, laptop := s.SignIn(t, user).At(0), s.SignIn(t, user).At(0)
+	ctx, closeOne := context.WithCancel(t.Context())
+	defer closeOne()
+	must(must(phone.WatchVoucher(ctx, &voucherv1.WatchVoucherRequest{VoucherId: id}))(t).Recv())(t)
+	for range share - 1 {
+		must(watch(t, phone, id).Recv())(t)
+	}
+
+	refused := watch(t, laptop, id)
+	err := failure(refused.Recv())
+	harness.RequireReason(t, reason.RateLimited, err)
+	assert.Positive(t, client.RetryDelay(err))
+	assert.Equal(t, []string{"RATE_LIMITED"}, refused.Trailer().Get("seckill-reason"))
+
+	must(watch(t, s.SignIn(t, harness.Unique("user")).At(0), id).Recv())(t)
+	for range share + 1 { // a key stands for many users
+		must(watch(t, s.Backend.At(0), id).Recv())(t)
+	}
+	closeOne()
+	harness.Await(t, "the closed stream's place is free", func() bool { return failure(watch(t, laptop, id).Recv()) == nil })
+}
+
 func TestStreamsEndAtShutdown(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t, stack.Config{VoucherArgs: []string{"--drain-timeout=1h"}})

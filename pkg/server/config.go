@@ -10,6 +10,9 @@ import (
 	"github.com/seckill/seckill/internal/tlsfiles"
 )
 
+// defaultMaxConnections stands in for a MaxConnections of 0.
+const defaultMaxConnections = 4096
+
 // Config holds the flags of a server. The kong variables port and metrics_port give the defaults.
 type Config struct {
 	Listen           string        `default:":${port}" help:"Where gRPC is served."`
@@ -17,6 +20,7 @@ type Config struct {
 	ProbeListen      string        `placeholder:"ADDR" help:"A plaintext port with gRPC health alone, for probes that cannot use TLS."`
 	Pprof            bool          `help:"Serve /debug/pprof/ beside the metrics."`
 	MaxCalls         int           `default:"8192" help:"Calls or streams in progress, for each method. More get OVERLOADED."`
+	MaxConnections   int           `default:"4096" help:"Connections to the gRPC port. One more closes the one that has gone longest without a call."`
 	DefaultDeadline  time.Duration `default:"10s" help:"The deadline of a call that brings none."`
 	MaxConnectionAge time.Duration `default:"30s" help:"When clients are asked to reconnect, so that they find new replicas."`
 	DrainDelay       time.Duration `default:"0s" help:"How long to go on accepting calls after reporting NOT_SERVING."`
@@ -26,10 +30,15 @@ type Config struct {
 	TLSClientCA      string        `name:"tls-client-ca" placeholder:"FILE" help:"Internal keys work only with a client certificate from these authorities."`
 }
 
+// streamPatience is how long a stream's message may wait for its reader.
+func (c Config) streamPatience() time.Duration { return 3 * max(c.DefaultDeadline, time.Second) }
+
 func (c Config) check() error {
 	switch {
 	case c.MaxCalls < 1 || c.MaxCalls > telemetry.MaxQueue:
 		return fmt.Errorf("--max-calls must be from 1 to %d", telemetry.MaxQueue)
+	case c.MaxConnections < 0:
+		return errors.New("--max-connections must not be negative")
 	case c.DefaultDeadline <= 0:
 		return errors.New("--default-deadline must be positive")
 	case c.MaxConnectionAge < time.Second:

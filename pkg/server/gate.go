@@ -8,12 +8,9 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
-	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -32,7 +29,8 @@ type gate struct {
 	config        Config
 	authenticator *auth.Authenticator
 	methods       map[string]*method // without health and reflection, which are open to all
-	openStreams   atomic.Int64       // streams of those two
+	openStreams   shares             // streams of those two, by method
+	buyerStreams  shares             // by user
 	ready         atomic.Bool
 	stopping      context.Context
 	endStreams    context.CancelFunc
@@ -40,6 +38,7 @@ type gate struct {
 
 func newGate(config Config, authenticator *auth.Authenticator) *gate {
 	g := &gate{config: config, authenticator: authenticator, methods: map[string]*method{}}
+	g.openStreams.held, g.buyerStreams.held = map[string]int{}, map[string]int{}
 	g.stopping, g.endStreams = context.WithCancel(context.Background())
 	return g
 }
@@ -65,14 +64,17 @@ func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInf
 	if !guarded {
 		return handler(ctx, request)
 	}
-	began := time.Now()
+	began, connection := time.Now(), connectionOf(ctx)
+	connection.calls.Add(1)
 	work, cancel := context.WithDeadline(ctx, g.deadline(ctx, began))
 	defer cancel()
 	err = g.admit(work, m, func(work context.Context) (err error) {
 		response, err = handler(work, request)
 		return err
 	})
-	m.duration.Observe(time.Since(began).Seconds())
+	took := time.Since(began)
+	connection.endCall(began.Add(took))
+	m.duration.Observe(took.Seconds())
 	return response, m.finish(ctx, err)
 }
 
@@ -83,36 +85,6 @@ func (g *gate) deadline(ctx context.Context, now time.Time) time.Time {
 		return now.Add(g.config.DefaultDeadline)
 	}
 	return deadline.Add(-min(deadline.Sub(now)/10, 250*time.Millisecond))
-}
-
-func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	work, cancel := context.WithCancel(stream.Context())
-	defer cancel()
-	defer context.AfterFunc(g.stopping, cancel)()
-	m, guarded := g.methods[info.FullMethod]
-	if !guarded {
-		defer g.openStreams.Add(-1)
-		if g.openStreams.Add(1) > int64(g.config.MaxCalls) {
-			return refuseOpenStream(info.FullMethod)
-		}
-		return handler(service, streamWithContext{stream, work})
-	}
-	err := g.admit(work, m, func(work context.Context) error {
-		return handler(service, streamWithContext{stream, work})
-	})
-	if err != nil && g.stopping.Err() != nil {
-		err = errStopping
-	}
-	return m.finish(stream.Context(), err)
-}
-
-// refuseOpenStream keeps those who hold health streams from shutting others out. On UNIMPLEMENTED,
-// a gRPC client goes on without one; on any other error, it takes the replica for dead.
-func refuseOpenStream(fullMethod string) error {
-	if fullMethod == grpc_health_v1.Health_Watch_FullMethodName {
-		return status.Error(codes.Unimplemented, "too many health streams are open; use Check")
-	}
-	return toStatus(errOverloaded)
 }
 
 // admit counts each method apart, so that a flood of purchases leaves room for payments.
@@ -158,10 +130,3 @@ func hasClientCertificate(ctx context.Context) bool {
 	connection, encrypted := client.AuthInfo.(credentials.TLSInfo)
 	return encrypted && len(connection.State.VerifiedChains) > 0
 }
-
-type streamWithContext struct {
-	grpc.ServerStream
-	ctx context.Context
-}
-
-func (s streamWithContext) Context() context.Context { return s.ctx }

@@ -37,17 +37,20 @@ type method struct {
 	ok       prometheus.Counter
 	duration prometheus.Observer
 	logs     rate.Sometimes // an outage fails thousands of calls a second
-	last     atomic.Pointer[answer]
+	last     atomic.Pointer[countedAnswer]
 }
 
-// answer is a failure made ready to send. A sold-out sale sends the same one to its whole crowd.
-type answer struct {
-	failure *reason.Error
-	status  error
-	calls   prometheus.Counter
+// countedAnswer is kept for the next call: a sold-out sale sends the same one to its whole crowd.
+type countedAnswer struct {
+	answer
+	calls prometheus.Counter
 }
 
 func newMethod(name string, roles auth.Role) *method {
+	// Prometheus sees no increase in a series whose first sample is already the whole burst.
+	for r := range reasonCodes {
+		failedCalls(name, r)
+	}
 	return &method{
 		name:     name,
 		roles:    roles,
@@ -56,6 +59,10 @@ func newMethod(name string, roles auth.Role) *method {
 		duration: callDuration.WithLabelValues(name),
 		logs:     rate.Sometimes{Interval: time.Second},
 	}
+}
+
+func failedCalls(method string, r reason.Reason) prometheus.Counter {
+	return calls.WithLabelValues(method, codeOf(r).String(), string(r))
 }
 
 // finish counts a call and returns what its caller is told.
@@ -70,9 +77,9 @@ func (m *method) finish(ctx context.Context, err error) error {
 	}
 	a := m.last.Load()
 	if a == nil || a.failure != failure {
-		a = &answer{failure, toStatus(failure), calls.WithLabelValues(m.name, codeOf(failure.Reason).String(), string(failure.Reason))}
+		a = &countedAnswer{newAnswer(failure), failedCalls(m.name, failure.Reason)}
 		m.last.Store(a)
 	}
 	a.calls.Inc()
-	return a.status
+	return a.send(ctx)
 }

@@ -3,17 +3,19 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
@@ -26,16 +28,21 @@ import (
 const (
 	maxRequestBytes = 1 << 20
 	maxHeaderBytes  = 32 << 10
+	readBufferBytes = 4 << 10 // for each connection; gRPC's default is eight times that
 )
+
+var handshakeTimeout = 5 * time.Second // a variable for the tests
 
 // Service is what a server runs.
 type Service struct {
-	// Register adds the service's handlers.
+	// Register adds the service's handlers. A stream's Send waits until its message is written. To share
+	// one message among many streams, marshal it once and give it to SendMsg as a mem.SliceBuffer.
 	Register func(grpc.ServiceRegistrar)
 	// Rules must cover every method.
 	Rules         auth.Rules
 	Authenticator *auth.Authenticator
 	// Prepare blocks until the service can work. Until then the server is alive but not ready.
+	// If it fails, Run stops and returns its error.
 	Prepare func(context.Context) error
 	// Background runs from readiness until the last call has been answered.
 	Background func(context.Context)
@@ -68,14 +75,17 @@ func Run(ctx context.Context, config Config, service Service) error {
 		return err
 	}
 	defer closeSidePorts()
-	listener, err := net.Listen("tcp", config.Listen)
+	listener, err := listen(config.Listen, cmp.Or(config.MaxConnections, defaultMaxConnections))
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	served := make(chan error, 1)
 	go func() {
-		served <- server.Serve(listener)
-		stop()
+		defer stop()
+		if err := server.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) { // a stop can come before Serve
+			served <- err
+		}
+		close(served)
 	}()
 	slog.Info("listening", "addr", listener.Addr().String(), "version", version.String())
 
@@ -83,11 +93,17 @@ func Run(ctx context.Context, config Config, service Service) error {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	defer stopBackground()
-	if service.Prepare(ctx) == nil {
+	jobs.Go(func() { listener.sweep(background) })
+	var unprepared error
+	switch err := service.Prepare(ctx); {
+	case err == nil:
 		jobs.Go(func() { service.Background(background) })
 		gate.open()
 		status.setReady(grpc_health_v1.HealthCheckResponse_SERVING)
 		slog.Info("ready")
+	case ctx.Err() == nil:
+		unprepared = err
+		stop()
 	}
 
 	<-ctx.Done()
@@ -95,15 +111,21 @@ func Run(ctx context.Context, config Config, service Service) error {
 	status.setReady(grpc_health_v1.HealthCheckResponse_NOT_SERVING)
 	time.Sleep(config.DrainDelay)
 	gate.endStreams()
-	defer time.AfterFunc(config.DrainTimeout, server.Stop).Stop()
+	defer time.AfterFunc(config.DrainTimeout, func() {
+		listener.closeAll()
+		server.Stop()
+	}).Stop()
 	server.GracefulStop()
-	return <-served
+	return cmp.Or(unprepared, <-served)
 }
 
 func options(config Config, tlsConfig *tls.Config, gate *gate) []grpc.ServerOption {
 	options := []grpc.ServerOption{
 		grpc.UnaryInterceptor(gate.unary),
 		grpc.StreamInterceptor(gate.stream),
+		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(proto.Name)}),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.ReadBufferSize(readBufferBytes),
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		// The gate cannot count a call whose request has yet to arrive. The margin lets it refuse first.
@@ -115,27 +137,4 @@ func options(config Config, tlsConfig *tls.Config, gate *gate) []grpc.ServerOpti
 		options = append(options, grpc.Creds(credentials.NewTLS(tlsConfig)))
 	}
 	return append(options, telemetry.ServerOptions()...)
-}
-
-// healthServer reports readiness under "" and under each service's name. The
-// name "liveness" is always SERVING: a restart would not bring a database back.
-type healthServer struct {
-	*health.Server
-	readiness []string
-}
-
-func newHealth(services map[string]grpc.ServiceInfo) healthServer {
-	h := healthServer{health.NewServer(), []string{""}}
-	for name := range services {
-		h.readiness = append(h.readiness, name)
-	}
-	h.SetServingStatus("liveness", grpc_health_v1.HealthCheckResponse_SERVING)
-	h.setReady(grpc_health_v1.HealthCheckResponse_NOT_SERVING)
-	return h
-}
-
-func (h healthServer) setReady(status grpc_health_v1.HealthCheckResponse_ServingStatus) {
-	for _, name := range h.readiness {
-		h.SetServingStatus(name, status)
-	}
 }

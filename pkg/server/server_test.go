@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"testing"
 	"time"
 
@@ -69,29 +70,108 @@ func TestMaxCallsHasLimits(t *testing.T) {
 	}
 }
 
-// serve runs a server until the test ends, and returns a function that connects to it.
-func serve(t *testing.T) (dial func() *grpc.ClientConn) {
+func TestMaxConnectionsMustNotBeNegative(t *testing.T) {
 	config, service := setUp(t)
+	config.MaxConnections = -1
+	assert.EqualError(t, server.Run(t.Context(), config, service), "--max-connections must not be negative")
+}
+
+func TestAFailedPrepareStopsTheStart(t *testing.T) {
+	config, service := setUp(t)
+	allowAdmin(service.Rules)
+	cause := errors.New("the schema is from a later version")
+	service.Prepare = func(context.Context) error { return cause }
+	ctx := patient(t)
+
+	assert.ErrorIs(t, server.Run(ctx, config, service), cause)
+	assert.NoError(t, ctx.Err(), "Run must stop by itself")
+}
+
+func TestStoppingDuringPrepareIsNoError(t *testing.T) {
+	serve(t, func(_ *server.Config, service *server.Service) {
+		service.Prepare = func(ctx context.Context) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+	})
+}
+
+// patient returns a context that only a failing test uses up.
+func patient(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func receive[T any](t *testing.T, what string, events <-chan T) (event T) {
+	t.Helper()
+	select {
+	case event = <-events:
+	case <-time.After(time.Minute):
+		require.FailNow(t, "gave up waiting until "+what)
+	}
+	return event
+}
+
+func allowAdmin(rules auth.Rules) {
 	description := testpb.TestService_ServiceDesc
 	for _, method := range description.Methods {
-		service.Rules["/"+description.ServiceName+"/"+method.MethodName] = auth.Admin
+		rules["/"+description.ServiceName+"/"+method.MethodName] = auth.Admin
 	}
 	for _, stream := range description.Streams {
-		service.Rules["/"+description.ServiceName+"/"+stream.StreamName] = auth.Admin
-	}
-	stopped := make(chan error)
-	go func() { stopped <- server.Run(t.Context(), config, service) }()
-	t.Cleanup(func() { assert.NoError(t, <-stopped) })
-	return func() *grpc.ClientConn {
-		conn, err := client.Dial(client.Config{Addrs: []string{config.Listen}, Credential: adminKey}, grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
-		require.NoError(t, err)
-		t.Cleanup(func() { conn.Close() })
-		return conn
+		rules["/"+description.ServiceName+"/"+stream.StreamName] = auth.Admin
 	}
 }
 
+// running is a server that has begun to listen.
+type running struct {
+	t    *testing.T
+	addr string
+	stop func() // waits until Run has returned
+}
+
+type option func(*server.Config, *server.Service)
+
+func handledBy(handlers testpb.TestServiceServer) option {
+	return func(_ *server.Config, service *server.Service) {
+		service.Register = func(r grpc.ServiceRegistrar) { testpb.RegisterTestServiceServer(r, handlers) }
+	}
+}
+
+// serve runs a server until the test ends.
+func serve(t *testing.T, options ...option) running {
+	config, service := setUp(t)
+	allowAdmin(service.Rules)
+	for _, change := range options {
+		change(&config, &service)
+	}
+	listening, prepare := make(chan struct{}), service.Prepare
+	service.Prepare = func(ctx context.Context) error {
+		close(listening)
+		return prepare(ctx)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Run(ctx, config, service) }()
+	stop := sync.OnceFunc(func() {
+		cancel()
+		assert.NoError(t, receive(t, "the server has stopped", stopped))
+	})
+	t.Cleanup(stop)
+	receive(t, "the server listens", listening)
+	return running{t, config.Listen, stop}
+}
+
+func (r running) dial(options ...grpc.DialOption) *grpc.ClientConn {
+	options = append(options, grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
+	conn, err := client.Dial(client.Config{Addrs: []string{r.addr}, Credential: adminKey}, options...)
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
 func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
-	ctx, rpc := t.Context(), testpb.NewTestServiceClient(serve(t)())
+	ctx, rpc := t.Context(), testpb.NewTestServiceClient(serve(t).dial())
 
 	_, panicked := rpc.EmptyCall(ctx, nil)
 	_, failed := rpc.UnaryCall(ctx, nil)
@@ -107,7 +187,7 @@ func TestAFaultyHandlerNeitherStopsTheServerNorLeaksItsError(t *testing.T) {
 func TestClientsConnectWhenHealthStreamsAreUsedUp(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	dial := serve(t)
+	dial := serve(t).dial
 	for range maxCalls + 1 {
 		_, err := healthpb.NewHealthClient(dial()).Check(ctx, &healthpb.HealthCheckRequest{})
 		require.NoError(t, err)
@@ -121,7 +201,7 @@ func TestClientsConnectWhenHealthStreamsAreUsedUp(t *testing.T) {
 
 // The gate counts a call only once its request has arrived.
 func TestCallsThatSendNoRequestAreBounded(t *testing.T) {
-	conn := serve(t)()
+	conn := serve(t).dial()
 	begin := func(ctx context.Context) error {
 		_, err := conn.NewStream(ctx, &grpc.StreamDesc{}, testpb.TestService_EmptyCall_FullMethodName)
 		return err

@@ -14,18 +14,21 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 )
 
+// sidePortLimit bounds the connections to each side port, and the probe port's streams.
+const sidePortLimit = 64
+
 // serveSidePorts opens the metrics and probe ports, if they are asked for.
 func serveSidePorts(config Config, tlsConfig *tls.Config, health grpc_health_v1.HealthServer) (closeAll func(), err error) {
-	metrics := &http.Server{Handler: metricsHandler(config.Pprof), ReadHeaderTimeout: 5 * time.Second}
-	probes := grpc.NewServer()
-	grpc_health_v1.RegisterHealthServer(probes, health)
-	closeAll = func() {
-		probes.Stop()
-		metrics.Close()
+	metrics := &http.Server{
+		Handler:        metricsHandler(config.Pprof),
+		MaxHeaderBytes: maxHeaderBytes,
+		ReadTimeout:    handshakeTimeout,
+		WriteTimeout:   time.Minute, // a profile adds its own length
+		IdleTimeout:    5 * time.Minute,
 	}
 	if config.MetricsListen != "" {
-		listener, err := net.Listen("tcp", config.MetricsListen)
-		if err != nil {
+		var listener net.Listener
+		if listener, err = listen(config.MetricsListen, sidePortLimit); err != nil {
 			return nil, fmt.Errorf("--metrics-listen: %w", err)
 		}
 		if tlsConfig != nil {
@@ -33,15 +36,23 @@ func serveSidePorts(config Config, tlsConfig *tls.Config, health grpc_health_v1.
 		}
 		go func() { slog.Debug("the metrics port closed", "cause", metrics.Serve(listener)) }()
 	}
-	if config.ProbeListen != "" {
-		listener, err := net.Listen("tcp", config.ProbeListen)
-		if err != nil {
-			closeAll()
-			return nil, fmt.Errorf("--probe-listen: %w", err)
-		}
-		go func() { slog.Debug("the probe port closed", "cause", probes.Serve(listener)) }()
+	if config.ProbeListen == "" {
+		return func() { metrics.Close() }, nil
 	}
-	return closeAll, nil
+	listener, err := listen(config.ProbeListen, sidePortLimit)
+	if err != nil {
+		metrics.Close()
+		return nil, fmt.Errorf("--probe-listen: %w", err)
+	}
+	config.MaxCalls = sidePortLimit
+	probes := grpc.NewServer(options(config, nil, newGate(config, nil))...)
+	grpc_health_v1.RegisterHealthServer(probes, health)
+	go func() { slog.Debug("the probe port closed", "cause", probes.Serve(listener)) }()
+	return func() {
+		listener.closeAll()
+		probes.Stop()
+		metrics.Close()
+	}, nil
 }
 
 func metricsHandler(withProfiles bool) http.Handler {

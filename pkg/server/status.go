@@ -1,11 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/protoadapt"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -39,6 +42,23 @@ func explain(ctx context.Context, err error) *reason.Error {
 	return &reason.Error{Reason: reason.Internal, Message: "the server failed; its log has the cause", Cause: err}
 }
 
+// answer is a failure made ready to send.
+type answer struct {
+	failure *reason.Error
+	status  error
+	trailer metadata.MD // for clients that cannot easily decode a status's details
+}
+
+func newAnswer(failure *reason.Error) answer {
+	return answer{failure, toStatus(failure), metadata.MD{"seckill-reason": {string(failure.Reason)}}}
+}
+
+// send returns the error that the call must end with.
+func (a answer) send(ctx context.Context) error {
+	_ = grpc.SetTrailer(ctx, a.trailer) // fails only if the call is already over
+	return a.status
+}
+
 func toStatus(failure *reason.Error) error {
 	details := []protoadapt.MessageV1{
 		&errdetails.ErrorInfo{Reason: string(failure.Reason), Domain: reason.Domain, Metadata: failure.Metadata},
@@ -53,31 +73,37 @@ func toStatus(failure *reason.Error) error {
 	return detailed.Err()
 }
 
-func codeOf(r reason.Reason) codes.Code {
-	switch r {
-	case reason.AlreadyOrdered, reason.PaymentRefUsed, reason.RequestIDReused:
-		return codes.AlreadyExists
-	case reason.PurchaseInProgress:
-		return codes.Aborted
-	case reason.RateLimited, reason.Overloaded:
-		return codes.ResourceExhausted
-	case reason.InvalidArgument:
-		return codes.InvalidArgument
-	case reason.NotFound:
-		return codes.NotFound
-	case reason.Unauthenticated:
-		return codes.Unauthenticated
-	case reason.PermissionDenied:
-		return codes.PermissionDenied
-	case reason.Unavailable:
-		return codes.Unavailable
-	case reason.DeadlineExceeded:
-		return codes.DeadlineExceeded
-	case reason.Cancelled:
-		return codes.Canceled
-	case reason.Internal:
-		return codes.Internal
-	default: // the state of a sale or an order
-		return codes.FailedPrecondition
-	}
+// codeOf takes a reason that is not one of ours for the state of something.
+func codeOf(r reason.Reason) codes.Code { return cmp.Or(reasonCodes[r], codes.FailedPrecondition) }
+
+var reasonCodes = map[reason.Reason]codes.Code{
+	reason.SoldOut:              codes.FailedPrecondition,
+	reason.SaleNotStarted:       codes.FailedPrecondition,
+	reason.SaleEnded:            codes.FailedPrecondition,
+	reason.SalePaused:           codes.FailedPrecondition,
+	reason.TooManyCancellations: codes.FailedPrecondition,
+	reason.OrderExpired:         codes.FailedPrecondition,
+	reason.OrderCancelled:       codes.FailedPrecondition,
+	reason.AlreadyPaid:          codes.FailedPrecondition,
+	reason.AmountMismatch:       codes.FailedPrecondition,
+	reason.WrongOrderStatus:     codes.FailedPrecondition,
+	reason.RefundAlreadyDecided: codes.FailedPrecondition,
+	reason.TooManyRefunds:       codes.FailedPrecondition,
+	reason.PriceFixed:           codes.FailedPrecondition,
+	reason.InsufficientStock:    codes.FailedPrecondition,
+	reason.TooManyAdjustments:   codes.FailedPrecondition,
+	reason.AlreadyOrdered:       codes.AlreadyExists,
+	reason.PaymentRefUsed:       codes.AlreadyExists,
+	reason.RequestIDReused:      codes.AlreadyExists,
+	reason.PurchaseInProgress:   codes.Aborted,
+	reason.RateLimited:          codes.ResourceExhausted,
+	reason.Overloaded:           codes.ResourceExhausted,
+	reason.InvalidArgument:      codes.InvalidArgument,
+	reason.NotFound:             codes.NotFound,
+	reason.Unauthenticated:      codes.Unauthenticated,
+	reason.PermissionDenied:     codes.PermissionDenied,
+	reason.Unavailable:          codes.Unavailable,
+	reason.DeadlineExceeded:     codes.DeadlineExceeded,
+	reason.Cancelled:            codes.Canceled,
+	reason.Internal:             codes.Internal,
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/check"
@@ -14,6 +15,7 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/watch"
 )
 
 // maxPageBytes keeps a page under the 4 MiB that gRPC clients accept by default.
@@ -47,12 +49,20 @@ func (s *Server) WatchVoucher(request *voucherv1.WatchVoucherRequest, stream grp
 	if err := check.ID("voucher_id", id); err != nil {
 		return err
 	}
-	return s.hub.Watch(ctx, id, func(v voucher.Voucher) error {
-		if !visible(ctx, v) {
+	return s.hub.Watch(ctx, id, func(reading *watch.Reading) error {
+		if !visible(ctx, reading.Voucher) {
 			return voucher.NotFound(id)
 		}
-		return stream.Send(&voucherv1.WatchVoucherResponse{Voucher: voucherToProto(v), ServerTime: wire.Timestamp(v.Now)})
+		message, err := reading.Message(encodeUpdate)
+		if err != nil {
+			return err
+		}
+		return stream.SendMsg(mem.SliceBuffer(message))
 	})
+}
+
+func encodeUpdate(v voucher.Voucher) ([]byte, error) {
+	return proto.Marshal(&voucherv1.WatchVoucherResponse{Voucher: voucherToProto(v), ServerTime: wire.Timestamp(v.Now)})
 }
 
 // ListVouchers returns one page, newest first.

@@ -21,6 +21,23 @@ const (
 // Finder returns those of the vouchers that exist, by id.
 type Finder func(ctx context.Context, ids []int64) (map[int64]voucher.Voucher, error)
 
+// Encoder turns a voucher into the message that its watchers get.
+type Encoder func(voucher.Voucher) ([]byte, error)
+
+// Reading is a voucher as one poll found it. All of its watchers share it.
+type Reading struct {
+	voucher.Voucher
+	once    sync.Once
+	message []byte
+	err     error
+}
+
+// Message encodes the reading for the first watcher who asks, and gives the rest the same bytes.
+func (r *Reading) Message(encode Encoder) ([]byte, error) {
+	r.once.Do(func() { r.message, r.err = encode(r.Voucher) })
+	return r.message, r.err
+}
+
 // Hub polls the vouchers that are being watched.
 type Hub struct {
 	find     Finder
@@ -33,7 +50,7 @@ type Hub struct {
 // feed keeps only the latest reading, so that a slow watcher skips ahead and delays nobody.
 type feed struct {
 	watchers  int
-	latest    voucher.Voucher
+	latest    *Reading
 	err       error
 	outage    error // set while latest cannot be refreshed
 	announced time.Time
@@ -46,7 +63,7 @@ func NewHub(find Finder) *Hub {
 }
 
 // Watch calls send with the voucher now and after each change, until either fails or ctx ends.
-func (h *Hub) Watch(ctx context.Context, id int64, send func(voucher.Voucher) error) error {
+func (h *Hub) Watch(ctx context.Context, id int64, send func(*Reading) error) error {
 	f, err := h.join(id)
 	if err != nil {
 		return err
@@ -75,7 +92,7 @@ func (h *Hub) join(id int64) (*feed, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.feeds[id] == nil {
-		h.feeds[id] = &feed{changed: make(chan struct{})}
+		h.feeds[id] = &feed{latest: &Reading{}, changed: make(chan struct{})}
 		select {
 		case h.newcomer <- struct{}{}:
 		default:
@@ -139,10 +156,10 @@ func (h *Hub) poll(ctx context.Context, wanted func(*feed) bool) {
 }
 
 func (f *feed) update(v voucher.Voucher, err error) {
-	previous := f.latest
+	previous := f.latest.Voucher
 	sameState := previous.State() == v.State()
 	previous.Now = v.Now
-	f.latest, f.err, f.outage = v, err, nil
+	f.latest, f.err, f.outage = &Reading{Voucher: v}, err, nil
 	if err == nil && sameState && previous == v && time.Since(f.announced) < heartbeat {
 		return
 	}
