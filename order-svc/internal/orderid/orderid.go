@@ -1,6 +1,9 @@
 // Package orderid draws 63-bit order ids: 31 bits of seconds, which last until
 // 2094, and then 32 bits of a Redis counter that replicas lease in blocks.
 //
+// Every id is odd and above 2^53, where a float64 holds only even numbers. So
+// an id that JavaScript or a spreadsheet has rounded names no order.
+//
 // If Redis loses the counter, an id can repeat within that second. The ledger
 // refuses it, and the purchase draws another.
 package orderid
@@ -19,7 +22,9 @@ import (
 
 const (
 	counterKey = "seckill:order-id"
-	blockSize  = 10_000
+	blockSize  = 20_000
+	// minSeconds keeps ids above 2^53 even on a machine whose clock is years behind.
+	minSeconds = 1 << (53 - 32)
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -45,8 +50,7 @@ func New(client redis.UniversalClient) *Generator {
 func (g *Generator) Next(ctx context.Context) (int64, error) {
 	for {
 		if counter, ok := g.take(); ok {
-			seconds := max(int64(time.Since(epoch)/time.Second), 1)
-			return seconds<<32 | int64(uint32(counter)), nil
+			return compose(time.Now(), counter), nil
 		}
 		if _, err := g.leases.Do(ctx, struct{}{}); err != nil {
 			return 0, reason.Outage("Redis", err)
@@ -54,14 +58,21 @@ func (g *Generator) Next(ctx context.Context) (int64, error) {
 	}
 }
 
+func compose(now time.Time, counter int64) int64 {
+	seconds := max(int64(now.Sub(epoch)/time.Second), minSeconds)
+	return seconds<<32 | int64(uint32(counter))
+}
+
+// take returns the block's next odd value.
 func (g *Generator) take() (counter int64, ok bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.used == g.last {
+	next := (g.used + 1) | 1
+	if next > g.last {
 		return 0, false
 	}
-	g.used++
-	return g.used, true
+	g.used = next
+	return next, true
 }
 
 func (g *Generator) lease(ctx context.Context, waiting []struct{}) ([]struct{}, error) {
