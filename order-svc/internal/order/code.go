@@ -3,7 +3,6 @@ package order
 import (
 	"crypto/rand"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/width"
 
@@ -27,24 +26,29 @@ func newRedeemCode() string {
 	return inGroups(string(code))
 }
 
-// ParseRedeemCode returns the stored form of a code as someone typed it.
+// ParseRedeemCode returns the stored form of a code as someone typed it. Only
+// Latin letters and digits count: in place of a dash, keyboards and input
+// methods give all manner of things, letters such as ー and ß among them.
 func ParseRedeemCode(typed string) (string, error) {
 	if err := check.Key("redeem_code", typed); err != nil {
 		return "", err
 	}
 	code := strings.Map(func(r rune) rune {
 		switch {
-		case unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Cf):
-			return -1
 		case r == 'O':
 			return '0'
 		case r == 'I' || r == 'L':
 			return '1'
+		case '0' <= r && r <= '9' || 'A' <= r && r <= 'Z':
+			return r
 		}
-		return r
+		return -1
 	}, strings.ToUpper(width.Fold.String(typed)))
-	if len(code) != codeLength || strings.Trim(code, codeAlphabet) != "" {
-		return "", reason.Invalid("redeem_code", "must be %d letters and digits, such as 7KQM-2XHD-9RTW", codeLength)
+	switch {
+	case len(code) != codeLength:
+		return "", reason.Invalid("redeem_code", "must have %d Latin letters and digits, as 7KQM-2XHD-9RTW does, not %d", codeLength, len(code))
+	case strings.Contains(code, "U"):
+		return "", reason.Invalid("redeem_code", "never has a U; it may be a V")
 	}
 	return inGroups(code), nil
 }

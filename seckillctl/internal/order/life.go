@@ -44,7 +44,7 @@ func (c *pay) Run(ctx context.Context, orders service, out output.Printer) error
 
 type redeem struct {
 	Order input.ID `arg:"" optional:"" help:"The order's id, unless --code names it."`
-	Code  string   `aliases:"redeem-code" placeholder:"CODE" help:"The order's redeem code. Case, spaces and dashes do not matter."`
+	Code  string   `aliases:"redeem-code" placeholder:"CODE" help:"The order's redeem code. Case, spaces and punctuation do not matter."`
 	target.Request
 }
 
