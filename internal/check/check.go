@@ -66,10 +66,18 @@ func Range[Value ~int | ~int32 | ~int64](field string, value, low, high Value) e
 	return nil
 }
 
-// OptionalTime requires a time that MySQL can store, or none.
-func OptionalTime(field string, t time.Time) error {
-	if !t.IsZero() && (t.Year() < 1970 || t.Year() > 9999) {
+// Time requires a time that MySQL can store.
+func Time(field string, t time.Time) error {
+	if t.Year() < 1970 || t.Year() > 9999 {
 		return reason.Invalid(field, "must be in the years 1970 to 9999")
 	}
 	return nil
+}
+
+// OptionalTime is Time for a field that may be left out.
+func OptionalTime(field string, t time.Time) error {
+	if t.IsZero() {
+		return nil
+	}
+	return Time(field, t)
 }

@@ -2,11 +2,14 @@
 package wire
 
 import (
+	"cmp"
 	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -24,6 +27,30 @@ func Timestamp(t time.Time) *timestamppb.Timestamp {
 		return nil
 	}
 	return timestamppb.New(t)
+}
+
+// CheckTime refuses a caller's timestamp that Time would misread: it takes the
+// year 1 for unset, and carries stray nanos into the seconds.
+func CheckTime(field string, t *timestamppb.Timestamp) error {
+	if t == nil {
+		return nil
+	}
+	return cmp.Or(check.Time(field, t.AsTime()), checkWellFormed(field, t.CheckValid(), t.GetSeconds(), t.GetNanos()))
+}
+
+// CheckDuration refuses a caller's duration that protobuf does not allow.
+func CheckDuration(field string, d *durationpb.Duration) error {
+	if d == nil {
+		return nil
+	}
+	return checkWellFormed(field, d.CheckValid(), d.GetSeconds(), d.GetNanos())
+}
+
+func checkWellFormed(field string, flaw error, seconds int64, nanos int32) error {
+	if flaw != nil {
+		return reason.Invalid(field, "is out of range, with %d seconds and %d nanos", seconds, nanos)
+	}
+	return nil
 }
 
 // CheckEnum refuses a number that the enum does not define.

@@ -56,17 +56,20 @@ func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (st
 		End:    wire.Time(request.GetEndTime()),
 		Before: before,
 	}
-	if !f.End.IsZero() && f.End.Before(f.Begin) {
-		return f, reason.Invalid("end_time", "must not be before begin_time")
-	}
-	return f, cmp.Or(
+	if err := cmp.Or(
 		userErr,
 		tokenErr,
 		check.OptionalID("voucher_id", f.VoucherID),
 		wire.CheckEnum("status", request.GetStatus()),
-		check.OptionalTime("begin_time", f.Begin),
-		check.OptionalTime("end_time", f.End),
-	)
+		wire.CheckTime("begin_time", request.GetBeginTime()),
+		wire.CheckTime("end_time", request.GetEndTime()),
+	); err != nil {
+		return f, err
+	}
+	if !f.End.IsZero() && f.End.Before(f.Begin) {
+		return f, reason.Invalid("end_time", "must not be before begin_time")
+	}
+	return f, nil
 }
 
 // AuditVoucher compares a voucher's stock, ledger and orders.

@@ -18,7 +18,7 @@ func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVou
 	if request.GetVoucher() == nil {
 		return nil, reason.Invalid("voucher", "is required")
 	}
-	if err := check.OptionalKey("request_id", request.GetRequestId()); err != nil {
+	if err := cmp.Or(check.OptionalKey("request_id", request.GetRequestId()), checkTimes(request.GetVoucher(), timeFields)); err != nil {
 		return nil, err
 	}
 	v, err := s.store.Create(ctx, voucherFromProto(request.GetVoucher()), request.GetRequestId())
@@ -31,10 +31,10 @@ func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVou
 
 // UpdateVoucher changes a voucher's texts or terms.
 func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVoucherRequest) (*voucherv1.UpdateVoucherResponse, error) {
-	if err := check.ID("voucher.id", request.GetVoucher().GetId()); err != nil {
+	mask, maskErr := voucher.ParseMask(request.GetUpdateMask().GetPaths())
+	if err := cmp.Or(check.ID("voucher.id", request.GetVoucher().GetId()), maskErr, checkTimes(request.GetVoucher(), mask)); err != nil {
 		return nil, err
 	}
-	mask := wire.Each(request.GetUpdateMask().GetPaths(), func(path string) voucher.Field { return voucher.Field(path) })
 	v, err := s.store.Update(ctx, voucherFromProto(request.GetVoucher()), mask)
 	if err != nil {
 		return nil, err
@@ -55,6 +55,23 @@ func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStock
 	}
 	logChange(ctx, "stock adjusted", v, slog.Int64("delta", a.Delta), slog.String("request_id", a.RequestID))
 	return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, nil
+}
+
+var timeFields = []voucher.Field{"begin_time", "end_time", "payment_window"}
+
+// checkTimes checks the times and durations among fields. What an update does not name may hold anything.
+func checkTimes(v *voucherv1.Voucher, fields []voucher.Field) (err error) {
+	for _, field := range fields {
+		switch field {
+		case "begin_time":
+			err = cmp.Or(err, wire.CheckTime("voucher.begin_time", v.GetBeginTime()))
+		case "end_time":
+			err = cmp.Or(err, wire.CheckTime("voucher.end_time", v.GetEndTime()))
+		case "payment_window":
+			err = cmp.Or(err, wire.CheckDuration("voucher.payment_window", v.GetPaymentWindow()))
+		}
+	}
+	return err
 }
 
 // logChange records who changed a voucher, and the terms that resulted.

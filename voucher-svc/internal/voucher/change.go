@@ -13,6 +13,8 @@ import (
 // MaxAdjustments lets one audit list all of a voucher's adjustments.
 const MaxAdjustments = 10_000
 
+const maxMaskPaths = 100
+
 // Field names a part of a voucher, as an update mask does.
 type Field string
 
@@ -32,18 +34,32 @@ var updatable = map[Field]func(v, from *Voucher){
 	"hidden":         func(v, from *Voucher) { v.Hidden = from.Hidden },
 }
 
-// Updated returns v with the masked fields taken from changes.
-func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
-	if len(mask) == 0 {
-		return v, errBadMask()
+// ParseMask returns the fields that an update mask names, each once.
+func ParseMask(paths []string) ([]Field, error) {
+	if len(paths) == 0 {
+		return nil, errBadMask()
 	}
+	if len(paths) > maxMaskPaths {
+		return nil, reason.Invalid("update_mask", "has %d paths; the limit is %d", len(paths), maxMaskPaths)
+	}
+	var mask []Field
+	for _, path := range paths {
+		field := Field(path)
+		if updatable[field] == nil {
+			return nil, errBadMask()
+		}
+		if !slices.Contains(mask, field) {
+			mask = append(mask, field)
+		}
+	}
+	return mask, nil
+}
+
+// Updated returns v with the fields of mask, which ParseMask gave, taken from changes.
+func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	next := v
 	for _, field := range mask {
-		set, ok := updatable[field]
-		if !ok {
-			return v, errBadMask()
-		}
-		set(&next, &changes)
+		updatable[field](&next, &changes)
 	}
 	next, err := next.completed()
 	if err != nil {
