@@ -63,6 +63,14 @@ func (op operator) run(words string, more ...string) string {
 	return stdout
 }
 
+// notes returns what a command that must succeed writes to standard error.
+func (op operator) notes(words string, more ...string) string {
+	op.t.Helper()
+	_, stderr, err := op.try(words, more...)
+	require.NoError(op.t, err, "%s\n%s", words, stderr)
+	return stderr
+}
+
 // fail returns all that a command that must fail prints.
 func (op operator) fail(words string, more ...string) string {
 	op.t.Helper()

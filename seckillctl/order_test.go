@@ -53,6 +53,18 @@ func TestOrderCommands(t *testing.T) {
 		assert.Contains(t, op.fail("token", strings.Repeat("x", 129)), "1 to 128 bytes")
 	})
 
+	t.Run("a voucher without orders is told from none", func(t *testing.T) {
+		op := operator{t, op.dir}
+		unsold := op.openSale("1")
+		ordersOnly := " --order-addrs " + running.Info().OrderAddrs[0] + " --key " + running.Info().Keys.Viewer
+		for _, command := range []string{"order export --bom", "order export --json", "order list"} {
+			assert.Equal(t, "seckillctl: error: NOT_FOUND: there is no voucher 99999\n", op.fail(command+" --voucher 99999"))
+			assert.NotContains(t, op.notes(command+" --voucher", unsold), "warning")
+			assert.Regexp(t, "warning: .*voucher 99999 may not exist.*--voucher-addrs", op.notes(command+" --voucher 99999"+ordersOnly))
+		}
+		assert.Regexp(t, "^\ufefforder_id,.*\n$", op.run("order export --bom --voucher", unsold))
+	})
+
 	t.Run("export keeps text as text", func(t *testing.T) {
 		op := operator{t, op.dir}
 		voucher := op.openSale("10")

@@ -33,6 +33,40 @@ func TestVoucherCommands(t *testing.T) {
 		assert.Equal(t, created, op.json("voucher get", created.id()))
 	})
 
+	t.Run("likely slips are warned of", func(t *testing.T) {
+		op := operator{t, op.dir}
+		create := "voucher create --title T --stock 5 --begin +1h --end +2h "
+		update := "voucher update " + op.json(create).id()
+		assert.Regexp(t, `warning: there is no --price, so voucher \d+ is free`, op.notes(create))
+		for _, command := range []string{create + "--price 0", update} {
+			assert.Contains(t, op.notes(command+" --currency EUO"), `warning: --currency "EUO"`)
+			assert.Contains(t, op.notes(command+" --per-user-limit 0"), "warning: --per-user-limit 0")
+			for _, code := range []string{" eur", "ZWG", ""} {
+				assert.Empty(t, op.notes(command, "--currency="+code))
+			}
+		}
+	})
+
+	t.Run("a repeat is told of its relative times", func(t *testing.T) {
+		op := operator{t, op.dir}
+		relative := "voucher create --title T --stock 5 --price 1 --begin now --end +2h --request-id relative"
+		id := op.json(relative).id()
+		assert.Regexp(t, `(?s)REQUEST_ID_REUSED: .* voucher `+id+` .*\(--begin now, --end \+2h\)`, op.fail(relative))
+
+		exact := "voucher create --title T --price 1 --end 2099-01-01T00:00Z --request-id exact --stock"
+		assert.Equal(t, op.json(exact, "5").id(), op.json(exact, "5").id())
+		assert.NotContains(t, op.fail(exact, "6"), "from now")
+	})
+
+	t.Run("the advice after an unknown outcome can be followed twice", func(t *testing.T) {
+		op := operator{t, op.dir}
+		create := "voucher create --title T --stock 5 --price 1 --begin +1h --end +2h "
+		_, advice, found := strings.Cut(op.fail(create+"--timeout 1ns"), "repeat it with ")
+		require.True(t, found)
+		repeat := create + strings.ReplaceAll(advice, `"`, "")
+		assert.Equal(t, op.json(repeat).id(), op.json(repeat).id())
+	})
+
 	t.Run("switches and stock", func(t *testing.T) {
 		op := operator{t, op.dir}
 		id := op.openSale("10")

@@ -12,13 +12,28 @@ import (
 )
 
 // Time is an instant, written as RFC 3339, as "now", or from now as +10m or -1h.
-type Time struct{ instant time.Time }
+type Time struct {
+	instant time.Time
+	typed   string
+}
 
 // Decode implements kong.MapperValue.
 func (t *Time) Decode(ctx *kong.DecodeContext) (err error) {
-	t.instant, err = parseTime(nextValue(ctx), time.Now())
+	t.typed = strings.TrimSpace(nextValue(ctx))
+	t.instant, err = parseTime(t.typed, time.Now())
 	return err
 }
+
+// Relative returns the flag's text if it counts from now, and so is another instant on each run.
+func (t *Time) Relative() (typed string, ok bool) {
+	if t == nil || !strings.EqualFold(t.typed, "now") && !isOffset(t.typed) {
+		return "", false
+	}
+	return t.typed, true
+}
+
+// String writes the instant so that it reads back the same.
+func (t *Time) String() string { return t.instant.Format(time.RFC3339Nano) }
 
 // Proto returns the instant, or nil if the flag was left out.
 func (t *Time) Proto() *timestamppb.Timestamp {
@@ -28,12 +43,13 @@ func (t *Time) Proto() *timestamppb.Timestamp {
 	return timestamppb.New(t.instant)
 }
 
+func isOffset(text string) bool { return strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") }
+
 func parseTime(text string, now time.Time) (time.Time, error) {
-	text = strings.TrimSpace(text)
 	if strings.EqualFold(text, "now") {
 		return now, nil
 	}
-	if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
+	if isOffset(text) {
 		offset, err := parseDuration(text[1:])
 		if text[0] == '-' {
 			offset = -offset
@@ -48,10 +64,13 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 			return instant, nil
 		}
 	}
-	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if local, err := time.ParseInLocation(layout, canonical, now.Location()); err == nil {
-			return time.Time{}, fmt.Errorf("%q has no time zone; for this machine's zone write %s", text, local.Format(time.RFC3339))
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if wall, err := time.Parse(layout, canonical); err == nil {
+			return time.Time{}, fmt.Errorf("%q has no time zone; %s", text, wallClockHint(wall, now.Location()))
 		}
+	}
+	if date, err := time.Parse(time.DateOnly, canonical); err == nil {
+		return time.Time{}, fmt.Errorf("%q has no time zone or time of day; %s", text, dateHint(date, now.Location()))
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write one like 2030-11-11T20:00:00+08:00, or +10m for ten minutes from now", text)
 }

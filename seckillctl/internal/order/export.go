@@ -1,6 +1,8 @@
 package order
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -49,11 +51,12 @@ type export struct {
 	BOM bool `help:"Begin with a byte order mark, which Excel needs to show text such as Chinese."`
 }
 
-func (c *export) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *export) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
 	write := func(order *orderv1.Order) error { return out.Print(order, "") }
-	table := csv.NewWriter(out)
+	buffer := bufio.NewWriter(out) // holds the heading back, in case the voucher does not exist
+	table := csv.NewWriter(buffer)
 	if !out.JSON {
-		if err := c.begin(out, table); err != nil {
+		if err := c.begin(buffer, table); err != nil {
 			return err
 		}
 		write = func(order *orderv1.Order) error { return table.Write(row(order)) }
@@ -69,8 +72,14 @@ func (c *export) Run(ctx context.Context, orders service, out output.Printer) er
 		}
 		count++
 	}
-	if table.Flush(); table.Error() != nil {
-		return fmt.Errorf("the export is incomplete: %w", table.Error())
+	if count == 0 {
+		if err := parent.checkExists(ctx, c.Voucher); err != nil {
+			return err
+		}
+	}
+	table.Flush()
+	if err := cmp.Or(table.Error(), buffer.Flush()); err != nil {
+		return fmt.Errorf("the export is incomplete: %w", err)
 	}
 	output.Note("Orders exported: %d", count)
 	return nil

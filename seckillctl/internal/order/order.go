@@ -4,7 +4,10 @@ package order
 import (
 	"context"
 
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
@@ -60,6 +63,20 @@ func (f filter) request(voucher input.ID) *orderv1.ListOrdersRequest {
 	}
 }
 
+// checkExists tells a mistyped voucher from one without orders, which order-svc lists alike.
+// Orders can be read without voucher-svc, so a failure to ask it is only a warning.
+func (c *Command) checkExists(ctx context.Context, voucher input.ID) error {
+	vouchers, err := c.ProvideVouchers()
+	if err == nil {
+		_, err = vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: int64(voucher)})
+	}
+	if err == nil || client.Reason(err) == reason.NotFound {
+		return err
+	}
+	output.Warn("no order matches, and voucher %d may not exist. The check failed: %v", voucher, err)
+	return nil
+}
+
 type list struct {
 	Voucher input.ID `placeholder:"ID" help:"Only this voucher's orders."`
 	filter
@@ -67,12 +84,17 @@ type list struct {
 	PageToken string `placeholder:"TOKEN" help:"Go on from an earlier page."`
 }
 
-func (c *list) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *list) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
 	request := c.request(c.Voucher)
 	request.PageSize, request.PageToken = c.PageSize, c.PageToken
 	page, err := orders.ListOrders(ctx, request)
 	if err != nil {
 		return err
+	}
+	if c.Voucher != 0 && len(page.GetOrders()) == 0 {
+		if err := parent.checkExists(ctx, c.Voucher); err != nil {
+			return err
+		}
 	}
 	table := output.Table{{"ID", "VOUCHER", "STATUS", "PRICE", "PLACED", "USER"}}
 	for _, o := range page.GetOrders() {

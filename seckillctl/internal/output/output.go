@@ -54,6 +54,9 @@ func (p Printer) PrintPage(page Page, table Table) error {
 // Note writes a line for people to standard error, where it cannot spoil a result.
 func Note(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 
+// Warn is Note for something that the command did as told, but that was probably not meant.
+func Warn(format string, args ...any) { Note("seckillctl: warning: "+format, args...) }
+
 // Message gives an API message its JSON form: the field names of the .proto
 // files, 64-bit numbers as strings, and zero values spelled out.
 type Message struct{ proto.Message }

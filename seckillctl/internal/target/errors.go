@@ -3,6 +3,7 @@ package target
 import (
 	"crypto/rand"
 	"fmt"
+	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -50,10 +51,11 @@ func (r *Request) ID() string {
 	return r.RequestID
 }
 
-// Advise adds to an undecided call's error how to repeat it safely.
-func (r *Request) Advise(err error) error {
+// Advise adds to an undecided call's error how to repeat it safely. The repeat must also have any flags given here.
+func (r *Request) Advise(err error, flags ...string) error {
 	if !Undecided(err) {
 		return err
 	}
-	return fmt.Errorf("%w\nIt may have taken effect. To be sure, repeat it with --request-id=%q", err, r.RequestID)
+	flags = append([]string{fmt.Sprintf("--request-id=%q", r.RequestID)}, flags...)
+	return fmt.Errorf("%w\nIt may have taken effect. To be sure, repeat it with %s", err, strings.Join(flags, " "))
 }

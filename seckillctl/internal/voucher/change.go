@@ -3,9 +3,13 @@ package voucher
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
@@ -33,9 +37,23 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 	v.TotalStock, v.ShopId, v.Paused, v.Hidden = c.Stock, c.Shop, c.Paused, c.Hidden
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: c.ID()})
 	if err != nil {
-		return c.Advise(err)
+		return c.explain(err)
 	}
+	if c.Price == nil {
+		output.Warn("there is no --price, so voucher %d is free; say --price 0 if you mean that", reply.GetVoucher().GetId())
+	}
+	c.warn()
 	return printVoucher(out, reply.GetVoucher())
+}
+
+// explain allows for times such as +2h, which make a repeated command another request.
+func (c *create) explain(err error) error {
+	typed, exact := c.relativeTimes()
+	if len(typed) > 0 && client.Reason(err) == reason.RequestIDReused {
+		return fmt.Errorf("%w\nA time counted from now (%s) is another value on each run. If this was a repeat, that voucher is the one you made.\n"+
+			"A command that may be repeated needs its times in full, such as %s", err, strings.Join(typed, ", "), exact[0])
+	}
+	return c.Advise(err, exact...)
 }
 
 type update struct {
@@ -48,7 +66,11 @@ func (c *update) Run(ctx context.Context, vouchers service, out output.Printer) 
 	if len(fields) == 0 {
 		return errors.New("nothing to change: give a flag such as --title or --end")
 	}
-	return c.change(ctx, vouchers, out, v, fields...)
+	if err := c.change(ctx, vouchers, out, v, fields...); err != nil {
+		return err
+	}
+	c.warn()
+	return nil
 }
 
 type (

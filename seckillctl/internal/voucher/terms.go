@@ -1,12 +1,16 @@
 package voucher
 
 import (
+	"slices"
+	"strings"
 	"time"
 
+	"golang.org/x/text/currency"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // terms are the flags that create and update share. One that is left out is nil.
@@ -17,7 +21,7 @@ type terms struct {
 	Rules         *string         `placeholder:"TEXT" help:"The conditions of use."`
 	Price         *input.Money    `aliases:"pay-value" placeholder:"AMOUNT" help:"What it costs, in minor units such as cents."`
 	Value         *input.Money    `aliases:"actual-value" placeholder:"AMOUNT" help:"What it is worth at the till, in minor units."`
-	Currency      *string         `placeholder:"CODE" help:"Three letters, such as CNY."`
+	Currency      *string         `placeholder:"CODE" help:"An ISO 4217 code, such as CNY."`
 	ExternalRef   *string         `placeholder:"TEXT" help:"The shop's own name for it."`
 	Begin         *input.Time     `aliases:"begin-time" placeholder:"TIME" help:"When the sale opens: RFC 3339, or +10m from now. At first, now."`
 	End           *input.Time     `aliases:"end-time" placeholder:"TIME" help:"When the sale closes: RFC 3339, or +2h from now."`
@@ -48,6 +52,37 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		v.PaymentWindow, fields = durationpb.New(time.Duration(*t.PaymentWindow)), append(fields, "payment_window")
 	}
 	return v, fields
+}
+
+// relativeTimes returns the flags that count from now: as they were typed, and with the instants that they came to.
+func (t terms) relativeTimes() (typed, exact []string) {
+	add := func(flag string, value *input.Time) {
+		if text, ok := value.Relative(); ok {
+			typed, exact = append(typed, flag+" "+text), append(exact, flag+"="+value.String())
+		}
+	}
+	add("--begin", t.Begin)
+	add("--end", t.End)
+	return typed, exact
+}
+
+// warn points out terms that the service has accepted, but that look like slips.
+func (t terms) warn() {
+	if t.Currency != nil && !knownCurrency(*t.Currency) {
+		output.Warn("--currency %q is no ISO 4217 code that seckillctl knows; it cannot change once the sale has begun", *t.Currency)
+	}
+	if t.PerUserLimit != nil && *t.PerUserLimit == 0 {
+		output.Warn("--per-user-limit 0 means the default of 1, not no limit")
+	}
+}
+
+// newCurrencies are those that ISO 4217 has gained since the table of package currency, CLDR 32.
+var newCurrencies = []string{"MRU", "SLE", "UYW", "VED", "VES", "XAD", "XCG", "ZWG"}
+
+func knownCurrency(typed string) bool {
+	code := strings.ToUpper(strings.TrimSpace(typed))
+	_, err := currency.ParseISO(code)
+	return err == nil || code == "" || slices.Contains(newCurrencies, code)
 }
 
 // given returns a flag's value and adds its field to fields, if the flag was given.
