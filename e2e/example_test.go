@@ -58,7 +58,9 @@ func Example() {
 		log.Panic(err)
 	}
 
-	used, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: payment.GetOrder().GetRedeemCode(), RequestId: "receipt-1"})
+	// Two tills can print the same receipt number, and the second use would pass for a retry.
+	const receipt = "shop-7/till-2/2030-11-11/receipt-1"
+	used, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: payment.GetOrder().GetRedeemCode(), RequestId: receipt})
 	if err != nil {
 		log.Panic(err)
 	}

@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +51,8 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	listVouchers := func(request *voucherv1.ListVouchersRequest) error { return failure(admin.ListVouchers(ctx, request)) }
 	pay := func(request *orderv1.PayOrderRequest) error { return failure(admin.PayOrder(ctx, request)) }
 	type draft = *voucherv1.Voucher
+	yearOne, soon := timestamppb.New(time.Time{}), time.Now().Add(time.Minute).Unix()
+	tooManyNanos, negativeNanos := &timestamppb.Timestamp{Seconds: soon, Nanos: 1e9}, &timestamppb.Timestamp{Seconds: soon, Nanos: -1}
 
 	for field, errs := range map[string][]error{
 		"voucher_id": {
@@ -93,7 +97,12 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 		"page_size":   {listOrders(&orderv1.ListOrdersRequest{PageSize: -1}), listVouchers(&voucherv1.ListVouchersRequest{PageSize: -1})},
 		"status":      {listOrders(&orderv1.ListOrdersRequest{Status: 99})},
 		"state":       {listVouchers(&voucherv1.ListVouchersRequest{State: 99})},
-		"end_time":    {listOrders(&orderv1.ListOrdersRequest{BeginTime: harness.In(time.Hour), EndTime: harness.In(0)})},
+		"begin_time":  {listOrders(&orderv1.ListOrdersRequest{BeginTime: yearOne}), listOrders(&orderv1.ListOrdersRequest{BeginTime: tooManyNanos})},
+		"end_time": {
+			listOrders(&orderv1.ListOrdersRequest{BeginTime: harness.In(time.Hour), EndTime: harness.In(0)}),
+			listOrders(&orderv1.ListOrdersRequest{EndTime: yearOne}),
+			listOrders(&orderv1.ListOrdersRequest{EndTime: negativeNanos}),
+		},
 		"delta": {
 			failure(admin.Adjust(ctx, id, 0, "restock")),
 			failure(admin.Adjust(ctx, id, math.MaxInt64, "restock")),
@@ -103,6 +112,8 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id})),
 			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, Title: "Free", TotalStock: 99}, "title", "total_stock")),
 			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, RemainingStock: 99}, "remaining_stock")),
+			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, Title: "Free"}, slices.Repeat([]string{"title"}, 101)...)),
+			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, Title: "Free"}, slices.Repeat([]string{"title"}, 140_000)...)),
 		},
 		"voucher":    {failure(admin.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{}))},
 		"voucher.id": {failure(admin.Update(ctx, nil, "title"))},
@@ -111,7 +122,14 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 			create(func(v draft) { v.Title = strings.Repeat("火", 256) }),
 			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id}, "title")),
 		},
+		"voucher.begin_time": {
+			create(func(v draft) { v.BeginTime = yearOne }),
+			create(func(v draft) { v.BeginTime = negativeNanos }),
+			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, BeginTime: yearOne}, "begin_time")),
+		},
 		"voucher.end_time": {
+			create(func(v draft) { v.EndTime = tooManyNanos }),
+			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, EndTime: tooManyNanos}, "end_time")),
 			create(func(v draft) { v.EndTime = nil }),
 			create(func(v draft) { v.BeginTime = harness.In(2 * time.Hour) }),
 			create(func(v draft) { v.EndTime = &timestamppb.Timestamp{Seconds: time.Now().UnixMilli()} }),
@@ -124,7 +142,11 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 		"voucher.rules":          {create(func(v draft) { v.Rules = strings.Repeat("x", 4097) })},
 		"voucher.currency":       {create(func(v draft) { v.Currency = "$" })},
 		"voucher.per_user_limit": {create(func(v draft) { v.PerUserLimit = -1 })},
-		"voucher.payment_window": {create(func(v draft) { v.PaymentWindow = durationpb.New(-time.Second) })},
+		"voucher.payment_window": {
+			create(func(v draft) { v.PaymentWindow = durationpb.New(-time.Second) }),
+			create(func(v draft) { v.PaymentWindow = &durationpb.Duration{Seconds: 60, Nanos: -1} }),
+			failure(admin.Update(ctx, &voucherv1.Voucher{Id: id, PaymentWindow: &durationpb.Duration{Nanos: 2e9}}, "payment_window")),
+		},
 	} {
 		for i, err := range errs {
 			t.Run(fmt.Sprint(field, "/", i), func(t *testing.T) { requireInvalid(t, field, err) })
@@ -138,6 +160,49 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	assert.Equal(t, 1, harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders"))
 	harness.RequireSame(t, voucher, s.Voucher(t, id))
 	harness.RequireSame(t, order, must(admin.Get(ctx, orderID))(t))
+}
+
+func TestAnIDThatJavaScriptRoundedPaysNoOrder(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	const buyers = 300
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: buyers})
+	require.Equal(t, outcomes{harness.OK: buyers}, harness.Crowd(buyers, 32, func(int) error {
+		return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click"))
+	}))
+
+	for _, order := range s.Orders(t, id) {
+		number := float64(order.GetId())
+		printed := must(strconv.ParseInt(strconv.FormatFloat(number, 'f', -1, 64), 10, 64))(t)
+		for _, rounded := range []int64{int64(number), printed} {
+			harness.RequireReason(t, reason.NotFound, failure(s.Backend.Pay(t.Context(), rounded, harness.Unique("payment"))))
+		}
+	}
+}
+
+// Earlier releases issued even ids too.
+func TestAStoredEvenIDStaysValid(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	id, purchase := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}), firstPurchase(harness.Unique("user"))
+	purchase.OrderId = 1<<52 + 2*purchase.GetOrderId()
+	decrement(t, s, id, purchase)
+	s.AwaitCleanAudit(t, id)
+
+	assert.Equal(t, paid, must(s.Backend.Pay(t.Context(), purchase.GetOrderId(), harness.Unique("payment")))(t).GetStatus())
+}
+
+func TestACodeIsRedeemedWhateverPartsItsGroups(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	marks := []string{"_", ".", "——", "ー"}
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: int64(len(marks))})
+	for _, mark := range marks {
+		order := must(s.Backend.Pay(t.Context(), s.Buy(t, id).GetId(), harness.Unique("payment")))(t)
+		typed := strings.ReplaceAll(order.GetRedeemCode(), "-", mark) + "。\r\n"
+		used := must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: typed, RequestId: "till"}))(t).GetOrder()
+		assert.Equal(t, order.GetId(), used.GetId(), typed)
+	}
 }
 
 func TestIdsThatLookAlikeAreDifferent(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/pkg/client"
@@ -45,12 +47,24 @@ func TestUpdateChangesOnlyWhatIsMasked(t *testing.T) {
 	want.Title, want.PaymentWindow = "New title", durationpb.New(time.Minute)
 
 	changes := &voucherv1.Voucher{Id: id, Title: want.GetTitle(), PaymentWindow: want.GetPaymentWindow(), TotalStock: 99, RemainingStock: 99, Paused: true}
+	changes.BeginTime = timestamppb.New(time.Time{}) // invalid, but not in the mask
 	harness.RequireSame(t, want, must(s.Admin.Update(t.Context(), changes, "title", "payment_window"))(t))
 
 	harness.RequireSame(t, want, s.Voucher(t, id))
 	harness.RequireSame(t, order, must(s.Backend.Get(t.Context(), order.GetId()))(t))
 	later := s.Buy(t, id)
 	assert.Equal(t, time.Minute, later.GetPayDeadline().AsTime().Sub(later.GetCreateTime().AsTime()))
+}
+
+func TestAnUpdateLogsEachFieldOnce(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5})
+	must(s.Admin.At(0).Update(t.Context(), &voucherv1.Voucher{Id: id}, slices.Repeat([]string{"external_ref"}, 100)...))(t)
+
+	log := s.Log(t, "voucher-svc-1")
+	assert.Contains(t, log, "external_ref")
+	assert.NotRegexp(t, `external_ref\W+external_ref`, log)
 }
 
 func TestPriceIsFixedOnceTheSaleBegins(t *testing.T) {
@@ -70,6 +84,9 @@ func TestPriceIsFixedOnceTheSaleBegins(t *testing.T) {
 func TestLimitRisesAndNeverFalls(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
+	later := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PerUserLimit: 2, BeginTime: harness.In(time.Hour)})
+	requireInvalid(t, "voucher.per_user_limit", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: later, PerUserLimit: 1}, "per_user_limit")))
+
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5})
 	user := s.Buy(t, id).GetUserId()
 	harness.RequireReason(t, reason.AlreadyOrdered, failure(s.Backend.Place(t.Context(), id, user, "second")))
@@ -110,6 +127,21 @@ func TestPauseTakesEffectAtOnce(t *testing.T) {
 
 	for replica := range 3 {
 		harness.RequireReason(t, reason.SalePaused, failure(s.Backend.At(replica).Place(t.Context(), id, harness.Unique("user"), "click")))
+	}
+}
+
+func TestAPauseStopsNoDeadline(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+	order, payment := s.Buy(t, id), harness.Unique("payment")
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Paused: true}, "paused"))(t)
+
+	bringDeadlinesForward(t, s, "voucher_id = ?", id)
+
+	awaitRemaining(t, s, id, 1)
+	for range 2 { // Each copy of a late webhook is told to refund.
+		harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.Pay(t.Context(), order.GetId(), payment)))
 	}
 }
 
