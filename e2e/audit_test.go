@@ -25,9 +25,10 @@ var damages = map[string]struct {
 		vouchers: "UPDATE vouchers SET initial_stock = 1, total_stock = 1, remaining_stock = 0 WHERE id = ?",
 		also:     []string{"STOCK_MISMATCH"},
 	},
-	"STOCK_MISMATCH": {vouchers: "UPDATE vouchers SET remaining_stock = 2 WHERE id = ?"},
-	"TOTAL_MISMATCH": {vouchers: "UPDATE vouchers SET total_stock = 6, remaining_stock = 4 WHERE id = ?"},
-	"OVER_LIMIT":     {vouchers: "UPDATE vouchers SET per_user_limit = 1 WHERE id = ?"},
+	"STOCK_MISMATCH":     {vouchers: "UPDATE vouchers SET remaining_stock = 2 WHERE id = ?"},
+	"TOTAL_MISMATCH":     {vouchers: "UPDATE vouchers SET total_stock = 6, remaining_stock = 4 WHERE id = ?"},
+	"OVER_LIMIT":         {vouchers: "UPDATE vouchers SET per_user_limit = 1 WHERE id = ?"},
+	"MISSING_SETTLEMENT": {vouchers: "DELETE FROM settlements WHERE voucher_id = ?"},
 	"LEDGER_GAP": {
 		vouchers: "DELETE FROM ledger WHERE voucher_id = ? AND seq = 2",
 		orders:   "DELETE FROM orders WHERE voucher_id = ? AND seq = 2",

@@ -39,11 +39,11 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	if err := s.Purchases.check(); err != nil {
 		return err
 	}
-	db, prepare, err := s.Database.Open(program)
+	pools, prepare, err := s.Database.Open(program)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer pools.Close()
 	redis, err := redisdb.Open(s.Redis)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		locker = shared
 	}
 
-	orders := store.New(db)
+	orders := store.New(pools)
 	// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
 	stock := vouchers.New(conn, max(s.Server.MaxCalls*3/4, 1))
 	limits := ratelimit.New(redis, s.Purchases.RateLimit)
@@ -85,7 +85,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Orders:     orders,
 		Limits:     limits,
 		Reconciler: reconciler,
-		Auditor:    audit.Auditor{Orders: orders, Ledger: stock},
+		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
 	}
 	redisdb.ExportPoolMetrics(redis)
 	reconciler.ExportUnitsOwed()

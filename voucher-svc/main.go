@@ -35,11 +35,11 @@ type serve struct {
 }
 
 func (s serve) Run(ctx context.Context, program cli.Program) error {
-	db, prepare, err := s.Database.Open(program)
+	pools, prepare, err := s.Database.Open(program)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer pools.Close()
 	var tokenStore redis.UniversalClient
 	if s.Redis.URL != "" {
 		if tokenStore, err = redisdb.Open(s.Redis); err != nil {
@@ -51,7 +51,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	if err != nil {
 		return err
 	}
-	vouchers := store.New(db)
+	vouchers := store.New(pools)
 	hub := watch.NewHub(vouchers.Find)
 	return server.Run(ctx, s.Server, server.Service{
 		Register:      func(r grpc.ServiceRegistrar) { voucherv1.RegisterVoucherServiceServer(r, api.New(vouchers, hub)) },

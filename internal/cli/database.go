@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"database/sql"
 	"log/slog"
 	"time"
 
@@ -19,18 +18,21 @@ type Database struct {
 	Migrate bool           `default:"true" negatable:"" help:"Apply missing migrations at start-up. Otherwise wait, not ready, until migrate has run."`
 }
 
-// Open returns the pool, and a function that waits until the database has program's schema.
-func (d Database) Open(program Program) (db *sql.DB, prepare func(context.Context) error, err error) {
-	if db, err = mysqldb.Open(d.MySQL); err != nil {
-		return nil, nil, err
+// Open returns the pools, and a function that waits until the database has program's schema.
+func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(context.Context) error, err error) {
+	if pools, err = mysqldb.OpenPools(d.MySQL); err != nil {
+		return pools, nil, err
 	}
-	prometheus.MustRegister(collectors.NewDBStatsCollector(db, program.Name))
+	for name, pool := range map[string]*mysqldb.Pool{"sale": pools.Sale, "background": pools.Background, "reads": pools.Reads} {
+		prometheus.WrapRegistererWith(prometheus.Labels{"pool": name}, prometheus.DefaultRegisterer).
+			MustRegister(collectors.NewDBStatsCollector(pool.DB(), program.Name))
+	}
 	schema := mysqldb.Schema{Config: d.MySQL, Migrations: program.Migrations}
 	attempt := schema.Check
 	if d.Migrate {
 		attempt = schema.Migrate
 	}
-	return db, func(ctx context.Context) error { return untilSuccess(ctx, attempt) }, nil
+	return pools, func(ctx context.Context) error { return untilSuccess(ctx, attempt) }, nil
 }
 
 type migrate struct {

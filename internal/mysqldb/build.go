@@ -1,6 +1,9 @@
 package mysqldb
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Repeat joins n copies of a placeholder group such as "?" or "(?,?)" with commas.
 func Repeat(group string, n int) string {
@@ -16,16 +19,24 @@ func Args[Value any](values []Value, leading ...any) []any {
 	return args
 }
 
-// Where collects the optional conditions of a query, each behind an AND.
+// Where is the conditions of a query, each behind an AND. The zero value has none.
 type Where struct {
 	SQL  string
 	Args []any
 }
 
-// AndIf adds condition if it applies.
-func (w *Where) AndIf(applies bool, condition string, args ...any) {
-	if applies {
-		w.SQL += " AND " + condition
-		w.Args = append(w.Args, args...)
+// If returns condition if it applies, and otherwise none.
+func If(applies bool, condition string, args ...any) Where {
+	if !applies {
+		return Where{}
 	}
+	return Where{" AND " + condition, args}
+}
+
+// All returns the conditions together.
+func All(conditions ...Where) (all Where) {
+	for _, w := range conditions {
+		all = Where{all.SQL + w.SQL, slices.Concat(all.Args, w.Args)}
+	}
+	return all
 }

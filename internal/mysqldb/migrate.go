@@ -2,6 +2,7 @@ package mysqldb
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -11,7 +12,11 @@ import (
 	"github.com/pressly/goose/v3/lock"
 )
 
-// Schema is a database and the migrations that belong to it.
+// blockedPause lets a sale run between a migration's attempts at a table that is in use.
+const blockedPause = 5 * time.Second
+
+// Schema is a database and the migrations that belong to it. Each migration must be
+// harmless to repeat: MySQL commits it apart from the row that records it.
 type Schema struct {
 	Config     Config
 	Migrations fs.FS
@@ -19,18 +24,44 @@ type Schema struct {
 
 // Migrate applies the migrations that are missing. Replicas may call it at once: one works and the others wait.
 func (s Schema) Migrate(ctx context.Context) error {
-	return s.withProvider(func(provider *goose.Provider) error {
-		applied, err := provider.Up(ctx)
-		for _, migration := range applied {
-			slog.Info("applied a migration", "file", migration.Source.Path)
+	return s.withProvider(func(provider *goose.Provider, db *sql.DB) error {
+		if err := finishVersionTable(ctx, db); err != nil {
+			return err
 		}
-		return err
+		for {
+			applied, err := provider.Up(ctx)
+			if partial, ok := errors.AsType[*goose.PartialError](err); ok {
+				applied = partial.Applied
+			}
+			for _, migration := range applied {
+				slog.Info("applied a migration", "file", migration.Source.Path)
+			}
+			if !is(err, lockTimeout) {
+				return err
+			}
+			slog.Warn("a migration gave way to a long transaction on its table, and will try again", "error", err)
+			select {
+			case <-ctx.Done():
+				return err
+			case <-time.After(blockedPause):
+			}
+		}
 	})
+}
+
+// finishVersionTable adds the row 0 that goose omits if it dies just after making its table, and never does without.
+func finishVersionTable(ctx context.Context, db *sql.DB) error {
+	_, err := db.ExecContext(ctx, `INSERT INTO goose_db_version (version_id, is_applied)
+		SELECT 0, TRUE FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM goose_db_version)`)
+	if is(err, noSuchTable) {
+		return nil
+	}
+	return err
 }
 
 // Check fails if a migration is missing.
 func (s Schema) Check(ctx context.Context) error {
-	return s.withProvider(func(provider *goose.Provider) error {
+	return s.withProvider(func(provider *goose.Provider, _ *sql.DB) error {
 		pending, err := provider.HasPending(ctx)
 		if err == nil && pending {
 			return errors.New("the schema is out of date: run this service's migrate command")
@@ -39,16 +70,19 @@ func (s Schema) Check(ctx context.Context) error {
 	})
 }
 
-// withProvider uses a pool of its own, free of the serving pool's short timeouts.
-func (s Schema) withProvider(work func(*goose.Provider) error) error {
+// withProvider uses a pool of its own, free of the serving pools' limits on time.
+func (s Schema) withProvider(work func(*goose.Provider, *sql.DB) error) error {
 	settings, err := s.Config.settings()
 	if err != nil {
 		return err
 	}
-	db, err := pool(settings)
+	// Every statement on a table queues behind an ALTER that waits for it. This is the shortest wait there is.
+	settings.Params["lock_wait_timeout"] = "1"
+	connector, err := newConnector(settings)
 	if err != nil {
 		return err
 	}
+	db := sql.OpenDB(connector)
 	defer db.Close()
 	locker, err := lock.NewMySQLTableLocker(
 		lock.WithTableLeaseDuration(10*time.Second),
@@ -62,5 +96,5 @@ func (s Schema) withProvider(work func(*goose.Provider) error) error {
 	if err != nil {
 		return err
 	}
-	return work(provider)
+	return work(provider, db)
 }

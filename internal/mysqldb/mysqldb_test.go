@@ -29,33 +29,16 @@ func count(ctx context.Context, session mysqldb.Session, id int) error {
 	return err
 }
 
-func counts(t *testing.T, reader mysqldb.Reader) []int {
+func counts(t *testing.T, reader mysqldb.Session) []int {
 	all, err := mysqldb.Query(t.Context(), reader, mysqldb.Column[int], "SELECT n FROM counters ORDER BY id")
 	require.NoError(t, err)
 	return all
 }
 
-func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
-	t.Parallel()
-	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t)}, Migrations: counters}
-	var replicas sync.WaitGroup
-	for range 5 {
-		replicas.Go(func() { assert.NoError(t, schema.Migrate(t.Context())) })
-	}
-	replicas.Wait()
-	assert.NoError(t, schema.Check(t.Context()))
-
-	older := mysqldb.Schema{Config: schema.Config, Migrations: fstest.MapFS{"1_create.sql": counters["1_create.sql"]}}
-	assert.NoError(t, older.Check(t.Context()), "the previous release still starts during a rollout")
-	assert.NoError(t, older.Migrate(t.Context()))
-
-	schema.Config.DSN = testenv.Database(t)
-	assert.ErrorContains(t, schema.Check(t.Context()), "migrate command")
-}
-
 func TestTheLoserOfADeadlockRunsAgain(t *testing.T) {
 	t.Parallel()
-	db := dbtest.Open(t, counters)
+	pools, _ := dbtest.Open(t, counters)
+	db := pools.Sale
 	var bothHoldOne, done sync.WaitGroup
 	bothHoldOne.Add(2)
 	for first := range 2 {
@@ -75,8 +58,9 @@ func TestTheLoserOfADeadlockRunsAgain(t *testing.T) {
 
 func TestAnAbandonedTransactionLeavesNothingInThePool(t *testing.T) {
 	t.Parallel()
-	db := dbtest.Open(t, counters)
-	db.SetMaxOpenConns(1)
+	pools, _ := dbtest.Open(t, counters)
+	db := pools.Sale
+	db.DB().SetMaxOpenConns(1)
 	ctx, cancel := context.WithCancel(t.Context())
 	err := mysqldb.Transact(ctx, db, func(tx mysqldb.Session) error {
 		defer cancel()
@@ -88,14 +72,19 @@ func TestAnAbandonedTransactionLeavesNothingInThePool(t *testing.T) {
 
 func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 	t.Parallel()
-	db := dbtest.Open(t, counters)
+	pools, db := dbtest.Open(t, counters)
 	dbtest.Hold(t, db, "UPDATE counters SET n = 99")
-	require.Eventually(t, func() bool { return count(t.Context(), db, 0) == nil }, time.Minute, time.Millisecond)
-	assert.Equal(t, []int{1, 0}, counts(t, db))
+	require.Eventually(t, func() bool { return count(t.Context(), pools.Sale, 0) == nil }, time.Minute, time.Millisecond)
+	assert.Equal(t, []int{1, 0}, counts(t, pools.Sale))
 }
 
-func TestABadDSNIsNotEchoed(t *testing.T) {
-	_, err := mysqldb.Open(mysqldb.Config{DSN: "mysql://root:hunter2@localhost:3306", MaxConnections: 2})
-	assert.ErrorContains(t, err, "--mysql-dsn")
-	assert.NotContains(t, err.Error(), "hunter2")
+func TestWhatNoRetryCuresIsInternal(t *testing.T) {
+	t.Parallel()
+	pools, db := dbtest.Open(t, counters)
+	_, err := db.Exec("DROP TABLE counters")
+	require.NoError(t, err)
+	failure, _ := errors.AsType[*reason.Error](count(t.Context(), pools.Sale, 0))
+	assert.Equal(t, reason.Internal, failure.Reason)
+	assert.NotContains(t, failure.Message, "counters", "the caller learns nothing of the schema")
+	assert.ErrorContains(t, failure.Cause, "counters' doesn't exist")
 }

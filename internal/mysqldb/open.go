@@ -1,9 +1,11 @@
-// Package mysqldb connects to MySQL or MariaDB with the settings that the promises depend on.
+// Package mysqldb connects to MySQL or MariaDB with the settings that the promises
+// depend on, and bounds every statement in time.
 package mysqldb
 
 import (
 	"cmp"
-	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -21,30 +23,37 @@ type Config struct {
 	DSN            string `name:"mysql-dsn" required:"" placeholder:"DSN" help:"This service's own database, as user:password@tcp(host:3306)/database."`
 	MaxConnections int    `name:"mysql-max-connections" default:"20" help:"Connections that one replica may hold."`
 	TLSCA          string `name:"mysql-tls-ca" placeholder:"FILE" help:"Use TLS, and trust these authorities. For the system's, add tls=true to the DSN."`
+	TLSAnyName     bool   `name:"mysql-tls-any-name" help:"Accept a certificate from --mysql-tls-ca whatever host it names. Those that MySQL generates name none."`
 }
 
-// Open returns a pool that connects on first use.
+// Open returns one undivided pool, which connects on first use. A service wants [OpenPools].
 func Open(config Config) (*sql.DB, error) {
-	settings, err := config.settings()
+	connector, err := config.servingConnector()
 	if err != nil {
 		return nil, err
 	}
-	if config.MaxConnections < 2 {
-		return nil, errors.New("--mysql-max-connections must be at least 2")
+	return open(connector, config.MaxConnections), nil
+}
+
+func open(connector driver.Connector, connections int) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetConnMaxIdleTime(time.Second)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db
+}
+
+func (c Config) servingConnector() (*connector, error) {
+	settings, err := c.settings()
+	if err != nil {
+		return nil, err
 	}
-	settings.ReadTimeout = cmp.Or(settings.ReadTimeout, 30*time.Second)
 	settings.Params["innodb_lock_wait_timeout"] = "2"
+	settings.Params["lock_wait_timeout"] = "2"
 	// A replica that stalls or is cut off inside a transaction would hold its row locks for
 	// hours. MySQL drops it instead; the pool retires idle connections sooner than that.
 	settings.Params["wait_timeout"] = "4"
-	db, err := pool(settings)
-	if err != nil {
-		return nil, err
-	}
-	db.SetConnMaxIdleTime(time.Second)
-	db.SetMaxOpenConns(config.MaxConnections)
-	db.SetMaxIdleConns(config.MaxConnections)
-	return db, nil
+	return newConnector(settings)
 }
 
 func (c Config) settings() (*mysql.Config, error) {
@@ -58,12 +67,18 @@ func (c Config) settings() (*mysql.Config, error) {
 			return nil, fmt.Errorf("--mysql-tls-ca: %w", err)
 		}
 	}
+	if c.TLSAnyName {
+		if c.TLSCA == "" {
+			return nil, errors.New("--mysql-tls-any-name needs --mysql-tls-ca")
+		}
+		verifyAuthorityAlone(settings.TLS)
+	}
 	settings.InterpolateParams = true // one round trip for each statement
 	settings.ParseTime = true
 	settings.Loc = time.UTC
 	settings.ClientFoundRows = false
 	settings.MultiStatements = false
-	settings.RejectReadOnly = true // reconnect after a failover
+	settings.RejectReadOnly = false // it would hide the cause; Pool reconnects by itself
 	settings.Timeout = cmp.Or(settings.Timeout, 2*time.Second)
 	settings.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	if settings.Params == nil {
@@ -74,25 +89,15 @@ func (c Config) settings() (*mysql.Config, error) {
 	return settings, settings.Apply(mysql.Charset("utf8mb4", ""), mysql.TimeTruncate(time.Microsecond))
 }
 
-func pool(settings *mysql.Config) (*sql.DB, error) {
-	connector, err := mysql.NewConnector(settings)
-	if err != nil {
-		return nil, fmt.Errorf("--mysql-dsn: %w", err)
+// verifyAuthorityAlone is what MySQL's own client calls VERIFY_CA.
+func verifyAuthorityAlone(config *tls.Config) {
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
+		for _, intermediate := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(intermediate)
+		}
+		_, err := state.PeerCertificates[0].Verify(options)
+		return err
 	}
-	return sql.OpenDB(readCommitted{connector}), nil
-}
-
-// readCommitted sets the isolation level once per connection, in the one way
-// that both MySQL and MariaDB accept. Each statement then sees all earlier commits.
-type readCommitted struct{ driver.Connector }
-
-func (c readCommitted) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
 }

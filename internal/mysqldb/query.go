@@ -4,57 +4,45 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-
-	"github.com/go-sql-driver/mysql"
-
-	"github.com/seckill/seckill/pkg/reason"
+	"fmt"
+	"strings"
+	"time"
 )
 
-// The error numbers that MySQL and MariaDB share.
 const (
-	duplicateKey = 1062
-	lockTimeout  = 1205
-	deadlock     = 1213
+	maxStatementTime = 3 * time.Second
+	// minStatementTime lets a statement that begins just before its deadline keep its connection.
+	minStatementTime = 50 * time.Millisecond
 )
 
-const deadlockAttempts = 5
-
-// Reader is a Session or a Queue.
-type Reader interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// Session is a pool, or the connection of a transaction.
+// Session is a Pool, or the connection of a transaction.
 type Session interface {
-	Reader
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	use(ctx context.Context, work func(*sql.Conn) error) error
 }
 
 // Query returns one value for each row; fields gives the destinations of a row's columns.
-func Query[Row any](ctx context.Context, reader Reader, fields func(*Row) []any, query string, args ...any) ([]Row, error) {
-	rows, err := reader.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, outage(err)
-	}
-	defer rows.Close()
-	var (
-		all          []Row
-		row          Row
-		destinations = fields(&row)
-	)
-	for rows.Next() {
-		if err := rows.Scan(destinations...); err != nil {
-			return nil, outage(err)
+func Query[Row any](ctx context.Context, session Session, fields func(*Row) []any, query string, args ...any) (all []Row, err error) {
+	err = run(ctx, session, func(ctx context.Context, conn *sql.Conn, limit time.Duration) error {
+		rows, err := conn.QueryContext(ctx, endingAfter(limit*9/10, query), args...)
+		if err != nil {
+			return err
 		}
-		all = append(all, row)
-	}
-	return all, outage(rows.Err())
+		defer rows.Close()
+		var row Row
+		destinations := fields(&row)
+		for all = nil; rows.Next(); all = append(all, row) {
+			if err := rows.Scan(destinations...); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+	return all, err
 }
 
 // QueryOne is Query for at most one row. Without one it returns the error missing, which may be nil.
-func QueryOne[Row any](ctx context.Context, reader Reader, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
-	rows, err := Query(ctx, reader, fields, query, args...)
+func QueryOne[Row any](ctx context.Context, session Session, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
+	rows, err := Query(ctx, session, fields, query, args...)
 	if err != nil || len(rows) == 0 {
 		return row, cmp.Or(err, missing)
 	}
@@ -66,44 +54,48 @@ func Column[Value any](value *Value) []any { return []any{value} }
 
 // Exec runs a statement and returns the number of rows that it changed.
 func Exec(ctx context.Context, session Session, query string, args ...any) (int64, error) {
-	result, err := session.ExecContext(ctx, query, args...)
-	if err != nil {
-		return 0, outage(err)
-	}
-	return result.RowsAffected()
+	return exec(ctx, session, sql.Result.RowsAffected, query, args)
 }
 
-// ExecAlone is Exec for a statement that is its own transaction. It is repeated after a deadlock.
-func ExecAlone(ctx context.Context, db *sql.DB, query string, args ...any) (changed int64, err error) {
-	err = retryDeadlocks(func() error {
-		changed, err = Exec(ctx, db, query, args...)
+// Insert runs a statement and returns the AUTO_INCREMENT id of its row.
+func Insert(ctx context.Context, session Session, query string, args ...any) (int64, error) {
+	return exec(ctx, session, sql.Result.LastInsertId, query, args)
+}
+
+func exec(ctx context.Context, session Session, figure func(sql.Result) (int64, error), query string, args []any) (n int64, err error) {
+	err = run(ctx, session, func(ctx context.Context, conn *sql.Conn, _ time.Duration) error {
+		result, err := conn.ExecContext(ctx, query, args...)
+		if err == nil {
+			n, err = figure(result)
+		}
 		return err
 	})
-	return changed, err
+	return n, err
 }
 
-func retryDeadlocks(attempt func() error) (err error) {
-	for range deadlockAttempts {
-		if err = attempt(); !errors.Is(err, &mysql.MySQLError{Number: deadlock}) {
-			break
+// run begins no statement for a caller who has gone, but waits for one that has begun. To
+// cancel it would only drop the connection, and leave it running in MySQL, counted by nobody.
+func run(ctx context.Context, session Session, statement func(context.Context, *sql.Conn, time.Duration) error) error {
+	return session.use(ctx, func(conn *sql.Conn) error {
+		if ctx.Err() != nil {
+			return failure(ctx.Err())
 		}
+		limit := maxStatementTime
+		if deadline, set := ctx.Deadline(); set {
+			limit = min(max(time.Until(deadline), minStatementTime), limit)
+		}
+		begun, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		return failure(statement(begun, conn, limit))
+	})
+}
+
+// endingAfter has the server stop a SELECT. MariaDB reads the first comment, and MySQL the second.
+func endingAfter(limit time.Duration, query string) string {
+	rest, selects := strings.CutPrefix(query, "SELECT")
+	if !selects {
+		return query
 	}
-	return err
-}
-
-// IsDuplicate reports whether a statement failed on a unique key. Its transaction goes on.
-func IsDuplicate(err error) bool {
-	return errors.Is(err, &mysql.MySQLError{Number: duplicateKey})
-}
-
-// IsLockConflict reports whether a statement gave up on another transaction's lock.
-func IsLockConflict(err error) bool {
-	return errors.Is(err, &mysql.MySQLError{Number: lockTimeout}) || errors.Is(err, &mysql.MySQLError{Number: deadlock})
-}
-
-func outage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return reason.Outage("the database", err)
+	return fmt.Sprintf("/*M! SET STATEMENT max_statement_time = %.3f FOR */ SELECT /*+ MAX_EXECUTION_TIME(%d) */%s",
+		limit.Seconds(), limit.Milliseconds(), rest)
 }

@@ -77,7 +77,7 @@ func (s *Server) AuditVoucher(ctx context.Context, request *orderv1.AuditVoucher
 	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
 		return nil, err
 	}
-	report, err := s.Auditor.Audit(ctx, request.GetVoucherId())
+	report, err := s.Audit(ctx, request.GetVoucherId())
 	if err != nil {
 		return nil, err
 	}

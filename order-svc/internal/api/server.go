@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
@@ -36,7 +37,7 @@ type Server struct {
 	Orders     *store.Store
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
-	Auditor    audit.Auditor
+	Audit      together.Read[int64, *audit.Report]
 }
 
 // actingFor returns the user that a request is about. A buyer can name only themselves.

@@ -19,8 +19,6 @@ const maxTransit = 10 * time.Second
 
 // Orders is the order database.
 type Orders interface {
-	LargestHolders(ctx context.Context, voucherID int64, limit int) ([]Tally, error)
-	RepeatedRequests(ctx context.Context, voucherID int64, limit int) ([]Tally, error)
 	LastSequence(ctx context.Context, voucherID int64) (int64, error)
 	InSpan(ctx context.Context, span order.Span) (orders []order.Order, now time.Time, err error)
 }
@@ -28,7 +26,7 @@ type Orders interface {
 // Ledger is voucher-svc.
 type Ledger interface {
 	Summarize(ctx context.Context, voucherID int64) (Stock, error)
-	Entries(ctx context.Context, span order.Span) (order.LedgerPage, error)
+	EntriesToAudit(ctx context.Context, span order.Span) (order.LedgerPage, error)
 }
 
 // Auditor audits vouchers.
@@ -37,17 +35,9 @@ type Auditor struct {
 	Ledger Ledger
 }
 
-// Audit reads all of a voucher's ledger and orders, a page at a time.
+// Audit reads all of a voucher's ledger and orders, a page at a time, newest first.
 func (a Auditor) Audit(ctx context.Context, voucherID int64) (*Report, error) {
-	// These come before the summary, whose limit and last entry can only have grown since.
-	holders, err := a.Orders.LargestHolders(ctx, voucherID, maxListed)
-	if err != nil {
-		return nil, err
-	}
-	repeated, err := a.Orders.RepeatedRequests(ctx, voucherID, maxListed)
-	if err != nil {
-		return nil, err
-	}
+	// This comes before the summary, whose last entry can only have grown since.
 	lastOrder, err := a.Orders.LastSequence(ctx, voucherID)
 	if err != nil {
 		return nil, err
@@ -57,13 +47,7 @@ func (a Auditor) Audit(ctx context.Context, voucherID int64) (*Report, error) {
 		return nil, err
 	}
 
-	report := &Report{Stock: stock}
-	report.checkUsers(holders, repeated)
-	for span := range (order.Span{VoucherID: voucherID, Through: stock.Last}).Pages {
-		if err := a.compare(ctx, span, report); err != nil {
-			return nil, err
-		}
-	}
+	report := &Report{Stock: stock, repeatBuyers: repeatBuyers{}}
 	for beyond := (order.Span{VoucherID: voucherID, After: stock.Last, Through: lastOrder}); beyond.Len() > 0; {
 		orders, _, err := a.Orders.InSpan(ctx, beyond)
 		if err != nil {
@@ -72,15 +56,24 @@ func (a Auditor) Audit(ctx context.Context, voucherID int64) (*Report, error) {
 		beyond.After = beyond.Through
 		for _, o := range orders {
 			report.checkStray(o)
+			report.tally(o)
 			beyond.After = o.Sequence
 		}
+	}
+	for _, span := range slices.Backward(slices.Collect(order.Span{VoucherID: voucherID, Through: stock.Last}.Pages)) {
+		if err := a.compare(ctx, span, report); err != nil {
+			return nil, err
+		}
+	}
+	for userID := range report.repeatBuyers { // their first order is missing
+		report.checkUser(userID)
 	}
 	report.checkStock()
 	return report, nil
 }
 
 func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) error {
-	before, err := a.Ledger.Entries(ctx, span)
+	before, err := a.Ledger.EntriesToAudit(ctx, span)
 	if err != nil {
 		return err
 	}
@@ -91,7 +84,7 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 	// A unit may have been restored between those two reads, so its absence needs a second look.
 	after := before
 	if slices.ContainsFunc(orders, func(o order.Order) bool { return o.Status.Dead() && !before.Restored[o.Sequence] }) {
-		if after, err = a.Ledger.Entries(ctx, span); err != nil {
+		if after, err = a.Ledger.EntriesToAudit(ctx, span); err != nil {
 			return err
 		}
 	}
@@ -100,7 +93,8 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 	for _, entry := range before.Entries {
 		unmatched[entry.Sequence] = entry
 	}
-	for _, o := range orders {
+	for _, o := range slices.Backward(orders) {
+		report.tally(o)
 		entry, found := unmatched[o.Sequence]
 		delete(unmatched, o.Sequence)
 		switch {

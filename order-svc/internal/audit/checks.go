@@ -28,17 +28,8 @@ func (r *Report) checkStock() {
 	if s.Entries != s.Last {
 		r.add(LedgerGap, wholeVoucher, "the ledger is numbered up to %d but has %d entries", s.Last, s.Entries)
 	}
-}
-
-func (r *Report) checkUsers(holders, repeated []Tally) {
-	about := func(t Tally) order.Entry { return order.Entry{Buyer: order.Buyer{UserID: t.UserID}} }
-	for _, t := range holders {
-		if t.Orders > r.Stock.PerUserLimit {
-			r.add(OverLimit, about(t), "user %q has %d live orders, and the limit is %d", t.UserID, t.Orders, r.Stock.PerUserLimit)
-		}
-	}
-	for _, t := range repeated {
-		r.add(DuplicateRequest, about(t), "one request of user %q made %d orders", t.UserID, t.Orders)
+	if s.SettlementMissing {
+		r.add(MissingSettlement, wholeVoucher, "the table settlements has no row for voucher %d; its next sale makes one", s.VoucherID)
 	}
 }
 

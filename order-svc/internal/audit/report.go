@@ -27,6 +27,7 @@ const (
 	StuckInTransit
 	OverLimit
 	DuplicateRequest
+	MissingSettlement
 )
 
 // Discrepancy is one piece of damage.
@@ -44,6 +45,7 @@ type Stock struct {
 	Entries, Restored         int64
 	PerUserLimit              int
 	Adjustments               []Adjustment
+	SettlementMissing         bool
 }
 
 // Adjustment is one change to a voucher's total stock.
@@ -51,12 +53,6 @@ type Adjustment struct {
 	RequestID  string
 	Delta      int64
 	CreateTime time.Time
-}
-
-// Tally is a number of one user's orders.
-type Tally struct {
-	UserID string
-	Orders int
 }
 
 // Report is what an audit found.
@@ -67,7 +63,8 @@ type Report struct {
 	DiscrepancyCount               int64
 	Discrepancies                  []Discrepancy
 
-	listed [DuplicateRequest + 1]int
+	listed       [MissingSettlement + 1]int
+	repeatBuyers repeatBuyers
 }
 
 func (r *Report) add(kind Kind, about order.Entry, format string, args ...any) {

@@ -22,6 +22,15 @@ func (o *Order) Take(step Step, now time.Time) error {
 	return step(o, now)
 }
 
+// Expire is the step that does no more than Take does for every step.
+func Expire(*Order, time.Time) error { return nil }
+
+// ClearDebt notes that a dead order's unit is back on sale.
+func ClearDebt(o *Order, _ time.Time) error {
+	o.OwesUnit = false
+	return nil
+}
+
 // Payment is one that the shop has confirmed.
 type Payment struct {
 	Type   PayType
@@ -32,7 +41,10 @@ type Payment struct {
 // Pay records a payment.
 func Pay(payment Payment) Step {
 	return func(o *Order, now time.Time) error {
+		mismatch := payment.Amount != nil && *payment.Amount != o.PayValue
 		switch {
+		case o.PaymentRef == payment.Ref && mismatch:
+			return reason.AmountMismatch.Errorf("amount is %d, but this payment has paid order %d, which costs %d", *payment.Amount, o.OrderID, o.PayValue)
 		case o.PaymentRef == payment.Ref:
 			return nil
 		case o.PaymentRef != "":
@@ -41,7 +53,7 @@ func Pay(payment Payment) Step {
 			return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.PayDeadline.Format(time.RFC3339))
 		case o.Status == Cancelled:
 			return reason.OrderCancelled.Errorf("order %d was cancelled; refund this payment", o.OrderID)
-		case payment.Amount != nil && *payment.Amount != o.PayValue:
+		case mismatch:
 			return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d", *payment.Amount, o.OrderID, o.PayValue)
 		}
 		o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = payment.Type, payment.Ref, newRedeemCode(), now

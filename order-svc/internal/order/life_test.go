@@ -28,6 +28,17 @@ func TestTheDeadlineItselfIsTooLate(t *testing.T) {
 	assert.True(t, late.OwesUnit)
 }
 
+func TestARepeatedPaymentMustRepeatItsAmount(t *testing.T) {
+	o := order.New(order.Entry{PayValue: 500, PayDeadline: deadline})
+	payOf := func(amount int64) reason.Reason {
+		return reason.Of(o.Take(order.Pay(order.Payment{Ref: "p", Amount: &amount}), inTime))
+	}
+	assert.Empty(t, payOf(500))
+	assert.Equal(t, reason.AmountMismatch, payOf(400))
+	assert.Empty(t, payOf(500))
+	assert.NoError(t, o.Take(pay, inTime), "the amount is optional")
+}
+
 func TestRefundRequestsAreBoundedAndOldOnesStayDecided(t *testing.T) {
 	o := unpaid()
 	take := func(step order.Step) reason.Reason { return reason.Of(o.Take(step, inTime)) }

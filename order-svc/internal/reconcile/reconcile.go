@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/pkg/batch"
@@ -39,8 +40,8 @@ func New(orders *store.Store, vouchers *vouchers.Client, locker lock.Locker) *Re
 // Run works until ctx ends. The jobs run apart, so that one's outage stops no other.
 func (r *Reconciler) Run(ctx context.Context) {
 	var jobs sync.WaitGroup
-	jobs.Go(func() { newJob("settle", r.settle).run(ctx, r.locker) })
-	jobs.Go(func() { newJob("expire", r.expire).run(ctx, r.locker) })
-	jobs.Go(func() { newJob("restore", r.restoreOwed).run(ctx, r.locker) })
+	jobs.Go(func() { job.Run(ctx, r.locker, "settle", r.settle) })
+	jobs.Go(func() { job.Run(ctx, r.locker, "expire", r.expire) })
+	jobs.Go(func() { job.Run(ctx, r.locker, "restore", r.restoreOwed) })
 	jobs.Wait()
 }

@@ -1,9 +1,7 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"math"
 	"sync"
 	"time"
@@ -12,7 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
 )
 
 const (
@@ -24,9 +24,11 @@ var expired = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "seckill_orders_expired_total", Help: "Unpaid orders that the sweep cancelled."})
 
 func (r *Reconciler) expire(ctx context.Context) (more bool, err error) {
-	count, err := r.orders.Expire(ctx, pageSize)
-	expired.Add(float64(count))
-	return count == pageSize, err
+	return takeTurns(ctx, r.orders.Overdue, func(ctx context.Context, overdue []store.Chore) ([]int64, error) {
+		count, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.Chore) int64 { return c.OrderID }), order.Expire)
+		expired.Add(float64(count))
+		return nil, err
+	})
 }
 
 // RestoreNow tries to return a dead order's unit without waiting for the next pass, which covers a failure.
@@ -36,37 +38,34 @@ func (r *Reconciler) RestoreNow(ctx context.Context, o order.Order) {
 	}
 }
 
-// restoreOwed returns a page of owed units. If some vouchers fail, it reads the
-// page again without them, so that a blocked voucher's debts hide no other's.
 func (r *Reconciler) restoreOwed(ctx context.Context) (more bool, err error) {
-	var (
-		mu      sync.Mutex
-		blocked []int64
-	)
-	for {
-		owing, readErr := r.orders.Owing(ctx, blocked, pageSize)
-		if readErr != nil || len(owing) == 0 {
-			return false, errors.Join(err, readErr)
-		}
-		var group errgroup.Group
-		group.SetLimit(concurrentRestores)
-		for voucherID, orderIDs := range owing {
-			group.Go(func() error {
-				ctx, cancel := context.WithTimeout(ctx, restoreTimeout)
-				defer cancel()
-				err := r.restore(ctx, voucherID, orderIDs)
-				if err != nil {
-					mu.Lock()
-					defer mu.Unlock()
-					blocked = append(blocked, voucherID)
-				}
-				return err
-			})
-		}
-		if err = cmp.Or(err, group.Wait()); err == nil {
-			return true, nil
-		}
+	return takeTurns(ctx, r.orders.Owing, r.restoreEach)
+}
+
+// restoreEach asks for each voucher apart, so that a blocked one holds up no other.
+func (r *Reconciler) restoreEach(ctx context.Context, debts []store.Chore) (blocked []int64, err error) {
+	owing := map[int64][]int64{}
+	for _, debt := range debts {
+		owing[debt.VoucherID] = append(owing[debt.VoucherID], debt.OrderID)
 	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(concurrentRestores)
+	for voucherID, orderIDs := range owing {
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, restoreTimeout)
+			defer cancel()
+			err := r.restore(ctx, voucherID, orderIDs)
+			if err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				blocked = append(blocked, voucherID)
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return blocked, err
 }
 
 // restore is safe to cut short: voucher-svc restores a unit once, however often it is asked.
@@ -74,13 +73,14 @@ func (r *Reconciler) restore(ctx context.Context, voucherID int64, orderIDs []in
 	if err := r.vouchers.Restore(ctx, voucherID, orderIDs); err != nil {
 		return err
 	}
-	return r.orders.MarkRestored(ctx, orderIDs)
+	_, err := r.orders.Sweep(ctx, orderIDs, order.ClearDebt)
+	return err
 }
 
 // ExportUnitsOwed publishes the backlog, counted at each scrape so that it is right while the job is failing.
 func (r *Reconciler) ExportUnitsOwed() {
 	promauto.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "seckill_units_owed", Help: "Dead orders whose units are not yet back on sale. Every replica reports the same; NaN if MySQL is down.",
+		Name: "seckill_units_owed", Help: "Dead orders whose units are not yet back on sale, up to 10,000. Every replica reports the same; NaN if MySQL is down.",
 	}, func() float64 {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -17,7 +17,7 @@ const (
 	// grace is how long a purchase has to write its own order.
 	grace = time.Second
 	// maxSpan bounds one voucher's share of a pass, so that a backlog is acknowledged as it shrinks.
-	maxSpan = 20 * pageSize
+	maxSpan = 10 * pageSize
 )
 
 var repairs = promauto.NewCounter(prometheus.CounterOpts{

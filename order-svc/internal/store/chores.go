@@ -3,60 +3,78 @@ package store
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
+// maxCounted is where CountOwing stops.
+const maxCounted = 2 * mysqldb.Window
+
 // Count returns how many orders are stored in each span, by voucher. No voucher may have two spans.
 func (s *Store) Count(ctx context.Context, spans ...order.Span) (map[int64]int64, error) {
-	var args []any
-	for _, span := range spans {
-		args = append(args, span.VoucherID, span.After, span.Through)
-	}
 	type count struct{ voucherID, orders int64 }
-	rows, err := mysqldb.Query(ctx, s.db, func(c *count) []any { return []any{&c.voucherID, &c.orders} },
-		"SELECT voucher_id, COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE FALSE"+
-			strings.Repeat(" OR voucher_id = ? AND seq > ? AND seq <= ?", len(spans))+" GROUP BY voucher_id", args...)
-	counts := make(map[int64]int64, len(rows))
-	for _, row := range rows {
-		counts[row.voucherID] = row.orders
+	counts := make(map[int64]int64, len(spans))
+	for len(spans) > 0 {
+		var args []any
+		for rows := int64(0); len(spans) > 0 && rows < mysqldb.Window; spans = spans[1:] {
+			rows, args = rows+spans[0].Len(), append(args, spans[0].VoucherID, spans[0].After, spans[0].Through)
+		}
+		found, err := mysqldb.Query(ctx, s.pools.Background, func(c *count) []any { return []any{&c.voucherID, &c.orders} },
+			"SELECT voucher_id, COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE FALSE"+
+				strings.Repeat(" OR voucher_id = ? AND seq > ? AND seq <= ?", len(args)/3)+" GROUP BY voucher_id", args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range found {
+			counts[c.voucherID] = c.orders
+		}
 	}
-	return counts, err
+	return counts, nil
 }
 
-// Expire cancels up to limit unpaid orders whose deadline has come, and returns how many.
-func (s *Store) Expire(ctx context.Context, limit int) (int64, error) {
-	return mysqldb.ExecAlone(ctx, s.db, `UPDATE orders FORCE INDEX (by_chore)
-		SET status = ?, owes_unit = TRUE, cancel_reason = ?, cancel_time = NOW(6), update_time = NOW(6)
-		WHERE owes_unit = FALSE AND status = ? AND pay_deadline <= NOW(6) LIMIT ?`,
-		order.Cancelled, order.Expired, order.Unpaid, limit)
+// Chore is an order that a job has to attend to.
+type Chore struct {
+	VoucherID, OrderID int64
+
+	status   order.Status
+	deadline time.Time
+	sequence int64
 }
 
-// CountOwing returns how many dead orders owe their unit.
-func (s *Store) CountOwing(ctx context.Context) (int64, error) {
-	return mysqldb.QueryOne(ctx, s.db, nil, mysqldb.Column[int64], "SELECT COUNT(*) FROM orders FORCE INDEX (by_chore) WHERE owes_unit = TRUE")
+// Chores lists up to limit chores that follow another, oldest first. The zero Chore is before all.
+type Chores func(ctx context.Context, after Chore, exceptVouchers []int64, limit int) ([]Chore, error)
+
+// Overdue is the [Chores] of unpaid orders whose deadline has come.
+func (s *Store) Overdue(ctx context.Context, after Chore, exceptVouchers []int64, limit int) ([]Chore, error) {
+	return s.chores(ctx, mysqldb.If(true, "owes_unit = FALSE AND status = ? AND pay_deadline <= NOW(6)", order.Unpaid), after, exceptVouchers, limit)
 }
 
-// Owing returns the ids of up to limit dead orders that owe their unit, by voucher.
-func (s *Store) Owing(ctx context.Context, exceptVouchers []int64, limit int) (map[int64][]int64, error) {
-	var where mysqldb.Where
-	for _, id := range exceptVouchers {
-		where.AndIf(true, "voucher_id <> ?", id)
+var owing = mysqldb.If(true, "owes_unit = TRUE AND status IN (?, ?)", order.Cancelled, order.Refunded)
+
+// Owing is the [Chores] of dead orders that owe their unit.
+func (s *Store) Owing(ctx context.Context, after Chore, exceptVouchers []int64, limit int) ([]Chore, error) {
+	return s.chores(ctx, owing, after, exceptVouchers, limit)
+}
+
+// CountOwing returns how many dead orders owe their unit, up to 10,000.
+func (s *Store) CountOwing(ctx context.Context) (int, error) {
+	return orders("by_chore", owing).Count(ctx, s.pools.Background, maxCounted)
+}
+
+func (s *Store) chores(ctx context.Context, kind mysqldb.Where, after Chore, exceptVouchers []int64, limit int) ([]Chore, error) {
+	walk := mysqldb.Walk[Chore]{
+		Range: orders("by_chore", kind), Key: []string{"status", "pay_deadline", "voucher_id", "seq"},
+		Columns: "status, pay_deadline, voucher_id, seq, id",
+		Fields:  func(c *Chore) []any { return []any{&c.status, &c.deadline, &c.VoucherID, &c.sequence, &c.OrderID} },
 	}
-	rows, err := mysqldb.Query(ctx, s.db, func(e *order.Entry) []any { return []any{&e.VoucherID, &e.OrderID} },
-		"SELECT voucher_id, id FROM orders FORCE INDEX (by_chore) WHERE owes_unit = TRUE AND status IN (?, ?)"+where.SQL+" LIMIT ?",
-		append(mysqldb.Args(where.Args, order.Cancelled, order.Refunded), limit)...)
-	owing := map[int64][]int64{}
-	for _, row := range rows {
-		owing[row.VoucherID] = append(owing[row.VoucherID], row.OrderID)
+	if len(exceptVouchers) > 0 {
+		walk.Filter = mysqldb.If(true, "voucher_id NOT IN ("+mysqldb.Repeat("?", len(exceptVouchers))+")", mysqldb.Args(exceptVouchers)...)
 	}
-	return owing, err
-}
-
-// MarkRestored notes that these orders' units are back on sale.
-func (s *Store) MarkRestored(ctx context.Context, ids []int64) error {
-	_, err := mysqldb.ExecAlone(ctx, s.db,
-		"UPDATE orders FORCE INDEX (by_id) SET owes_unit = FALSE WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
-	return err
+	var place mysqldb.Place
+	if after.OrderID != 0 {
+		place = mysqldb.Place{after.status, after.deadline, after.VoucherID, after.sequence}
+	}
+	return walk.Page(ctx, s.pools.Background, place, limit)
 }

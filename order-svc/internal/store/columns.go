@@ -23,6 +23,30 @@ func orderFields(o *order.Order) []any {
 	}
 }
 
+// lifeColumns are those that a step can change, and lifeRow is their values.
+var lifeColumns = [...]string{
+	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
+	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time",
+}
+
+type lifeRow [len(lifeColumns)]driver.Value
+
+func lifeValues(o order.Order) lifeRow {
+	return lifeRow{
+		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode, o.RedeemRequestID, int64(o.CancelReason),
+		idList(o.RefundRequests).value(), o.RefundReason,
+		optionalTime(o.PayTime).value(), optionalTime(o.UseTime).value(), optionalTime(o.CancelTime).value(), optionalTime(o.RefundTime).value(), o.UpdateTime,
+	}
+}
+
+func indexByID(orders []order.Order) map[int64]order.Order {
+	byID := make(map[int64]order.Order, len(orders))
+	for _, o := range orders {
+		byID[o.OrderID] = o
+	}
+	return byID
+}
+
 // orderAndTime reads an order's columns and then a clock, into now.
 func orderAndTime(now *time.Time) func(*order.Order) []any {
 	return func(o *order.Order) []any { return append(orderFields(o), now) }
@@ -37,11 +61,11 @@ func (t *optionalTime) Scan(column any) error {
 	return nil
 }
 
-func (t optionalTime) Value() (driver.Value, error) {
+func (t optionalTime) value() driver.Value {
 	if time.Time(t).IsZero() {
-		return nil, nil
+		return nil
 	}
-	return time.Time(t), nil
+	return time.Time(t)
 }
 
 // idList is a JSON array, or NULL when empty.
@@ -55,9 +79,10 @@ func (l *idList) Scan(column any) error {
 	return nil
 }
 
-func (l idList) Value() (driver.Value, error) {
+func (l idList) value() driver.Value {
 	if len(l) == 0 {
-		return nil, nil
+		return nil
 	}
-	return json.Marshal(l)
+	array, _ := json.Marshal(l) // strings cannot fail
+	return string(array)
 }

@@ -27,7 +27,7 @@ func (s *Store) readHistories(ctx context.Context, buyers []order.Buyer) ([]orde
 		args = append(args, mysqldb.Args(users, voucherID)...)
 	}
 	// Left to itself, MySQL goes on scanning the voucher's orders while it thinks that they are few.
-	orders, err := mysqldb.Query(ctx, s.db, orderFields,
+	orders, err := mysqldb.Query(ctx, s.pools.Sale, orderFields,
 		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_buyer) WHERE "+strings.Join(conditions, " OR "), args...)
 	found := map[order.Buyer]order.History{}
 	for _, o := range orders {
@@ -51,13 +51,13 @@ func (s *Store) Save(ctx context.Context, entry order.Entry) (order.Order, error
 }
 
 func (s *Store) saveTogether(ctx context.Context, entries []order.Entry) ([]order.Order, error) {
-	orders, _, err := s.insert(ctx, entries)
+	orders, _, err := insert(ctx, s.pools.Sale, entries)
 	return orders, err
 }
 
 // SaveAll is Save for many entries. It returns how many had no order.
 func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int64, err error) {
-	orders, written, err := s.insert(ctx, entries)
+	orders, written, err := insert(ctx, s.pools.Background, entries)
 	for i := 0; err == nil && i < len(entries); i++ {
 		err = checkStored(entries[i], orders[i])
 	}
@@ -65,7 +65,7 @@ func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int
 }
 
 // insert returns, for each entry, the order that is stored under its id.
-func (s *Store) insert(ctx context.Context, entries []order.Entry) (orders []order.Order, written int64, err error) {
+func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (orders []order.Order, written int64, err error) {
 	orders = make([]order.Order, len(entries))
 	ids := make([]int64, len(entries))
 	args := make([]any, 0, 10*len(entries))
@@ -73,18 +73,15 @@ func (s *Store) insert(ctx context.Context, entries []order.Entry) (orders []ord
 		orders[i], ids[i] = order.New(e), e.OrderID
 		args = append(args, e.VoucherID, e.Sequence, e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline)
 	}
-	written, err = mysqldb.ExecAlone(ctx, s.db, "INSERT INTO orders ("+entryColumns+") VALUES "+
+	written, err = mysqldb.Exec(ctx, pool, "INSERT INTO orders ("+entryColumns+") VALUES "+
 		mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(entries))+" ON DUPLICATE KEY UPDATE id = id", args...)
 	if err != nil || written == int64(len(entries)) {
 		return orders, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
-	stored, err := mysqldb.Query(ctx, s.db, orderFields,
+	stored, err := mysqldb.Query(ctx, pool, orderFields,
 		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
-	byID := make(map[int64]order.Order, len(stored))
-	for _, o := range stored {
-		byID[o.OrderID] = o
-	}
+	byID := indexByID(stored)
 	for i, id := range ids {
 		orders[i] = byID[id]
 	}

@@ -10,7 +10,11 @@ import (
 
 // Get returns one order.
 func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, s.queue, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+	return get(ctx, s.pools.Reads, id)
+}
+
+func get(ctx context.Context, pool *mysqldb.Pool, id int64) (order.Order, error) {
+	return mysqldb.QueryOne(ctx, pool, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
 }
 
 // Filter selects orders. A zero field selects all.
@@ -29,26 +33,52 @@ type Cursor struct {
 // CursorOf returns the place of o.
 func CursorOf(o order.Order) Cursor { return Cursor{o.CreateTime.UnixMicro(), o.VoucherID, o.Sequence} }
 
-// List returns up to limit orders, newest first.
+// List returns up to limit orders, newest first. If an index narrows the filter to a few
+// orders, it sorts those. Otherwise it walks back in time until the page is full.
 func (s *Store) List(ctx context.Context, f Filter, limit int) ([]order.Order, error) {
-	var where mysqldb.Where
-	where.AndIf(f.UserID != "", "user_id = ?", f.UserID)
-	where.AndIf(f.VoucherID != 0, "voucher_id = ?", f.VoucherID)
-	where.AndIf(f.Status != 0, "status = ?", f.Status)
-	where.AndIf(!f.Begin.IsZero(), "create_time >= ?", f.Begin)
-	where.AndIf(!f.End.IsZero(), "create_time < ?", f.End)
+	var (
+		user    = mysqldb.If(f.UserID != "", "user_id = ?", f.UserID)
+		voucher = mysqldb.If(f.VoucherID != 0, "voucher_id = ?", f.VoucherID)
+		status  = mysqldb.If(f.Status != 0, "owes_unit IN (FALSE, TRUE) AND status = ?", f.Status)
+		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_time >= ?", f.Begin), mysqldb.If(!f.End.IsZero(), "create_time < ?", f.End))
+	)
+	walk := mysqldb.Walk[order.Order]{
+		Range: orders("by_time", period), Key: []string{"create_time", "voucher_id", "seq"}, Descending: true,
+		Filter: mysqldb.All(user, voucher, status), Columns: orderColumns, Fields: orderFields,
+	}
+	before := mysqldb.Place{time.UnixMicro(f.Before.CreateMicros), f.Before.VoucherID, f.Before.Sequence}
+	if f.VoucherID != 0 && period.SQL == "" { // within one voucher, the ledger's order is the order in time
+		walk.Range, walk.Filter = orders("PRIMARY", voucher), mysqldb.All(user, status)
+		walk.Key, before = walk.Key[2:], before[2:]
+	}
+	if f.Before == (Cursor{}) {
+		before = nil
+	}
 
-	paging, index, newestFirst := f.Before != Cursor{}, "by_time", "create_time DESC, voucher_id DESC, seq DESC"
-	if f.VoucherID != 0 { // within one voucher, the ledger's order is the order in time
-		index, newestFirst = "PRIMARY", "seq DESC"
-		where.AndIf(paging, "seq < ?", f.Before.Sequence)
-	} else {
-		created := time.UnixMicro(f.Before.CreateMicros)
-		where.AndIf(paging, "create_time <= ? AND (create_time, voucher_id, seq) < (?, ?, ?)", created, created, f.Before.VoucherID, f.Before.Sequence)
+	for _, shortcut := range []struct {
+		applies bool
+		entries mysqldb.Range
+		pool    *mysqldb.Pool
+	}{
+		{f.UserID != "", orders("by_buyer", user, voucher), s.pools.Reads}, // a buyer's own orders wait for no audit
+		{f.Status != 0, orders("by_chore", status), s.pools.Scans},
+		{f.VoucherID != 0 && period.SQL != "", orders("PRIMARY", voucher), s.pools.Scans},
+	} {
+		if !shortcut.applies {
+			continue
+		}
+		count, err := shortcut.entries.Count(ctx, shortcut.pool, mysqldb.Window)
+		if err != nil || count == 0 {
+			return nil, err
+		}
+		if count < mysqldb.Window {
+			walk.Range, walk.Filter = shortcut.entries, mysqldb.All(user, voucher, status, period)
+			return walk.Sorted(ctx, shortcut.pool, before, limit)
+		}
 	}
-	if f.UserID != "" {
-		index = "by_buyer"
-	}
-	return mysqldb.Query(ctx, s.queue, orderFields,
-		"SELECT "+orderColumns+" FROM orders FORCE INDEX ("+index+") WHERE TRUE"+where.SQL+" ORDER BY "+newestFirst+" LIMIT ?", append(where.Args, limit)...)
+	return walk.Page(ctx, s.pools.Scans, before, limit)
+}
+
+func orders(index string, conditions ...mysqldb.Where) mysqldb.Range {
+	return mysqldb.Range{Table: "orders", Index: index, Where: mysqldb.All(conditions...)}
 }

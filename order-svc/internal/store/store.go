@@ -2,7 +2,7 @@
 package store
 
 import (
-	"database/sql"
+	"context"
 	"embed"
 	"io/fs"
 	"time"
@@ -23,15 +23,21 @@ const batchTimeout = 3 * time.Second
 
 // Store is the order database.
 type Store struct {
-	db        *sql.DB
-	queue     mysqldb.Queue
+	pools mysqldb.Pools
+	// saleWaits is the part of pools.Sale for what single calls do alone, so that batches pass them.
+	saleWaits *mysqldb.Pool
+
+	changes   *batch.Batcher[change, outcome]
 	histories *batch.Batcher[order.Buyer, order.History]
 	inserts   *batch.Batcher[order.Entry, order.Order]
 }
 
-// New returns a Store on db.
-func New(db *sql.DB) *Store {
-	s := &Store{db: db, queue: mysqldb.NewQueue(db)}
+// New returns a Store on pools.
+func New(pools mysqldb.Pools) *Store {
+	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5)}
+	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
+		return apply(ctx, pools.Sale, skipLocked, changes)
+	})
 	s.histories = batch.New(telemetry.Stage("history", batchTimeout), s.readHistories)
 	s.inserts = batch.New(telemetry.Stage("insert", batchTimeout), s.saveTogether)
 	return s

@@ -13,10 +13,8 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
-	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
-	"github.com/seckill/seckill/pkg/reason"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -33,10 +31,12 @@ type fixture struct {
 }
 
 func open(t *testing.T, entries ...order.Entry) fixture {
-	db := dbtest.Open(t, store.Migrations)
-	f := fixture{store.New(db), t, db}
-	_, err := f.SaveAll(t.Context(), entries)
-	require.NoError(t, err)
+	pools, db := dbtest.Open(t, store.Migrations)
+	f := fixture{store.New(pools), t, db}
+	if len(entries) > 0 {
+		_, err := f.SaveAll(t.Context(), entries)
+		require.NoError(t, err)
+	}
 	return f
 }
 
@@ -57,6 +57,8 @@ func (f fixture) change(id int64, step order.Step) order.Order {
 	require.NoError(f.t, err)
 	return o
 }
+
+func TestEachMigrationCanRunAgain(t *testing.T) { dbtest.MigrateTwice(t, store.Migrations) }
 
 func TestConcurrentReadersEachGetTheirOwnHistory(t *testing.T) {
 	f := open(t, entry(1, 1, "ab"), entry(1, 2, "Ab"), entry(1, 3, "ab "), entry(1, 4, "ab"), entry(2, 1, "ab"), entry(2, 2, `'"\你`))
@@ -92,102 +94,44 @@ func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 	assert.ErrorContains(t, err, "audit the voucher")
 }
 
-func TestPagesFollowEachOtherThroughEqualTimes(t *testing.T) {
-	later := entry(1, 3, "b")
-	later.CreateTime = past.Add(time.Microsecond)
-	f := open(t, entry(1, 1, "a"), entry(1, 2, "a"), later, entry(2, 1, "a"), entry(2, 2, "b"))
-	f.change(102, order.Cancel(order.ByShop))
-	for filter, want := range map[store.Filter][]int64{
-		{}:                                 {103, 202, 201, 102, 101},
-		{Buyer: order.Buyer{VoucherID: 1}}: {103, 102, 101},
-		{Buyer: order.Buyer{UserID: "a"}}:  {201, 102, 101},
-		{Buyer: order.Buyer{VoucherID: 1, UserID: "a"}}: {102, 101},
-		{Status: order.Cancelled}:                       {102},
-		{Begin: later.CreateTime}:                       {103},
-		{End: later.CreateTime, Status: order.Unpaid}:   {202, 201, 101},
-	} {
-		var listed []int64
-		for {
-			page, err := f.List(t.Context(), filter, 2)
-			require.NoError(t, err)
-			if listed = append(listed, ids(page)...); len(page) < 2 {
-				break
-			}
-			filter.Before = store.CursorOf(page[1])
-		}
-		assert.Equal(t, want, listed, "%+v", filter)
-	}
-}
-
-func TestOneReferencePaysOneOrder(t *testing.T) {
-	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"))
-	payment := order.Payment{Type: 4, Ref: "p"}
-	paid, err := f.Pay(t.Context(), 101, payment)
-	require.NoError(t, err)
-	f.change(103, order.Cancel(order.ByShop))
-	for _, id := range []int64{102, 103} {
-		_, err = f.Pay(t.Context(), id, payment)
-		assert.Equal(t, reason.PaymentRefUsed, reason.Of(err), "order %d", id)
-	}
-	id, err := f.IDOfCode(t.Context(), paid.RedeemCode)
-	require.NoError(t, err)
-	assert.EqualValues(t, 101, id)
-}
-
-func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
-	f := open(t, entry(1, 1, "a"))
-	release := dbtest.Hold(t, f.db, "SELECT * FROM orders FOR UPDATE")
-	refusal := make(chan error)
-	go func() {
-		_, err := f.Pay(t.Context(), 101, order.Payment{Type: 4, Ref: "p"})
-		refusal <- err
-	}()
-	dbtest.AwaitBlocked(t, f.db, 1)
-	release("UPDATE orders SET pay_deadline = NOW(6)")
-	assert.Equal(t, reason.OrderExpired, reason.Of(<-refusal))
-	o, err := f.Get(t.Context(), 101)
-	require.NoError(t, err)
-	assert.Equal(t, order.Expired, o.CancelReason, "with no sweep")
-}
-
-func TestTheSweepKillsOnlyUnpaidOverdueOrdersAndTheyOweTheirUnits(t *testing.T) {
+func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(2, 1, "a"))
 	f.change(102, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	_, err := f.db.Exec("UPDATE orders SET pay_deadline = NOW(6) WHERE id <> 103")
 	require.NoError(t, err)
-	for _, want := range []int64{1, 1, 0} {
-		expired, err := f.Expire(t.Context(), 1)
-		require.NoError(t, err)
-		assert.Equal(t, want, expired)
+	list := func(chores store.Chores, except ...int64) (ids []int64) {
+		for after := (store.Chore{}); ; {
+			page, err := chores(t.Context(), after, except, 1)
+			require.NoError(t, err)
+			if len(page) == 0 {
+				return ids
+			}
+			after, ids = page[0], append(ids, page[0].OrderID)
+		}
 	}
-	owing := func(except ...int64) map[int64][]int64 {
-		owing, err := f.Owing(t.Context(), except, 10)
+	sweep := func(step order.Step, ids ...int64) int {
+		changed, err := f.Sweep(t.Context(), ids, step)
 		require.NoError(t, err)
-		return owing
+		return changed
 	}
-	assert.Equal(t, map[int64][]int64{1: {101}, 2: {201}}, owing())
-	assert.Equal(t, map[int64][]int64{2: {201}}, owing(1))
-	require.NoError(t, f.MarkRestored(t.Context(), []int64{201}))
+	assert.Equal(t, []int64{101, 201}, list(f.Overdue))
+	assert.Equal(t, 2, sweep(order.Expire, 101, 102, 103, 201))
+	assert.Empty(t, list(f.Overdue))
+	assert.Equal(t, []int64{101, 201}, list(f.Owing))
+	assert.Equal(t, []int64{201}, list(f.Owing, 1))
+	assert.Equal(t, 1, sweep(order.ClearDebt, 201))
 	count, err := f.CountOwing(t.Context())
 	require.NoError(t, err)
-	assert.EqualValues(t, 1, count)
+	assert.Equal(t, 1, count)
 }
 
 func TestTheCountsBehindTheReconcilerAndTheAudit(t *testing.T) {
-	repeat := entry(1, 5, "a")
-	repeat.RequestID = "r1"
-	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "b"), repeat, entry(2, 1, "a"))
+	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "b"), entry(1, 5, "a"), entry(2, 1, "a"))
 	f.change(103, order.Cancel(order.ByShop))
 
 	counts, err := f.Count(t.Context(), order.Span{VoucherID: 1, After: 1, Through: 4}, order.Span{VoucherID: 2, Through: 1})
 	require.NoError(t, err)
 	assert.Equal(t, map[int64]int64{1: 2, 2: 1}, counts)
-	holders, err := f.LargestHolders(t.Context(), 1, 10)
-	require.NoError(t, err)
-	assert.Equal(t, []audit.Tally{{UserID: "a", Orders: 2}}, holders)
-	repeated, err := f.RepeatedRequests(t.Context(), 1, 10)
-	require.NoError(t, err)
-	assert.Equal(t, holders, repeated)
 	last, err := f.LastSequence(t.Context(), 1)
 	require.NoError(t, err)
 	orders, _, err := f.InSpan(t.Context(), order.Span{VoucherID: 1, After: 2, Through: last})

@@ -6,6 +6,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -40,9 +42,19 @@ func New(conn grpc.ClientConnInterface, maxQueue int) *Client {
 	return c
 }
 
+// outage tells the caller to repeat their request, unless voucher-svc has said that no repeat will help.
 func outage(err error) error {
 	if err == nil {
 		return nil
 	}
+	if lasting(err) {
+		return &reason.Error{Reason: reason.Internal, Message: "voucher-svc failed; its log has the cause", Cause: err}
+	}
 	return reason.Outage("voucher-svc", err)
+}
+
+// lasting looks for voucher-svc's own details, since gRPC also calls a broken stream INTERNAL.
+func lasting(err error) bool {
+	answer := status.Convert(err)
+	return answer.Code() == codes.Internal && len(answer.Details()) > 0
 }

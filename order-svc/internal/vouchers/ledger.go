@@ -30,8 +30,17 @@ func (c *Client) Settle(ctx context.Context, spans []order.Span) error {
 
 // Entries reads one page of a ledger.
 func (c *Client) Entries(ctx context.Context, span order.Span) (order.LedgerPage, error) {
+	return c.entries(ctx, span, false)
+}
+
+// EntriesToAudit implements audit.Ledger.
+func (c *Client) EntriesToAudit(ctx context.Context, span order.Span) (order.LedgerPage, error) {
+	return c.entries(ctx, span, true)
+}
+
+func (c *Client) entries(ctx context.Context, span order.Span, forAudit bool) (order.LedgerPage, error) {
 	response, err := c.rpc.ListLedgerEntries(ctx, &voucherv1.ListLedgerEntriesRequest{
-		VoucherId: span.VoucherID, AfterSequence: span.After, ThroughSequence: span.Through,
+		VoucherId: span.VoucherID, AfterSequence: span.After, ThroughSequence: span.Through, ForAudit: forAudit,
 	})
 	page := order.LedgerPage{Restored: map[int64]bool{}, Now: wire.Time(response.GetServerTime())}
 	for _, entry := range response.GetEntries() {
@@ -64,6 +73,7 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Adjustments: wire.Each(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
 			return audit.Adjustment{RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime())}
 		}),
+		SettlementMissing: response.GetSettlementMissing(),
 	}, outage(err)
 }
 

@@ -89,7 +89,7 @@ func show[Value int | string](ctx context.Context, server *sql.DB, what string) 
 		name  string
 		value Value
 	}
-	rows, err := mysqldb.Query(ctx, server, func(v *variable) []any { return []any{&v.name, &v.value} }, "SHOW "+what)
+	rows, err := mysqldb.Query(ctx, mysqldb.NewPool(server), func(v *variable) []any { return []any{&v.name, &v.value} }, "SHOW "+what)
 	values := map[string]Value{}
 	for _, row := range rows {
 		values[row.name] = row.value

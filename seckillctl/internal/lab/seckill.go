@@ -76,7 +76,7 @@ func (t seckillTrial) play(s *seckillScene) (row, error) {
 	s.awaitTransit()
 	s.row.Repeats = new(s.repeats())
 
-	buyers, err := mysqldb.Query(s.ctx, s.mysql, mysqldb.Column[string], "SELECT user_id FROM "+ordersTable+" WHERE voucher_id = ?", s.voucherID)
+	buyers, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[string], "SELECT user_id FROM "+ordersTable+" WHERE voucher_id = ?", s.voucherID)
 	s.check(err)
 	return s.count(buyers, s.number("SELECT remaining_stock FROM "+vouchersTable+" WHERE id = ?", s.voucherID))
 }

@@ -74,7 +74,7 @@ func (s *seckillScene) blockInserts() (unblock func()) {
 // dropOrderConnections ends the dead replicas' blocked inserts, which MySQL might otherwise still run.
 func (s *seckillScene) dropOrderConnections() {
 	s.await("MySQL to drop the dead replicas' connections", func() bool {
-		ids, err := mysqldb.Query(s.ctx, s.mysql, mysqldb.Column[int64], "SELECT id FROM information_schema.processlist WHERE db = ?", seckillOrders)
+		ids, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[int64], "SELECT id FROM information_schema.processlist WHERE db = ?", seckillOrders)
 		s.check(err)
 		for _, id := range ids {
 			_, _ = s.mysql.ExecContext(s.ctx, fmt.Sprint("KILL ", id)) // it may have ended by itself

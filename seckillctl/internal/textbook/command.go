@@ -61,7 +61,7 @@ func (c *voucherCommand) Run(ctx context.Context) error {
 	}
 	server := grpc.NewServer(allowPings)
 	voucherv1.RegisterVoucherServiceServer(server, &voucherService{
-		technique: c.Flags.Technique, director: directorURL(c.Flags.Director), db: db, redis: nodes[0],
+		technique: c.Flags.Technique, director: directorURL(c.Flags.Director), db: mysqldb.NewPool(db), redis: nodes[0],
 	})
 	return c.Flags.serve(ctx, server)
 }
@@ -91,7 +91,7 @@ func (c *orderCommand) Run(ctx context.Context) error {
 	server := grpc.NewServer(allowPings)
 	orderv1.RegisterOrderServiceServer(server, &orderService{
 		recipe: recipes[c.Flags.Technique], director: directorURL(c.Flags.Director),
-		db: db, vouchers: voucherv1.NewVoucherServiceClient(vouchers),
+		db: mysqldb.NewPool(db), vouchers: voucherv1.NewVoucherServiceClient(vouchers),
 		redis: nodes[0], redsync: redsync.New(pools...), nodes: len(nodes),
 		locker: lock.NewRedis(nodes[0], lock.WithTimeout(redisTimeout)), lease: c.Lease,
 	})

@@ -2,7 +2,6 @@ package textbook
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 	"time"
 
@@ -28,7 +27,7 @@ type orderService struct {
 	recipe   recipe
 	director directorURL
 
-	db       *sql.DB
+	db       *mysqldb.Pool
 	vouchers voucherv1.VoucherServiceClient
 	mutexes  sync.Map // user id to *sync.Mutex
 	redis    *redis.Client
@@ -89,12 +88,11 @@ func (s *orderService) sell(ctx context.Context, db mysqldb.Session, p *purchase
 	}
 	p.reached(ctx, Decremented)
 
-	inserted, err := db.ExecContext(ctx, "INSERT INTO orders (voucher_id, user_id, request_id) VALUES (?, ?, ?)",
+	p.orderID, err = mysqldb.Insert(ctx, db, "INSERT INTO orders (voucher_id, user_id, request_id) VALUES (?, ?, ?)",
 		p.voucherID, p.userID, p.requestID)
 	if err != nil {
 		return err
 	}
 	p.reached(ctx, Inserted)
-	p.orderID, err = inserted.LastInsertId()
-	return err
+	return nil
 }

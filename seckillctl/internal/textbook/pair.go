@@ -142,5 +142,5 @@ func (p *Pair) Buyers(ctx context.Context, voucherID int64) ([]string, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return mysqldb.Query(ctx, db, mysqldb.Column[string], "SELECT user_id FROM orders WHERE voucher_id = ?", voucherID)
+	return mysqldb.Query(ctx, mysqldb.NewPool(db), mysqldb.Column[string], "SELECT user_id FROM orders WHERE voucher_id = ?", voucherID)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"google.golang.org/grpc/codes"
 
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -22,14 +23,14 @@ type voucherService struct {
 	voucherv1.UnimplementedVoucherServiceServer
 	technique Technique
 	director  directorURL
-	db        *sql.DB
+	db        *mysqldb.Pool
 	redis     *redis.Client
 }
 
 // CreateVoucher reads only total_stock. The sale opens at once and never closes.
 func (s *voucherService) CreateVoucher(ctx context.Context, request *voucherv1.CreateVoucherRequest) (*voucherv1.CreateVoucherResponse, error) {
 	stock := request.GetVoucher().GetTotalStock()
-	inserted, err := s.db.ExecContext(ctx, "INSERT INTO vouchers (total_stock, stock) VALUES (?, ?)", stock, stock)
+	inserted, err := s.db.DB().ExecContext(ctx, "INSERT INTO vouchers (total_stock, stock) VALUES (?, ?)", stock, stock)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (s *voucherService) CreateVoucher(ctx context.Context, request *voucherv1.C
 // GetVoucher returns the stock from wherever the technique sells it.
 func (s *voucherService) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRequest) (*voucherv1.GetVoucherResponse, error) {
 	v := &voucherv1.Voucher{Id: request.GetVoucherId()}
-	err := s.db.QueryRowContext(ctx, "SELECT total_stock, stock FROM vouchers WHERE id = ?", v.Id).Scan(&v.TotalStock, &v.RemainingStock)
+	err := s.db.DB().QueryRowContext(ctx, "SELECT total_stock, stock FROM vouchers WHERE id = ?", v.Id).Scan(&v.TotalStock, &v.RemainingStock)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, refusal(codes.NotFound, reason.NotFound, "there is no such voucher")
 	}

@@ -54,16 +54,6 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 	}
 }
 
-func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
-	return &voucherv1.SaleSnapshot{
-		Position:     positionToProto(s.Position()),
-		State:        voucherv1.VoucherState(s.State()),
-		BeginTime:    wire.Timestamp(s.BeginTime),
-		PerUserLimit: s.PerUserLimit,
-		Hidden:       s.Hidden,
-	}
-}
-
 func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
 	return voucher.Purchase{
 		Key:        voucher.Key{UserID: p.GetUserId(), PurchaseNumber: p.GetPurchaseNumber()},

@@ -30,7 +30,11 @@ func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListL
 	); err != nil {
 		return nil, err
 	}
-	entries, now, err := s.store.Entries(ctx, id, after, through)
+	read := s.store.Entries
+	if request.GetForAudit() {
+		read = s.store.EntriesToAudit
+	}
+	entries, now, err := read(ctx, id, after, through)
 	if err != nil {
 		return nil, err
 	}
@@ -61,5 +65,7 @@ func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.Summari
 		EntryCount:    summary.EntryCount,
 		RestoredCount: summary.RestoredCount,
 		Adjustments:   wire.Each(summary.Adjustments, adjustmentToProto),
+
+		SettlementMissing: summary.SettlementMissing,
 	}, nil
 }

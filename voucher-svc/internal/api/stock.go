@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -65,11 +66,7 @@ func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]vouc
 			ledgerRepeats.Inc()
 		}
 	}
-	answers := make([][]voucher.Result, len(calls))
-	for i, call := range calls {
-		answers[i], results = results[:len(call)], results[len(call):]
-	}
-	return answers, nil
+	return together.Split(results, calls), nil
 }
 
 // RestoreStock puts the units of dead orders back on sale.
@@ -95,6 +92,17 @@ func (s *Server) SnapshotSales(ctx context.Context, request *voucherv1.SnapshotS
 		return &voucherv1.SnapshotSalesResponse{}, err
 	}
 	return &voucherv1.SnapshotSalesResponse{Snapshots: wire.Each(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now)}, nil
+}
+
+func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
+	return &voucherv1.SaleSnapshot{
+		Position:         positionToProto(s.Position()),
+		State:            voucherv1.VoucherState(s.State()),
+		BeginTime:        wire.Timestamp(s.BeginTime),
+		PerUserLimit:     s.PerUserLimit,
+		Hidden:           s.Hidden,
+		UnsettledUserIds: s.UnsettledUsers,
+	}
 }
 
 func checkCount[Item any](field string, items []Item) error {

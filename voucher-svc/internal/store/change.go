@@ -16,7 +16,7 @@ func adjustmentFields(a *voucher.Adjustment) []any {
 
 // Update gives voucher changes.ID the masked fields of changes.
 func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (v voucher.Voucher, err error) {
-	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		if v, err = lockVoucher(ctx, tx, changes.ID); err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []vouc
 
 // Adjust applies an adjustment, unless its request has been applied already.
 func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Voucher, err error) {
-	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		if v, err = lockVoucher(ctx, tx, a.VoucherID); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	if earlier, err := s.createdBy(ctx, draft, requestID); err != nil || earlier.ID != 0 {
 		return earlier, err
 	}
-	now, err := s.Now(ctx)
+	now, err := clock(ctx, s.saleWaits)
 	if err != nil {
 		return draft, err
 	}
@@ -25,8 +25,8 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	if err != nil {
 		return draft, err
 	}
-	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
-		_, err := mysqldb.Exec(ctx, tx, `INSERT INTO vouchers (
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
+		v.ID, err = mysqldb.Insert(ctx, tx, `INSERT INTO vouchers (
 			request_id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
 			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden
 			) VALUES (`+mysqldb.Repeat("?", 19)+")",
@@ -34,9 +34,6 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 			v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
 			v.TotalStock, v.TotalStock, v.TotalStock, v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
 		if err != nil {
-			return err
-		}
-		if v.ID, err = mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64], "SELECT LAST_INSERT_ID()"); err != nil {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO settlements (voucher_id) VALUES (?)", v.ID)
@@ -51,7 +48,7 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 // createdBy returns the zero voucher if requestID is new.
 func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
 	var stored []byte
-	v, err := mysqldb.QueryOne(ctx, s.queue, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
+	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
 		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
 		return v, reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)

@@ -34,7 +34,7 @@ func (s *Store) decrementShared(ctx context.Context, demands []demand) (results 
 	for i, d := range demands {
 		ids[i] = d.voucherID
 	}
-	err = mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
+	err = mysqldb.Transact(ctx, s.pools.Sale, func(tx mysqldb.Session) error {
 		results = make([][]voucher.Result, len(demands))
 		free, err := lockFreeSales(ctx, tx, ids)
 		if err != nil {
@@ -61,7 +61,7 @@ func (s *Store) decrementShared(ctx context.Context, demands []demand) (results 
 }
 
 func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
-	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		// The lock comes first: a key that is looked up without it may be taken a moment later.
 		sale, err := lockSale(ctx, tx, id)
 		if err != nil {

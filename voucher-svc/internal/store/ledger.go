@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -19,8 +18,12 @@ func entryFields(e *voucher.Entry) []any {
 }
 
 // Entries returns the ledger's entries in (after, through], and MySQL's time if there is one.
-func (s *Store) Entries(ctx context.Context, id, after, through int64) (entries []voucher.Entry, now time.Time, err error) {
-	entries, err = mysqldb.Query(ctx, s.db, func(e *voucher.Entry) []any { return append(entryFields(e), &now) },
+func (s *Store) Entries(ctx context.Context, id, after, through int64) ([]voucher.Entry, time.Time, error) {
+	return readEntries(ctx, s.pools.Background, id, after, through)
+}
+
+func readEntries(ctx context.Context, pool *mysqldb.Pool, id, after, through int64) (entries []voucher.Entry, now time.Time, err error) {
+	entries, err = mysqldb.Query(ctx, pool, func(e *voucher.Entry) []any { return append(entryFields(e), &now) },
 		"SELECT "+entryColumns+", restored, "+statementTime+" FROM ledger WHERE voucher_id = ? AND seq > ? AND seq <= ? ORDER BY seq",
 		id, after, through)
 	return entries, now, err
@@ -28,8 +31,8 @@ func (s *Store) Entries(ctx context.Context, id, after, through int64) (entries 
 
 // Unsettled returns up to limit ledgers that await a Settle, from after the given voucher.
 func (s *Store) Unsettled(ctx context.Context, afterID int64, limit int) ([]voucher.Position, error) {
-	return mysqldb.Query(ctx, s.db, func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
-		`SELECT id, settled_seq, last_seq FROM vouchers FORCE INDEX (by_unsettled) STRAIGHT_JOIN settlements ON voucher_id = id
+	return mysqldb.Query(ctx, s.pools.Background, func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
+		`SELECT id, COALESCE(settled_seq, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled) LEFT JOIN settlements ON voucher_id = id
 		WHERE unsettled = TRUE AND id > ? ORDER BY id LIMIT ?`, afterID, limit)
 }
 
@@ -42,25 +45,22 @@ func (s *Store) Settle(ctx context.Context, positions []voucher.Position) error 
 		claimed[p.VoucherID] = p.SettledSequence
 		ids = append(ids, p.VoucherID)
 	}
-	sales, err := s.Snapshots(ctx, ids)
+	sales, err := readSnapshots(ctx, s.pools.Background, ids)
 	if err != nil || len(sales) == 0 {
 		return err
 	}
-	var cases []any
+	var marks []any
 	for _, sale := range sales {
-		cases = append(cases, sale.ID, min(claimed[sale.ID], sale.LastSequence))
+		marks = append(marks, sale.ID, min(claimed[sale.ID], sale.LastSequence))
 	}
-	settled := "CASE %s" + strings.Repeat(" WHEN ? THEN ?", len(sales)) + " END"
-	list := "(" + mysqldb.Repeat("?", len(ids)) + ")"
-	args := mysqldb.Args(ids, cases...)
-	return mysqldb.Transact(ctx, s.db, func(tx mysqldb.Session) error {
-		_, err := mysqldb.Exec(ctx, tx,
-			"UPDATE settlements SET settled_seq = GREATEST(settled_seq, "+fmt.Sprintf(settled, "voucher_id")+") WHERE voucher_id IN "+list, args...)
+	return mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
+		_, err := mysqldb.Exec(ctx, tx, "INSERT INTO settlements (voucher_id, settled_seq) VALUES "+mysqldb.Repeat("(?,?)", len(sales))+
+			" ON DUPLICATE KEY UPDATE settled_seq = GREATEST(settled_seq, VALUES(settled_seq))", marks...)
 		if err != nil {
 			return err
 		}
-		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64],
-			"SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = "+fmt.Sprintf(settled, "id")+" AND id IN "+list+" FOR UPDATE SKIP LOCKED", args...)
+		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64], "SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = CASE id"+
+			strings.Repeat(" WHEN ? THEN ?", len(sales))+" END AND id IN ("+mysqldb.Repeat("?", len(ids))+") FOR UPDATE SKIP LOCKED", mysqldb.Args(ids, marks...)...)
 		if err != nil || len(done) == 0 {
 			return err
 		}

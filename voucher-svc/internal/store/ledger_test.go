@@ -50,3 +50,33 @@ func TestSettling(t *testing.T) {
 	release()
 	assert.Empty(t, settle(3))
 }
+
+func TestAVoucherThatLostItsSettlementRowStillSellsAndSettles(t *testing.T) {
+	f := open(t)
+	id := f.create(draft(9))
+	_, err := f.db.Exec("DELETE FROM settlements")
+	require.NoError(t, err)
+	assert.True(t, f.summary(id).SettlementMissing)
+	snapshots, err := f.Snapshots(t.Context(), []int64{id})
+	require.NoError(t, err)
+	assert.Len(t, snapshots, 1)
+
+	f.decrement(id, purchase("a", 1))
+	unsettled, err := f.Unsettled(t.Context(), 0, 10)
+	require.NoError(t, err)
+	assert.Equal(t, []voucher.Position{{VoucherID: id, LastSequence: 1}}, unsettled)
+	require.NoError(t, f.Settle(t.Context(), []voucher.Position{{VoucherID: id, SettledSequence: 1}}))
+	assert.False(t, f.summary(id).SettlementMissing)
+}
+
+func TestASnapshotNamesTheUnsettledUsersOfASaleThatRefuses(t *testing.T) {
+	f := open(t)
+	soldOut, onSale := f.create(draft(3)), f.create(draft(3))
+	f.decrement(soldOut, purchase("a", 1), purchase("b", 2), purchase("c", 3))
+	f.decrement(onSale, purchase("d", 4))
+	require.NoError(t, f.Settle(t.Context(), []voucher.Position{{VoucherID: soldOut, SettledSequence: 1}}))
+	snapshots, err := f.Snapshots(t.Context(), []int64{soldOut, onSale})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"b", "c"}, snapshots[0].UnsettledUsers)
+	assert.Empty(t, snapshots[1].UnsettledUsers)
+}

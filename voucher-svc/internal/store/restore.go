@@ -8,7 +8,7 @@ import (
 
 // Restore puts the units of these orders back on sale, and returns how many were not back already.
 func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restored int64, err error) {
-	err = s.queue.Transact(ctx, func(tx mysqldb.Session) error {
+	err = mysqldb.Transact(ctx, s.backgroundWaits, func(tx mysqldb.Session) error {
 		if _, err := lockSale(ctx, tx, id); err != nil {
 			return err
 		}

@@ -5,13 +5,13 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"io/fs"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/pkg/batch"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -26,14 +26,18 @@ const sharedTimeout = 3 * time.Second
 
 // Store is the voucher database.
 type Store struct {
-	db     *sql.DB
-	queue  mysqldb.Queue
+	pools mysqldb.Pools
+	// These are the parts of two pools that may wait for a voucher's row.
+	saleWaits, backgroundWaits *mysqldb.Pool
+
+	lists  together.Read[listing, []voucher.Voucher]
 	shared *batch.Batcher[demand, []voucher.Result]
 }
 
-// New returns a Store on db.
-func New(db *sql.DB) *Store {
-	s := &Store{db: db, queue: mysqldb.NewQueue(db)}
+// New returns a Store on pools.
+func New(pools mysqldb.Pools) *Store {
+	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75)}
+	s.lists = together.Identical("voucher_list", s.list)
 	s.shared = batch.New(telemetry.Stage("shared_transaction", sharedTimeout), s.decrementShared)
 	return s
 }
@@ -62,7 +66,11 @@ func voucherFields(v *voucher.Voucher) []any {
 
 // Now returns the time on the clock that opens and closes sales.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
-	return mysqldb.QueryOne(ctx, s.queue, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
+	return clock(ctx, s.pools.Reads)
+}
+
+func clock(ctx context.Context, session mysqldb.Session) (time.Time, error) {
+	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
 }
 
 func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {

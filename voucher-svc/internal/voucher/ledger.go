@@ -42,6 +42,8 @@ type Position struct {
 type Snapshot struct {
 	Sale
 	SettledSequence int64
+	// UnsettledUsers has the user of each entry past SettledSequence, or of none.
+	UnsettledUsers []string
 }
 
 // Position returns the position of the snapshot's ledger.
@@ -57,4 +59,6 @@ type Summary struct {
 	EntryCount      int64
 	RestoredCount   int64
 	Adjustments     []Adjustment
+	// SettlementMissing means that SettledSequence has been lost.
+	SettlementMissing bool
 }

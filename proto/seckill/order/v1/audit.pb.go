@@ -52,6 +52,8 @@ const (
 	DiscrepancyKind_DISCREPANCY_KIND_OVER_LIMIT DiscrepancyKind = 11
 	// One request made several orders.
 	DiscrepancyKind_DISCREPANCY_KIND_DUPLICATE_REQUEST DiscrepancyKind = 12
+	// The voucher has lost its row in the table settlements.
+	DiscrepancyKind_DISCREPANCY_KIND_MISSING_SETTLEMENT DiscrepancyKind = 13
 )
 
 // Enum value maps for DiscrepancyKind.
@@ -70,6 +72,7 @@ var (
 		10: "DISCREPANCY_KIND_STUCK_IN_TRANSIT",
 		11: "DISCREPANCY_KIND_OVER_LIMIT",
 		12: "DISCREPANCY_KIND_DUPLICATE_REQUEST",
+		13: "DISCREPANCY_KIND_MISSING_SETTLEMENT",
 	}
 	DiscrepancyKind_value = map[string]int32{
 		"DISCREPANCY_KIND_UNSPECIFIED":         0,
@@ -85,6 +88,7 @@ var (
 		"DISCREPANCY_KIND_STUCK_IN_TRANSIT":    10,
 		"DISCREPANCY_KIND_OVER_LIMIT":          11,
 		"DISCREPANCY_KIND_DUPLICATE_REQUEST":   12,
+		"DISCREPANCY_KIND_MISSING_SETTLEMENT":  13,
 	}
 )
 
@@ -141,7 +145,7 @@ type Audit struct {
 	PendingRestores int64 `protobuf:"varint,10,opt,name=pending_restores,json=pendingRestores,proto3" json:"pending_restores,omitempty"`
 	// How many discrepancies there are.
 	DiscrepancyCount int64 `protobuf:"varint,11,opt,name=discrepancy_count,json=discrepancyCount,proto3" json:"discrepancy_count,omitempty"`
-	// The first 100 of each kind.
+	// At most 100 of each kind.
 	Discrepancies []*Discrepancy `protobuf:"bytes,12,rep,name=discrepancies,proto3" json:"discrepancies,omitempty"`
 	// Every change to the total stock, oldest first.
 	Adjustments   []*v1.StockAdjustment `protobuf:"bytes,13,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
@@ -373,7 +377,7 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\x04kind\x18\x01 \x01(\x0e2!.seckill.order.v1.DiscrepancyKindR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +
 	"\border_id\x18\x03 \x01(\x03R\aorderId\x12\x17\n" +
-	"\auser_id\x18\x04 \x01(\tR\x06userId*\xf2\x03\n" +
+	"\auser_id\x18\x04 \x01(\tR\x06userId*\x9b\x04\n" +
 	"\x0fDiscrepancyKind\x12 \n" +
 	"\x1cDISCREPANCY_KIND_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19DISCREPANCY_KIND_OVERSOLD\x10\x01\x12#\n" +
@@ -388,7 +392,8 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"!DISCREPANCY_KIND_STUCK_IN_TRANSIT\x10\n" +
 	"\x12\x1f\n" +
 	"\x1bDISCREPANCY_KIND_OVER_LIMIT\x10\v\x12&\n" +
-	"\"DISCREPANCY_KIND_DUPLICATE_REQUEST\x10\fBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\"DISCREPANCY_KIND_DUPLICATE_REQUEST\x10\f\x12'\n" +
+	"#DISCREPANCY_KIND_MISSING_SETTLEMENT\x10\rBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_audit_proto_rawDescOnce sync.Once

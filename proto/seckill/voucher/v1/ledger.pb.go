@@ -439,9 +439,12 @@ type SaleSnapshot struct {
 	// Live orders that one user may hold.
 	PerUserLimit int32 `protobuf:"varint,4,opt,name=per_user_limit,json=perUserLimit,proto3" json:"per_user_limit,omitempty"`
 	// Whether buyers' own tokens are shut out.
-	Hidden        bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Hidden bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// The user of each entry after position.settled_sequence, or of none if there are too many.
+	// Trust the list only if it has one name for each such entry.
+	UnsettledUserIds []string `protobuf:"bytes,6,rep,name=unsettled_user_ids,json=unsettledUserIds,proto3" json:"unsettled_user_ids,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *SaleSnapshot) Reset() {
@@ -509,6 +512,13 @@ func (x *SaleSnapshot) GetHidden() bool {
 	return false
 }
 
+func (x *SaleSnapshot) GetUnsettledUserIds() []string {
+	if x != nil {
+		return x.UnsettledUserIds
+	}
+	return nil
+}
+
 var File_seckill_voucher_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
@@ -543,14 +553,15 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +
 	"\x10settled_sequence\x18\x02 \x01(\x03R\x0fsettledSequence\x12#\n" +
-	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xff\x01\n" +
+	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xad\x02\n" +
 	"\fSaleSnapshot\x12>\n" +
 	"\bposition\x18\x01 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x126\n" +
 	"\x05state\x18\x02 \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\x129\n" +
 	"\n" +
 	"begin_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tbeginTime\x12$\n" +
 	"\x0eper_user_limit\x18\x04 \x01(\x05R\fperUserLimit\x12\x16\n" +
-	"\x06hidden\x18\x05 \x01(\bR\x06hidden*\xb3\x02\n" +
+	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12,\n" +
+	"\x12unsettled_user_ids\x18\x06 \x03(\tR\x10unsettledUserIds*\xb3\x02\n" +
 	"\x0fPurchaseOutcome\x12 \n" +
 	"\x1cPURCHASE_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16PURCHASE_OUTCOME_TAKEN\x10\x01\x12\"\n" +

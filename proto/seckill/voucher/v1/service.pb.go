@@ -1058,8 +1058,10 @@ type ListLedgerEntriesRequest struct {
 	AfterSequence int64 `protobuf:"varint,2,opt,name=after_sequence,json=afterSequence,proto3" json:"after_sequence,omitempty"`
 	// The range ends with this entry, at most 1,000 later.
 	ThroughSequence int64 `protobuf:"varint,3,opt,name=through_sequence,json=throughSequence,proto3" json:"through_sequence,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Set by an audit, whose reads give way to a sale and to recovery.
+	ForAudit      bool `protobuf:"varint,4,opt,name=for_audit,json=forAudit,proto3" json:"for_audit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListLedgerEntriesRequest) Reset() {
@@ -1111,6 +1113,13 @@ func (x *ListLedgerEntriesRequest) GetThroughSequence() int64 {
 		return x.ThroughSequence
 	}
 	return 0
+}
+
+func (x *ListLedgerEntriesRequest) GetForAudit() bool {
+	if x != nil {
+		return x.ForAudit
+	}
+	return false
 }
 
 type ListLedgerEntriesResponse struct {
@@ -1306,9 +1315,11 @@ type SummarizeLedgerResponse struct {
 	// Those whose unit went back on sale.
 	RestoredCount int64 `protobuf:"varint,5,opt,name=restored_count,json=restoredCount,proto3" json:"restored_count,omitempty"`
 	// Every change to the total stock, oldest first.
-	Adjustments   []*StockAdjustment `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Adjustments []*StockAdjustment `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
+	// The voucher has lost its row in the table settlements, so nothing counts as settled.
+	SettlementMissing bool `protobuf:"varint,7,opt,name=settlement_missing,json=settlementMissing,proto3" json:"settlement_missing,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *SummarizeLedgerResponse) Reset() {
@@ -1383,6 +1394,13 @@ func (x *SummarizeLedgerResponse) GetAdjustments() []*StockAdjustment {
 	return nil
 }
 
+func (x *SummarizeLedgerResponse) GetSettlementMissing() bool {
+	if x != nil {
+		return x.SettlementMissing
+	}
+	return false
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
@@ -1455,12 +1473,13 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x1bListUnsettledLedgersRequest\x12(\n" +
 	"\x10after_voucher_id\x18\x01 \x01(\x03R\x0eafterVoucherId\"`\n" +
 	"\x1cListUnsettledLedgersResponse\x12@\n" +
-	"\tpositions\x18\x01 \x03(\v2\".seckill.voucher.v1.LedgerPositionR\tpositions\"\x8b\x01\n" +
+	"\tpositions\x18\x01 \x03(\v2\".seckill.voucher.v1.LedgerPositionR\tpositions\"\xa8\x01\n" +
 	"\x18ListLedgerEntriesRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12%\n" +
 	"\x0eafter_sequence\x18\x02 \x01(\x03R\rafterSequence\x12)\n" +
-	"\x10through_sequence\x18\x03 \x01(\x03R\x0fthroughSequence\"\x93\x01\n" +
+	"\x10through_sequence\x18\x03 \x01(\x03R\x0fthroughSequence\x12\x1b\n" +
+	"\tfor_audit\x18\x04 \x01(\bR\bforAudit\"\x93\x01\n" +
 	"\x19ListLedgerEntriesResponse\x129\n" +
 	"\aentries\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.LedgerEntryR\aentries\x12;\n" +
 	"\vserver_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -1470,7 +1489,7 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x15SettleLedgersResponse\"7\n" +
 	"\x16SummarizeLedgerRequest\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\xc4\x02\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\xf3\x02\n" +
 	"\x17SummarizeLedgerResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12>\n" +
 	"\bposition\x18\x02 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x12#\n" +
@@ -1478,7 +1497,8 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\ventry_count\x18\x04 \x01(\x03R\n" +
 	"entryCount\x12%\n" +
 	"\x0erestored_count\x18\x05 \x01(\x03R\rrestoredCount\x12E\n" +
-	"\vadjustments\x18\x06 \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments2\xd2\n" +
+	"\vadjustments\x18\x06 \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12-\n" +
+	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing2\xd2\n" +
 	"\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +

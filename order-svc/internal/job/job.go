@@ -1,4 +1,5 @@
-package reconcile
+// Package job repeats background work on one replica at a time.
+package job
 
 import (
 	"context"
@@ -30,28 +31,29 @@ var (
 	}, []string{"task"})
 )
 
-// job repeats a pass on one replica at a time.
+// Pass does a bounded amount of work, and reports whether more is waiting.
+// Two at once must be harmless: the lease only saves work.
+type Pass func(context.Context) (more bool, err error)
+
 type job struct {
-	name string
-	// pass does a bounded amount of work, and reports whether more is waiting.
-	pass        func(context.Context) (more bool, err error)
+	pass        Pass
 	lastSuccess prometheus.Gauge
 	failures    prometheus.Counter
+	log         *slog.Logger
 	logs        rate.Sometimes
 }
 
-func newJob(name string, pass func(context.Context) (bool, error)) *job {
-	return &job{name, pass, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), rate.Sometimes{Interval: 5 * time.Second}}
-}
-
-func (j *job) run(ctx context.Context, locker lock.Locker) {
+// Run repeats pass until ctx ends, five times a second or for as long as more is waiting.
+// The name labels its lease, its metrics and its log lines.
+func Run(ctx context.Context, locker lock.Locker, name string, pass Pass) {
+	j := job{pass, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), slog.With("task", name), rate.Sometimes{Interval: 5 * time.Second}}
 	for ctx.Err() == nil {
-		held, err := locker.Lock(ctx, "seckill:lock:job:"+j.name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
+		held, err := locker.Lock(ctx, "seckill:lock:job:"+name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
 		switch {
 		case err == nil:
 			j.repeat(held.Context())
 			_ = held.Unlock() // the lease ends by itself if this fails
-		case errors.Is(err, lock.ErrUnavailable): // the lease only saves work, so go on without it
+		case errors.Is(err, lock.ErrUnavailable): // go on without the lease
 			term, cancel := context.WithTimeout(ctx, unlockedTerm)
 			j.repeat(term)
 			cancel()
@@ -69,7 +71,7 @@ func (j *job) repeat(ctx context.Context) {
 		if err != nil {
 			if ctx.Err() == nil {
 				j.failures.Inc()
-				j.logs.Do(func() { slog.Error("background work is failing", "task", j.name, "error", err) })
+				j.logs.Do(func() { j.log.Error("background work is failing", "error", err) })
 			}
 			return
 		}

@@ -1,0 +1,58 @@
+package mysqldb_test
+
+import (
+	"maps"
+	"sync"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/testenv"
+)
+
+func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
+	t.Parallel()
+	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t)}, Migrations: counters}
+	var replicas sync.WaitGroup
+	for range 5 {
+		replicas.Go(func() { assert.NoError(t, schema.Migrate(t.Context())) })
+	}
+	replicas.Wait()
+	assert.NoError(t, schema.Check(t.Context()))
+
+	older := mysqldb.Schema{Config: schema.Config, Migrations: fstest.MapFS{"1_create.sql": counters["1_create.sql"]}}
+	assert.NoError(t, older.Check(t.Context()), "the previous release still starts during a rollout")
+	assert.NoError(t, older.Migrate(t.Context()))
+
+	schema.Config.DSN = testenv.Database(t)
+	assert.ErrorContains(t, schema.Check(t.Context()), "migrate command")
+}
+
+func TestAMigrationGivesWayToTheSale(t *testing.T) {
+	t.Parallel()
+	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: counters}
+	require.NoError(t, schema.Migrate(t.Context()))
+	pools, db := dbtest.Connect(t, schema.Config)
+	longRead, err := db.Begin()
+	require.NoError(t, err)
+	_, err = longRead.Exec("SET wait_timeout = 600")
+	require.NoError(t, err)
+	_, err = longRead.Exec("SELECT * FROM counters")
+	require.NoError(t, err)
+
+	next := maps.Clone(counters)
+	next["3_alter.sql"] = &fstest.MapFile{Data: []byte("-- +goose Up\nALTER TABLE counters ADD COLUMN extra INT;")}
+	schema.Migrations = next
+	migrated := make(chan error, 1)
+	go func() { migrated <- schema.Migrate(t.Context()) }()
+	require.Eventually(t, func() bool { return running(t, db, "ALTER TABLE") == 1 }, time.Minute, time.Millisecond)
+
+	assert.NoError(t, count(t.Context(), pools.Sale, 0), "while the long read goes on")
+	require.NoError(t, longRead.Commit())
+	assert.NoError(t, <-migrated)
+}

@@ -1,0 +1,111 @@
+package mysqldb
+
+import (
+	"context"
+	"strings"
+)
+
+// Window is how many entries of an index one statement of a list, an audit or a sweep may pass.
+const Window = 5000
+
+// Range is the entries of an index that MySQL can reach without passing any other.
+type Range struct {
+	Table, Index string
+	Where        Where
+}
+
+func (r Range) from(conditions ...Where) (clauses string, args []any) {
+	where := All(r.Where, All(conditions...))
+	return " FROM " + r.Table + " FORCE INDEX (" + r.Index + ") WHERE TRUE" + where.SQL, where.Args
+}
+
+// Count counts the range's entries, and stops at limit.
+func (r Range) Count(ctx context.Context, session Session, limit int) (int, error) {
+	from, args := r.from()
+	return QueryOne(ctx, session, nil, Column[int], "SELECT COUNT(*) FROM (SELECT 1"+from+" LIMIT ?) AS entries", append(args, limit)...)
+}
+
+// Place is a point in a Walk: a value for each column of its Key. Nil is before the first row.
+type Place []any
+
+// Walk is a query that is answered in bounded statements, however few rows match it.
+type Walk[Row any] struct {
+	Range
+	// Key is the columns that order the rows. They must be unique together.
+	Key        []string
+	Descending bool
+	// Filter is what the range does not cover.
+	Filter  Where
+	Columns string
+	Fields  func(*Row) []any
+}
+
+// Page returns the first limit rows after a place, and fewer only if there are no more.
+// The index must be in the order of Key.
+func (w Walk[Row]) Page(ctx context.Context, session Session, after Place, limit int) (page []Row, err error) {
+	if w.Filter.SQL == "" {
+		return w.Sorted(ctx, session, after, limit)
+	}
+	for {
+		edge, err := w.edge(ctx, session, after)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := w.read(ctx, session, limit-len(page), w.past(after), w.through(edge))
+		if page = append(page, rows...); err != nil || edge == nil || len(page) == limit {
+			return page, err
+		}
+		after = edge
+	}
+}
+
+// Sorted is Page in one statement, for a range in any order that is known to fit a Window.
+func (w Walk[Row]) Sorted(ctx context.Context, session Session, after Place, limit int) ([]Row, error) {
+	return w.read(ctx, session, limit, w.past(after))
+}
+
+func (w Walk[Row]) read(ctx context.Context, session Session, limit int, bounds ...Where) ([]Row, error) {
+	from, args := w.from(All(bounds...), w.Filter)
+	return Query(ctx, session, w.Fields, "SELECT "+w.Columns+from+w.orderBy()+" LIMIT ?", append(args, limit)...)
+}
+
+// edge returns the place that lies a Window after another, or nil if the range ends sooner.
+func (w Walk[Row]) edge(ctx context.Context, session Session, after Place) (Place, error) {
+	from, args := w.from(w.past(after))
+	return QueryOne(ctx, session, nil, func(place *Place) (fields []any) {
+		*place = make(Place, len(w.Key))
+		for i := range *place {
+			fields = append(fields, &(*place)[i])
+		}
+		return fields
+	}, "SELECT "+strings.Join(w.Key, ", ")+from+w.orderBy()+" LIMIT 1 OFFSET ?", append(args, Window-1)...)
+}
+
+func (w Walk[Row]) orderBy() string {
+	if w.Descending {
+		return " ORDER BY " + strings.Join(w.Key, " DESC, ") + " DESC"
+	}
+	return " ORDER BY " + strings.Join(w.Key, ", ")
+}
+
+func (w Walk[Row]) past(place Place) Where { return w.compare(place, !w.Descending, "") }
+
+func (w Walk[Row]) through(place Place) Where { return w.compare(place, w.Descending, "=") }
+
+// compare spells (a, b) > (?, ?) as a > ? OR a = ? AND b > ?, since only that becomes a range of the index.
+func (w Walk[Row]) compare(place Place, greater bool, orEqual string) Where {
+	if place == nil {
+		return Where{}
+	}
+	operator := " <"
+	if greater {
+		operator = " >"
+	}
+	last := len(w.Key) - 1
+	condition, args := w.Key[last]+operator+orEqual+" ?", []any{place[last]}
+	for i := last - 1; i >= 0; i-- {
+		condition = "(" + w.Key[i] + operator + " ? OR " + w.Key[i] + " = ? AND " + condition + ")"
+		args = Args(args, place[i], place[i])
+	}
+	return If(true, condition, args...)
+}

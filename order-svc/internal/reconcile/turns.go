@@ -1,0 +1,43 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seckill/seckill/order-svc/internal/store"
+)
+
+const (
+	// turn is how long a pass serves chores in the order of their age.
+	turn = 150 * time.Millisecond
+	// crowd is how many chores make a voucher wait for the next pass, once the turn is over.
+	crowd = pageSize / 10
+)
+
+// takeTurns is a pass that reaches every voucher that has chores, however many another has.
+// Work names the vouchers that it failed on, which are then passed over too.
+func takeTurns(ctx context.Context, list store.Chores, work func(context.Context, []store.Chore) (failed []int64, err error)) (more bool, err error) {
+	began, served, passedOver := time.Now(), map[int64]int{}, map[int64]bool{}
+	for after := (store.Chore{}); ; {
+		page, listErr := list(ctx, after, slices.Collect(maps.Keys(passedOver)), pageSize)
+		if listErr != nil || len(page) == 0 {
+			return more, errors.Join(err, listErr)
+		}
+		failed, workErr := work(ctx, page)
+		if err = errors.Join(err, workErr); len(page) < pageSize {
+			return more, err
+		}
+		for _, id := range failed {
+			passedOver[id] = true
+		}
+		for _, chore := range page {
+			if served[chore.VoucherID]++; served[chore.VoucherID] >= crowd && time.Since(began) > turn {
+				passedOver[chore.VoucherID], more = true, true
+			}
+		}
+		after = page[len(page)-1]
+	}
+}

@@ -1,0 +1,19 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+// Through Change, chance decides which changes share a transaction. These let a test choose.
+
+type SharedChange = change
+
+func ChangeOf(id int64, step order.Step) SharedChange { return change{id, step} }
+
+func (s *Store) ChangeTogether(ctx context.Context, changes ...SharedChange) (refusals []error, err error) {
+	outcomes, err := apply(ctx, s.pools.Sale, skipLocked, changes)
+	return wire.Each(outcomes, func(o outcome) error { return o.refusal }), err
+}

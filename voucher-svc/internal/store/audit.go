@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// EntriesToAudit is Entries on the readers' connections.
+func (s *Store) EntriesToAudit(ctx context.Context, id, after, through int64) ([]voucher.Entry, time.Time, error) {
+	return readEntries(ctx, s.pools.Scans, id, after, through)
+}
+
+// Summarize takes no lock. Its figures agree because they are all of one instant.
+func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summary, err error) {
+	err = mysqldb.AtOneInstant(ctx, s.pools.Scans, func(instant mysqldb.Session) error {
+		summary, err = mysqldb.QueryOne(ctx, instant, voucher.NotFound(id), func(s *voucher.Summary) []any {
+			return append(voucherFields(&s.Voucher), &s.InitialStock, &s.SettledSequence, &s.SettlementMissing)
+		}, "SELECT "+voucherColumns+statementTime+`, initial_stock, COALESCE(settled_seq, 0), settled_seq IS NULL
+			FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id = ?`, id)
+		if err != nil {
+			return err
+		}
+		summary.Adjustments, err = mysqldb.Query(ctx, instant, adjustmentFields,
+			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? ORDER BY id LIMIT ?", id, voucher.MaxAdjustments)
+		if err != nil {
+			return err
+		}
+		return countEntries(ctx, instant, &summary)
+	})
+	return summary, err
+}
+
+// countEntries goes a window at a time. The last is open, for entries that should not exist.
+func countEntries(ctx context.Context, instant mysqldb.Session, summary *voucher.Summary) error {
+	type count struct{ entries, restored int64 }
+	for after, through := int64(0), int64(0); through < math.MaxInt64; after = through {
+		if through += mysqldb.Window; through >= summary.Voucher.LastSequence {
+			through = math.MaxInt64
+		}
+		window, err := mysqldb.QueryOne(ctx, instant, nil, func(c *count) []any { return []any{&c.entries, &c.restored} },
+			"SELECT COUNT(*), COALESCE(SUM(restored), 0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
+			summary.Voucher.ID, after, through)
+		if err != nil {
+			return err
+		}
+		summary.EntryCount += window.entries
+		summary.RestoredCount += window.restored
+	}
+	return nil
+}
