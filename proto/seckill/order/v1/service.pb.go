@@ -494,7 +494,7 @@ type RedeemOrderRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order to redeem. Give this or redeem_code; given both, they must agree.
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
-	// The order's code. Case, spaces and dashes do not matter.
+	// The order's code. Only its Latin letters and digits count, in either case.
 	RedeemCode string `protobuf:"bytes,2,opt,name=redeem_code,json=redeemCode,proto3" json:"redeem_code,omitempty"`
 	// Required; at most 128 bytes. It tells a retry from a second use.
 	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
