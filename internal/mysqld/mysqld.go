@@ -52,7 +52,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	}
 	data, log := filepath.Join(dir, "data"), filepath.Join(dir, "mysqld.log")
 	if err := program.initialize(ctx, data, log); err != nil {
-		return nil, fmt.Errorf("initialise MySQL's data directory: %w", err)
+		return nil, fmt.Errorf("initialise MySQL's data directory: %w", program.explain(err))
 	}
 
 	s := &Server{port: cfg.Port, password: rand.Text()}
@@ -75,7 +75,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	}, cfg.Args)
 	s.Server, err = process.StartServer(ctx, process.Config{Path: program.path, Args: args, Log: log}, cfg.Port, s.ping)
 	if err != nil {
-		return nil, err
+		return nil, program.explain(err)
 	}
 	return s, nil
 }

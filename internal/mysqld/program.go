@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/seckill/seckill/internal/process"
 )
@@ -15,6 +16,13 @@ const installAdvice = `Install MySQL 8.4 or later, or MariaDB 10.11 or later, wi
     sudo apt-get install mariadb-server
     brew install mysql
     micromamba create -p %q -c conda-forge mysql-server redis-server`
+
+const appArmorAdvice = `%s has the AppArmor profile %s, which may keep it
+out of every data directory but the system's. If it was denied permission, put a server without a profile first on PATH:
+    micromamba create -p %[3]q -c conda-forge mysql-server redis-server
+    export PATH=%[4]q:"$PATH"`
+
+var appArmorProfiles = "/etc/apparmor.d"
 
 // ownTempDir keeps temporary tables in the data directory. A starting server deletes
 // all that it finds in its temporary directory, whichever server they belong to.
@@ -36,6 +44,21 @@ func findProgram(ctx context.Context) (program, error) {
 		return program{}, fmt.Errorf("%s --version: %w: %s", path, err, version)
 	}
 	return program{path: path, mariaDB: bytes.Contains(version, []byte("MariaDB"))}, nil
+}
+
+// explain adds the likely cause to a failed start of a confined server, such as
+// Ubuntu's. Its own log says only "Permission denied", even to root.
+func (p program) explain(failure error) error {
+	path, err := filepath.EvalSymlinks(p.path)
+	if err != nil {
+		return failure
+	}
+	profile := filepath.Join(appArmorProfiles, strings.ReplaceAll(path[1:], "/", "."))
+	if _, err := os.Stat(profile); err != nil {
+		return failure
+	}
+	servers := filepath.Join(process.CacheDir(), "servers")
+	return fmt.Errorf("%w\n%s", failure, fmt.Sprintf(appArmorAdvice, path, profile, servers, filepath.Join(servers, "bin")))
 }
 
 // commonArgs must come first: the servers see --no-defaults nowhere else.
