@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/seckill/seckill/internal/mysqld"
 	"github.com/seckill/seckill/internal/process"
 	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/redisdb"
 	"github.com/seckill/seckill/internal/tlsfiles"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
@@ -33,16 +36,13 @@ func TestTLSEverywhere(t *testing.T) {
 	}))(t)
 	t.Cleanup(database.Kill)
 	orderDSN, voucherDSN := tlsOnlyDSN(t, database, "orders"), tlsOnlyDSN(t, database, "vouchers")
-	redisPort := must(process.FreePort())(t)
-	cache := must(redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir(), Args: []string{
-		"--tls-port", strconv.Itoa(redisPort), "--tls-cert-file", ours.Cert, "--tls-key-file", ours.Key, "--tls-auth-clients", "no",
-	}}))(t)
-	t.Cleanup(cache.Kill)
+	cache, secureURL := tlsRedis(t, ours)
 
-	redisURL := "SECKILL_REDIS_URL=rediss://" + process.Addr(redisPort)
+	redisURL := "SECKILL_REDIS_URL=" + secureURL
 	both := []string{
 		"SECKILL_TLS_CERT=" + ours.Cert, "SECKILL_TLS_KEY=" + ours.Key,
 		"SECKILL_MYSQL_TLS_CA=" + ours.CA, redisURL, "SECKILL_REDIS_TLS_CA=" + ours.CA,
+		"SECKILL_REDIS_TLS_CERT=" + ours.Cert, "SECKILL_REDIS_TLS_KEY=" + ours.Key,
 	}
 	trusting := must(tlsfiles.Load(ours.CA, "", ""))(t)
 	s := harness.Start(t, stack.Config{
@@ -102,6 +102,72 @@ func TestTLSEverywhere(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestRedisOverTLSServesTheFirstCommandsAfterItsIdleTimeout(t *testing.T) {
+	t.Parallel()
+	ours := certs.New(t)
+	server, url := tlsRedis(t, ours, "--timeout", "1")
+	cache := must(redisdb.Open(redisdb.Config{URL: url, TLSCA: ours.CA, TLSCert: ours.Cert, TLSKey: ours.Key}))(t)
+	defer cache.Close()
+	useBothPools := func() {
+		assert.NoError(t, cache.Ping(t.Context()).Err())
+		assert.NoError(t, failure(cache.Pipelined(t.Context(), func(p redis.Pipeliner) error { return p.Ping(t.Context()).Err() })))
+	}
+	observer := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	defer observer.Close()
+
+	useBothPools()
+	harness.Await(t, "Redis closes the idle connections", func() bool {
+		return observer.InfoMap(t.Context(), "clients").Item("Clients", "connected_clients") == "1"
+	})
+	useBothPools()
+}
+
+func TestRenewedCertificateNeedsNoRestart(t *testing.T) {
+	t.Parallel()
+	overwrite := func(t *testing.T, file, source string) {
+		require.NoError(t, os.WriteFile(file, must(os.ReadFile(source))(t), 0o600))
+	}
+
+	t.Run("a server's", func(t *testing.T) {
+		files, renewed, addr := certs.New(t), certs.New(t), harness.FreeAddr(t)
+		replica := harness.Launch(t, "voucher-svc serve", append(validSettings(t),
+			"SECKILL_LISTEN="+addr, "SECKILL_TLS_CERT="+files.Cert, "SECKILL_TLS_KEY="+files.Key)...)
+		replica.AwaitLog(t, "listening")
+		handshake := func(authority string) {
+			t.Helper()
+			must(tls.Dial("tcp", addr, must(tlsfiles.Load(authority, "", ""))(t)))(t).Close()
+		}
+
+		overwrite(t, files.Cert, renewed.Cert)
+		handshake(files.CA)
+		replica.AwaitLog(t, "the previous one stays in use")
+		overwrite(t, files.Key, renewed.Key)
+		handshake(renewed.CA)
+	})
+
+	t.Run("a client's", func(t *testing.T) {
+		files, renewed := certs.New(t), certs.New(t)
+		_, url := tlsRedis(t, renewed)
+		cache := must(redisdb.Open(redisdb.Config{URL: url, TLSCA: renewed.CA, TLSCert: files.Cert, TLSKey: files.Key}))(t)
+		defer cache.Close()
+		require.Error(t, cache.Ping(t.Context()).Err())
+
+		overwrite(t, files.Cert, renewed.Cert)
+		overwrite(t, files.Key, renewed.Key)
+		assert.NoError(t, cache.Ping(t.Context()).Err())
+	})
+}
+
+// tlsRedis starts a Redis with a second port, for TLS. By its own default it demands a client certificate there.
+func tlsRedis(t *testing.T, files certs.Set, args ...string) (server *redisd.Server, url string) {
+	port := must(process.FreePort())(t)
+	server = must(redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir(), Args: append(args,
+		"--tls-port", strconv.Itoa(port), "--tls-cert-file", files.Cert, "--tls-key-file", files.Key, "--tls-ca-cert-file", files.CA,
+	)}))(t)
+	t.Cleanup(server.Kill)
+	return server, "rediss://" + process.Addr(port)
 }
 
 // tlsOnlyDSN creates a database, and an account for it that MySQL refuses in plaintext.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,10 +26,16 @@ const (
 	noResends = -1 // a command resent after a lost reply would run twice
 )
 
+// Over TLS the library cannot see that Redis has closed an idle connection. So it
+// drops one first, just before the shortest timeout that Redis can be given.
+const maxTLSIdle = 900 * time.Millisecond
+
 // Config holds the flags for Redis.
 type Config struct {
-	URL   string `name:"redis-url" placeholder:"URL" help:"redis://host:6379, redis+sentinel://host:26379?master_name=NAME or redis+cluster://host:6379; rediss for TLS; &addr=host:port for more nodes."`
-	TLSCA string `name:"redis-tls-ca" placeholder:"FILE" help:"Authorities to trust for a rediss URL, in place of the system's."`
+	URL     string `name:"redis-url" placeholder:"URL" help:"redis://host:6379, redis+sentinel://host:26379?master_name=NAME or redis+cluster://host:6379; rediss for TLS; &addr=host:port for more nodes."`
+	TLSCA   string `name:"redis-tls-ca" placeholder:"FILE" help:"Authorities to trust for a rediss URL, in place of the system's."`
+	TLSCert string `name:"redis-tls-cert" placeholder:"FILE" help:"Present this client certificate to Redis."`
+	TLSKey  string `name:"redis-tls-key" placeholder:"FILE" help:"The certificate's private key."`
 }
 
 func init() { redis.SetLogger(debugLog{}) }
@@ -40,13 +47,16 @@ func Open(config Config) (redis.UniversalClient, error) {
 		// The parser's message would quote the password.
 		return nil, errors.New("--redis-url must look like redis://:password@host:6379")
 	}
-	trust, err := tlsfiles.Load(config.TLSCA, "", "")
+	trust, err := tlsfiles.Load(config.TLSCA, config.TLSCert, config.TLSKey)
 	if err != nil {
-		return nil, fmt.Errorf("--redis-tls-ca: %w", err)
+		return nil, fmt.Errorf("--redis-tls-ca, --redis-tls-cert or --redis-tls-key: %w", err)
 	}
 	scheme, topology, _ := strings.Cut(address.Scheme, "+")
 	if trust != nil && scheme != "rediss" {
-		return nil, errors.New("--redis-tls-ca needs a --redis-url that begins with rediss")
+		return nil, errors.New("--redis-tls-ca and --redis-tls-cert need a --redis-url that begins with rediss")
+	}
+	if topology == "cluster" && !slices.Contains([]string{"", "/", "/0"}, address.Path) {
+		return nil, errors.New("--redis-url names a database, but a Cluster has only database 0")
 	}
 	address.Scheme = scheme
 	open, known := map[string]func(string, *tls.Config) (redis.UniversalClient, error){
@@ -59,6 +69,7 @@ func Open(config Config) (redis.UniversalClient, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
 	}
+	client.AddHook(new(refusalLog))
 	return client, nil
 }
 
@@ -70,7 +81,9 @@ func single(address string, trust *tls.Config) (redis.UniversalClient, error) {
 	o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
 	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled, o.DisableIdentity = dials, noResends, true, true
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	o.TLSConfig = anyNode(o.TLSConfig, trust)
+	if o.TLSConfig != nil {
+		o.TLSConfig, o.ConnMaxIdleTime = anyNode(o.TLSConfig, trust), cmp.Or(o.ConnMaxIdleTime, maxTLSIdle)
+	}
 	return redis.NewClient(o), nil
 }
 
@@ -84,7 +97,9 @@ func sentinel(address string, trust *tls.Config) (redis.UniversalClient, error) 
 	}
 	o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
 	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled, o.DisableIdentity = dials, noResends, true, true
-	o.TLSConfig = anyNode(o.TLSConfig, trust)
+	if o.TLSConfig != nil {
+		o.TLSConfig, o.ConnMaxIdleTime = anyNode(o.TLSConfig, trust), cmp.Or(o.ConnMaxIdleTime, maxTLSIdle)
+	}
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -96,15 +111,14 @@ func cluster(address string, trust *tls.Config) (redis.UniversalClient, error) {
 	o.DialTimeout, o.ReadTimeout = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout)
 	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled, o.DisableIdentity = dials, noResends, true, true
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	o.TLSConfig = anyNode(o.TLSConfig, trust)
+	if o.TLSConfig != nil {
+		o.TLSConfig, o.ConnMaxIdleTime = anyNode(o.TLSConfig, trust), cmp.Or(o.ConnMaxIdleTime, maxTLSIdle)
+	}
 	return redis.NewClusterClient(o), nil
 }
 
 // anyNode checks each node's certificate against that node's name, not the name in the URL.
 func anyNode(fromURL, trust *tls.Config) *tls.Config {
-	if fromURL == nil {
-		return nil
-	}
 	config := cmp.Or(trust, fromURL)
 	config.ServerName = ""
 	return config
