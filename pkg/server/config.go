@@ -11,7 +11,7 @@ import (
 )
 
 // defaultMaxConnections stands in for a MaxConnections of 0.
-const defaultMaxConnections = 4096
+const defaultMaxConnections = 2048
 
 // Config holds the flags of a server. The kong variables port and metrics_port give the defaults.
 type Config struct {
@@ -20,7 +20,7 @@ type Config struct {
 	ProbeListen      string        `placeholder:"ADDR" help:"A plaintext port with gRPC health alone, for probes that cannot use TLS."`
 	Pprof            bool          `help:"Serve /debug/pprof/ beside the metrics."`
 	MaxCalls         int           `default:"8192" help:"Calls or streams in progress, for each method. More get OVERLOADED."`
-	MaxConnections   int           `default:"4096" help:"Connections to the gRPC port. One more closes the one that has gone longest without a call."`
+	MaxConnections   int           `default:"2048" help:"Connections to the gRPC port. One more closes the idlest, or is refused."`
 	DefaultDeadline  time.Duration `default:"10s" help:"The deadline of a call that brings none."`
 	MaxConnectionAge time.Duration `default:"30s" help:"When clients are asked to reconnect, so that they find new replicas."`
 	DrainDelay       time.Duration `default:"0s" help:"How long to go on accepting calls after reporting NOT_SERVING."`

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ type connection struct {
 	net.Conn
 	listener *listener
 	accepted time.Time
+	ofShop   atomic.Bool  // it has carried an admin, backend or internal key
 	lastCall atomic.Int64 // when the last unary call ended, as a Duration since accepted
 	calls    atomic.Int64 // unary calls in progress
 	streams  atomic.Int64 // streams in progress
@@ -36,6 +38,15 @@ func (c *connection) LocalAddr() net.Addr { return localAddr{c.Conn.LocalAddr(),
 func connectionOf(ctx context.Context) *connection {
 	client, _ := peer.FromContext(ctx)
 	return client.LocalAddr.(localAddr).connection
+}
+
+func (c *connection) host() netip.Addr { return c.RemoteAddr().(*net.TCPAddr).AddrPort().Addr() }
+
+func (c *connection) markAsShops() {
+	if !c.ofShop.Load() {
+		c.ofShop.Store(true)
+		c.listener.shopHosts.Add(c.host(), struct{}{})
+	}
 }
 
 func (c *connection) endCall(now time.Time) {

@@ -107,6 +107,9 @@ func (g *gate) admit(ctx context.Context, m *method, handle func(context.Context
 	if err != nil {
 		return err
 	}
+	if caller.Role&(auth.Admin|auth.Backend|auth.Internal) != 0 {
+		connectionOf(ctx).markAsShops()
+	}
 	if caller.Role&m.roles == 0 {
 		return reason.PermissionDenied.Errorf("%s needs the role %s, and this credential has %s", m.name, m.roles, caller.Role)
 	}

@@ -1,13 +1,22 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
+)
+
+const (
+	// A client whose connection is closed dials again at once, and so displaces another. Only a refusal makes it back off.
+	displacementsPerSecond = 256
+	maxShopHosts           = 1024
 )
 
 // listener keeps the number of its connections within a limit.
@@ -15,6 +24,9 @@ type listener struct {
 	net.Listener
 	limit int
 	logs  rate.Sometimes
+	// The hosts that have called with one of the shop's keys are paced apart, so that a crowd cannot shut them out.
+	shopHosts           *lru.Cache[netip.Addr, struct{}]
+	shopPace, crowdPace *rate.Limiter
 
 	mu          sync.Mutex
 	connections map[*connection]struct{}
@@ -25,26 +37,38 @@ func listen(addr string, limit int) (*listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &listener{Listener: tcp, limit: limit, logs: rate.Sometimes{Interval: time.Minute}, connections: map[*connection]struct{}{}}, nil
+	shopHosts, _ := lru.New[netip.Addr, struct{}](maxShopHosts) // fails only for a size below 1
+	return &listener{
+		Listener:    tcp,
+		limit:       limit,
+		logs:        rate.Sometimes{Interval: time.Minute},
+		shopHosts:   shopHosts,
+		shopPace:    rate.NewLimiter(displacementsPerSecond, displacementsPerSecond),
+		crowdPace:   rate.NewLimiter(displacementsPerSecond, displacementsPerSecond),
+		connections: map[*connection]struct{}{},
+	}, nil
 }
 
-// Accept makes room for a newcomer. Refusing it would let a crowd of watchers shut order-svc out.
+// Accept returns the next connection that there is room for.
 func (l *listener) Accept() (net.Conn, error) {
-	tcp, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
+	for {
+		tcp, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		newcomer := &connection{Conn: tcp, listener: l, accepted: time.Now()}
+		surplus := l.add(newcomer)
+		if surplus != nil {
+			surplus.Close()
+			l.logs.Do(func() { slog.Warn("too many connections: closing some", "addr", l.Addr().String(), "limit", l.limit) })
+		}
+		if surplus != newcomer {
+			return newcomer, nil
+		}
 	}
-	newcomer := &connection{Conn: tcp, listener: l, accepted: time.Now()}
-	if surplus := l.add(newcomer); surplus != nil {
-		surplus.Close()
-		l.logs.Do(func() {
-			slog.Warn("too many connections: closing the idlest", "addr", l.Addr().String(), "limit", l.limit)
-		})
-	}
-	return newcomer, nil
 }
 
-// add returns nil if there is room, and otherwise the connection that has gone longest without a call.
+// add returns the connection that must go, which may be the newcomer, or nil if there is room.
 func (l *listener) add(newcomer *connection) (surplus *connection) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -52,13 +76,25 @@ func (l *listener) add(newcomer *connection) (surplus *connection) {
 	if len(l.connections) <= l.limit {
 		return nil
 	}
-	surplus, now := newcomer, time.Now()
+	pace := l.crowdPace
+	if l.shopHosts.Contains(newcomer.host()) {
+		pace = l.shopPace
+	}
+	if !pace.Allow() {
+		return newcomer
+	}
+	return cmp.Or(l.idlest(false, newcomer), l.idlest(true, newcomer), newcomer)
+}
+
+// idlest looks among the shop's connections or the crowd's. It returns nil if each has a call in progress.
+func (l *listener) idlest(ofShop bool, newcomer *connection) (idlest *connection) {
+	now, longest := time.Now(), time.Duration(0)
 	for c := range l.connections {
-		if c.idle(now) > surplus.idle(now) {
-			surplus = c
+		if idle := c.idle(now); idle > longest && c.ofShop.Load() == ofShop && c != newcomer {
+			idlest, longest = c, idle
 		}
 	}
-	return surplus
+	return idlest
 }
 
 func (l *listener) remove(c *connection) {

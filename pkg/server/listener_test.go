@@ -83,6 +83,7 @@ func TestOneConnectionTooManyClosesTheIdlest(t *testing.T) {
 	server.SetHandshakeTimeout(t, time.Hour)
 	ctx, handlers := patient(t), held{arrived: make(chan struct{}), answer: make(chan struct{})}
 	s := serve(t, handledBy(handlers), func(config *server.Config, _ *server.Service) { config.MaxConnections = 3 })
+	s.key = viewerKey
 	oldest, answered := s.dial(), make(chan error, 1)
 	go func() {
 		_, err := testpb.NewTestServiceClient(oldest).EmptyCall(ctx, nil)
@@ -97,6 +98,23 @@ func TestOneConnectionTooManyClosesTheIdlest(t *testing.T) {
 	awaitClose(t, idlest)
 	close(handlers.answer)
 	assert.NoError(t, receive(t, "the call is answered", answered))
+}
+
+func TestTheShopsConnectionOutlastsTheCrowds(t *testing.T) {
+	server.SetHandshakeTimeout(t, time.Hour)
+	s := serve(t, handledBy(&failing{}), func(config *server.Config, _ *server.Service) { config.MaxConnections = 2 })
+	dialer, ended := noticeEnd()
+	_, err := testpb.NewTestServiceClient(s.dial(dialer)).EmptyCall(patient(t), nil)
+	require.NoError(t, err)
+	younger := connectSilently(t, s.addr)
+
+	newest := connectSilently(t, s.addr)
+	defer newest.Close()
+
+	awaitClose(t, younger)
+	_, err = newest.Read(make([]byte, 1))
+	assert.NoError(t, err, "the newcomer must be greeted")
+	assert.NoError(t, ended.Err(), "the shop's connection must stay")
 }
 
 func TestSidePortsLimitTheirConnections(t *testing.T) {

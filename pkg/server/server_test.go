@@ -3,7 +3,6 @@ package server_test
 import (
 	"context"
 	"errors"
-	"sync"
 	"testing"
 	"time"
 
@@ -23,8 +22,9 @@ import (
 )
 
 const (
-	adminKey = "an-admin-key-for-tests"
-	maxCalls = 10
+	adminKey  = "an-admin-key-for-tests"
+	viewerKey = "a-viewer-key-for-tests"
+	maxCalls  = 10
 )
 
 // faulty has a method for each way in which a handler can go wrong.
@@ -46,7 +46,7 @@ func (faulty) CacheableUnaryCall(ctx context.Context, _ *testpb.SimpleRequest) (
 func setUp(t *testing.T) (server.Config, server.Service) {
 	port, err := process.FreePort()
 	require.NoError(t, err)
-	authenticator, err := auth.New(t.Context(), auth.Config{Keys: auth.KeysConfig{Admin: []string{adminKey}, Internal: []string{adminKey + "-2"}}}, nil)
+	authenticator, err := auth.New(t.Context(), auth.Config{Keys: auth.KeysConfig{Admin: []string{adminKey}, Viewer: []string{viewerKey}, Internal: []string{adminKey + "-2"}}}, nil)
 	require.NoError(t, err)
 	return server.Config{Listen: process.Addr(port), MaxCalls: maxCalls, DefaultDeadline: 50 * time.Millisecond, MaxConnectionAge: time.Hour, DrainTimeout: time.Minute},
 		server.Service{
@@ -78,7 +78,7 @@ func TestMaxConnectionsMustNotBeNegative(t *testing.T) {
 
 func TestAFailedPrepareStopsTheStart(t *testing.T) {
 	config, service := setUp(t)
-	allowAdmin(service.Rules)
+	allowKeys(service.Rules)
 	cause := errors.New("the schema is from a later version")
 	service.Prepare = func(context.Context) error { return cause }
 	ctx := patient(t)
@@ -113,13 +113,13 @@ func receive[T any](t *testing.T, what string, events <-chan T) (event T) {
 	return event
 }
 
-func allowAdmin(rules auth.Rules) {
+func allowKeys(rules auth.Rules) {
 	description := testpb.TestService_ServiceDesc
 	for _, method := range description.Methods {
-		rules["/"+description.ServiceName+"/"+method.MethodName] = auth.Admin
+		rules["/"+description.ServiceName+"/"+method.MethodName] = auth.Admin | auth.Viewer
 	}
 	for _, stream := range description.Streams {
-		rules["/"+description.ServiceName+"/"+stream.StreamName] = auth.Admin
+		rules["/"+description.ServiceName+"/"+stream.StreamName] = auth.Admin | auth.Viewer
 	}
 }
 
@@ -127,6 +127,7 @@ func allowAdmin(rules auth.Rules) {
 type running struct {
 	t    *testing.T
 	addr string
+	key  string // what dial presents
 	stop func() // waits until Run has returned
 }
 
@@ -141,7 +142,7 @@ func handledBy(handlers testpb.TestServiceServer) option {
 // serve runs a server until the test ends.
 func serve(t *testing.T, options ...option) running {
 	config, service := setUp(t)
-	allowAdmin(service.Rules)
+	allowKeys(service.Rules)
 	for _, change := range options {
 		change(&config, &service)
 	}
@@ -152,19 +153,22 @@ func serve(t *testing.T, options ...option) running {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Run(ctx, config, service) }()
-	stop := sync.OnceFunc(func() {
+	go func() {
+		stopped <- server.Run(ctx, config, service)
+		close(stopped)
+	}()
+	stop := func() {
 		cancel()
 		assert.NoError(t, receive(t, "the server has stopped", stopped))
-	})
+	}
 	t.Cleanup(stop)
 	receive(t, "the server listens", listening)
-	return running{t, config.Listen, stop}
+	return running{t, config.Listen, adminKey, stop}
 }
 
 func (r running) dial(options ...grpc.DialOption) *grpc.ClientConn {
 	options = append(options, grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
-	conn, err := client.Dial(client.Config{Addrs: []string{r.addr}, Credential: adminKey}, options...)
+	conn, err := client.Dial(client.Config{Addrs: []string{r.addr}, Credential: r.key}, options...)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
 	return conn

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,21 +90,25 @@ func (n noticed) Close() error {
 	return n.Conn.Close()
 }
 
-func TestAConnectionOfDroppedStreamsIsClosed(t *testing.T) {
-	t.Parallel()
-	ended := make(chan struct{})
-	end := sync.OnceFunc(func() { close(ended) })
-	dialer := grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
+// noticeEnd returns a context that ends with the first of the dialer's connections.
+func noticeEnd() (dialer grpc.DialOption, ended context.Context) {
+	ended, end := context.WithCancel(context.Background())
+	return grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 		return noticed{conn, end}, err
-	})
+	}), ended
+}
+
+func TestAConnectionOfDroppedStreamsIsClosed(t *testing.T) {
+	t.Parallel()
+	dialer, ended := noticeEnd()
 	conn := serve(t, handledBy(newEndless())).dial(grpc.WithStaticStreamWindowSize(window), dialer)
 
 	for range 2 { // the connection's health stream stays alive
 		openEndless(t, conn)
 	}
 
-	receive(t, "the connection is closed", ended)
+	receive(t, "the connection is closed", ended.Done())
 }
 
 func TestReflectionStreamsAreCountedApartFromHealth(t *testing.T) {
