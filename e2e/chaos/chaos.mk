@@ -6,5 +6,12 @@ SEED ?= 0
 chaos: ## Inject over 200 faults into a million calls and check the promises (6 minutes; SEED=n)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench=Faults -benchtime=1x -v -seed=$(SEED)
 
-overload: ## Measure 20,000 callers at once, and a flood of unknown vouchers (2 minutes; Linux)
-	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench=Overload -benchtime=1x -v
+# BY picks some of the loads, as in BY='Readers|Expiry'. SCALE=0.05 is a quick trial of Readers, StalledWatchers and Expiry.
+# BIN=bin/release measures what `make build-release` has built.
+BY    ?= .
+SCALE ?= 1
+BIN   ?=
+
+overload: ## Measure a sale beside floods of buyers, readers, stalled watchers and expiring orders (7 minutes; Linux)
+	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench='OverloadBy($(BY))' -benchtime=1x -v \
+		-scale=$(SCALE) -bin=$(abspath $(BIN))

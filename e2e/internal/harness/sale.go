@@ -56,12 +56,18 @@ func (s *Stack) Orders(t testing.TB, voucherID int64) (orders []*orderv1.Order) 
 	}
 }
 
-// SignIn stores a login token for the user, and returns a client that sends it.
+// SignIn returns a client that sends a new Token.
 func (s *Stack) SignIn(t testing.TB, userID string) Client {
+	t.Helper()
+	return s.Backend.As(s.Token(t, userID))
+}
+
+// Token stores a login token for the user.
+func (s *Stack) Token(t testing.TB, userID string) string {
 	t.Helper()
 	token := Unique("token")
 	require.NoError(t, s.Redis.HSet(t.Context(), stack.LoginTokenPrefix+token, stack.LoginTokenField, userID).Err())
-	return s.Backend.As(token)
+	return token
 }
 
 // Audit audits a voucher once.

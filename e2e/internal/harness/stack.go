@@ -107,7 +107,9 @@ func Start(t testing.TB, config stack.Config, options ...Option) *Stack {
 func start(t testing.TB, config stack.Config, l links) *Stack {
 	t.Helper()
 	config.FreePorts = true
-	config.BinDir = cmp.Or(config.BinDir, testenv.BinDir(t))
+	if config.BinDir == "" {
+		config.BinDir = testenv.BinDir(t)
+	}
 	if config.OrderDSN == "" {
 		config.OrderDSN, config.VoucherDSN = testenv.Database(t), testenv.Database(t)
 	}
