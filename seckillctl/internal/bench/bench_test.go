@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -70,6 +72,46 @@ func TestCommandMeasuresSavesAndRedraws(t *testing.T) {
 	assert.Contains(t, chartTexts(t, chart), "redis-lua")
 }
 
+func writeScript(t *testing.T, path, body string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	// A fork by a parallel test would inherit the open file, and make it too busy to run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+body+"\n"), 0o700))
+}
+
+func TestBaselineTakesTurnsWithOurs(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, service := range []string{"order-svc", "voucher-svc"} {
+		writeScript(t, filepath.Join(dir, "old", service), fmt.Sprintf(
+			`[ "$1" = --version ] && exec echo %[1]s v0.7; echo %[1]s >> started; exec '%[2]s/%[1]s' "$@"`, service, testenv.BinDir(t)))
+	}
+	saved, notes, err := bench(t, dir, "payments --baseline old --only-ours --runs 2 --duration 100ms --callers 2 --max-payment-rate 5000 --order-replicas 1 --json")
+	require.NoError(t, err, notes)
+	assert.Regexp(t, `(?s)1 of 2: seckill.*1 of 2: baseline.*2 of 2: baseline.*2 of 2: seckill`, notes)
+	started, err := os.ReadFile(filepath.Join(dir, "started"))
+	require.NoError(t, err)
+	assert.Equal(t, strings.Repeat("voucher-svc\norder-svc\n", 2), string(started))
+
+	var r report
+	require.NoError(t, json.Unmarshal([]byte(saved), &r))
+	assert.Regexp(t, `baseline, v0\.7, .*\n.*\n +payments( +[\d.]+( \(\S+\))?){4}\n`, r.String())
+	assert.Regexp(t, `payments +calls/s ≥ 4× baseline +[\d.]+×`, r.String())
+	assert.Contains(t, chartTexts(t, []byte(drawChart(r))), "The baseline is Seckill v0.7.")
+}
+
+func TestResultWithoutRatiosLoads(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "old.json")
+	require.NoError(t, os.WriteFile(path, []byte(`{"workloads": [{"name": "alone", "shown": ["p50_ms"], "systems": [
+		{"name": "seckill", "figures": {"p50_ms": {"median": 6, "min": 5, "max": 7}}}, {"name": "textbook"}],
+		"verdicts": [{"target": "p50 ms ≤ 1.3× textbook", "measured": 1.25, "ratio": true, "met": true}]}]}`), 0o600))
+	var text strings.Builder
+	require.NoError(t, (&Command{From: path}).Run(t.Context(), &text))
+	assert.Regexp(t, `(?s)seckill +6 \(5-7\).*1\.25× +met`, text.String())
+	assert.NotContains(t, text.String(), "÷")
+}
+
 func chartTexts(t *testing.T, svg []byte) []string {
 	var chart struct {
 		Texts []string `xml:"text"`
@@ -82,24 +124,34 @@ func TestMistakes(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "other.json"), []byte(`{"id": "1"}`), 0o600))
+	writeScript(t, filepath.Join(dir, "half", "order-svc"), "echo order-svc v1")
+	writeScript(t, filepath.Join(dir, "wrong", "order-svc"), "echo voucher-svc v1")
 	for words, want := range map[string]string{
-		"winz":                 `there is no workload "winz"`,
-		"--runs 0":             "--runs must be from 1 to 100",
-		"--stored-orders 1500": "a multiple of 1000",
-		"memory --soak 0":      "needs a --soak above 0",
-		"--from other.json":    "is not a result of",
-		"--chart no/chart.svg": "--chart: ",
+		"--baseline nowhere":                "nowhere: no such file or directory",
+		"--baseline other.json":             "is not a directory",
+		"--baseline .":                      "needs a working order-svc",
+		"--baseline half":                   "needs a working voucher-svc",
+		"--baseline wrong":                  "is not order-svc",
+		"--baseline half --from other.json": "takes no --baseline",
+		"--max-payment-rate 0":              "--max-payment-rate must be from 1",
+		"winz":                              `there is no workload "winz"`,
+		"--runs 0":                          "--runs must be from 1 to 100",
+		"--stored-orders 1500":              "a multiple of 1000",
+		"memory --soak 0":                   "needs a --soak above 0",
+		"--from other.json":                 "is not a result of",
+		"--chart no/chart.svg":              "--chart: ",
 	} {
 		_, stderr, err := bench(t, dir, words)
 		assert.Error(t, err, words)
 		assert.Contains(t, stderr, want)
+		assert.NotContains(t, stderr, "Starting", words)
 	}
 }
 
 // testVoid is part of TestCounts, whose services it borrows.
 func (s counted) testVoid(t *testing.T) {
 	ctx := t.Context()
-	fresh := &trial{bed: s.bed, system: s.system}
+	fresh := s.newTrial(sizes{})
 	ids, err := fresh.openSales(ctx, 1, 2)
 	require.NoError(t, err)
 	buyers := crowd{pace: load.Config{Callers: 1, Calls: 2}, vouchers: ids, expected: []reason.Reason{load.OK}}
@@ -125,15 +177,16 @@ func TestVoidWorkloadFailsTheCommand(t *testing.T) {
 }
 
 func TestTargetsAreJudgedOnMedians(t *testing.T) {
-	measured := func(name string, rates ...float64) series {
-		var runs []run
+	measured := func(rates ...float64) (runs []run) {
 		for _, rate := range rates {
-			runs = append(runs, run{Figures: map[figure]float64{callsPerSecond: rate}})
+			runs = append(runs, run{Figures: map[figure]float64{callsPerSecond: rate, p50: 0}})
 		}
-		return summarize(name, runs)
+		return runs
 	}
-	systems := []series{measured("ours", 900, 100, 300), measured("theirs", 40, 20)}
+	ours, theirs := measured(900, 100, 300), measured(90, 5, 60) // the ratio of their medians is 5
+	systems := []series{summarize("ours", ours), {Name: "theirs", Ratios: ratios(ours, theirs)}}
 	assert.Equal(t, spread{Median: 300, Min: 100, Max: 900}, systems[0].Figures[callsPerSecond])
+	assert.Equal(t, map[figure]spread{callsPerSecond: {Median: 10, Min: 5, Max: 20}}, systems[1].Ratios)
 
 	for g, met := range map[goal]bool{
 		{callsPerSecond, atLeast, 10, "theirs"}: true,
@@ -159,7 +212,7 @@ func TestGrowthIsMeasuredFromATenthOfTheUsers(t *testing.T) {
 		samples:   []sample{at(0, 10), at(100, 40), at(500, 80), at(1000, 70)},
 	}
 	r.addMemoryOverTime()
-	assert.Equal(t, map[figure]float64{replicaPeak: 80, replicaGrowth: 2}, r.Figures)
+	assert.Equal(t, map[figure]float64{replicaGrowth: 2}, r.Figures)
 }
 
 func TestChartKeepsTextAsText(t *testing.T) {

@@ -46,6 +46,10 @@ func drawChart(r report) string {
 	c.text(margin, c.y, faint, `font-size="11"`, fmt.Sprintf("Bars are medians of %d runs, and whiskers their range. MySQL %s, Redis %s.", r.Sizes.Runs, m.MySQL, m.Redis))
 	c.y += 16
 	c.text(margin, c.y, faint, `font-size="11"`, fmt.Sprintf("All processes, the load generator too, share %d cores of %s.", m.Cores, m.CPU))
+	if r.Baseline != "" {
+		c.y += 16
+		c.text(margin, c.y, faint, `font-size="11"`, "The baseline is Seckill "+r.Baseline+".")
+	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%.0[2]f" viewBox="0 0 %[1]d %.0[2]f" font-family="Helvetica, Arial, sans-serif" font-size="13">
 <title>Seckill's benchmark</title>
 <rect width="%[1]d" height="%.0[2]f" fill="#fff"/>

@@ -1,5 +1,5 @@
 // Package bench is the `seckillctl bench` command. It measures the services
-// beside three references, on a private MySQL and Redis.
+// beside three references and another build, on a private MySQL and Redis.
 //
 // Each run starts its own processes on its own databases and removes them
 // afterwards, so no system is even idle while another is measured.
@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,7 +24,8 @@ import (
 type Command struct {
 	Names    []string `arg:"" optional:"" name:"name" help:"The workloads to run. By default, all."`
 	List     bool     `help:"Name the workloads and their targets, and run none."`
-	OnlyOurs bool     `help:"Leave out the references, and the targets that need them."`
+	Baseline string   `type:"existingdir" placeholder:"DIR" help:"Also run the voucher-svc and order-svc in DIR, and compare ours with them."`
+	OnlyOurs bool     `help:"Leave out the references, and the targets that need them. A --baseline still runs."`
 	Pprof    bool     `help:"Serve pprof in our services, and print its addresses and the DSNs at each run."`
 	JSON     bool     `help:"Print JSON, with the figures of every run."`
 	Chart    string   `placeholder:"FILE" help:"Also draw the result as SVG."`
@@ -34,12 +36,13 @@ type Command struct {
 
 // sizes shape the workloads.
 type sizes struct {
-	Runs            int           `json:"runs" default:"3" help:"Runs of each system in each workload."`
+	Runs            int           `json:"runs" default:"5" help:"Runs of each system in each workload."`
 	Duration        time.Duration `json:"duration_ns" default:"3s" help:"The length of a run. Its warm-up is a quarter of that."`
 	Callers         int           `json:"callers" default:"1024" help:"Calls in flight."`
 	OrderReplicas   int           `json:"order_replicas" default:"2" help:"Order service processes, in every system."`
 	VoucherReplicas int           `json:"voucher_replicas" default:"1" help:"Our voucher-svc processes. The references always have one."`
 	Rate            int           `json:"rate" default:"400" help:"Calls a second in paced, and for the quiet voucher in locked."`
+	MaxPaymentRate  int           `json:"max_payment_rate" default:"20000" help:"In payments, the orders placed beforehand for each second. A run that pays them all is void."`
 	Users           int           `json:"users" default:"100000" help:"Users in rush. There is a unit for one in 100."`
 	Vouchers        int           `json:"vouchers" default:"1000" help:"Vouchers in many-vouchers."`
 	StoredOrders    int           `json:"stored_orders" default:"2000000" help:"Earlier orders in stored, in whole thousands."`
@@ -54,6 +57,8 @@ func (c *Command) Validate() error {
 	switch {
 	case c.From != "" && len(c.Names) > 0:
 		return fmt.Errorf("--from runs nothing, so it takes no workload such as %q", c.Names[0])
+	case c.From != "" && c.Baseline != "":
+		return errors.New("--from runs nothing, so it takes no --baseline")
 	case s.StoredOrders%ordersPerStoredSale != 0:
 		return fmt.Errorf("--stored-orders must be a multiple of %d", ordersPerStoredSale)
 	}
@@ -64,6 +69,7 @@ func (c *Command) Validate() error {
 		within("--order-replicas", s.OrderReplicas, 1, stack.MaxReplicas),
 		within("--voucher-replicas", s.VoucherReplicas, 1, stack.MaxReplicas),
 		within("--rate", s.Rate, 1, 1_000_000),
+		within("--max-payment-rate", s.MaxPaymentRate, 1, 200_000),
 		within("--users", s.Users, usersPerUnit, 10_000_000),
 		within("--vouchers", s.Vouchers, 1, 100_000),
 		within("--stored-orders", s.StoredOrders, ordersPerStoredSale, 100_000_000),
@@ -119,6 +125,11 @@ func (c *Command) measure(ctx context.Context, chosen []workload) (r report, err
 	if err != nil {
 		return r, err
 	}
+	if c.Baseline != "" {
+		if r.Baseline, err = buildVersion(ctx, c.Baseline); err != nil {
+			return r, fmt.Errorf("--baseline: %w", err)
+		}
+	}
 	output.Note("Starting a private MySQL and Redis")
 	bed, err := openTestbed(ctx, self, c.Sizes, c.Pprof)
 	if err != nil {
@@ -133,6 +144,9 @@ func (c *Command) measure(ctx context.Context, chosen []workload) (r report, err
 	for _, w := range chosen {
 		if c.OnlyOurs {
 			w = w.withoutReferences()
+		}
+		if c.Baseline != "" {
+			w = w.withBaseline(c.Baseline)
 		}
 		r.Workloads = append(r.Workloads, w.run(ctx, bed))
 		if ctx.Err() != nil {

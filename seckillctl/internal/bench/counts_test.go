@@ -38,6 +38,8 @@ func TestCounts(t *testing.T) {
 	t.Run("settled refusals leave voucher-svc alone", func(t *testing.T) { s.testRefusals(t, everyone) })
 	require.NoError(t, s.audit(t.Context()))
 	t.Run("finished sales cost the background nothing", s.testIdle)
+	t.Run("payments are checked", s.testPayments)
+	t.Run("the crowd buys what is cancelled", s.testTrickle)
 	t.Run("a wrong run is void", s.testVoid)
 }
 

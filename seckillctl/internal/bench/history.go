@@ -42,23 +42,24 @@ const (
 		`SELECT ` + entryValues + `, ` + orderID + `, 3, ` + saleTime + `, ` + saleTime + ` FROM sales, units ORDER BY sale, unit`
 )
 
-// databasesWith returns databases that hold h, and fills them on first use.
-func (b *testbed) databasesWith(ctx context.Context, h history) (databases, error) {
-	if dbs, filled := b.histories[h]; filled {
+// databasesOf returns databases that hold c's history, and fills them on first use.
+// Contenders share none, since each build has its own schema.
+func (b *testbed) databasesOf(ctx context.Context, c contender) (databases, error) {
+	if dbs, filled := b.histories[c.name]; filled {
 		return dbs, nil
 	}
 	dbs, err := b.newDatabases(ctx)
 	if err != nil {
 		return dbs, err
 	}
-	b.histories[h] = dbs
-	services, err := b.startOurs(ctx, dbs) // they make the tables
+	b.histories[c.name] = dbs
+	services, err := b.startOurs(ctx, c.binDir, dbs) // they make the tables
 	if err != nil {
 		return dbs, err
 	}
 	defer services.stop()
 
-	began := time.Now()
+	h, began := c.history, time.Now()
 	output.Note("Storing %s sales of %s orders", grouped(h.sales), grouped(h.ordersEach))
 	if err := h.fill(ctx, dbs, 0); err != nil {
 		return dbs, fmt.Errorf("store the earlier sales: %w", err)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ const (
 	saleLength    = 7 * 24 * time.Hour
 	settleTimeout = time.Minute
 	pollInterval  = 20 * time.Millisecond
+	price         = 500
 )
 
 // ours is the real services, with their default settings.
@@ -33,13 +35,14 @@ type ours struct {
 	buyers, orderAdmin, voucherAdmin *grpc.ClientConn
 }
 
-func (b *testbed) startOurs(ctx context.Context, dbs databases) (*ours, error) {
+// startOurs runs the build in binDir, or this one if that is empty.
+func (b *testbed) startOurs(ctx context.Context, binDir string, dbs databases) (*ours, error) {
 	var args []string
 	if b.pprof {
 		args = []string{"--pprof"}
 	}
 	running, err := stack.Start(ctx, stack.Config{
-		Dir: b.logDir(), BinDir: filepath.Dir(b.program), FreePorts: true,
+		Dir: b.logDir(), BinDir: cmp.Or(binDir, filepath.Dir(b.program)), FreePorts: true,
 		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas, OrderArgs: args, VoucherArgs: args,
 		OrderDSN: b.mysql.DSN(dbs.orders), VoucherDSN: b.mysql.DSN(dbs.vouchers), RedisAddr: b.redis.Addr(),
 	})
@@ -79,7 +82,7 @@ func (o *ours) pids() map[string]int { return o.stack.Info().Pids }
 func (o *ours) openSale(ctx context.Context, stock int64) (int64, error) {
 	created, err := voucherv1.NewVoucherServiceClient(o.voucherAdmin).CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{
 		Voucher: &voucherv1.Voucher{
-			Title: "Benchmark", PayValue: 500, Currency: "USD", TotalStock: stock,
+			Title: "Benchmark", PayValue: price, Currency: "USD", TotalStock: stock,
 			EndTime: timestamppb.New(time.Now().Add(saleLength)), PaymentWindow: durationpb.New(saleLength),
 		},
 	})

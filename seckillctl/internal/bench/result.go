@@ -16,6 +16,7 @@ const maxReportBytes = 64 * mebibyte
 // report is all that the command found. It is what --json prints and --from reads.
 type report struct {
 	Machine   machine  `json:"machine"`
+	Baseline  string   `json:"baseline,omitempty"` // the other build's version
 	Sizes     sizes    `json:"sizes"`
 	Workloads []result `json:"workloads"`
 }
@@ -60,7 +61,8 @@ type result struct {
 type series struct {
 	Name      string            `json:"name"`
 	Figures   map[figure]spread `json:"figures"`
-	Processes map[string]usage  `json:"processes"` // the median CPU and the highest peak
+	Ratios    map[figure]spread `json:"ratios,omitempty"` // the first contender's figures over these
+	Processes map[string]usage  `json:"processes"`        // the median CPU and the highest peak
 	Runs      []run             `json:"runs"`
 }
 
@@ -71,7 +73,7 @@ type spread struct {
 }
 
 func summarize(name string, runs []run) series {
-	s := series{name, map[figure]spread{}, map[string]usage{}, runs}
+	s := series{Name: name, Figures: map[figure]spread{}, Processes: map[string]usage{}, Runs: runs}
 	for f := range runs[0].Figures {
 		s.Figures[f] = spreadOf(runs, func(r run) float64 { return r.Figures[f] })
 	}
@@ -84,14 +86,43 @@ func summarize(name string, runs []run) series {
 	return s
 }
 
+// ratios divides each run by the other's run of the same round, when the machine was about as fast.
+// It leaves out a figure that the other lacks or had at zero.
+func ratios(ours, theirs []run) map[figure]spread {
+	all := map[figure]spread{}
+	for f := range ours[0].Figures {
+		if slices.ContainsFunc(theirs, func(r run) bool { return r.Figures[f] == 0 }) {
+			continue
+		}
+		var quotients []float64
+		for round, r := range ours {
+			quotients = append(quotients, r.Figures[f]/theirs[round].Figures[f])
+		}
+		all[f] = newSpread(quotients)
+	}
+	return all
+}
+
 func spreadOf(runs []run, value func(run) float64) spread {
 	var values []float64
 	for _, r := range runs {
 		values = append(values, value(r))
 	}
+	return newSpread(values)
+}
+
+func newSpread(values []float64) spread {
 	slices.Sort(values)
 	n := len(values)
 	return spread{Median: (values[(n-1)/2] + values[n/2]) / 2, Min: values[0], Max: values[n-1]}
+}
+
+// ratiosTo returns nil if no such contender ran.
+func ratiosTo(name string, systems []series) map[figure]spread {
+	if i := slices.IndexFunc(systems, func(s series) bool { return s.Name == name }); i >= 0 {
+		return systems[i].Ratios
+	}
+	return nil
 }
 
 // timeline returns the samples of a soak, or nil for any other workload.
@@ -114,7 +145,7 @@ type goal struct {
 	figure     figure
 	comparison comparison
 	bound      float64
-	times      string // if set, the bound is a multiple of this contender's median
+	times      string // if set, the bound is on the median of the ratios to this contender
 }
 
 func (t goal) String() string {
@@ -136,11 +167,11 @@ type verdict struct {
 func (t goal) judge(systems []series) (verdict, bool) {
 	v := verdict{Target: t.String(), Measured: systems[0].Figures[t.figure].Median, Ratio: t.times != ""}
 	if v.Ratio {
-		i := slices.IndexFunc(systems, func(s series) bool { return s.Name == t.times })
-		if i < 0 || systems[i].Figures[t.figure].Median == 0 {
+		ratio, ok := ratiosTo(t.times, systems)[t.figure]
+		if !ok {
 			return v, false
 		}
-		v.Measured /= systems[i].Figures[t.figure].Median
+		v.Measured = ratio.Median
 	}
 	v.Met = t.comparison == atLeast && v.Measured >= t.bound || t.comparison == atMost && v.Measured <= t.bound
 	return v, true

@@ -21,6 +21,8 @@ const (
 	slowest             figure = "slowest_ms"
 	statementsPerSecond figure = "statements_per_second"
 	rowsPerSecond       figure = "rows_read_per_second"
+	rebuysPerSecond     figure = "rebuys_per_second"
+	cpuPerCall          figure = "cpu_us_per_call" // of all processes together
 	replicaPeak         figure = "replica_peak_mib"
 	replicaGrowth       figure = "replica_growth"
 )
@@ -33,6 +35,8 @@ var labels = map[figure]string{
 	slowest:             "slowest ms",
 	statementsPerSecond: "statements/s",
 	rowsPerSecond:       "rows read/s",
+	rebuysPerSecond:     "rebuys/s",
+	cpuPerCall:          "CPU µs a call",
 	replicaPeak:         "peak MiB of a replica",
 	replicaGrowth:       "growth over 10× the users",
 }
@@ -78,6 +82,10 @@ func newRun(result *load.Result, mysql mysqlCounts, samples []sample) run {
 			u.CPUMicrosPerCall = 1e6 * (last.cpuSeconds[name] - first.cpuSeconds[name]) / float64(result.Calls)
 		}
 		r.Processes[name] = u
+		r.Figures[cpuPerCall] += u.CPUMicrosPerCall
+		if isReplica(name) {
+			r.Figures[replicaPeak] = max(r.Figures[replicaPeak], u.PeakMiB)
+		}
 	}
 	return r
 }
@@ -88,7 +96,6 @@ func (r *run) addMemoryOverTime() {
 	tenth := slices.IndexFunc(r.samples, func(s sample) bool { return 10*s.Calls >= last.Calls })
 	for name, u := range r.Processes {
 		if isReplica(name) {
-			r.Figures[replicaPeak] = max(r.Figures[replicaPeak], u.PeakMiB)
 			r.Figures[replicaGrowth] = max(r.Figures[replicaGrowth], u.PeakMiB/peakMiB(r.samples[:tenth+1], name))
 		}
 	}

@@ -12,8 +12,13 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/load"
 )
 
-// endless is more stock than any run can sell.
-const endless = 1_000_000_000
+const (
+	endless      = 1_000_000_000 // more stock than any run can sell
+	soldOutStock = 100
+)
+
+// scenario is what happens in one run.
+type scenario func(*trial, context.Context) (run, error)
 
 func (t *trial) wins(ctx context.Context) (run, error) {
 	return t.everyCallWins(ctx, 1, load.Config{Callers: t.Callers, Duration: t.Duration})
@@ -51,17 +56,24 @@ func (t *trial) everyCallWins(ctx context.Context, vouchers int, pace load.Confi
 	return t.measure(ctx, buyers)
 }
 
-func (t *trial) soldOut(ctx context.Context) (run, error) {
-	const stock = 100
-	ids, err := t.openSales(ctx, 1, stock)
-	if err != nil {
-		return run{}, err
+// sellOut opens a sale, sells all of it and waits until it is settled.
+func (t *trial) sellOut(ctx context.Context, stock int) (vouchers []int64, placed *orderQueue, err error) {
+	if vouchers, err = t.openSales(ctx, 1, int64(stock)); err != nil {
+		return nil, nil, err
 	}
-	winners := crowd{pace: load.Config{Callers: t.Callers, Calls: stock}, vouchers: ids, expected: []reason.Reason{load.OK}}
+	winners := crowd{
+		pace: load.Config{Callers: t.Callers, Calls: stock}, vouchers: vouchers, won: &orderQueue{},
+		expected: []reason.Reason{load.OK},
+	}
 	if _, err := t.send(ctx, winners); err != nil {
-		return run{}, err
+		return nil, nil, fmt.Errorf("place the orders: %w", err)
 	}
-	if err := t.system.awaitSettled(ctx); err != nil {
+	return vouchers, winners.won, t.system.awaitSettled(ctx)
+}
+
+func (t *trial) soldOut(ctx context.Context) (run, error) {
+	ids, _, err := t.sellOut(ctx, soldOutStock)
+	if err != nil {
 		return run{}, err
 	}
 	losers := crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: ids, expected: []reason.Reason{reason.SoldOut}}

@@ -29,11 +29,11 @@ type testbed struct {
 	redisClient *redis.Client
 
 	pairsMade int
-	histories map[history]databases // slow to fill, so kept for a workload's later runs
+	histories map[string]databases // by contender; slow to fill, so kept for a workload's later runs
 }
 
 func openTestbed(ctx context.Context, program string, s sizes, pprof bool) (_ *testbed, err error) {
-	b := &testbed{sizes: s, pprof: pprof, histories: map[history]databases{}}
+	b := &testbed{sizes: s, pprof: pprof, histories: map[string]databases{}}
 	if b.program, err = filepath.EvalSymlinks(program); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (b *testbed) pids() map[string]int {
 }
 
 // play makes one run: it starts the contender, plays the scenario, audits, and leaves the servers at rest.
-func (b *testbed) play(ctx context.Context, c contender, scenario func(*trial, context.Context) (run, error)) (_ run, err error) {
+func (b *testbed) play(ctx context.Context, c contender, usual scenario) (_ run, err error) {
 	t, err := b.begin(ctx, c)
 	if err != nil {
 		return run{}, err
@@ -94,7 +94,7 @@ func (b *testbed) play(ctx context.Context, c contender, scenario func(*trial, c
 			err = errors.Join(err, b.tidy(ctx, c, t.databases))
 		}
 	}()
-	measured, err := scenario(t, ctx)
+	measured, err := c.scenarioOr(usual)(t, ctx)
 	if err != nil {
 		return run{}, err
 	}
@@ -107,7 +107,7 @@ func (b *testbed) play(ctx context.Context, c contender, scenario func(*trial, c
 func (b *testbed) begin(ctx context.Context, c contender) (t *trial, err error) {
 	t = &trial{sizes: b.sizes, bed: b, answersOnly: c.technique == textbook.Empty}
 	if c.history.sales > 0 {
-		t.databases, err = b.databasesWith(ctx, c.history)
+		t.databases, err = b.databasesOf(ctx, c)
 	} else {
 		t.databases, err = b.newDatabases(ctx)
 	}
@@ -117,7 +117,7 @@ func (b *testbed) begin(ctx context.Context, c contender) (t *trial, err error) 
 	if c.isReference() {
 		t.system, err = b.startReference(ctx, c.technique, t.databases)
 	} else {
-		t.system, err = b.startOurs(ctx, t.databases)
+		t.system, err = b.startOurs(ctx, c.binDir, t.databases)
 	}
 	return t, err
 }

@@ -22,14 +22,16 @@ func (r report) String() string {
 	for _, name := range slices.Sorted(maps.Keys(m.MySQLSettings)) {
 		settings = append(settings, name+"="+m.MySQLSettings[name])
 	}
-	text := output.Table{
+	heading := output.Table{
 		{"Measured", m.Time.Format(time.RFC3339)},
 		{"Machine", fmt.Sprintf("%d cores of %s, %.0f GiB, %s, shared by all processes", m.Cores, m.CPU, m.MemoryMiB/1024, m.Platform)},
 		{"Versions", fmt.Sprintf("Seckill %s, %s, MySQL %s, Redis %s", m.Seckill, m.Go, m.MySQL, m.Redis)},
 		{"MySQL", strings.Join(settings, " ")},
 		{"Replicas", fmt.Sprintf("%d order, %d voucher (the references: 1 voucher)", r.Sizes.OrderReplicas, r.Sizes.VoucherReplicas)},
 		{"Figures", fmt.Sprintf("median (range); --runs %d, --duration %v", r.Sizes.Runs, r.Sizes.Duration)},
-	}.String()
+	}
+	heading.Field("Baseline", r.Baseline)
+	text := heading.String()
 
 	verdicts := output.Table{{"WORKLOAD", "TARGET", "MEASURED", "VERDICT"}}
 	for _, w := range r.Workloads {
@@ -42,12 +44,15 @@ func (r report) String() string {
 		text += w.figureTable().String() + "\n" + w.processTable().String()
 		for _, s := range w.Systems {
 			if timeline := s.timeline(); len(timeline) > 0 {
-				text += "\n" + timelineTable(timeline).String()
+				text += "\n" + timelineTable(s.Name, timeline).String()
 			}
 		}
 		for _, v := range w.Verdicts {
 			verdicts.Row(w.Name, v.Target, v.measured(), v.word())
 		}
+	}
+	if r.Baseline != "" {
+		text += "\n" + output.Text("Ours ÷ the baseline, "+r.Baseline+", run by run") + "\n" + r.baselineTable().String()
 	}
 	if len(verdicts) > 1 {
 		text += "\n" + verdicts.String()
@@ -55,19 +60,46 @@ func (r report) String() string {
 	return text
 }
 
-func (w result) figureTable() output.Table {
-	table := output.Table{{"", ""}}
-	for _, f := range w.Shown {
-		table[0] = append(table[0], f.label())
-	}
-	for _, s := range w.Systems {
-		row := []string{"", s.Name}
-		for _, f := range w.Shown {
-			row = append(row, s.Figures[f].String())
-		}
-		table.Row(row...)
+func (r report) baselineTable() output.Table {
+	compared := []figure{callsPerSecond, p50, cpuPerCall, replicaPeak}
+	table := output.Table{labelRow(compared)}
+	for _, w := range r.Workloads {
+		table.Row(figureRow(w.Name, compared, ratiosTo(baseline, w.Systems))...)
 	}
 	return table
+}
+
+func (w result) figureTable() output.Table {
+	table := output.Table{labelRow(w.Shown)}
+	for _, s := range w.Systems {
+		table.Row(figureRow(s.Name, w.Shown, s.Figures)...)
+	}
+	for _, s := range w.Systems {
+		if len(s.Ratios) > 0 {
+			table.Row(figureRow(w.Systems[0].Name+" ÷ "+s.Name, w.Shown, s.Ratios)...)
+		}
+	}
+	return table
+}
+
+func labelRow(figures []figure) []string {
+	row := []string{"", ""}
+	for _, f := range figures {
+		row = append(row, f.label())
+	}
+	return row
+}
+
+func figureRow(name string, figures []figure, values map[figure]spread) []string {
+	row := []string{"", name}
+	for _, f := range figures {
+		if value, ok := values[f]; ok {
+			row = append(row, value.String())
+		} else {
+			row = append(row, "-")
+		}
+	}
+	return row
 }
 
 func (w result) processTable() output.Table {
@@ -94,11 +126,11 @@ func (w result) processTable() output.Table {
 	return table
 }
 
-func timelineTable(timeline []sample) output.Table {
+func timelineTable(system string, timeline []sample) output.Table {
 	names := replicasOf(timeline[0])
-	table := output.Table{append([]string{"", "seconds", "users"}, names...)}
+	table := output.Table{append([]string{"", system, "seconds", "users"}, names...)}
 	for _, s := range thin(timeline, timelineRows) {
-		row := []string{"", fmt.Sprintf("%.0f", s.Seconds), grouped(int(s.Calls))}
+		row := []string{"", "", fmt.Sprintf("%.0f", s.Seconds), grouped(int(s.Calls))}
 		for _, name := range names {
 			row = append(row, fmt.Sprintf("%.0f MiB", s.ResidentMiB[name]))
 		}

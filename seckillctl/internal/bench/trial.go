@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/load"
 	"github.com/seckill/seckill/seckillctl/internal/target"
@@ -25,7 +26,7 @@ type system interface {
 	openSale(ctx context.Context, stock int64) (voucherID int64, err error)
 	// awaitSettled returns once no background work is left from earlier purchases.
 	awaitSettled(ctx context.Context) error
-	// audit returns how many orders a voucher has, or an error if they disagree with its stock.
+	// audit returns how many live orders a voucher has, or an error if they disagree with its stock.
 	audit(ctx context.Context, s sale) (orders int64, err error)
 	stop()
 }
@@ -42,7 +43,7 @@ type trial struct {
 	answersOnly bool
 
 	sales                []sale
-	confirmed, undecided atomic.Int64
+	confirmed, undecided atomic.Int64 // purchases, less those cancelled since
 	finished             atomic.Int64 // calls of the measured crowd
 }
 
@@ -65,23 +66,34 @@ func (t *trial) openSales(ctx context.Context, count int, stock int64) ([]int64,
 	return ids, nil
 }
 
-// send fails if a call ends in a way that the crowd does not expect.
-func (t *trial) send(ctx context.Context, c crowd) (*load.Result, error) {
-	result := load.Run(ctx, c.pace, c.call(t.system.orders()))
+// drive fails if a call ends in a way that is not expected.
+func (t *trial) drive(ctx context.Context, pace load.Config, expected []reason.Reason, call load.Call) (*load.Result, error) {
+	result := load.Run(ctx, pace, call)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	t.confirmed.Add(int64(result.Outcomes[load.OK]))
 	for outcome, count := range result.Outcomes {
-		example := result.Examples[outcome]
 		switch {
-		case outcome == load.OK && t.answersOnly:
-		case outcome == load.OK && !slices.Contains(c.expected, outcome):
+		case slices.Contains(expected, outcome), outcome == load.OK && t.answersOnly:
+		case outcome == load.OK:
 			return nil, fmt.Errorf("%d of %d calls won, and none should have", count, result.Calls)
-		case !slices.Contains(c.expected, outcome):
-			return nil, fmt.Errorf("%d of %d calls ended %w", count, result.Calls, target.Explain(example))
-		case target.Undecided(example):
-			t.undecided.Add(int64(count))
+		default:
+			return nil, fmt.Errorf("%d of %d calls ended %w", count, result.Calls, target.Explain(result.Examples[outcome]))
+		}
+	}
+	return result, nil
+}
+
+// send drives a crowd, and counts the orders that it has or may have placed.
+func (t *trial) send(ctx context.Context, c crowd) (*load.Result, error) {
+	result, err := t.drive(ctx, c.pace, c.expected, c.call(t.system.orders()))
+	if err != nil {
+		return nil, err
+	}
+	t.confirmed.Add(int64(result.Outcomes[load.OK]))
+	for outcome, example := range result.Examples {
+		if target.Undecided(example) {
+			t.undecided.Add(int64(result.Outcomes[outcome]))
 		}
 	}
 	return result, nil

@@ -23,7 +23,16 @@ const (
 type contender struct {
 	name      string
 	technique textbook.Technique // empty for our services
+	binDir    string             // empty for this build
 	history   history
+	scenario  scenario // if set, it is played in place of the workload's
+}
+
+func (c contender) scenarioOr(usual scenario) scenario {
+	if c.scenario != nil {
+		return c.scenario
+	}
+	return usual
 }
 
 func (c contender) isReference() bool { return c.technique != "" }
@@ -38,7 +47,7 @@ var (
 // workload is one scenario, played on each contender in turn.
 type workload struct {
 	name, title string
-	scenario    func(*trial, context.Context) (run, error)
+	scenario    scenario
 	contenders  []contender // the targets are for the first
 	shown       []figure    // the first is the one that is charted
 	targets     []goal
@@ -51,49 +60,61 @@ func workloads(s sizes) []workload {
 	full := contender{name: "seckill-full", history: history{s.StoredOrders / ordersPerStoredSale, ordersPerStoredSale}}
 	many := contender{name: "seckill-many", history: history{s.FinishedSales, ordersPerIdleSale}}
 	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
+	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
+	noSlower := goal{callsPerSecond, atLeast, 1, baseline}
 
 	return []workload{{
 		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
 		scenario: (*trial).wins, contenders: []contender{seckill, tutorial, redisLua, emptyCall}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}},
+		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, {callsPerSecond, atLeast, 1.5, baseline}},
+	}, {
+		name: "payments", title: fmt.Sprintf("%s callers pay distinct orders", grouped(s.Callers)),
+		scenario: (*trial).payments, contenders: []contender{seckill}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 4, baseline}},
 	}, {
 		name: "sold-out", title: fmt.Sprintf("A sold-out voucher, %s callers, distinct users", grouped(s.Callers)),
 		scenario: (*trial).soldOut, contenders: []contender{seckill, emptyCall}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 0.6, emptyCall.name}},
+		targets: []goal{{callsPerSecond, atLeast, 0.6, emptyCall.name}, noSlower},
+	}, {
+		name: "trickle", title: fmt.Sprintf("A sold-out voucher with %d cancel-and-rebuys a second, and with none", cancelsPerSecond),
+		scenario: (*trial).trickle, contenders: []contender{seckill, settled}, shown: []figure{callsPerSecond, p50, p99, rebuysPerSecond},
+		// Refusing is fast for one who never sells the returned units. The margin is for those still on their way at the end.
+		targets: []goal{{callsPerSecond, atLeast, 0.8, settled.name}, {rebuysPerSecond, atLeast, cancelsPerSecond - 1, ""}},
 	}, {
 		name: "rush", title: fmt.Sprintf("The rush: %s units, %s users, %d clicks each", grouped(s.Users/usersPerUnit), grouped(s.Users), clicksPerUser),
 		scenario: (*trial).rush, contenders: []contender{seckill, tutorial}, shown: []figure{seconds, callsPerSecond, p50, p99},
 		// Both answer the same calls, so 8 times the rate is 8 times sooner.
-		targets: []goal{{callsPerSecond, atLeast, 8, tutorial.name}},
+		targets: []goal{{callsPerSecond, atLeast, 8, tutorial.name}, noSlower},
 	}, {
 		name: "alone", title: "One caller alone",
 		scenario: (*trial).alone, contenders: []contender{seckill, tutorial}, shown: latency,
-		targets: []goal{{p50, atMost, 1.3, tutorial.name}},
+		targets: []goal{{p50, atMost, 1.2, tutorial.name}},
 	}, {
 		name: "paced", title: fmt.Sprintf("%s purchases a second, timed from when each was due", grouped(s.Rate)),
-		scenario: (*trial).paced, contenders: []contender{seckill, tutorial}, shown: []figure{p99, p50, slowest, callsPerSecond},
+		scenario: (*trial).paced, contenders: []contender{seckill, tutorial}, shown: []figure{p50, p99, slowest, callsPerSecond},
+		targets: []goal{{p50, atMost, 2, tutorial.name}},
 	}, {
 		name: "many-vouchers", title: fmt.Sprintf("%s vouchers on sale at once, %s callers", grouped(s.Vouchers), grouped(s.Callers)),
 		scenario: (*trial).manyVouchers, contenders: []contender{seckill, tutorial}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 1, tutorial.name}},
+		targets: []goal{{callsPerSecond, atLeast, 1, tutorial.name}, noSlower},
 	}, {
 		name: "stored", title: fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
 		scenario: (*trial).wins, contenders: []contender{full, seckill}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}},
+		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
 	}, {
 		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
 		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},
 		// A call that had waited for the lock would have taken seconds.
-		targets: []goal{{slowest, atMost, 500, ""}},
+		targets: []goal{{slowest, atMost, 500, ""}, {slowest, atMost, 1, baseline}},
 	}, {
 		name: "idle", title: fmt.Sprintf("Idle, with %s finished sales and with %d", grouped(s.FinishedSales), fewSales),
 		scenario: (*trial).idle, contenders: []contender{many, few}, shown: []figure{statementsPerSecond, rowsPerSecond},
 		// The margin is for a pass more or less in a run. A pass reads one row, to find that there is no work.
-		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""}},
+		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""}, {statementsPerSecond, atMost, 1, baseline}},
 	}, {
 		name: "memory", title: fmt.Sprintf("Memory over %v of new users, %s callers", s.Soak, grouped(s.Callers)),
 		scenario: (*trial).soak, contenders: []contender{seckill}, shown: []figure{replicaPeak, replicaGrowth, callsPerSecond, p50, p99}, once: true,
-		targets: []goal{{replicaPeak, atMost, 150, ""}, {replicaGrowth, atMost, 1.2, ""}},
+		targets: []goal{{replicaPeak, atMost, 150, ""}, {replicaGrowth, atMost, 1.2, ""}, {replicaPeak, atMost, 1, baseline}},
 	}}
 }
 
@@ -132,6 +153,9 @@ func (w workload) run(ctx context.Context, bed *testbed) result {
 	}
 	for i, c := range w.contenders {
 		r.Systems = append(r.Systems, summarize(c.name, runs[i]))
+		if i > 0 {
+			r.Systems[i].Ratios = ratios(runs[0], runs[i])
+		}
 	}
 	for _, t := range w.targets {
 		if v, ok := t.judge(r.Systems); ok {
@@ -142,6 +166,7 @@ func (w workload) run(ctx context.Context, bed *testbed) result {
 }
 
 // interleave has the contenders take turns, so that a slow spell of the machine falls on them all.
+// Every other round goes backwards, so that a steady drift favours nobody.
 func (w workload) interleave(ctx context.Context, bed *testbed) (_ [][]run, err error) {
 	defer func() { err = errors.Join(err, bed.dropHistories(ctx)) }()
 	rounds := bed.sizes.Runs
@@ -150,7 +175,11 @@ func (w workload) interleave(ctx context.Context, bed *testbed) (_ [][]run, err 
 	}
 	runs := make([][]run, len(w.contenders))
 	for round := 1; round <= rounds; round++ {
-		for i, c := range w.contenders {
+		turns := slices.All(w.contenders)
+		if round%2 == 0 {
+			turns = slices.Backward(w.contenders)
+		}
+		for i, c := range turns {
 			measured, err := bed.play(ctx, c, w.scenario)
 			if err != nil {
 				return nil, fmt.Errorf("run %d of %s: %w", round, c.name, err)
