@@ -35,7 +35,40 @@ func TestCheapRefusals(t *testing.T) {
 		assert.Equal(t, decrements, s.Proxy.Count("DecrementStock"))
 	})
 
-	t.Run("never come from an unsettled snapshot", func(t *testing.T) {
+	t.Run("go on while another user's unit is in transit", func(t *testing.T) {
+		defer s.Proxy.Trap("ListUnsettledLedgers").Open() // stalls the reconciler
+		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+		takeUnit(t, s, id, harness.Unique("user"))
+		decrements := s.Proxy.Count("DecrementStock")
+		harness.RequireReason(t, reason.SoldOut, failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")))
+		assert.Equal(t, decrements, s.Proxy.Count("DecrementStock"))
+	})
+
+	t.Run("resume after one refusal by voucher-svc", func(t *testing.T) {
+		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+		must(s.Backend.At(0).Place(t.Context(), id, harness.Unique("user"), "click"))(t)
+		decrements := s.Proxy.Count("DecrementStock")
+		for range 5 {
+			harness.RequireReason(t, reason.SoldOut, failure(s.Backend.At(0).Place(t.Context(), id, harness.Unique("user"), "click")))
+		}
+		assert.LessOrEqual(t, s.Proxy.Count("DecrementStock"), decrements+1)
+	})
+
+	t.Run("never come from a snapshot that leaves out a user in transit", func(t *testing.T) {
+		defer s.Proxy.Trap("ListUnsettledLedgers").Open()
+		id, user := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}), harness.Unique("user")
+		entry := takeUnit(t, s, id, user).GetEntry()
+		trap := s.Proxy.Trap("SnapshotSales")
+		outcome := placeInBackground(t, s.Backend, id, user, "click")
+		snapshot := trap.Next(t)
+		snapshot.Forward(t).(*voucherv1.SnapshotSalesResponse).GetSnapshots()[0].UnsettledUserIds = nil // as from an older voucher-svc
+		trap.Open()
+		snapshot.Deliver()
+
+		assert.Equal(t, entry.GetOrderId(), must(outcome())(t).GetId())
+	})
+
+	t.Run("never go to a user whose unit is in transit", func(t *testing.T) {
 		defer s.Proxy.Trap("ListUnsettledLedgers").Open() // stalls the reconciler
 		retried, clicked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 		user := harness.Unique("user")

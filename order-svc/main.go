@@ -59,29 +59,34 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	}
 	defer conn.Close()
 
-	var locker lock.Locker = lock.NewLocal()
-	if s.Purchases.Lock == "local" {
+	var locker lock.Locker
+	var userLocks *userlock.Locks
+	if terms := (lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}); s.Purchases.Lock == "local" {
 		slog.Warn("--lock=local excludes nobody on other replicas: a user's repeats will reach the voucher's row, where the ledger stops them")
+		local := lock.NewLocal()
+		locker, userLocks = local, userlock.Local(local, terms)
 	} else {
 		shared := lock.NewRedis(redis, lock.WithObserver(telemetry.Observe("lock")))
 		defer shared.Close()
-		locker = shared
+		locker, userLocks = shared, userlock.Redsync(redis, shared, terms)
 	}
+	defer userLocks.Close()
 
 	orders := store.New(pools)
-	// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
-	stock := vouchers.New(conn, max(s.Server.MaxCalls*3/4, 1))
+	stock := vouchers.New(conn)
 	limits := ratelimit.New(redis, s.Purchases.RateLimit)
 	reconciler := reconcile.New(orders, stock, locker)
 	handlers := &api.Server{
-		Seller: &order.Seller{
+		Seller: order.NewSeller(order.Config{
 			Orders:           orders,
 			Stock:            stock,
-			Locks:            userlock.Locks{Locker: locker, Options: lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}},
+			Locks:            userLocks,
 			Limits:           limits,
 			IDs:              orderid.New(redis),
 			MaxCancellations: s.Purchases.MaxCancellations,
-		},
+			// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
+			MaxQueue: max(s.Server.MaxCalls*3/4, 1),
+		}),
 		Orders:     orders,
 		Limits:     limits,
 		Reconciler: reconciler,

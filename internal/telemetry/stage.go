@@ -43,8 +43,18 @@ func Stage(name string, timeout time.Duration) batch.Options {
 	return batch.Options{MaxBatch: MaxBatch, MaxQueue: MaxQueue, Timeout: timeout, Observer: Observe(name)}
 }
 
+// StageOfSlices is Stage for callers that bring several items each. The batcher has to report how many went together.
+func StageOfSlices(name string, timeout time.Duration) (_ batch.Options, size prometheus.Observer) {
+	options, measures := Stage(name, timeout), newStage(name)
+	size, measures.size = measures.size, prometheus.ObserverFunc(func(float64) {})
+	options.Observer = measures
+	return options, size
+}
+
 // Observe measures and traces a batcher under name.
-func Observe(name string) batch.Observer {
+func Observe(name string) batch.Observer { return newStage(name) }
+
+func newStage(name string) stage {
 	return stage{name, batchSize.WithLabelValues(name), batchDuration.WithLabelValues(name), queueDepth.WithLabelValues(name)}
 }
 

@@ -12,9 +12,11 @@ import (
 
 // Slices returns a function like run whose concurrent callers' items are handled together, a full batch at a time.
 func Slices[In, Out any](stage string, timeout time.Duration, run batch.Func[In, Out]) batch.Func[In, Out] {
-	return batch.New(telemetry.Stage(stage, timeout), func(ctx context.Context, calls [][]In) ([][]Out, error) {
+	options, size := telemetry.StageOfSlices(stage, timeout)
+	return batch.New(options, func(ctx context.Context, calls [][]In) ([][]Out, error) {
 		var results []Out
 		for items := range slices.Chunk(slices.Concat(calls...), telemetry.MaxBatch) {
+			size.Observe(float64(len(items)))
 			part, err := run(ctx, items)
 			if err != nil {
 				return nil, err

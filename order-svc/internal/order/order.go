@@ -2,6 +2,7 @@
 package order
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/seckill/seckill/pkg/reason"
@@ -24,6 +25,14 @@ type Entry struct {
 	Currency       string
 	CreateTime     time.Time
 	PayDeadline    time.Time
+}
+
+// CheckStored fails only if the two databases disagree, as after one was restored from a backup.
+func (e Entry) CheckStored(stored Order) error {
+	if stored.Buyer != e.Buyer || stored.Sequence != e.Sequence {
+		return fmt.Errorf("another order is in the place of entry %d of voucher %d; audit the voucher", e.Sequence, e.VoucherID)
+	}
+	return nil
 }
 
 // Order is a ledger entry and what has happened since.

@@ -2,126 +2,120 @@ package order
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"time"
-
-	"github.com/seckill/seckill/pkg/reason"
 )
 
-const (
-	decrementAttempts = 3
-	decrementPause    = 50 * time.Millisecond
-)
+// attempt is one request's way through one batch.
+type attempt struct {
+	Request
+	perUserLimit int
+	hasLock      bool // its caller has waited for the user's lock, and holds it
 
-// Place returns the request's order, committed, or says why there is none.
-func (s *Seller) Place(ctx context.Context, r Request) (Order, error) {
-	if r.RequestID == "" {
-		r.RequestID = rand.Text() // once, so that every attempt below is the same request
-	}
-	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, time.Now().Add(-MaxSnapshotAge))
-	if err != nil {
-		return s.storedOrder(ctx, r, err)
-	}
-	// Most callers lose, and can be told so without a lock or a call to voucher-svc.
-	if refusal := sale.refusal(r.PublicOnly); refusal != nil {
-		history, err := s.Orders.History(ctx, r.Buyer)
-		if err != nil {
-			return Order{}, err
-		}
-		if o, found := history.madeBy(r.RequestID); found {
-			return o, nil
-		}
-		if len(history) == 0 {
-			return Order{}, refusal
-		}
-	}
-	if sale.Closed == ErrNoVoucher { // it has orders, so it was created since, and its limit is yet to be read
-		if sale, err = s.Stock.Snapshot(ctx, r.VoucherID, time.Now()); err != nil {
-			return s.storedOrder(ctx, r, err)
-		}
-	}
-	if err := s.Limits.Admit(ctx, r.UserID); err != nil {
-		return Order{}, err
-	}
-	return s.purchase(ctx, r, sale.PerUserLimit)
+	number int32
+	entry  Entry
+	outcome
 }
 
-// purchase is the protocol. The ledger entry is the decision, and the order follows from it.
-func (s *Seller) purchase(ctx context.Context, r Request, perUserLimit int) (_ Order, err error) {
-	// 1. Take the user's lock, which keeps their repeats away from the voucher's hot row.
-	unlock, err := s.Locks.Lock(ctx, r.UserID)
-	if err != nil {
-		return s.storedOrder(ctx, r, err)
-	}
+// outcome is how an attempt ended: with an order or with an error.
+type outcome struct {
+	order *Order
+	err   error
+}
+
+// The outcomes after which a request tries again, in a later batch.
+var (
+	errLockNotFree   = errors.New("the user's lock was not free")
+	errLongHistory   = errors.New("the user has too many orders for a shared read")
+	errOthersRequest = errors.New("the purchase number went to another request")
+)
+
+// purchase is the protocol, for all who were waiting in one line. The ledger entry is the decision, and the order follows from it.
+func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([]outcome, error) {
+	// 1. Take each user's lock, which keeps their repeats away from the voucher's hot row.
+	unlock := s.lockAll(ctx, attempts)
 	defer unlock()
 
-	// An attempt that got no answer may yet take a unit, and then a refusal would be untrue.
-	var unanswered error
-	defer func() {
-		if err != nil && unanswered != nil {
-			err = reason.Outage("voucher-svc", unanswered)
+	// 2. Read each user's orders. They may answer the call; if not, they number this purchase.
+	step(ctx, attempts, (*attempt).request, s.reader(line), func(a *attempt, history History) {
+		if a.order, a.number = history.Made, history.LastNumber+1; a.order == nil {
+			a.err = history.refusal(a.perUserLimit, s.MaxCancellations)
 		}
-	}()
+	})
 
-	for {
-		// 2. Read the user's orders. They may answer the call; if not, they number this purchase.
-		history, err := s.Orders.History(ctx, r.Buyer)
-		if err != nil {
-			return Order{}, err
-		}
-		if o, found := history.madeBy(r.RequestID); found {
-			return o, nil
-		}
-		if err := history.refusal(perUserLimit, s.MaxCancellations); err != nil {
-			return Order{}, err
-		}
+	// 3. Take the units. If a lock has failed, racers ask for the same number and get the same entry.
+	step(ctx, attempts, (*attempt).purchase, s.decrement, func(a *attempt, decision Decision) {
+		a.entry, a.err = decision.Entry, decision.Refusal
+	})
 
-		// 3. Take a unit. If the lock has failed, racers ask for the same number and get the same entry.
-		entry, err := s.decrement(ctx, Purchase{Request: r, Number: history.nextPurchaseNumber()}, &unanswered)
-		if err != nil {
-			return Order{}, err
+	// 4. Write each entry's order. If it is another request's, this one starts over.
+	step(ctx, attempts, (*attempt).ledgerEntry, s.Orders.Save, func(a *attempt, stored Order) {
+		if a.order, a.err = &stored, a.entry.CheckStored(stored); a.err == nil && stored.RequestID != a.RequestID {
+			a.err = errOthersRequest
 		}
+	})
 
-		// 4. Write the entry's order. If it is another request's, this one starts over.
-		o, err := s.Orders.Save(ctx, entry)
-		if err != nil || o.RequestID == r.RequestID {
-			return o, err
+	outcomes := make([]outcome, len(attempts))
+	for i := range attempts {
+		outcomes[i] = attempts[i].outcome
+	}
+	return outcomes, nil
+}
+
+// step makes one round trip for the attempts that have no outcome yet. If it fails, it ends only those.
+func step[Question, Answer any](ctx context.Context, attempts []attempt,
+	ask func(*attempt) Question, roundTrip func(context.Context, []Question) ([]Answer, error), hear func(*attempt, Answer),
+) {
+	open, questions := make([]*attempt, 0, len(attempts)), make([]Question, 0, len(attempts))
+	for i := range attempts {
+		if a := &attempts[i]; a.outcome == (outcome{}) {
+			open, questions = append(open, a), append(questions, ask(a))
+		}
+	}
+	if len(open) == 0 {
+		return
+	}
+	answers, err := roundTrip(ctx, questions)
+	for i, a := range open {
+		if a.err = err; err == nil {
+			hear(a, answers[i])
 		}
 	}
 }
 
-// decrement asks until it has an answer or runs out of attempts. It notes in unanswered any attempt that had none.
-func (s *Seller) decrement(ctx context.Context, purchase Purchase, unanswered *error) (entry Entry, err error) {
-	for failures := 0; failures < decrementAttempts; {
-		if purchase.OrderID, err = s.IDs.Next(ctx); err != nil {
-			return Entry{}, err
-		}
-		switch entry, err = s.Stock.Decrement(ctx, purchase); {
-		case errors.Is(err, ErrOrderIDInUse):
-		case errors.Is(err, ErrOutcomeUnknown):
-			*unanswered = err
-			failures++
-			select {
-			case <-ctx.Done():
-				return Entry{}, err
-			case <-time.After(decrementPause):
-			}
-		default:
-			return entry, err
+func (a *attempt) request() Request   { return a.Request }
+func (a *attempt) purchase() Purchase { return Purchase{Request: a.Request, Number: a.number} }
+func (a *attempt) ledgerEntry() Entry { return a.entry }
+
+// lockAll waits for no lock, since that would hold up the whole batch.
+func (s *Seller) lockAll(ctx context.Context, attempts []attempt) (unlock func()) {
+	var asking []*attempt
+	var userIDs []string
+	for i := range attempts {
+		if a := &attempts[i]; !a.hasLock {
+			asking, userIDs = append(asking, a), append(userIDs, a.UserID)
 		}
 	}
-	return Entry{}, err
+	granted, unlock := s.Locks.TryLock(ctx, userIDs)
+	for i, a := range asking {
+		if !granted[i] {
+			a.err = errLockNotFree
+		}
+	}
+	return unlock
 }
 
-// storedOrder answers a retry from MySQL alone, when a purchase cannot begin. Any other call gets obstacle.
-func (s *Seller) storedOrder(ctx context.Context, r Request, obstacle error) (Order, error) {
-	history, err := s.Orders.History(ctx, r.Buyer)
-	if o, found := history.madeBy(r.RequestID); found {
-		return o, nil
+func (s *Seller) reader(line line) func(context.Context, []Request) ([]History, error) {
+	if line.longHistoryOf != "" {
+		return s.Orders.WholeHistories
 	}
-	if err != nil && reason.Of(obstacle) == reason.PurchaseInProgress {
-		return Order{}, err // the order may be stored, so the call cannot be refused
+	return s.Orders.Histories
+}
+
+func (s *Seller) decrement(ctx context.Context, purchases []Purchase) (_ []Decision, err error) {
+	for i := range purchases {
+		if purchases[i].OrderID, err = s.IDs.Next(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return Order{}, obstacle
+	return s.Stock.Decrement(ctx, purchases[0].VoucherID, purchases)
 }

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"slices"
 	"time"
 
 	"github.com/seckill/seckill/pkg/reason"
@@ -26,18 +27,20 @@ type Snapshot struct {
 	Closed *reason.Error
 	// OpensIn is how far MySQL's clock was from the sale's beginning.
 	OpensIn time.Duration
-	// Settled is true if every unit that had been taken had its order.
-	Settled      bool
+	// Accounted is true if every unit that had been taken had its order, or belongs to a user in InTransit.
+	Accounted    bool
+	InTransit    []string // sorted
 	Hidden       bool
 	PerUserLimit int
 }
 
 // refusal returns what a user without any order can be told from the snapshot alone, or nil.
-func (s Snapshot) refusal(publicOnly bool) *reason.Error {
+func (s Snapshot) refusal(r Request) *reason.Error {
+	_, inTransit := slices.BinarySearch(s.InTransit, r.UserID)
 	switch {
-	case !s.Settled: // this user's unit may be among those in transit
+	case inTransit || !s.Accounted: // this user may have a unit, and no order yet
 		return nil
-	case s.Hidden && publicOnly:
+	case s.Hidden && r.PublicOnly:
 		return ErrNoVoucher
 	case s.Closed == ErrNotStarted && time.Since(s.AskedAt) >= s.OpensIn:
 		return nil

@@ -4,10 +4,16 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/pkg/batch"
 )
 
-// Seller sells units. See [Seller.Place].
-type Seller struct {
+// batchTimeout is more than the four steps' own timeouts together.
+const batchTimeout = 12 * time.Second
+
+// Config is what a Seller works with.
+type Config struct {
 	Orders Orders
 	Stock  Stock
 	Locks  Locks
@@ -15,6 +21,30 @@ type Seller struct {
 	IDs    IDs
 	// MaxCancellations is how many dead orders bar a user from a voucher.
 	MaxCancellations int
+	// MaxQueue is how many purchases may wait for one voucher.
+	MaxQueue int
+}
+
+// Seller sells units. See [Seller.Place].
+type Seller struct {
+	Config
+	lines *batch.Keyed[line, attempt, outcome]
+}
+
+// line is a queue of purchases. Each voucher has one, so that a blocked voucher delays
+// no other. A user with a long history gets their own, and delays nobody either.
+type line struct {
+	voucherID     int64
+	longHistoryOf string
+}
+
+// NewSeller returns a Seller.
+func NewSeller(config Config) *Seller {
+	s := &Seller{Config: config}
+	options := telemetry.Stage("decrement", batchTimeout)
+	options.MaxQueue = config.MaxQueue
+	s.lines = batch.NewKeyed(options, s.purchase)
+	return s
 }
 
 // Request is one call of PlaceOrder.
@@ -31,21 +61,29 @@ type Purchase struct {
 	OrderID int64
 }
 
+// Decision is the ledger's answer to a Purchase: the entry for its buyer and number,
+// whichever request made it, or else a refusal or ErrOrderIDInUse.
+type Decision struct {
+	Entry   Entry
+	Refusal error
+}
+
 // Orders is the order database.
 type Orders interface {
-	// History reads with one statement, begun after the call.
-	History(ctx context.Context, buyer Buyer) (History, error)
-	// Save commits the entry's order unless it exists, and returns the order as stored.
-	Save(ctx context.Context, entry Entry) (Order, error)
+	// Histories reads with one statement, begun after the call. It cuts a long history short.
+	Histories(ctx context.Context, requests []Request) ([]History, error)
+	// WholeHistories is slower, and cuts none short.
+	WholeHistories(ctx context.Context, requests []Request) ([]History, error)
+	// Save commits each entry's order unless it exists, and returns the orders as stored.
+	Save(ctx context.Context, entries []Entry) ([]Order, error)
 }
 
 // Stock is voucher-svc.
 type Stock interface {
 	// Snapshot returns a reading that was asked for at or after since.
 	Snapshot(ctx context.Context, voucherID int64, since time.Time) (Snapshot, error)
-	// Decrement makes one attempt. It returns the ledger's entry for the buyer and the purchase
-	// number, whichever request made it, or a refusal, ErrOrderIDInUse or ErrOutcomeUnknown.
-	Decrement(ctx context.Context, purchase Purchase) (Entry, error)
+	// Decrement asks once. If it gets no answer, its error is ErrOutcomeUnknown.
+	Decrement(ctx context.Context, voucherID int64, purchases []Purchase) ([]Decision, error)
 }
 
 // The failures of Stock.Decrement that are worth another attempt.
@@ -54,8 +92,11 @@ var (
 	ErrOutcomeUnknown = errors.New("no answer to DecrementStock")
 )
 
-// Locks keeps one user's concurrent calls in line. No promise depends on it.
+// Locks keeps one user's concurrent calls in line. No promise depends on it. An unlock does not wait for Redis.
 type Locks interface {
+	// TryLock takes the locks that it can get at once. A user who is listed twice is granted the first.
+	TryLock(ctx context.Context, userIDs []string) (granted []bool, unlock func())
+	// Lock waits for one lock, or says why it cannot be had.
 	Lock(ctx context.Context, userID string) (unlock func(), err error)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/batch"
 )
@@ -26,19 +27,21 @@ type Store struct {
 	pools mysqldb.Pools
 	// saleWaits is the part of pools.Sale for what single calls do alone, so that batches pass them.
 	saleWaits *mysqldb.Pool
+	// longReads is its one connection for buyers with many orders.
+	longReads *mysqldb.Pool
 
 	changes   *batch.Batcher[change, outcome]
-	histories *batch.Batcher[order.Buyer, order.History]
-	inserts   *batch.Batcher[order.Entry, order.Order]
+	histories batch.Func[order.Request, order.History]
+	inserts   batch.Func[order.Entry, order.Order]
 }
 
 // New returns a Store on pools.
 func New(pools mysqldb.Pools) *Store {
-	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5)}
+	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
 	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
 		return apply(ctx, pools.Sale, skipLocked, changes)
 	})
-	s.histories = batch.New(telemetry.Stage("history", batchTimeout), s.readHistories)
-	s.inserts = batch.New(telemetry.Stage("insert", batchTimeout), s.saveTogether)
+	s.histories = together.Slices("history", batchTimeout, s.readHistories)
+	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)
 	return s
 }

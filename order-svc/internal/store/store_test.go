@@ -1,9 +1,9 @@
 package store_test
 
 import (
+	"context"
 	"database/sql"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -60,20 +60,42 @@ func (f fixture) change(id int64, step order.Step) order.Order {
 
 func TestEachMigrationCanRunAgain(t *testing.T) { dbtest.MigrateTwice(t, store.Migrations) }
 
-func TestConcurrentReadersEachGetTheirOwnHistory(t *testing.T) {
+func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 	f := open(t, entry(1, 1, "ab"), entry(1, 2, "Ab"), entry(1, 3, "ab "), entry(1, 4, "ab"), entry(2, 1, "ab"), entry(2, 2, `'"\你`))
-	var readers sync.WaitGroup
-	for buyer, want := range map[order.Buyer][]int64{
-		{VoucherID: 1, UserID: "ab"}: {101, 104}, {VoucherID: 1, UserID: "Ab"}: {102}, {VoucherID: 1, UserID: "ab "}: {103},
-		{VoucherID: 2, UserID: "ab"}: {201}, {VoucherID: 2, UserID: `'"\你`}: {202}, {VoucherID: 2, UserID: "Ab"}: {},
-	} {
-		readers.Go(func() {
-			history, err := f.History(t.Context(), buyer)
-			assert.NoError(t, err)
-			assert.ElementsMatch(t, want, ids(history), "%+v", buyer)
-		})
+	cancelled := f.change(104, order.Cancel(order.ByShop))
+	request := func(voucherID int64, userID string) order.Request {
+		return order.Request{Buyer: order.Buyer{VoucherID: voucherID, UserID: userID}, RequestID: "r4"}
 	}
-	readers.Wait()
+	requests := []order.Request{request(1, "ab"), request(1, "Ab"), request(1, "ab "), request(2, "ab"), request(2, `'"\你`), request(2, "Ab")}
+	for _, read := range []func(context.Context, []order.Request) ([]order.History, error){f.Histories, f.WholeHistories} {
+		histories, err := read(t.Context(), requests)
+		require.NoError(t, err)
+		assert.Equal(t, []order.History{
+			{Made: &cancelled, Live: 1, Dead: 1, NewestLive: 101, LastNumber: 4},
+			{Live: 1, NewestLive: 102, LastNumber: 2},
+			{Live: 1, NewestLive: 103, LastNumber: 3},
+			{Live: 1, NewestLive: 201, LastNumber: 1},
+			{Live: 1, NewestLive: 202, LastNumber: 2},
+			{},
+		}, histories)
+	}
+}
+
+func TestASharedReadCutsALongHistoryShort(t *testing.T) {
+	f := open(t)
+	_, err := f.db.Exec(`INSERT INTO orders (voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
+		SELECT 1, n, n, 'a', n, n, 0, '', NOW(), '2999-01-01' FROM ` + dbtest.Numbers + ` WHERE n <= 9000`)
+	require.NoError(t, err)
+	requests := []order.Request{{Buyer: order.Buyer{VoucherID: 1, UserID: "a"}, RequestID: "8000"}}
+	var histories []order.History
+	rows, _ := dbtest.Cost(t, f.db, func() { histories, err = f.Histories(t.Context(), requests) })
+	require.NoError(t, err)
+	assert.True(t, histories[0].CutShort)
+	assert.Less(t, rows, 50)
+
+	histories, err = f.WholeHistories(t.Context(), requests)
+	require.NoError(t, err)
+	assert.Equal(t, []int64{9000, 8000}, []int64{int64(histories[0].Live), histories[0].Made.OrderID})
 }
 
 func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {
@@ -81,17 +103,19 @@ func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {
 	f.change(101, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	f.change(101, order.RequestRefund(`"r"`, "太贵了 🙃"))
 	refunded := f.change(101, order.ResolveRefund(`"r"`, true))
-	stored, err := f.Save(t.Context(), entry(1, 1, "a"))
+	stored, err := f.Save(t.Context(), []order.Entry{entry(1, 2, "b"), entry(1, 1, "a")})
 	require.NoError(t, err)
-	assert.Equal(t, refunded, stored)
+	assert.Equal(t, []order.Order{order.New(entry(1, 2, "b")), refunded}, stored)
 }
 
 func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 	f := open(t, entry(1, 1, "a"))
 	reissued := entry(1, 1, "b")
 	reissued.OrderID = 999
-	_, err := f.Save(t.Context(), reissued)
-	assert.ErrorContains(t, err, "audit the voucher")
+	stored, err := f.Save(t.Context(), []order.Entry{reissued, entry(1, 2, "c")})
+	require.NoError(t, err)
+	assert.ErrorContains(t, reissued.CheckStored(stored[0]), "audit the voucher")
+	assert.NoError(t, entry(1, 2, "c").CheckStored(stored[1]), "its neighbour")
 }
 
 func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {

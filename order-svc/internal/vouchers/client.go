@@ -22,21 +22,16 @@ const (
 	cachedSnapshots  = 10_000
 )
 
-// Client calls voucher-svc. Concurrent callers share calls.
+// Client calls voucher-svc.
 type Client struct {
-	rpc        voucherv1.VoucherServiceClient
-	decrements *batch.Keyed[int64, order.Purchase, *voucherv1.PurchaseResult]
-	refreshes  *batch.Batcher[refresh, order.Snapshot]
-	snapshots  *lru.Cache[int64, order.Snapshot]
+	rpc       voucherv1.VoucherServiceClient
+	refreshes *batch.Batcher[refresh, order.Snapshot]
+	snapshots *lru.Cache[int64, order.Snapshot]
 }
 
-// New returns a Client that lets up to maxQueue purchases wait for one voucher.
-// The connection must not retry calls: the purchase has to know of each attempt.
-func New(conn grpc.ClientConnInterface, maxQueue int) *Client {
+// New returns a Client. The connection must not retry calls: a purchase has to know of each attempt.
+func New(conn grpc.ClientConnInterface) *Client {
 	c := &Client{rpc: voucherv1.NewVoucherServiceClient(conn)}
-	decrements := telemetry.Stage("decrement", decrementTimeout)
-	decrements.MaxQueue = maxQueue
-	c.decrements = batch.NewKeyed(decrements, c.decrementTogether)
 	c.refreshes = batch.New(telemetry.Stage("snapshot", snapshotTimeout), c.refreshTogether)
 	c.snapshots, _ = lru.New[int64, order.Snapshot](cachedSnapshots) // fails only for a size below 1
 	return c

@@ -39,6 +39,13 @@ func (c *Client) cached(wanted refresh) (snapshot order.Snapshot, fresh bool) {
 	return snapshot, found && !snapshot.AskedAt.Before(wanted.since)
 }
 
+// forgetIfOpen drops a snapshot that voucher-svc has contradicted. Until it aged, it would send every loser to the voucher's row.
+func (c *Client) forgetIfOpen(voucherID int64) {
+	if snapshot, found := c.snapshots.Peek(voucherID); found && snapshot.Closed == nil {
+		c.snapshots.Remove(voucherID)
+	}
+}
+
 // refreshTogether asks once for each voucher that the previous batch did not just refresh.
 func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]order.Snapshot, error) {
 	snapshots := make([]order.Snapshot, len(refreshes))
@@ -46,7 +53,7 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 	for i, wanted := range refreshes {
 		var fresh bool
 		if snapshots[i], fresh = c.cached(wanted); !fresh {
-			stale[wanted.voucherID] = order.Snapshot{AskedAt: time.Now(), Closed: order.ErrNoVoucher, Settled: true}
+			stale[wanted.voucherID] = order.Snapshot{AskedAt: time.Now(), Closed: order.ErrNoVoucher, Accounted: true}
 		}
 	}
 	if len(stale) == 0 {
@@ -62,7 +69,8 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 			AskedAt:      stale[position.VoucherID].AskedAt,
 			Closed:       closedStates[sale.GetState()],
 			OpensIn:      sale.GetBeginTime().AsTime().Sub(response.GetServerTime().AsTime()),
-			Settled:      position.Settled == position.Last,
+			Accounted:    int64(len(sale.GetUnsettledUserIds())) == position.Last-position.Settled,
+			InTransit:    slices.Sorted(slices.Values(sale.GetUnsettledUserIds())),
 			Hidden:       sale.GetHidden(),
 			PerUserLimit: int(sale.GetPerUserLimit()),
 		}

@@ -14,7 +14,7 @@ import (
 type seckillStaging = staging[*seckillScene]
 
 var blockedInsert = seckillStaging{
-	"user-1's insert is blocked until the other clicks have reached the ledger or been refused.",
+	"user-1's insert is blocked until a click at each other replica has reached the ledger or been refused.",
 	func(s *seckillScene) {
 		unblock := s.blockInserts()
 		var clicks sync.WaitGroup
@@ -25,7 +25,8 @@ var blockedInsert = seckillStaging{
 				answered.Add(1)
 			})
 		}
-		s.await("the staged clicks", func() bool { return s.repeats()+int(answered.Load()) >= s.clicks-1 })
+		// A replica's further clicks may be queued behind its blocked batch.
+		s.await("the staged clicks", func() bool { return s.repeats()+int(answered.Load()) >= min(s.clicks, s.replicas)-1 })
 		unblock()
 		clicks.Wait()
 		s.rush(1)
