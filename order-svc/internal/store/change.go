@@ -40,14 +40,14 @@ const (
 // Concurrent callers share a transaction that waits for no row. Whoever it leaves out goes alone.
 func (s *Store) Change(ctx context.Context, id int64, step order.Step) (order.Order, error) {
 	shared, err := s.changes.Do(ctx, change{id, step})
-	if shared.refusal != errLeftOut && !mysqldb.IsLockConflict(err) {
+	if !errors.Is(shared.refusal, errLeftOut) && !mysqldb.IsLockConflict(err) {
 		return shared.after, cmp.Or(err, shared.refusal)
 	}
 	alone, err := apply(ctx, s.saleWaits, waitForRows, []change{{id, step}})
 	switch {
 	case err != nil:
 		return order.Order{}, err
-	case alone[0].refusal == errLeftOut:
+	case errors.Is(alone[0].refusal, errLeftOut):
 		return order.Order{}, order.NotFound(id)
 	}
 	return alone[0].after, alone[0].refusal

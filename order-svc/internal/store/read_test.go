@@ -83,7 +83,7 @@ func TestEveryFilterExaminesABoundedNumberOfRows(t *testing.T) {
 					assert.Equal(t, want, append([]int64{}, ids(page)...), "%+v", filter)
 					assert.LessOrEqual(t, rows, statements*(mysqldb.Window+pageSize), "for each statement of %+v", filter)
 					// Where an index narrows the filter, the rest costs a window on each of the others.
-					if user != "common" || voucherID == 2 || status > order.Unpaid || end == at(30) {
+					if user != "common" || voucherID == 2 || status > order.Unpaid || end.Equal(at(30)) {
 						assert.Less(t, rows, 4*mysqldb.Window+500, "%+v", filter)
 					}
 				}
