@@ -89,7 +89,7 @@ func TestCallersWhoLeaveTheQueueTakeNoStock(t *testing.T) {
 	// Ann's batch is stuck at the row, and the others queue behind it.
 	ann := workload.Purchase(j.sale, "ann")
 	j.buyers.Go(func() { j.decide(ann) })
-	j.awaitStatement(j.VoucherDB, "SELECT%FOR UPDATE")
+	j.awaitStatement(j.VoucherDB, "%SELECT%FOR UPDATE")
 	for i := range leavers {
 		j.join(fmt.Sprint("leaver-", i))
 	}
