@@ -75,7 +75,8 @@ bench: build ## Measure the services beside three references
 test: | $(call tool-dirs,$(GRPCURL)) ## Run every test against real MySQL and Redis, with -race
 	scripts/with-servers go test -race -count=1 $(PACKAGES)
 
-STORES := ./internal/mysqld ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store
+STORES := ./internal/mysqld ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
+	./order-svc/internal/feed ./order-svc/internal/webhook
 
 test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store tests on MySQL 8.4 and MariaDB 10.11 (Debian 12, root)
 	for bin in $(CACHE)/conda/mysql-server@8.4/bin $(CACHE)/mariadb/usr/sbin:$(CACHE)/mariadb/usr/bin; do \

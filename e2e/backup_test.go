@@ -42,11 +42,13 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	original.run(t, documented(t, "sh", "mysqldump "), "")
 	stop()
 	lost := s.Buy(t, id)
+	_, cursor := s.AwaitEvents(t, 1, &orderv1.ListOrderEventsRequest{OrderId: lost.GetId()})
 	harness.Exec(t, s.OrderDB, "CREATE TABLE of_a_later_release (id INT PRIMARY KEY)")
 	s.Stop()
 
 	restore := func(t *testing.T, target site) {
 		target.run(t, documented(t, "sh", "mysql "), "")
+		target.run(t, "mysql --defaults-file=admin.cnf", documented(t, "sql", "UPDATE seckill_orders.feed"))
 		s := target.serve(t)
 		s.AwaitCleanAudit(t, id)
 		assert.Equal(t, "火锅 🍲", s.Voucher(t, id).GetTitle())
@@ -57,6 +59,8 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 		must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: kept.GetRedeemCode(), RequestId: "till"}))(t)
 		s.Buy(t, id)
 		s.AwaitCleanAudit(t, id)
+		s.AwaitTrueStats(t, id)
+		assert.ErrorContains(t, failure(s.Viewer.ListOrderEvents(t.Context(), &orderv1.ListOrderEventsRequest{Cursor: cursor})), "before it was restored")
 	}
 	t.Run("on the same server", func(t *testing.T) { restore(t, original) })
 	t.Run("on a new server", func(t *testing.T) { restore(t, newSite(t, dir)) })

@@ -21,6 +21,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/webhooksecret"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -29,7 +30,7 @@ import (
 
 func TestEveryMetricThatWeNameExists(t *testing.T) {
 	t.Parallel()
-	s := harness.Shared(t)
+	s := harness.Start(t, stack.Config{OrderEnv: []string{"SECKILL_WEBHOOK_URLS=http://" + harness.FreeAddr(t), "SECKILL_WEBHOOK_SECRETS=" + webhooksecret.New()}})
 	user := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})).GetUserId()
 	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0])
 	assert.NotContains(t, scraped, user)

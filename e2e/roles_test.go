@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -44,11 +45,18 @@ var whoMayCall = map[string]string{
 	"RedeemOrder":   "admin backend",
 	"ResolveRefund": "admin backend",
 	"AuditVoucher":  "admin viewer",
+
+	"ListOrderEvents":  "admin backend viewer",
+	"WatchOrderEvents": "admin backend viewer",
+	"GetSaleStats":     "admin backend viewer",
+	"ListWebhooks":     "admin backend viewer",
+	"ReplayWebhook":    "admin",
+	"CompleteUpgrade":  "admin",
 }
 
 func TestEveryRPCAgainstEveryRole(t *testing.T) {
 	t.Parallel()
-	s := harness.Shared(t)
+	s := harness.Start(t, stack.Config{})
 	roles := map[string]harness.Client{
 		"admin": s.Admin, "backend": s.Backend, "viewer": s.Viewer, "internal": s.Internal, "buyer": s.SignIn(t, harness.Unique("user")),
 	}
@@ -64,13 +72,15 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 			method := string(service.Methods().Get(i).Name())
 			t.Run(method, func(t *testing.T) {
 				require.Contains(t, whoMayCall, method, "say who may call this RPC")
-				// An empty request suits every method, and on the wire a stream's first message is like a reply.
+				// An empty request suits every method, and on the wire a reply is like a stream's first message.
 				call := func(c harness.Client) reason.Reason {
-					return client.Reason(conn(c).Invoke(t.Context(), fmt.Sprint("/", service.FullName(), "/", method), &emptypb.Empty{}, &emptypb.Empty{}))
+					stream := must(conn(c).NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
+					require.NoError(t, stream.SendMsg(&emptypb.Empty{}))
+					return client.Reason(stream.RecvMsg(&emptypb.Empty{}))
 				}
 				for role, c := range roles {
 					if strings.Contains(whoMayCall[method], role) {
-						assert.Contains(t, []reason.Reason{harness.OK, reason.InvalidArgument}, call(c), role)
+						assert.Contains(t, []reason.Reason{harness.OK, reason.InvalidArgument, reason.NotFound}, call(c), role)
 					} else {
 						assert.Equal(t, reason.PermissionDenied, call(c), role)
 					}

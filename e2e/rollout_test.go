@@ -46,8 +46,11 @@ func TestAnUpgradeFromTheLastReleaseFailsNoCall(t *testing.T) {
 				log := r.Log(t, replica)
 				require.NotContains(t, log[strings.LastIndex(log, "listening"):], "release (commit", "%s is not today's", replica)
 			}
+			r.run(filepath.Join(today, "seckillctl"), "upgrade", "complete", "--dir", r.dir)
+			r.awaitTradeEverywhere()
 			closeSale()
 
+			assert.True(t, r.AwaitTrueStats(t, r.sale).GetComplete())
 			audit := r.AwaitCleanAudit(t, r.sale)
 			assert.Equal(t, r.paid.Load(), audit.GetLiveOrders())
 			assert.Equal(t, r.cancelled.Load(), audit.GetDeadOrders())

@@ -56,6 +56,7 @@ func TestBadSettingStopsTheStartAndIsNamed(t *testing.T) {
 		"order-svc": {
 			"ADMIN_KEYS=", "INTERNAL_KEYS=", "REDIS_URL=", "REDIS_URL=:secret@127.0.0.1", "VOUCHER_ADDRS=", "VOUCHER_ADDRS=nonsense",
 			"VOUCHER_TLS_CA=missing.pem", "LOCK=none", "LOCK_LEASE=0s", "RATE_LIMIT=-1", "MAX_CANCELLATIONS=0",
+			"EVENT_RETENTION=-1h", "WEBHOOK_TIMEOUT=1h",
 		},
 	} {
 		for _, setting := range settings {

@@ -64,6 +64,7 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			statuses[recorded.GetStatus()] = true
 			retried, err := s.Backend.Place(t.Context(), recorded.GetVoucherId(), recorded.GetUserId(), recorded.GetRequestId())
 			require.NoError(t, err)
+			recorded.Version = max(recorded.GetVersion(), 1)
 			harness.RequireSame(t, recorded, retried)
 			if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
 				_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: recorded.GetRedeemCode(), RequestId: "till"})
@@ -71,10 +72,13 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			}
 		}
 		assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")
+		assert.False(t, s.Stats(t, vouchers.GetVouchers()[0].GetId()).GetComplete())
+		must(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{}))(t)
 		for _, recorded := range vouchers.GetVouchers() {
 			harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
 			s.Buy(t, recorded.GetId())
 			s.AwaitCleanAudit(t, recorded.GetId())
+			assert.True(t, s.AwaitTrueStats(t, recorded.GetId()).GetComplete())
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/internal/redisdb"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/tlsfiles"
+	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/lock"
@@ -26,6 +27,7 @@ type serve struct {
 	Redis     redisdb.Config `embed:"" group:"Redis (required)"`
 	Vouchers  voucherFlags   `embed:"" group:"voucher-svc" prefix:"voucher-"`
 	Purchases purchaseFlags  `embed:"" group:"Purchases"`
+	Events    eventFlags     `embed:"" group:"Events"`
 	Auth      auth.Config    `embed:"" group:"Credentials"`
 }
 
@@ -44,6 +46,18 @@ func (f purchaseFlags) check() error {
 		check.Range("--rate-limit", f.RateLimit, 0, 1_000_000),
 		check.Range("--max-cancellations", f.MaxCancellations, 1, 10_000),
 	)
+}
+
+type eventFlags struct {
+	EventRetention time.Duration  `default:"0s" help:"How long events are kept, as in 2160h. 0s keeps them for good."`
+	Webhooks       webhook.Config `embed:"" prefix:"webhook-"`
+}
+
+func (f eventFlags) check() error {
+	if f.EventRetention != 0 && f.EventRetention < time.Second {
+		return fmt.Errorf("--event-retention must be 0s, or at least 1s, not %v", f.EventRetention)
+	}
+	return nil
 }
 
 type voucherFlags struct {

@@ -2,9 +2,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/internal/cli"
@@ -12,13 +15,16 @@ import (
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/api"
 	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/orderid"
 	"github.com/seckill/seckill/order-svc/internal/ratelimit"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
+	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/userlock"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
+	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/lock"
 	"github.com/seckill/seckill/pkg/server"
@@ -36,10 +42,11 @@ func main() {
 }
 
 func (s serve) Run(ctx context.Context, program cli.Program) error {
-	if err := s.Purchases.check(); err != nil {
+	endpoints, err := s.Events.Webhooks.Endpoints()
+	if err := cmp.Or(err, s.Purchases.check(), s.Events.check()); err != nil {
 		return err
 	}
-	pools, prepare, err := s.Database.Open(program)
+	pools, awaitSchema, err := s.Database.Open(program)
 	if err != nil {
 		return err
 	}
@@ -72,10 +79,13 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	}
 	defer userLocks.Close()
 
-	orders := store.New(pools)
+	orders := store.New(pools, feed.Record)
 	stock := vouchers.New(conn)
 	limits := ratelimit.New(redis, s.Purchases.RateLimit)
-	reconciler := reconcile.New(orders, stock, locker)
+	events := feed.New(pools, stock)
+	refusals := stats.NewRefusals(pools)
+	webhooks := webhook.New(pools, events, endpoints, api.WebhookBody)
+	reconciler := reconcile.New(orders, stock, events, locker)
 	handlers := &api.Server{
 		Seller: order.NewSeller(order.Config{
 			Orders:           orders,
@@ -91,14 +101,32 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Limits:     limits,
 		Reconciler: reconciler,
 		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
+		Feed:       events,
+		Refusals:   refusals,
+		Webhooks:   webhooks,
+	}
+	prepare := func(ctx context.Context) error {
+		if err := awaitSchema(ctx); err != nil {
+			return err
+		}
+		return cli.AwaitDatabase(ctx, webhooks.Register)
 	}
 	redisdb.ExportPoolMetrics(redis)
 	reconciler.ExportUnitsOwed()
+	events.ExportLag()
+	prometheus.MustRegister(webhooks)
 	return server.Run(ctx, s.Server, server.Service{
 		Register:      func(r grpc.ServiceRegistrar) { orderv1.RegisterOrderServiceServer(r, handlers) },
 		Rules:         api.Rules,
 		Authenticator: authenticator,
 		Prepare:       prepare,
-		Background:    reconciler.Run,
+		Background: func(ctx context.Context) {
+			var jobs sync.WaitGroup
+			jobs.Go(func() { reconciler.Run(ctx) })
+			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })
+			jobs.Go(func() { webhooks.Run(ctx, locker) })
+			jobs.Go(func() { refusals.Run(ctx) })
+			jobs.Wait()
+		},
 	})
 }

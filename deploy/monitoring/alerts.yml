@@ -27,6 +27,23 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "Dead orders hold units, and none is going back on sale." }
+      - alert: SeckillFeedBehind
+        expr: >-
+          max(seckill_feed_lag_seconds) > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations: { summary: "Changes of orders are not reaching the event feed." }
+      - alert: SeckillWebhookBehind
+        expr: >-
+          max by (webhook) (seckill_webhook_lag_seconds) > 300
+        for: 2m
+        labels: { severity: warning }
+        annotations: { summary: "Webhook {{ $labels.webhook }} is over five minutes behind." }
+      - alert: SeckillWebhookLosingEvents
+        expr: >-
+          max by (webhook) (seckill_webhook_given_up) > 0 or max by (webhook) (delta(seckill_webhook_missed[1h])) > 0
+        labels: { severity: warning }
+        annotations: { summary: "Webhook {{ $labels.webhook }} has events that it will not get by itself." }
       - alert: SeckillOverloaded
         expr: >-
           sum by (method) (rate(seckill_calls_total{reason="OVERLOADED"}[2m])) > 0

@@ -16,6 +16,10 @@ tests:
       - { series: seckill_units_restored_total, values: 0+50x10 }
       - { series: 'go_sql_wait_duration_seconds_total{db_name="order-svc"}', values: 0+1x10 }
       - { series: seckill_lock_losses_total, values: 0 0 0 0 0 0 0 0 0 4 4 }
+      - { series: seckill_feed_lag_seconds, values: 0.4x10 }
+      - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 40x10 }
+      - { series: 'seckill_webhook_given_up{webhook="a"}', values: 0x10 }
+      - { series: 'seckill_webhook_missed{webhook="a"}', values: 7x10 }
     promql_expr_test:
       - { expr: 'ALERTS{alertstate="firing"}', eval_time: 10m, exp_samples: [] }
 
@@ -33,6 +37,10 @@ tests:
       - { series: seckill_units_restored_total, values: 50x10 }
       - { series: 'go_sql_wait_duration_seconds_total{db_name="order-svc"}', values: 0+600x10 }
       - { series: seckill_lock_losses_total, values: 0+4x10 }
+      - { series: seckill_feed_lag_seconds, values: 0+60x10 }
+      - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 0+60x10 }
+      - { series: 'seckill_webhook_given_up{webhook="a"}', values: 2x10 }
+      - { series: 'seckill_webhook_missed{webhook="b"}', values: 0+5x10 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -41,6 +49,9 @@ tests:
           - { labels: '{alertname="SeckillCallsFailing"}', value: 1 }
           - { labels: '{alertname="SeckillReconcilerStalled"}', value: 1 }
           - { labels: '{alertname="SeckillUnitsNotReturning"}', value: 1 }
+          - { labels: '{alertname="SeckillFeedBehind"}', value: 1 }
+          - { labels: '{alertname="SeckillWebhookBehind"}', value: 1 }
+          - { labels: '{alertname="SeckillWebhookLosingEvents"}', value: 2 }
           - { labels: '{alertname="SeckillOverloaded"}', value: 1 }
           - { labels: '{alertname="SeckillPurchasesSlow"}', value: 1 }
           - { labels: '{alertname="SeckillPoolExhausted"}', value: 1 }

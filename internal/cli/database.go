@@ -32,7 +32,7 @@ func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(conte
 	if d.Migrate {
 		attempt = schema.Migrate
 	}
-	return pools, func(ctx context.Context) error { return untilSuccess(ctx, attempt) }, nil
+	return pools, func(ctx context.Context) error { return AwaitDatabase(ctx, attempt) }, nil
 }
 
 type migrate struct {
@@ -48,7 +48,7 @@ func (m migrate) Run(ctx context.Context, program Program) error {
 	defer db.Close()
 	patience, cancel := context.WithTimeout(ctx, m.Wait)
 	defer cancel()
-	_ = untilSuccess(patience, db.PingContext) // if it is still down, Migrate says why
+	_ = AwaitDatabase(patience, db.PingContext) // if it is still down, Migrate says why
 	if err := (mysqldb.Schema{Config: m.MySQL, Migrations: program.Migrations}).Migrate(ctx); err != nil {
 		return err
 	}
@@ -56,7 +56,8 @@ func (m migrate) Run(ctx context.Context, program Program) error {
 	return nil
 }
 
-func untilSuccess(ctx context.Context, attempt func(context.Context) error) error {
+// AwaitDatabase repeats attempt until it succeeds or ctx ends.
+func AwaitDatabase(ctx context.Context, attempt func(context.Context) error) error {
 	logs := rate.Sometimes{Interval: 5 * time.Second}
 	for {
 		err := attempt(ctx)

@@ -35,16 +35,18 @@ func Token[Cursor any](cursor Cursor) string {
 
 // Parse decodes a token. The empty token is the zero cursor.
 func Parse[Cursor any](token string) (Cursor, error) {
-	var cursor Cursor
-	if token == "" {
-		return cursor, nil
+	cursor, valid := Decode[Cursor](token)
+	if !valid && token != "" {
+		return cursor, reason.Invalid("page_token", "is not a next_page_token of this list")
 	}
+	return cursor, nil
+}
+
+// Decode is the reverse of Token.
+func Decode[Cursor any](token string) (cursor Cursor, valid bool) {
 	raw, err := base64.RawURLEncoding.DecodeString(token)
 	if err == nil {
 		_, err = binary.Decode(raw, binary.BigEndian, &cursor)
 	}
-	if err != nil || Token(cursor) != token {
-		return cursor, reason.Invalid("page_token", "is not a next_page_token of this list")
-	}
-	return cursor, nil
+	return cursor, err == nil && Token(cursor) == token
 }

@@ -39,6 +39,9 @@ const (
 	RequestIDReused    Reason = "REQUEST_ID_REUSED"
 )
 
+// CursorExpired means that some events after a cursor are no longer kept.
+const CursorExpired Reason = "CURSOR_EXPIRED"
+
 // Reasons that any call can get.
 const (
 	InvalidArgument  Reason = "INVALID_ARGUMENT"

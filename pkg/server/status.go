@@ -92,6 +92,7 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.PriceFixed:           codes.FailedPrecondition,
 	reason.InsufficientStock:    codes.FailedPrecondition,
 	reason.TooManyAdjustments:   codes.FailedPrecondition,
+	reason.CursorExpired:        codes.OutOfRange,
 	reason.AlreadyOrdered:       codes.AlreadyExists,
 	reason.PaymentRefUsed:       codes.AlreadyExists,
 	reason.RequestIDReused:      codes.AlreadyExists,

@@ -16,6 +16,10 @@ func orderToProto(ctx context.Context, o order.Order) *orderv1.Order {
 	if auth.FromContext(ctx).Role == auth.Viewer {
 		o.RedeemCode = ""
 	}
+	return wholeOrder(o)
+}
+
+func wholeOrder(o order.Order) *orderv1.Order {
 	return &orderv1.Order{
 		Id:              o.OrderID,
 		UserId:          o.UserID,
@@ -37,6 +41,7 @@ func orderToProto(ctx context.Context, o order.Order) *orderv1.Order {
 		UpdateTime:      wire.Timestamp(o.UpdateTime),
 		RefundRequestId: o.LatestRefundRequest(),
 		RefundReason:    o.RefundReason,
+		Version:         o.Version,
 	}
 }
 

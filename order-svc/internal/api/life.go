@@ -27,7 +27,7 @@ func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest)
 		return nil, err
 	}
 	payment := order.Payment{Type: order.PayType(request.GetPayType()), Ref: request.GetPaymentRef(), Amount: request.Amount}
-	o, err := s.Orders.Pay(ctx, request.GetOrderId(), payment)
+	o, err := s.Orders.Pay(ctx, request.GetOrderId(), actor(ctx), payment)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (s *Server) change(ctx context.Context, id int64, step order.Step) (*orderv
 	if err := cmp.Or(check.ID("order_id", id), s.limitBuyer(ctx)); err != nil {
 		return nil, err
 	}
-	o, err := s.Orders.Change(ctx, id, func(o *order.Order, now time.Time) error {
+	o, err := s.Orders.Change(ctx, id, actor(ctx), func(o *order.Order, now time.Time) error {
 		if err := checkOwner(ctx, o); err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 		PublicOnly: caller.Role == auth.Buyer,
 	})
 	if err != nil {
+		s.Refusals.Note(request.GetVoucherId(), err)
 		return nil, err
 	}
 	return &orderv1.PlaceOrderResponse{Order: orderToProto(ctx, o)}, nil

@@ -2,14 +2,19 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
+	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -28,6 +33,13 @@ var Rules = auth.Rules{
 	orderv1.OrderService_RedeemOrder_FullMethodName:   shop,
 	orderv1.OrderService_ResolveRefund_FullMethodName: shop,
 	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
+
+	orderv1.OrderService_ListOrderEvents_FullMethodName:  shop | auth.Viewer,
+	orderv1.OrderService_WatchOrderEvents_FullMethodName: shop | auth.Viewer,
+	orderv1.OrderService_GetSaleStats_FullMethodName:     shop | auth.Viewer,
+	orderv1.OrderService_ListWebhooks_FullMethodName:     shop | auth.Viewer,
+	orderv1.OrderService_ReplayWebhook_FullMethodName:    auth.Admin,
+	orderv1.OrderService_CompleteUpgrade_FullMethodName:  auth.Admin,
 }
 
 // Server holds the handlers.
@@ -38,6 +50,16 @@ type Server struct {
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
 	Audit      together.Read[int64, *audit.Report]
+	Feed       *feed.Feed
+	Refusals   *stats.Refusals
+	Webhooks   *webhook.Deliveries
+
+	eventStreams atomic.Int64
+}
+
+// actor names the caller in an event.
+func actor(ctx context.Context) order.Actor {
+	return cmp.Or(order.Actor(auth.FromContext(ctx).KeyName), order.TheBuyer)
 }
 
 // actingFor returns the user that a request is about. A buyer can name only themselves.

@@ -37,6 +37,7 @@ type Pass func(context.Context) (more bool, err error)
 
 type job struct {
 	pass        Pass
+	timeout     time.Duration
 	lastSuccess prometheus.Gauge
 	failures    prometheus.Counter
 	log         *slog.Logger
@@ -46,7 +47,12 @@ type job struct {
 // Run repeats pass until ctx ends, five times a second or for as long as more is waiting.
 // The name labels its lease, its metrics and its log lines.
 func Run(ctx context.Context, locker lock.Locker, name string, pass Pass) {
-	j := job{pass, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), slog.With("task", name), rate.Sometimes{Interval: 5 * time.Second}}
+	RunSlow(ctx, locker, name, passTimeout, pass)
+}
+
+// RunSlow is Run for a pass that needs a longer timeout than the usual four seconds.
+func RunSlow(ctx context.Context, locker lock.Locker, name string, timeout time.Duration, pass Pass) {
+	j := job{pass, timeout, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), slog.With("task", name), rate.Sometimes{Interval: 5 * time.Second}}
 	for ctx.Err() == nil {
 		held, err := locker.Lock(ctx, "seckill:lock:job:"+name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
 		switch {
@@ -65,7 +71,7 @@ func Run(ctx context.Context, locker lock.Locker, name string, pass Pass) {
 // repeat returns at the first failure, so that a replica with a working link can take the lease.
 func (j *job) repeat(ctx context.Context) {
 	for ctx.Err() == nil {
-		bounded, cancel := context.WithTimeout(ctx, passTimeout)
+		bounded, cancel := context.WithTimeout(ctx, j.timeout)
 		more, err := j.pass(bounded)
 		cancel()
 		if err != nil {

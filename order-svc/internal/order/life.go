@@ -145,6 +145,7 @@ func (o *Order) cancel(why CancelReason, now time.Time) {
 
 func (o *Order) become(status Status, now time.Time) {
 	o.Status, o.OwesUnit, o.UpdateTime = status, status.Dead(), now
+	o.Version, o.EventTime = o.Version+1, now
 }
 
 func (o *Order) wrongStatus(action string, needed Status) error {

@@ -39,6 +39,9 @@ func (e Entry) CheckStored(stored Order) error {
 type Order struct {
 	Entry
 	Status Status
+	// Version counts its events, and EventTime is that of the latest after PLACED.
+	Version   int32
+	EventTime time.Time
 	// OwesUnit is set when the order dies, and cleared once its unit is back on sale.
 	OwesUnit        bool
 	PayType         PayType
@@ -58,7 +61,7 @@ type Order struct {
 
 // New returns the order that follows from entry.
 func New(entry Entry) Order {
-	return Order{Entry: entry, Status: Unpaid, UpdateTime: entry.CreateTime}
+	return Order{Entry: entry, Status: Unpaid, Version: 1, UpdateTime: entry.CreateTime}
 }
 
 // NotFound is the error for an order that does not exist, or is another buyer's.
@@ -78,6 +81,13 @@ const (
 	Refunding
 	Refunded
 )
+
+// Statuses yields them all.
+func Statuses(yield func(Status) bool) {
+	for status := Unpaid; status <= Refunded && yield(status); {
+		status++
+	}
+}
 
 var statusNames = map[Status]string{
 	Unpaid: "UNPAID", Paid: "PAID", Redeemed: "REDEEMED", Cancelled: "CANCELLED", Refunding: "REFUNDING", Refunded: "REFUNDED",

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
@@ -22,14 +23,15 @@ const pageSize = telemetry.MaxBatch
 type Reconciler struct {
 	orders   *store.Store
 	vouchers *vouchers.Client
+	feed     *feed.Feed
 	locker   lock.Locker
 	restores *batch.Keyed[int64, int64, struct{}]
 	sighted  map[int64]sighting // by voucher; used by settle alone
 }
 
 // New returns a Reconciler, which does nothing until Run.
-func New(orders *store.Store, vouchers *vouchers.Client, locker lock.Locker) *Reconciler {
-	r := &Reconciler{orders: orders, vouchers: vouchers, locker: locker, sighted: map[int64]sighting{}}
+func New(orders *store.Store, vouchers *vouchers.Client, feed *feed.Feed, locker lock.Locker) *Reconciler {
+	r := &Reconciler{orders: orders, vouchers: vouchers, feed: feed, locker: locker, sighted: map[int64]sighting{}}
 	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreTimeout),
 		func(ctx context.Context, voucherID int64, orderIDs []int64) ([]struct{}, error) {
 			return make([]struct{}, len(orderIDs)), r.restore(ctx, voucherID, orderIDs)

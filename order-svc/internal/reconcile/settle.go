@@ -88,6 +88,10 @@ func (r *Reconciler) settlePage(ctx context.Context, positions []order.Position)
 	if len(complete) == 0 {
 		return failed
 	}
+	// The feed comes first: a ledger that is settled is not listed again.
+	if err := r.feed.PublishPlaced(ctx, complete); err != nil {
+		return errors.Join(failed, err)
+	}
 	return errors.Join(failed, r.vouchers.Settle(ctx, complete))
 }
 

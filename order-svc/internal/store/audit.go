@@ -10,8 +10,7 @@ import (
 
 // LastSequence returns the highest sequence number among a voucher's orders, or 0.
 func (s *Store) LastSequence(ctx context.Context, voucherID int64) (int64, error) {
-	return mysqldb.QueryOne(ctx, s.pools.Scans, nil, mysqldb.Column[int64],
-		"SELECT seq FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? ORDER BY seq DESC LIMIT 1", voucherID)
+	return LastSequence(ctx, s.pools.Scans, voucherID)
 }
 
 // InSpan returns the span's first 1,000 orders, and MySQL's time if there is one.

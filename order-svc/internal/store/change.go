@@ -16,6 +16,7 @@ import (
 // change is a step for one order.
 type change struct {
 	orderID int64
+	caller  order.Actor
 	step    order.Step
 }
 
@@ -38,12 +39,12 @@ const (
 
 // Change takes a step under the order's row lock, so that racing steps have one winner.
 // Concurrent callers share a transaction that waits for no row. Whoever it leaves out goes alone.
-func (s *Store) Change(ctx context.Context, id int64, step order.Step) (order.Order, error) {
-	shared, err := s.changes.Do(ctx, change{id, step})
+func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step order.Step) (order.Order, error) {
+	shared, err := s.changes.Do(ctx, change{id, caller, step})
 	if !errors.Is(shared.refusal, errLeftOut) && !mysqldb.IsLockConflict(err) {
 		return shared.after, cmp.Or(err, shared.refusal)
 	}
-	alone, err := apply(ctx, s.saleWaits, waitForRows, []change{{id, step}})
+	alone, err := s.apply(ctx, s.saleWaits, waitForRows, []change{{id, caller, step}})
 	switch {
 	case err != nil:
 		return order.Order{}, err
@@ -56,7 +57,7 @@ func (s *Store) Change(ctx context.Context, id int64, step order.Step) (order.Or
 // Sweep takes one step on up to 1,000 orders for a job, and returns how many changed.
 // It leaves a locked order for the job's next pass.
 func (s *Store) Sweep(ctx context.Context, ids []int64, step order.Step) (changed int, err error) {
-	outcomes, err := apply(ctx, s.pools.Background, skipLocked, wire.Each(ids, func(id int64) change { return change{id, step} }))
+	outcomes, err := s.apply(ctx, s.pools.Background, skipLocked, wire.Each(ids, func(id int64) change { return change{id, order.TheSystem, step} }))
 	if err != nil {
 		return 0, err
 	}
@@ -64,7 +65,7 @@ func (s *Store) Sweep(ctx context.Context, ids []int64, step order.Step) (change
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
-func apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, changes []change) (outcomes []outcome, err error) {
+func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, changes []change) (outcomes []outcome, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		locked, now, err := lockOrders(ctx, tx, mode, wire.Each(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
@@ -84,7 +85,10 @@ func apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, changes []cha
 		if err := recordPayments(ctx, tx, outcomes); err != nil {
 			return err
 		}
-		return update(ctx, tx, changedOrders(outcomes))
+		if err := update(ctx, tx, changedOrders(outcomes)); err != nil {
+			return err
+		}
+		return s.record(ctx, tx, transitions(changes, outcomes))
 	})
 	return outcomes, err
 }
@@ -104,6 +108,15 @@ func changedOrders(outcomes []outcome) (changed []order.Order) {
 		}
 	}
 	return changed
+}
+
+func transitions(changes []change, outcomes []outcome) (made []order.Transition) {
+	for i, o := range outcomes {
+		if o.after.Version != o.before.Version {
+			made = append(made, order.Transition{Before: o.before, After: o.after, Caller: changes[i].caller})
+		}
+	}
+	return made
 }
 
 // update writes all the orders with one statement. Most columns are the same for all of them, and need no CASE.

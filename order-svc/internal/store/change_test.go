@@ -15,11 +15,11 @@ import (
 func TestOneReferencePaysOneOrder(t *testing.T) {
 	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"))
 	payment := order.Payment{Type: 4, Ref: "p"}
-	paid, err := f.Pay(t.Context(), 101, payment)
+	paid, err := f.Pay(t.Context(), 101, order.TheSystem, payment)
 	require.NoError(t, err)
 	f.change(103, order.Cancel(order.ByShop))
 	for _, id := range []int64{102, 103} {
-		_, err = f.Pay(t.Context(), id, payment)
+		_, err = f.Pay(t.Context(), id, order.TheSystem, payment)
 		assert.Equal(t, reason.PaymentRefUsed, reason.Of(err), "order %d", id)
 	}
 	id, err := f.IDOfCode(t.Context(), paid.RedeemCode)
@@ -32,7 +32,7 @@ func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 	release := dbtest.Hold(t, f.db, "SELECT * FROM orders FOR UPDATE")
 	refusal := make(chan error)
 	go func() {
-		_, err := f.Pay(t.Context(), 101, order.Payment{Type: 4, Ref: "p"})
+		_, err := f.Pay(t.Context(), 101, order.TheSystem, order.Payment{Type: 4, Ref: "p"})
 		refusal <- err
 	}()
 	dbtest.AwaitBlocked(t, f.db, 1)

@@ -5,28 +5,35 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
 const (
 	entryColumns = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline"
 	orderColumns = entryColumns + `, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
-		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time)`
+		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time`
 )
 
+func entryFields(e *order.Entry) []any {
+	return []any{&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline}
+}
+
+type optionalTime = mysqldb.OptionalTime
+
 func orderFields(o *order.Order) []any {
-	return []any{
-		&o.VoucherID, &o.Sequence, &o.OrderID, &o.UserID, &o.PurchaseNumber, &o.RequestID, &o.PayValue, &o.Currency, &o.CreateTime, &o.PayDeadline,
+	return append(entryFields(&o.Entry),
 		&o.Status, &o.OwesUnit, &o.PayType, &o.PaymentRef, &o.RedeemCode, &o.RedeemRequestID, &o.CancelReason,
 		(*idList)(&o.RefundRequests), &o.RefundReason,
 		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime), (*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
-	}
+		&o.Version, (*optionalTime)(&o.EventTime),
+	)
 }
 
 // lifeColumns are those that a step can change, and lifeRow is their values.
 var lifeColumns = [...]string{
 	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
-	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time",
+	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time", "version", "event_time",
 }
 
 type lifeRow [len(lifeColumns)]driver.Value
@@ -35,7 +42,8 @@ func lifeValues(o order.Order) lifeRow {
 	return lifeRow{
 		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode, o.RedeemRequestID, int64(o.CancelReason),
 		idList(o.RefundRequests).value(), o.RefundReason,
-		optionalTime(o.PayTime).value(), optionalTime(o.UseTime).value(), optionalTime(o.CancelTime).value(), optionalTime(o.RefundTime).value(), o.UpdateTime,
+		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime), optionalTime(o.RefundTime), o.UpdateTime,
+		int64(o.Version), optionalTime(o.EventTime),
 	}
 }
 
@@ -50,22 +58,6 @@ func indexByID(orders []order.Order) map[int64]order.Order {
 // orderAndTime reads an order's columns and then a clock, into now.
 func orderAndTime(now *time.Time) func(*order.Order) []any {
 	return func(o *order.Order) []any { return append(orderFields(o), now) }
-}
-
-// optionalTime is NULL when zero.
-type optionalTime time.Time
-
-func (t *optionalTime) Scan(column any) error {
-	value, _ := column.(time.Time)
-	*t = optionalTime(value)
-	return nil
-}
-
-func (t optionalTime) value() driver.Value {
-	if time.Time(t).IsZero() {
-		return nil
-	}
-	return time.Time(t)
 }
 
 // idList is a JSON array, or NULL when empty.

@@ -56,7 +56,7 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 			) AS history HAVING COUNT(*) > 0`, order.Cancelled, order.Refunded, r.RequestID, r.UserID, r.VoucherID)
 		if err == nil && madeID != 0 {
 			history.Made = new(order.Order)
-			*history.Made, err = get(ctx, s.saleWaits, madeID)
+			*history.Made, err = Get(ctx, s.saleWaits, madeID)
 		}
 		if err != nil {
 			return nil, err

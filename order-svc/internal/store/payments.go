@@ -14,8 +14,8 @@ import (
 var errUnrecorded = reason.Outage("the database", errors.New("the payment's reference or code is in use"))
 
 // Pay is Change for a payment, whose reference may pay only one order.
-func (s *Store) Pay(ctx context.Context, id int64, payment order.Payment) (order.Order, error) {
-	o, err := s.Change(ctx, id, order.Pay(payment))
+func (s *Store) Pay(ctx context.Context, id int64, caller order.Actor, payment order.Payment) (order.Order, error) {
+	o, err := s.Change(ctx, id, caller, order.Pay(payment))
 	if err == nil || o.OrderID == 0 && reason.Of(err) != reason.NotFound {
 		return o, err
 	}

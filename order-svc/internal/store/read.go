@@ -10,11 +10,7 @@ import (
 
 // Get returns one order.
 func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
-	return get(ctx, s.pools.Reads, id)
-}
-
-func get(ctx context.Context, pool *mysqldb.Pool, id int64) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, pool, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+	return Get(ctx, s.pools.Reads, id)
 }
 
 // Filter selects orders. A zero field selects all.

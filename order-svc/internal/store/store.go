@@ -24,7 +24,8 @@ const batchTimeout = 3 * time.Second
 
 // Store is the order database.
 type Store struct {
-	pools mysqldb.Pools
+	pools  mysqldb.Pools
+	record Recorder
 	// saleWaits is the part of pools.Sale for what single calls do alone, so that batches pass them.
 	saleWaits *mysqldb.Pool
 	// longReads is its one connection for buyers with many orders.
@@ -35,11 +36,14 @@ type Store struct {
 	inserts   batch.Func[order.Entry, order.Order]
 }
 
+// Recorder stores the events of a transaction, as part of it.
+type Recorder func(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) error
+
 // New returns a Store on pools.
-func New(pools mysqldb.Pools) *Store {
-	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
+func New(pools mysqldb.Pools, record Recorder) *Store {
+	s := &Store{pools: pools, record: record, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
 	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
-		return apply(ctx, pools.Sale, skipLocked, changes)
+		return s.apply(ctx, pools.Sale, skipLocked, changes)
 	})
 	s.histories = together.Slices("history", batchTimeout, s.readHistories)
 	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)

@@ -13,6 +13,7 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 )
@@ -32,7 +33,7 @@ type fixture struct {
 
 func open(t *testing.T, entries ...order.Entry) fixture {
 	pools, db := dbtest.Open(t, store.Migrations)
-	f := fixture{store.New(pools), t, db}
+	f := fixture{store.New(pools, feed.Record), t, db}
 	if len(entries) > 0 {
 		_, err := f.SaveAll(t.Context(), entries)
 		require.NoError(t, err)
@@ -53,7 +54,7 @@ func ids(orders []order.Order) []int64 {
 }
 
 func (f fixture) change(id int64, step order.Step) order.Order {
-	o, err := f.Change(f.t.Context(), id, step)
+	o, err := f.Change(f.t.Context(), id, order.TheSystem, step)
 	require.NoError(f.t, err)
 	return o
 }

@@ -18,6 +18,12 @@ func (c *Client) Unsettled(ctx context.Context, afterVoucherID int64) ([]order.P
 	return wire.Each(response.GetPositions(), positionFromProto), outage(err)
 }
 
+// Positions implements feed.Ledgers.
+func (c *Client) Positions(ctx context.Context, voucherIDs []int64) ([]order.Position, error) {
+	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{VoucherIds: voucherIDs})
+	return wire.Each(response.GetSnapshots(), func(s *voucherv1.SaleSnapshot) order.Position { return positionFromProto(s.GetPosition()) }), outage(err)
+}
+
 // Settle acknowledges that every entry up to the end of each span has its order.
 func (c *Client) Settle(ctx context.Context, spans []order.Span) error {
 	_, err := c.rpc.SettleLedgers(ctx, &voucherv1.SettleLedgersRequest{

@@ -308,7 +308,9 @@ type Order struct {
 	// The latest refund request, which ResolveRefund names.
 	RefundRequestId string `protobuf:"bytes,19,opt,name=refund_request_id,json=refundRequestId,proto3" json:"refund_request_id,omitempty"`
 	// The reason given with that request.
-	RefundReason  string `protobuf:"bytes,20,opt,name=refund_reason,json=refundReason,proto3" json:"refund_reason,omitempty"`
+	RefundReason string `protobuf:"bytes,20,opt,name=refund_reason,json=refundReason,proto3" json:"refund_reason,omitempty"`
+	// 1 when it is placed, and one more with each event.
+	Version       int32 `protobuf:"varint,21,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -483,11 +485,18 @@ func (x *Order) GetRefundReason() string {
 	return ""
 }
 
+func (x *Order) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
 var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8d\a\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\a\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -517,7 +526,8 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\vupdate_time\x18\x12 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12*\n" +
 	"\x11refund_request_id\x18\x13 \x01(\tR\x0frefundRequestId\x12#\n" +
-	"\rrefund_reason\x18\x14 \x01(\tR\frefundReason*\xc9\x01\n" +
+	"\rrefund_reason\x18\x14 \x01(\tR\frefundReason\x12\x18\n" +
+	"\aversion\x18\x15 \x01(\x05R\aversion*\xc9\x01\n" +
 	"\vOrderStatus\x12\x1c\n" +
 	"\x18ORDER_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ORDER_STATUS_UNPAID\x10\x01\x12\x15\n" +

@@ -998,7 +998,7 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/order.proto\"j\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1eseckill/order/v1/webhook.proto\"j\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -1064,7 +1064,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xc1\x06\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\x9e\v\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1076,7 +1076,13 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\vCancelOrder\x12$.seckill.order.v1.CancelOrderRequest\x1a%.seckill.order.v1.CancelOrderResponse\x12`\n" +
 	"\rRequestRefund\x12&.seckill.order.v1.RequestRefundRequest\x1a'.seckill.order.v1.RequestRefundResponse\x12`\n" +
 	"\rResolveRefund\x12&.seckill.order.v1.ResolveRefundRequest\x1a'.seckill.order.v1.ResolveRefundResponse\x12]\n" +
-	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponseBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12f\n" +
+	"\x0fListOrderEvents\x12(.seckill.order.v1.ListOrderEventsRequest\x1a).seckill.order.v1.ListOrderEventsResponse\x12k\n" +
+	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
+	"\fGetSaleStats\x12%.seckill.order.v1.GetSaleStatsRequest\x1a&.seckill.order.v1.GetSaleStatsResponse\x12]\n" +
+	"\fListWebhooks\x12%.seckill.order.v1.ListWebhooksRequest\x1a&.seckill.order.v1.ListWebhooksResponse\x12`\n" +
+	"\rReplayWebhook\x12&.seckill.order.v1.ReplayWebhookRequest\x1a'.seckill.order.v1.ReplayWebhookResponse\x12f\n" +
+	"\x0fCompleteUpgrade\x12(.seckill.order.v1.CompleteUpgradeRequest\x1a).seckill.order.v1.CompleteUpgradeResponseBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_service_proto_rawDescOnce sync.Once
@@ -1092,30 +1098,42 @@ func file_seckill_order_v1_service_proto_rawDescGZIP() []byte {
 
 var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_seckill_order_v1_service_proto_goTypes = []any{
-	(*PlaceOrderRequest)(nil),     // 0: seckill.order.v1.PlaceOrderRequest
-	(*PlaceOrderResponse)(nil),    // 1: seckill.order.v1.PlaceOrderResponse
-	(*GetOrderRequest)(nil),       // 2: seckill.order.v1.GetOrderRequest
-	(*GetOrderResponse)(nil),      // 3: seckill.order.v1.GetOrderResponse
-	(*ListOrdersRequest)(nil),     // 4: seckill.order.v1.ListOrdersRequest
-	(*ListOrdersResponse)(nil),    // 5: seckill.order.v1.ListOrdersResponse
-	(*PayOrderRequest)(nil),       // 6: seckill.order.v1.PayOrderRequest
-	(*PayOrderResponse)(nil),      // 7: seckill.order.v1.PayOrderResponse
-	(*RedeemOrderRequest)(nil),    // 8: seckill.order.v1.RedeemOrderRequest
-	(*RedeemOrderResponse)(nil),   // 9: seckill.order.v1.RedeemOrderResponse
-	(*CancelOrderRequest)(nil),    // 10: seckill.order.v1.CancelOrderRequest
-	(*CancelOrderResponse)(nil),   // 11: seckill.order.v1.CancelOrderResponse
-	(*RequestRefundRequest)(nil),  // 12: seckill.order.v1.RequestRefundRequest
-	(*RequestRefundResponse)(nil), // 13: seckill.order.v1.RequestRefundResponse
-	(*ResolveRefundRequest)(nil),  // 14: seckill.order.v1.ResolveRefundRequest
-	(*ResolveRefundResponse)(nil), // 15: seckill.order.v1.ResolveRefundResponse
-	(*AuditVoucherRequest)(nil),   // 16: seckill.order.v1.AuditVoucherRequest
-	(*AuditVoucherResponse)(nil),  // 17: seckill.order.v1.AuditVoucherResponse
-	(*Order)(nil),                 // 18: seckill.order.v1.Order
-	(OrderStatus)(0),              // 19: seckill.order.v1.OrderStatus
-	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
-	(PayType)(0),                  // 21: seckill.order.v1.PayType
-	(RefundDecision)(0),           // 22: seckill.order.v1.RefundDecision
-	(*Audit)(nil),                 // 23: seckill.order.v1.Audit
+	(*PlaceOrderRequest)(nil),        // 0: seckill.order.v1.PlaceOrderRequest
+	(*PlaceOrderResponse)(nil),       // 1: seckill.order.v1.PlaceOrderResponse
+	(*GetOrderRequest)(nil),          // 2: seckill.order.v1.GetOrderRequest
+	(*GetOrderResponse)(nil),         // 3: seckill.order.v1.GetOrderResponse
+	(*ListOrdersRequest)(nil),        // 4: seckill.order.v1.ListOrdersRequest
+	(*ListOrdersResponse)(nil),       // 5: seckill.order.v1.ListOrdersResponse
+	(*PayOrderRequest)(nil),          // 6: seckill.order.v1.PayOrderRequest
+	(*PayOrderResponse)(nil),         // 7: seckill.order.v1.PayOrderResponse
+	(*RedeemOrderRequest)(nil),       // 8: seckill.order.v1.RedeemOrderRequest
+	(*RedeemOrderResponse)(nil),      // 9: seckill.order.v1.RedeemOrderResponse
+	(*CancelOrderRequest)(nil),       // 10: seckill.order.v1.CancelOrderRequest
+	(*CancelOrderResponse)(nil),      // 11: seckill.order.v1.CancelOrderResponse
+	(*RequestRefundRequest)(nil),     // 12: seckill.order.v1.RequestRefundRequest
+	(*RequestRefundResponse)(nil),    // 13: seckill.order.v1.RequestRefundResponse
+	(*ResolveRefundRequest)(nil),     // 14: seckill.order.v1.ResolveRefundRequest
+	(*ResolveRefundResponse)(nil),    // 15: seckill.order.v1.ResolveRefundResponse
+	(*AuditVoucherRequest)(nil),      // 16: seckill.order.v1.AuditVoucherRequest
+	(*AuditVoucherResponse)(nil),     // 17: seckill.order.v1.AuditVoucherResponse
+	(*Order)(nil),                    // 18: seckill.order.v1.Order
+	(OrderStatus)(0),                 // 19: seckill.order.v1.OrderStatus
+	(*timestamppb.Timestamp)(nil),    // 20: google.protobuf.Timestamp
+	(PayType)(0),                     // 21: seckill.order.v1.PayType
+	(RefundDecision)(0),              // 22: seckill.order.v1.RefundDecision
+	(*Audit)(nil),                    // 23: seckill.order.v1.Audit
+	(*ListOrderEventsRequest)(nil),   // 24: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),  // 25: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),      // 26: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),      // 27: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),     // 28: seckill.order.v1.ReplayWebhookRequest
+	(*CompleteUpgradeRequest)(nil),   // 29: seckill.order.v1.CompleteUpgradeRequest
+	(*ListOrderEventsResponse)(nil),  // 30: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil), // 31: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),     // 32: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),     // 33: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),    // 34: seckill.order.v1.ReplayWebhookResponse
+	(*CompleteUpgradeResponse)(nil),  // 35: seckill.order.v1.CompleteUpgradeResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	18, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
@@ -1141,17 +1159,29 @@ var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	12, // 20: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
 	14, // 21: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
 	16, // 22: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
-	1,  // 23: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 24: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 25: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 26: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 27: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	11, // 28: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	13, // 29: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	15, // 30: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	17, // 31: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	23, // [23:32] is the sub-list for method output_type
-	14, // [14:23] is the sub-list for method input_type
+	24, // 23: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	25, // 24: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	26, // 25: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	27, // 26: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	28, // 27: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	29, // 28: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
+	1,  // 29: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 30: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 31: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	7,  // 32: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 33: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	11, // 34: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	13, // 35: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	15, // 36: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	17, // 37: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	30, // 38: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	31, // 39: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	32, // 40: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	33, // 41: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	34, // 42: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	35, // 43: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
+	29, // [29:44] is the sub-list for method output_type
+	14, // [14:29] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
 	14, // [14:14] is the sub-list for extension extendee
 	0,  // [0:14] is the sub-list for field type_name
@@ -1163,7 +1193,10 @@ func file_seckill_order_v1_service_proto_init() {
 		return
 	}
 	file_seckill_order_v1_audit_proto_init()
+	file_seckill_order_v1_event_proto_init()
 	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_stats_proto_init()
+	file_seckill_order_v1_webhook_proto_init()
 	file_seckill_order_v1_service_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

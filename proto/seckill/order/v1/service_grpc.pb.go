@@ -19,15 +19,21 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	OrderService_PlaceOrder_FullMethodName    = "/seckill.order.v1.OrderService/PlaceOrder"
-	OrderService_GetOrder_FullMethodName      = "/seckill.order.v1.OrderService/GetOrder"
-	OrderService_ListOrders_FullMethodName    = "/seckill.order.v1.OrderService/ListOrders"
-	OrderService_PayOrder_FullMethodName      = "/seckill.order.v1.OrderService/PayOrder"
-	OrderService_RedeemOrder_FullMethodName   = "/seckill.order.v1.OrderService/RedeemOrder"
-	OrderService_CancelOrder_FullMethodName   = "/seckill.order.v1.OrderService/CancelOrder"
-	OrderService_RequestRefund_FullMethodName = "/seckill.order.v1.OrderService/RequestRefund"
-	OrderService_ResolveRefund_FullMethodName = "/seckill.order.v1.OrderService/ResolveRefund"
-	OrderService_AuditVoucher_FullMethodName  = "/seckill.order.v1.OrderService/AuditVoucher"
+	OrderService_PlaceOrder_FullMethodName       = "/seckill.order.v1.OrderService/PlaceOrder"
+	OrderService_GetOrder_FullMethodName         = "/seckill.order.v1.OrderService/GetOrder"
+	OrderService_ListOrders_FullMethodName       = "/seckill.order.v1.OrderService/ListOrders"
+	OrderService_PayOrder_FullMethodName         = "/seckill.order.v1.OrderService/PayOrder"
+	OrderService_RedeemOrder_FullMethodName      = "/seckill.order.v1.OrderService/RedeemOrder"
+	OrderService_CancelOrder_FullMethodName      = "/seckill.order.v1.OrderService/CancelOrder"
+	OrderService_RequestRefund_FullMethodName    = "/seckill.order.v1.OrderService/RequestRefund"
+	OrderService_ResolveRefund_FullMethodName    = "/seckill.order.v1.OrderService/ResolveRefund"
+	OrderService_AuditVoucher_FullMethodName     = "/seckill.order.v1.OrderService/AuditVoucher"
+	OrderService_ListOrderEvents_FullMethodName  = "/seckill.order.v1.OrderService/ListOrderEvents"
+	OrderService_WatchOrderEvents_FullMethodName = "/seckill.order.v1.OrderService/WatchOrderEvents"
+	OrderService_GetSaleStats_FullMethodName     = "/seckill.order.v1.OrderService/GetSaleStats"
+	OrderService_ListWebhooks_FullMethodName     = "/seckill.order.v1.OrderService/ListWebhooks"
+	OrderService_ReplayWebhook_FullMethodName    = "/seckill.order.v1.OrderService/ReplayWebhook"
+	OrderService_CompleteUpgrade_FullMethodName  = "/seckill.order.v1.OrderService/CompleteUpgrade"
 )
 
 // OrderServiceClient is the client API for OrderService service.
@@ -56,6 +62,19 @@ type OrderServiceClient interface {
 	ResolveRefund(ctx context.Context, in *ResolveRefundRequest, opts ...grpc.CallOption) (*ResolveRefundResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error)
+	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
+	ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error)
+	// Sends the same, and then each new event. Backend, viewer.
+	WatchOrderEvents(ctx context.Context, in *WatchOrderEventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrderEventsResponse], error)
+	// Returns a sale's totals and its course over time. It scans no order. Backend, viewer.
+	GetSaleStats(ctx context.Context, in *GetSaleStatsRequest, opts ...grpc.CallOption) (*GetSaleStatsResponse, error)
+	// Says how deliveries to each webhook endpoint stand. Backend, viewer.
+	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
+	// Ends an endpoint's pause, and sends again what it refused. Admin.
+	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
+	// Records that no replica of an older release is left, and counts their orders into the statistics.
+	// It reads every order, so give it a deadline of minutes. Admin.
+	CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error)
 }
 
 type orderServiceClient struct {
@@ -156,6 +175,75 @@ func (c *orderServiceClient) AuditVoucher(ctx context.Context, in *AuditVoucherR
 	return out, nil
 }
 
+func (c *orderServiceClient) ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListOrderEventsResponse)
+	err := c.cc.Invoke(ctx, OrderService_ListOrderEvents_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) WatchOrderEvents(ctx context.Context, in *WatchOrderEventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrderEventsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &OrderService_ServiceDesc.Streams[0], OrderService_WatchOrderEvents_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchOrderEventsRequest, WatchOrderEventsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_WatchOrderEventsClient = grpc.ServerStreamingClient[WatchOrderEventsResponse]
+
+func (c *orderServiceClient) GetSaleStats(ctx context.Context, in *GetSaleStatsRequest, opts ...grpc.CallOption) (*GetSaleStatsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSaleStatsResponse)
+	err := c.cc.Invoke(ctx, OrderService_GetSaleStats_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListWebhooksResponse)
+	err := c.cc.Invoke(ctx, OrderService_ListWebhooks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReplayWebhookResponse)
+	err := c.cc.Invoke(ctx, OrderService_ReplayWebhook_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompleteUpgradeResponse)
+	err := c.cc.Invoke(ctx, OrderService_CompleteUpgrade_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // OrderServiceServer is the server API for OrderService service.
 // All implementations must embed UnimplementedOrderServiceServer
 // for forward compatibility.
@@ -182,6 +270,19 @@ type OrderServiceServer interface {
 	ResolveRefund(context.Context, *ResolveRefundRequest) (*ResolveRefundResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error)
+	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
+	ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error)
+	// Sends the same, and then each new event. Backend, viewer.
+	WatchOrderEvents(*WatchOrderEventsRequest, grpc.ServerStreamingServer[WatchOrderEventsResponse]) error
+	// Returns a sale's totals and its course over time. It scans no order. Backend, viewer.
+	GetSaleStats(context.Context, *GetSaleStatsRequest) (*GetSaleStatsResponse, error)
+	// Says how deliveries to each webhook endpoint stand. Backend, viewer.
+	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
+	// Ends an endpoint's pause, and sends again what it refused. Admin.
+	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)
+	// Records that no replica of an older release is left, and counts their orders into the statistics.
+	// It reads every order, so give it a deadline of minutes. Admin.
+	CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error)
 	mustEmbedUnimplementedOrderServiceServer()
 }
 
@@ -218,6 +319,24 @@ func (UnimplementedOrderServiceServer) ResolveRefund(context.Context, *ResolveRe
 }
 func (UnimplementedOrderServiceServer) AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditVoucher not implemented")
+}
+func (UnimplementedOrderServiceServer) ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListOrderEvents not implemented")
+}
+func (UnimplementedOrderServiceServer) WatchOrderEvents(*WatchOrderEventsRequest, grpc.ServerStreamingServer[WatchOrderEventsResponse]) error {
+	return status.Error(codes.Unimplemented, "method WatchOrderEvents not implemented")
+}
+func (UnimplementedOrderServiceServer) GetSaleStats(context.Context, *GetSaleStatsRequest) (*GetSaleStatsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSaleStats not implemented")
+}
+func (UnimplementedOrderServiceServer) ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListWebhooks not implemented")
+}
+func (UnimplementedOrderServiceServer) ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReplayWebhook not implemented")
+}
+func (UnimplementedOrderServiceServer) CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompleteUpgrade not implemented")
 }
 func (UnimplementedOrderServiceServer) mustEmbedUnimplementedOrderServiceServer() {}
 func (UnimplementedOrderServiceServer) testEmbeddedByValue()                      {}
@@ -402,6 +521,107 @@ func _OrderService_AuditVoucher_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OrderService_ListOrderEvents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListOrderEventsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ListOrderEvents(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ListOrderEvents_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ListOrderEvents(ctx, req.(*ListOrderEventsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_WatchOrderEvents_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchOrderEventsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(OrderServiceServer).WatchOrderEvents(m, &grpc.GenericServerStream[WatchOrderEventsRequest, WatchOrderEventsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_WatchOrderEventsServer = grpc.ServerStreamingServer[WatchOrderEventsResponse]
+
+func _OrderService_GetSaleStats_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSaleStatsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).GetSaleStats(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_GetSaleStats_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).GetSaleStats(ctx, req.(*GetSaleStatsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ListWebhooks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListWebhooksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ListWebhooks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ListWebhooks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ListWebhooks(ctx, req.(*ListWebhooksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ReplayWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReplayWebhookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ReplayWebhook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ReplayWebhook_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ReplayWebhook(ctx, req.(*ReplayWebhookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_CompleteUpgrade_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompleteUpgradeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).CompleteUpgrade(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_CompleteUpgrade_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).CompleteUpgrade(ctx, req.(*CompleteUpgradeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // OrderService_ServiceDesc is the grpc.ServiceDesc for OrderService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -445,7 +665,33 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "AuditVoucher",
 			Handler:    _OrderService_AuditVoucher_Handler,
 		},
+		{
+			MethodName: "ListOrderEvents",
+			Handler:    _OrderService_ListOrderEvents_Handler,
+		},
+		{
+			MethodName: "GetSaleStats",
+			Handler:    _OrderService_GetSaleStats_Handler,
+		},
+		{
+			MethodName: "ListWebhooks",
+			Handler:    _OrderService_ListWebhooks_Handler,
+		},
+		{
+			MethodName: "ReplayWebhook",
+			Handler:    _OrderService_ReplayWebhook_Handler,
+		},
+		{
+			MethodName: "CompleteUpgrade",
+			Handler:    _OrderService_CompleteUpgrade_Handler,
+		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "WatchOrderEvents",
+			Handler:       _OrderService_WatchOrderEvents_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "seckill/order/v1/service.proto",
 }

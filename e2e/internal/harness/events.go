@@ -1,0 +1,55 @@
+package harness
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+// AwaitEvents follows the feed until it has given at least count events, and returns them with the next cursor.
+func (s *Stack) AwaitEvents(t testing.TB, count int, request *orderv1.ListOrderEventsRequest) (events []*orderv1.OrderEvent, cursor string) {
+	t.Helper()
+	request = proto.CloneOf(request)
+	Await(t, "the events are published", func() bool {
+		page, err := s.Viewer.ListOrderEvents(t.Context(), request)
+		require.NoError(t, err)
+		events, request.Cursor = append(events, page.GetEvents()...), page.GetNextCursor()
+		return len(events) >= count && page.GetCaughtUp()
+	})
+	return events, request.GetCursor()
+}
+
+// Stats reads a sale's statistics.
+func (s *Stack) Stats(t testing.TB, voucherID int64) *orderv1.SaleStats {
+	t.Helper()
+	response, err := s.Viewer.GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: voucherID})
+	require.NoError(t, err)
+	return response.GetStats()
+}
+
+// AwaitTrueStats waits until a sale's statistics agree with its orders.
+func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.SaleStats) {
+	t.Helper()
+	Await(t, "the statistics agree with the orders", func() bool {
+		stats = s.Stats(t, voucherID)
+		orders, money, unplaced := map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, int64(0)
+		for _, o := range s.Orders(t, voucherID) {
+			orders[o.GetStatus()]++
+			money[o.GetStatus()] += o.GetPayValue()
+			unplaced++
+		}
+		for _, interval := range stats.GetTimeline() {
+			unplaced -= interval.GetOrders()
+		}
+		for _, total := range stats.GetStatuses() {
+			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != orders[status] || total.GetPayValue() != money[status] {
+				return false
+			}
+		}
+		return unplaced == 0
+	})
+	return stats
+}

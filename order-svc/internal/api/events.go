@@ -1,0 +1,140 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/feed"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+const (
+	maxEventStreams = 64 // each may hold a page of events
+	maxEventTypes   = 100
+	heartbeat       = 5 * time.Second
+)
+
+var errTooManyEventStreams = &reason.Error{
+	Reason: reason.Overloaded, Message: "this replica has too many event streams open; use ListOrderEvents", RetryAfter: time.Second,
+}
+
+// eventsRequest is what ListOrderEvents and WatchOrderEvents both take.
+type eventsRequest interface {
+	GetCursor() string
+	GetBeginTime() *timestamppb.Timestamp
+	GetEndTime() *timestamppb.Timestamp
+	GetOrderId() int64
+	GetVoucherId() int64
+	GetTypes() []orderv1.OrderEventType
+	GetPageSize() int32
+}
+
+// eventQuery is an eventsRequest that has been checked.
+type eventQuery struct {
+	after  feed.Cursor
+	filter feed.Filter
+	size   int
+}
+
+// ListOrderEvents returns one page, oldest first.
+func (s *Server) ListOrderEvents(ctx context.Context, request *orderv1.ListOrderEventsRequest) (*orderv1.ListOrderEventsResponse, error) {
+	q, err := s.eventQuery(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.Feed.Read(ctx, q.after, q.filter, q.size)
+	if err != nil {
+		return nil, err
+	}
+	return &orderv1.ListOrderEventsResponse{
+		Events: eventsToProto(p), NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+	}, nil
+}
+
+// WatchOrderEvents sends page after page.
+func (s *Server) WatchOrderEvents(request *orderv1.WatchOrderEventsRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrderEventsResponse]) error {
+	defer s.eventStreams.Add(-1)
+	if s.eventStreams.Add(1) > maxEventStreams {
+		return errTooManyEventStreams
+	}
+	ctx := stream.Context()
+	q, err := s.eventQuery(ctx, request)
+	if err != nil {
+		return err
+	}
+	var lastSent time.Time
+	for {
+		p, err := s.Feed.Read(ctx, q.after, q.filter, q.size)
+		if err != nil {
+			return err
+		}
+		if len(p.Events) > 0 || time.Since(lastSent) >= heartbeat {
+			if err := stream.Send(&orderv1.WatchOrderEventsResponse{
+				Events: eventsToProto(p), NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+			}); err != nil {
+				return err
+			}
+			lastSent = time.Now()
+		}
+		if q.after = p.Next; p.CaughtUp {
+			if err := s.Feed.Await(ctx, p.Next, lastSent.Add(heartbeat)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q eventQuery, err error) {
+	begin, types := wire.Time(request.GetBeginTime()), request.GetTypes()
+	if len(types) > maxEventTypes {
+		return q, reason.Invalid("types", "has %d entries; the limit is %d", len(types), maxEventTypes)
+	}
+	q.size, err = page.Size(request.GetPageSize())
+	q.filter = feed.Filter{
+		OrderID: request.GetOrderId(), VoucherID: request.GetVoucherId(), End: wire.Time(request.GetEndTime()),
+		Types: wire.Each(types, func(t orderv1.OrderEventType) order.EventType { return order.EventType(t) }),
+	}
+	if err := cmp.Or(
+		err,
+		check.OptionalID("order_id", q.filter.OrderID),
+		check.OptionalID("voucher_id", q.filter.VoucherID),
+		wire.CheckTime("begin_time", request.GetBeginTime()),
+		wire.CheckTime("end_time", request.GetEndTime()),
+		cmp.Or(wire.Each(types, func(t orderv1.OrderEventType) error { return wire.RequireEnum("types", t) })...),
+	); err != nil {
+		return q, err
+	}
+	switch token := strings.TrimSpace(request.GetCursor()); { // a cursor that was kept in a file may end in a newline
+	case !q.filter.End.IsZero() && q.filter.End.Before(begin):
+		err = reason.Invalid("end_time", "must not be before begin_time")
+	case token != "":
+		var valid bool
+		if q.after, valid = page.Decode[feed.Cursor](token); !valid || q.after.FeedID == 0 {
+			err = reason.Invalid("cursor", "is not a next_cursor of the event feed")
+		}
+	case !begin.IsZero():
+		q.after, err = s.Feed.Seek(ctx, begin)
+	default:
+		q.after = feed.Oldest
+	}
+	return q, err
+}
+
+func eventsToProto(p feed.Page) []*orderv1.OrderEvent {
+	return wire.Each(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event) })
+}
+
+// eventToProto has no redeem code to hide: the feed stores none.
+func eventToProto(e order.Event) *orderv1.OrderEvent {
+	return &orderv1.OrderEvent{Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor), Order: wholeOrder(e.Order)}
+}

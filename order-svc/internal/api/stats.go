@@ -1,0 +1,61 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/stats"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+// GetSaleStats reads a few rows, however large the sale.
+func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStatsRequest) (*orderv1.GetSaleStatsResponse, error) {
+	id := request.GetVoucherId()
+	if err := check.ID("voucher_id", id); err != nil {
+		return nil, err
+	}
+	sale, complete, err := s.Feed.Stats(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	refusals, err := s.Refusals.Of(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	result := statsToProto(sale)
+	result.VoucherId, result.Complete = id, complete
+	for why, calls := range refusals {
+		result.Refusals[string(why)] = calls
+	}
+	return &orderv1.GetSaleStatsResponse{Stats: result}, nil
+}
+
+func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
+	timeline := sale.Timeline
+	result := &orderv1.SaleStats{Currency: sale.Currency, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)}, Refusals: map[string]int64{}}
+	for status := range order.Statuses {
+		orders, money := sale.Total(status)
+		result.Statuses = append(result.Statuses, &orderv1.StatusTotal{Status: orderv1.OrderStatus(status), Orders: orders, Units: orders, PayValue: money})
+	}
+	for i, orders := range timeline.Orders {
+		begin := time.Unix(timeline.Begin+int64(i)*timeline.Step, 0)
+		result.Timeline = append(result.Timeline, &orderv1.TimelineInterval{BeginTime: wire.Timestamp(begin), Orders: orders})
+	}
+	return result
+}
+
+// CompleteUpgrade reads every order.
+func (s *Server) CompleteUpgrade(ctx context.Context, _ *orderv1.CompleteUpgradeRequest) (*orderv1.CompleteUpgradeResponse, error) {
+	upgrade, err := s.Feed.CompleteUpgrade(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &orderv1.CompleteUpgradeResponse{
+		CompleteTime: wire.Timestamp(upgrade.CompleteTime), SalesCounted: upgrade.Counted, SalesCorrected: upgrade.Corrected,
+	}, nil
+}

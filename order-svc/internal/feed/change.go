@@ -1,0 +1,99 @@
+package feed
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+// change is an event as it is stored: what its run does not say, and its order's ledger entry cannot.
+// It has no user id and no redeem code.
+type change struct {
+	Sequence int64       `json:"seq"`
+	Version  int32       `json:"version"`
+	Actor    order.Actor `json:"actor"`
+	// Previous is the changeTime of the run with this order's previous change. So a history needs no index of events.
+	Previous time.Time `json:"previous,omitzero"`
+
+	PayType         order.PayType      `json:"pay_type,omitzero"`
+	PaymentRef      string             `json:"payment_ref,omitzero"`
+	CancelReason    order.CancelReason `json:"cancel_reason,omitzero"`
+	RefundRequestID string             `json:"refund_request_id,omitzero"`
+	RefundReason    string             `json:"refund_reason,omitzero"`
+	PayTime         time.Time          `json:"pay_time,omitzero"`
+	UseTime         time.Time          `json:"use_time,omitzero"`
+	CancelTime      time.Time          `json:"cancel_time,omitzero"`
+	RefundTime      time.Time          `json:"refund_time,omitzero"`
+}
+
+// Record stores the events of one transaction, which holds the locks of their orders.
+func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) (err error) {
+	var runs []run
+	changesOf := map[runKind][]change{}
+	for _, t := range transitions {
+		event, o := t.Event(), t.After
+		kind := runKind{o.VoucherID, event.Type, t.Before.Status, o.Status}
+		if changesOf[kind] == nil {
+			runs = append(runs, run{runKind: kind, changeTime: o.EventTime})
+		}
+		changesOf[kind] = append(changesOf[kind], change{
+			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
+			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
+			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
+		})
+	}
+	for i := range runs {
+		r := &runs[i]
+		for _, c := range changesOf[r.runKind] {
+			r.size, r.lastSequence = r.size+1, max(r.lastSequence, c.Sequence)
+		}
+		if r.changes, err = json.Marshal(changesOf[r.runKind]); err != nil {
+			return err
+		}
+	}
+	return insertRuns(ctx, tx, runs)
+}
+
+// loadChanges returns the changes of each run by its id. A PLACED run has none.
+func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[int64][]change, error) {
+	var ids []int64
+	for _, r := range runs {
+		if r.eventType != order.WasPlaced {
+			ids = append(ids, r.id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	rows, err := mysqldb.Query(ctx, session, func(r *run) []any { return []any{&r.id, &r.changes} },
+		"SELECT id, changes FROM event_runs FORCE INDEX (PRIMARY) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
+	changesOf := make(map[int64][]change, len(rows))
+	for _, r := range rows {
+		var changes []change
+		if err := json.Unmarshal(r.changes, &changes); err != nil {
+			return nil, fmt.Errorf("row %d of event_runs: %w", r.id, err)
+		}
+		changesOf[r.id] = changes
+	}
+	return changesOf, err
+}
+
+// event puts a change together with its run and its order's entry.
+func (c change) event(r run, entry order.Entry) order.Event {
+	if r.eventType == order.WasPlaced {
+		return order.Event{Type: order.WasPlaced, Order: order.New(entry)}
+	}
+	o := order.Order{
+		Entry: entry, Status: r.to, Version: c.Version, UpdateTime: r.changeTime,
+		PayType: c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
+		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,
+	}
+	if c.RefundRequestID != "" {
+		o.RefundRequests = []string{c.RefundRequestID}
+	}
+	return order.Event{Type: r.eventType, Actor: c.Actor, Order: o}
+}

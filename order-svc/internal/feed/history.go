@@ -1,0 +1,58 @@
+package feed
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
+)
+
+// readHistory is readRuns for one order. It follows the order's changes back from the latest, so its cost is theirs alone.
+func readHistory(ctx context.Context, snapshot mysqldb.Session, after, last int64, filter Filter, limit int) (events []Event, through int64, err error) {
+	o, err := store.Get(ctx, snapshot, filter.OrderID)
+	if err != nil || after == last {
+		return nil, last, err
+	}
+	for at, version := o.EventTime, o.Version; !at.IsZero(); version-- {
+		var event Event
+		if event, at, err = findChange(ctx, snapshot, o.Entry, version, at); err != nil {
+			return nil, 0, err
+		}
+		events = append(events, event)
+	}
+	placed, err := selectRuns(ctx, snapshot, "by_order",
+		"voucher_id = ? AND change_time IS NULL AND last_seq >= ? ORDER BY last_seq LIMIT 1", o.VoucherID, o.Sequence)
+	for _, r := range placed {
+		if later := r.lastSequence - o.Sequence; later < r.size {
+			events = append(events, Event{change{}.event(r, o.Entry), r.number - later})
+		}
+	}
+	events = slices.DeleteFunc(events, func(e Event) bool { return e.Number <= after })
+	if slices.Reverse(events); len(events) > limit {
+		return events[:limit], events[limit-1].Number, err
+	}
+	return events, last, err
+}
+
+// findChange also returns the time of the change before. The event has no number if it is unpublished, or no longer kept.
+func findChange(ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time) (event Event, previous time.Time, err error) {
+	runs, err := selectRuns(ctx, snapshot, "by_order", "voucher_id = ? AND change_time = ? AND last_seq >= ?", entry.VoucherID, at, entry.Sequence)
+	if err != nil {
+		return event, previous, err
+	}
+	changesOf, err := loadChanges(ctx, snapshot, runs)
+	for _, r := range runs {
+		for i, c := range changesOf[r.id] {
+			if c.Sequence == entry.Sequence && c.Version == version {
+				if r.number != 0 {
+					event = Event{c.event(r, entry), r.after() + int64(i) + 1}
+				}
+				return event, c.Previous, nil
+			}
+		}
+	}
+	return event, previous, err
+}

@@ -1,0 +1,61 @@
+package feed
+
+import (
+	"context"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+// maxRuns is the most that one statement reads.
+const maxRuns = 1000
+
+// run is a row of event_runs: events of one voucher and one type that came about together.
+type run struct {
+	runKind
+	id           int64
+	number       int64 // of its last event; 0 until it is published
+	size         int64
+	lastSequence int64
+	changeTime   time.Time // zero for PLACED
+	publishTime  time.Time
+	changes      []byte // set only for an insert
+}
+
+// runKind is what the events of a run have in common.
+type runKind struct {
+	voucherID int64
+	eventType order.EventType
+	from, to  order.Status
+}
+
+// after returns the number of the event before its first.
+func (r run) after() int64 { return r.number - r.size }
+
+const runColumns = "number, size, voucher_id, type, from_status, to_status, last_seq, change_time, publish_time"
+
+// selectRuns reads through an index. The clauses begin with a condition.
+func selectRuns(ctx context.Context, session mysqldb.Session, index, clauses string, args ...any) ([]run, error) {
+	return mysqldb.Query(ctx, session, func(r *run) []any {
+		return []any{&r.id, &r.number, &r.size, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
+			(*mysqldb.OptionalTime)(&r.changeTime), (*mysqldb.OptionalTime)(&r.publishTime)}
+	}, "SELECT id, "+runColumns+" FROM event_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
+}
+
+func runsAfter(ctx context.Context, session mysqldb.Session, number int64, limit int) ([]run, error) {
+	return selectRuns(ctx, session, "by_number", "number > ? ORDER BY number LIMIT ?", number, limit)
+}
+
+func insertRuns(ctx context.Context, tx mysqldb.Session, runs []run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	var args []any
+	for _, r := range runs {
+		args = append(args, r.number, r.size, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
+			mysqldb.OptionalTime(r.changeTime), mysqldb.OptionalTime(r.publishTime), r.changes)
+	}
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO event_runs ("+runColumns+", changes) VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(runs)), args...)
+	return err
+}

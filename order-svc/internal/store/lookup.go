@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
+)
+
+// These reads take a session, so that the feed can make them at one instant with its own.
+
+// Get returns one order.
+func Get(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
+	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+}
+
+// Entries returns the part of some orders that never changes, by voucher and sequence number.
+func Entries(ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64) (map[int64]map[int64]order.Entry, error) {
+	if len(sequencesOf) == 0 {
+		return nil, nil
+	}
+	byVoucher, condition, args := map[int64]map[int64]order.Entry{}, "FALSE", []any{}
+	for voucherID, sequences := range sequencesOf {
+		byVoucher[voucherID] = make(map[int64]order.Entry, len(sequences))
+		condition += " OR voucher_id = ? AND seq IN (" + mysqldb.Repeat("?", len(sequences)) + ")"
+		args = append(args, mysqldb.Args(sequences, voucherID)...)
+	}
+	entries, err := mysqldb.Query(ctx, session, entryFields, "SELECT "+entryColumns+" FROM orders FORCE INDEX (PRIMARY) WHERE "+condition, args...)
+	for _, e := range entries {
+		byVoucher[e.VoucherID][e.Sequence] = e
+	}
+	return byVoucher, err
+}
+
+// LastSequence returns the highest sequence number among a voucher's orders, or 0.
+func LastSequence(ctx context.Context, session mysqldb.Session, voucherID int64) (int64, error) {
+	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
+		"SELECT seq FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? ORDER BY seq DESC LIMIT 1", voucherID)
+}
+
+// NextVoucher returns the next voucher that has orders, or 0.
+func NextVoucher(ctx context.Context, session mysqldb.Session, afterID int64) (int64, error) {
+	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
+		"SELECT voucher_id FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id > ? ORDER BY voucher_id LIMIT 1", afterID)
+}
