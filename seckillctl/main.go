@@ -16,13 +16,16 @@ import (
 	"github.com/seckill/seckill/internal/version"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
 	"github.com/seckill/seckill/seckillctl/internal/bench"
+	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/lab"
 	"github.com/seckill/seckill/seckillctl/internal/local"
 	"github.com/seckill/seckill/seckillctl/internal/order"
 	"github.com/seckill/seckill/seckillctl/internal/rush"
 	"github.com/seckill/seckill/seckillctl/internal/textbook"
+	"github.com/seckill/seckill/seckillctl/internal/upgrade"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
+	"github.com/seckill/seckill/seckillctl/internal/webhook"
 )
 
 type commands struct {
@@ -30,6 +33,9 @@ type commands struct {
 	Token   local.Token     `cmd:"" help:"Make a buyer's login token for the local stack."`
 	Voucher voucher.Command `cmd:"" help:"Create, change and watch vouchers."`
 	Order   order.Command   `cmd:"" help:"Place orders and take them through their life."`
+	Events  events.Command  `cmd:"" help:"List, follow and export what has happened to orders."`
+	Webhook webhook.Command `cmd:"" help:"Check, replay and receive webhooks."`
+	Upgrade upgrade.Command `cmd:"" help:"Finish an upgrade from an older release."`
 	Audit   audit.Command   `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
 	Rush    rush.Command    `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
 	Lab     lab.Command     `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`

@@ -116,6 +116,9 @@ func TestMistakesThatNeedNoServer(t *testing.T) {
 		"rush --users 20000000 --clicks 2":                "at most 20000000",
 		"rush --callers 0":                                "--callers must be",
 		"rush --rate NaN":                                 "--rate must be",
+		"events export --separator pipe":                  "not one of comma, semicolon, tab",
+		"events list --type bought":                       "not one of placed, paid",
+		"webhook listen --secret hunter2":                 "--secret must begin with whsec_",
 		"up --order-replicas 0":                           "from 1 to 10",
 	} {
 		assert.Contains(t, op.fail(words), want)

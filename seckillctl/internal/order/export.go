@@ -1,12 +1,8 @@
 package order
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"iter"
 
 	"google.golang.org/protobuf/proto"
@@ -14,12 +10,10 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
 
-const (
-	largestPage   = 1000
-	byteOrderMark = "\ufeff"
-)
+const largestPage = 1000
 
 // All yields every order that request selects, and holds one page at a time.
 // An error is the last thing that it yields.
@@ -48,18 +42,14 @@ func All(ctx context.Context, orders orderv1.OrderServiceClient, request *orderv
 type export struct {
 	Voucher input.ID `required:"" placeholder:"ID" help:"The voucher whose orders to write."`
 	filter
-	BOM bool `help:"Begin with a byte order mark, which Excel needs to show text such as Chinese."`
+	sheet.Format
 }
 
 func (c *export) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
-	write := func(order *orderv1.Order) error { return out.Print(order, "") }
-	buffer := bufio.NewWriter(out) // holds the heading back, in case the voucher does not exist
-	table := csv.NewWriter(buffer)
-	if !out.JSON {
-		if err := c.begin(buffer, table); err != nil {
-			return err
-		}
-		write = func(order *orderv1.Order) error { return table.Write(row(order)) }
+	table := c.NewWriter(out, heading...)
+	write, finish := func(order *orderv1.Order) error { return writeRow(table, order) }, table.Flush
+	if out.JSON {
+		write, finish = func(order *orderv1.Order) error { return out.Print(order, "") }, func() error { return nil }
 	}
 
 	count := 0
@@ -77,19 +67,27 @@ func (c *export) Run(ctx context.Context, parent *Command, orders service, out o
 			return err
 		}
 	}
-	table.Flush()
-	if err := cmp.Or(table.Error(), buffer.Flush()); err != nil {
+	if err := finish(); err != nil {
 		return fmt.Errorf("the export is incomplete: %w", err)
 	}
 	output.Note("Orders exported: %d", count)
 	return nil
 }
 
-func (c *export) begin(out io.Writer, table *csv.Writer) error {
-	if c.BOM {
-		if _, err := io.WriteString(out, byteOrderMark); err != nil {
-			return err
-		}
-	}
-	return table.Write(heading)
+// An export leaves out redeem codes, which are as good as the goods.
+var heading = []string{
+	"order_id", "voucher_id", "user_id", "request_id",
+	"status", "pay_value", "currency", "pay_type", "payment_ref",
+	"cancel_reason", "refund_reason",
+	"create_time", "pay_deadline", "pay_time", "use_time", "cancel_time", "refund_time",
+}
+
+func writeRow(w *sheet.Writer, o *orderv1.Order) error {
+	return w.Row(
+		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()), w.Text(o.GetRequestId()),
+		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()), w.Text(o.GetPaymentRef()),
+		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundReason()),
+		sheet.UTC(o.GetCreateTime()), sheet.UTC(o.GetPayDeadline()), sheet.UTC(o.GetPayTime()),
+		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),
+	)
 }

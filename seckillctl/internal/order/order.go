@@ -8,6 +8,7 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
@@ -15,13 +16,14 @@ import (
 
 // Command groups the commands on orders.
 type Command struct {
-	Place  place  `cmd:"" help:"Buy one unit for a user."`
-	Get    get    `cmd:"" help:"Print one order."`
-	List   list   `cmd:"" help:"List orders, newest first."`
-	Pay    pay    `cmd:"" help:"Record a payment that the shop has confirmed."`
-	Redeem redeem `cmd:"" help:"Use up a paid order."`
-	Cancel cancel `cmd:"" help:"Cancel an unpaid order."`
-	Refund struct {
+	Place   place   `cmd:"" help:"Buy one unit for a user."`
+	Get     get     `cmd:"" help:"Print one order."`
+	History history `cmd:"" help:"Print what has happened to an order, and who did it."`
+	List    list    `cmd:"" help:"List orders, newest first."`
+	Pay     pay     `cmd:"" help:"Record a payment that the shop has confirmed."`
+	Redeem  redeem  `cmd:"" help:"Use up a paid order."`
+	Cancel  cancel  `cmd:"" help:"Cancel an unpaid order."`
+	Refund  struct {
 		Request requestRefund `cmd:"" help:"Ask for a paid order's refund."`
 		Approve approveRefund `cmd:"" help:"Refund the order, and put its unit back on sale."`
 		Deny    denyRefund    `cmd:"" help:"Refuse the refund; the order stays paid."`
@@ -47,6 +49,12 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 		return err
 	}
 	return printOrder(out, reply.GetOrder())
+}
+
+type history struct{ subject }
+
+func (c *history) Run(ctx context.Context, orders service, out output.Printer) error {
+	return events.PrintHistory(ctx, orders, out, int64(c.Order))
 }
 
 // filter is the flags that list and export share.

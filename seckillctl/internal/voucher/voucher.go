@@ -22,6 +22,7 @@ type Command struct {
 	Show   show   `cmd:"" help:"Let buyers see a hidden voucher again."`
 	Adjust adjust `cmd:"" help:"Add or withdraw unsold units."`
 	Watch  watch  `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
+	Stats  stats  `cmd:"" help:"Print a sale's orders and money by status, its course and its refusals."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`

@@ -5,54 +5,19 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
-const reconnectDelay = 500 * time.Millisecond
-
-type watch struct {
-	subject
-	connected bool // a stream has delivered, so the deployment exists and is worth waiting for
-}
+type watch struct{ subject }
 
 func (c *watch) Run(ctx context.Context, vouchers service, out output.Printer) error {
-	for {
-		err := c.follow(ctx, vouchers, out)
-		if ctx.Err() != nil {
-			return nil
-		}
-		if !c.connected || status.Code(err) != codes.Unavailable {
-			return err
-		}
-		output.Note("%v; reconnecting", err)
-		time.Sleep(reconnectDelay)
-	}
-}
-
-// follow prints one stream's updates until it ends.
-func (c *watch) follow(ctx context.Context, vouchers service, out output.Printer) error {
-	stream, err := vouchers.WatchVoucher(ctx, &voucherv1.WatchVoucherRequest{VoucherId: int64(c.Voucher)}, grpc.WaitForReady(c.connected))
-	if err != nil {
-		return target.Explain(err)
-	}
-	for {
-		update, err := stream.Recv()
-		if err != nil {
-			return target.Explain(err)
-		}
-		c.connected = true
+	request := &voucherv1.WatchVoucherRequest{VoucherId: int64(c.Voucher)}
+	return target.Follow(ctx, vouchers.WatchVoucher, request, func(update *voucherv1.WatchVoucherResponse) error {
 		v := update.GetVoucher()
-		line := fmt.Sprintf("%s  %-11s  %s left%s\n", output.Time(update.GetServerTime()), state(v), stock(v), countdown(v, update.GetServerTime().AsTime()))
-		if err := out.Print(update, line); err != nil {
-			return err
-		}
-	}
+		return out.Print(update, fmt.Sprintf("%s  %-11s  %s left%s\n", output.Time(update.GetServerTime()), state(v), stock(v), countdown(v, update.GetServerTime().AsTime())))
+	})
 }
 
 func countdown(v *voucherv1.Voucher, now time.Time) string {

@@ -1,0 +1,67 @@
+package events
+
+import (
+	"context"
+	"fmt"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/sheet"
+)
+
+type export struct {
+	filter
+	sheet.Format
+}
+
+func (c *export) Run(ctx context.Context, orders service, out output.Printer) error {
+	table := c.NewWriter(out, "event_id", "time", "type", "actor", "order_id", "voucher_id", "user_id",
+		"status", "pay_value", "currency", "pay_type", "payment_ref", "cancel_reason", "refund_request_id", "refund_reason")
+	count := 0
+	last, err := readAll(ctx, orders, c.request(), func(events []*orderv1.OrderEvent) (err error) {
+		for _, event := range c.dropEarlier(events) {
+			if count++; out.JSON {
+				err = out.Print(event, "")
+			} else {
+				err = writeRow(table, event)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && !out.JSON {
+		err = table.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("the export is incomplete: %w", err)
+	}
+	if c.Cursor == "" {
+		warnOfGap(c.Since.Proto(), last.GetCompleteTime())
+	}
+	output.Note("Events exported: %d. For those that follow, add --cursor=%s", count, output.Text(last.GetNextCursor()))
+	return nil
+}
+
+func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
+	o := e.GetOrder()
+	return w.Row(w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), e.GetActor(),
+		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()),
+		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()), w.Text(o.GetPaymentRef()),
+		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundRequestId()), w.Text(o.GetRefundReason()))
+}
+
+// readAll handles page after page until the feed ends, and returns the last. It leaves its cursor in the request.
+func readAll(ctx context.Context, orders service, request *orderv1.ListOrderEventsRequest, handle func([]*orderv1.OrderEvent) error) (*orderv1.ListOrderEventsResponse, error) {
+	for {
+		page, err := orders.ListOrderEvents(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		request.Cursor = page.GetNextCursor()
+		if err := handle(page.GetEvents()); err != nil || page.GetCaughtUp() {
+			return page, err
+		}
+	}
+}
