@@ -42,7 +42,12 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 	server, err := mysqld.Start(t.Context(), mysqld.Config{Dir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
-	s := &storm{crowd: crowd, trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true})}
+	audience := workload.NewAudience(t)
+	s := &storm{crowd: crowd, trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true, OrderArgs: audience.OrderArgs})}
+	s.audience = audience
+	var reading sync.WaitGroup
+	reading.Go(func() { audience.Read(t.Context(), s.client, s.witness) })
+	t.Cleanup(reading.Wait)
 	s.plan, s.probed, crowd.Client = fault.Plan(s.Rig, crowd.Seed, rounds, spacing), s.newSale(1_000_000, time.Hour), s.client
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -86,7 +91,8 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 func (s *storm) finish() string {
 	s.stopCrowd()
 	var orders, dead int64
-	vouchers := s.verify().Vouchers
+	state := s.verify()
+	vouchers := state.Vouchers
 	for _, v := range vouchers {
 		orders, dead = orders+v.Audit.Entries, dead+v.Audit.Dead
 	}
@@ -99,8 +105,8 @@ func (s *storm) finish() string {
 		}
 	}
 	assert.Positive(s, outcomes[checker.Unavailable], "no caller noticed a fault")
-	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; %d gave their unit back\n",
-		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead)
+	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; %d gave their unit back; %d events\n",
+		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead, len(state.Told.Feed))
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		figures += fmt.Sprintf("%9d %s\n", outcomes[outcome], outcome)
 	}
@@ -131,7 +137,7 @@ func BenchmarkFaults(b *testing.B) {
 	}
 	fmt.Print("\n", s.finish())
 	if !b.Failed() {
-		fmt.Println("no promise was broken, and AuditVoucher agreed on every sale")
+		fmt.Println("no promise was broken, every webhook arrived, and the audit and the statistics agreed on every sale")
 	}
 	fmt.Printf("slowest of %d recoveries: selling after %.1f s, clean audits after %.1f s\n", len(s.plan), slowestSelling.Seconds(), slowestClean.Seconds())
 	assert.LessOrEqual(b, slowestSelling, sellingWithin, "selling resumed late")

@@ -28,20 +28,21 @@ func TestMain(m *testing.M) {
 type trial struct {
 	testing.TB
 	*rig.Rig
-	client  *workload.Client
-	witness *checker.Witness
+	client   *workload.Client
+	witness  *checker.Witness
+	audience *workload.Audience // nil if nobody listens
 }
 
 func newTrial(t testing.TB, config rig.Config) *trial {
 	r := rig.Start(t, config)
 	witness, err := checker.Watch(t.Context(), r.VoucherDB.DB, r.OrderDB.DB)
 	require.NoError(t, err)
-	return &trial{t, r, workload.NewClient(t, r), witness}
+	return &trial{TB: t, Rig: r, client: workload.NewClient(t, r), witness: witness}
 }
 
 func voucherOf(stock int64, paymentWindow time.Duration) *voucherv1.Voucher {
 	return &voucherv1.Voucher{
-		Title: "A sale", TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)), PaymentWindow: durationpb.New(paymentWindow)}
+		Title: "A sale", PayValue: 500, TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)), PaymentWindow: durationpb.New(paymentWindow)}
 }
 
 func (t *trial) newSale(stock int64, paymentWindow time.Duration) int64 {
@@ -123,6 +124,9 @@ func (t *trial) verify() checker.State {
 			v.Audit, err = t.client.Audit(t.Context(), v.ID)
 			return err == nil
 		})
+	}
+	if t.audience != nil {
+		state.Told = t.hear(state.Vouchers)
 	}
 	violations := checker.Check(t.client.History(), state)
 	for _, violation := range violations[:min(len(violations), shown)] {

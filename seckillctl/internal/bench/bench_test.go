@@ -101,6 +101,14 @@ func TestBaselineTakesTurnsWithOurs(t *testing.T) {
 	assert.Contains(t, chartTexts(t, []byte(drawChart(r))), "The baseline is Seckill v0.7.")
 }
 
+func TestEventWorkloadsWaitForEveryEvent(t *testing.T) {
+	t.Parallel()
+	printed, notes, err := bench(t, t.TempDir(), "feed webhook --runs 1 --duration 100ms --callers 2 --order-replicas 1")
+	require.NoError(t, err, notes)
+	assert.Regexp(t, `feed +event p99 ms ≤ 1,?000 +[1-9]`, printed)
+	assert.Regexp(t, `webhook +events/s ≥ 2,?000 +[1-9]`, printed)
+}
+
 func TestResultWithoutRatiosLoads(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "old.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{"workloads": [{"name": "alone", "shown": ["p50_ms"], "systems": [

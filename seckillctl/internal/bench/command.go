@@ -145,7 +145,7 @@ func (c *Command) measure(ctx context.Context, chosen []workload) (r report, err
 		if c.OnlyOurs {
 			w = w.withoutReferences()
 		}
-		if c.Baseline != "" {
+		if c.Baseline != "" && !w.needsFeed {
 			w = w.withBaseline(c.Baseline)
 		}
 		r.Workloads = append(r.Workloads, w.run(ctx, bed))

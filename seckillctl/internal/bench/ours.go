@@ -36,14 +36,14 @@ type ours struct {
 }
 
 // startOurs runs the build in binDir, or this one if that is empty.
-func (b *testbed) startOurs(ctx context.Context, binDir string, dbs databases) (*ours, error) {
+func (b *testbed) startOurs(ctx context.Context, binDir string, dbs databases, orderArgs ...string) (*ours, error) {
 	var args []string
 	if b.pprof {
 		args = []string{"--pprof"}
 	}
 	running, err := stack.Start(ctx, stack.Config{
 		Dir: b.logDir(), BinDir: cmp.Or(binDir, filepath.Dir(b.program)), FreePorts: true,
-		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas, OrderArgs: args, VoucherArgs: args,
+		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas, OrderArgs: append(orderArgs, args...), VoucherArgs: args,
 		OrderDSN: b.mysql.DSN(dbs.orders), VoucherDSN: b.mysql.DSN(dbs.vouchers), RedisAddr: b.redis.Addr(),
 	})
 	if err != nil {

@@ -22,6 +22,8 @@ const (
 	statementsPerSecond figure = "statements_per_second"
 	rowsPerSecond       figure = "rows_read_per_second"
 	rebuysPerSecond     figure = "rebuys_per_second"
+	eventsPerSecond     figure = "events_per_second"
+	eventP99            figure = "event_p99_ms"
 	cpuPerCall          figure = "cpu_us_per_call" // of all processes together
 	replicaPeak         figure = "replica_peak_mib"
 	replicaGrowth       figure = "replica_growth"
@@ -36,6 +38,8 @@ var labels = map[figure]string{
 	statementsPerSecond: "statements/s",
 	rowsPerSecond:       "rows read/s",
 	rebuysPerSecond:     "rebuys/s",
+	eventsPerSecond:     "events/s",
+	eventP99:            "event p99 ms",
 	cpuPerCall:          "CPU µs a call",
 	replicaPeak:         "peak MiB of a replica",
 	replicaGrowth:       "growth over 10× the users",

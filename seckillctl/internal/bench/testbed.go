@@ -90,6 +90,9 @@ func (b *testbed) play(ctx context.Context, c contender, usual scenario) (_ run,
 	}
 	defer func() {
 		t.system.stop()
+		if t.endpoint != nil {
+			t.endpoint.server.Close()
+		}
 		if ctx.Err() == nil {
 			err = errors.Join(err, b.tidy(ctx, c, t.databases))
 		}
@@ -114,10 +117,17 @@ func (b *testbed) begin(ctx context.Context, c contender) (t *trial, err error) 
 	if err != nil {
 		return nil, err
 	}
+	var orderArgs []string
+	if c.hasEndpoint {
+		if t.endpoint, err = startEndpoint(); err != nil {
+			return nil, err
+		}
+		orderArgs = []string{"--webhook-urls", t.endpoint.server.URL, "--webhook-secrets", t.endpoint.secret}
+	}
 	if c.isReference() {
 		t.system, err = b.startReference(ctx, c.technique, t.databases)
 	} else {
-		t.system, err = b.startOurs(ctx, c.binDir, t.databases)
+		t.system, err = b.startOurs(ctx, c.binDir, t.databases, orderArgs...)
 	}
 	return t, err
 }

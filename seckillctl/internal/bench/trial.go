@@ -39,6 +39,7 @@ type trial struct {
 	bed       *testbed
 	system    system
 	databases databases
+	endpoint  *endpoint // nil unless the contender has one
 	// answersOnly is set for the empty call, which says OK to everyone and stores nothing.
 	answersOnly bool
 

@@ -21,11 +21,12 @@ const (
 
 // contender is a system to measure, and what its databases hold at the start.
 type contender struct {
-	name      string
-	technique textbook.Technique // empty for our services
-	binDir    string             // empty for this build
-	history   history
-	scenario  scenario // if set, it is played in place of the workload's
+	name        string
+	technique   textbook.Technique // empty for our services
+	binDir      string             // empty for this build
+	history     history
+	scenario    scenario // if set, it is played in place of the workload's
+	hasEndpoint bool     // for webhooks
 }
 
 func (c contender) scenarioOr(usual scenario) scenario {
@@ -52,6 +53,7 @@ type workload struct {
 	shown       []figure    // the first is the one that is charted
 	targets     []goal
 	once        bool // too long to repeat
+	needsFeed   bool // which a baseline may lack
 }
 
 func workloads(s sizes) []workload {
@@ -61,6 +63,7 @@ func workloads(s sizes) []workload {
 	many := contender{name: "seckill-many", history: history{s.FinishedSales, ordersPerIdleSale}}
 	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
 	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
+	unread := contender{name: "seckill-unread", scenario: (*trial).wins}
 	noSlower := goal{callsPerSecond, atLeast, 1, baseline}
 
 	return []workload{{
@@ -101,6 +104,19 @@ func workloads(s sizes) []workload {
 		name: "stored", title: fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
 		scenario: (*trial).wins, contenders: []contender{full, seckill}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
+	}, {
+		name: "feed", title: fmt.Sprintf("One reader of the feed, at %s purchases a second", grouped(feedRate)),
+		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond}, needsFeed: true,
+		targets: []goal{{eventP99, atMost, 1000, ""}},
+	}, {
+		name: "feed-wins", title: "Every call wins, with one reader of the feed and with none",
+		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99}, needsFeed: true,
+		// A reader that does not keep up is seconds behind by the end.
+		targets: []goal{{eventP99, atMost, 1000, ""}},
+	}, {
+		name: "webhook", title: "Every call wins, and a local endpoint gets the events",
+		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond}, needsFeed: true,
+		targets: []goal{{eventsPerSecond, atLeast, 2000, ""}},
 	}, {
 		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
 		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},

@@ -15,16 +15,19 @@ import (
 // Promise is something that must hold in every run.
 type Promise string
 
-// The six promises, and the two further things that a run must show.
+// The seven promises, and the further things that a run must show.
 const (
-	NoOversell   Promise = "1, no oversell"
-	NoLostStock  Promise = "2, no lost stock"
-	LimitHolds   Promise = "3, the per-user limit holds"
-	OKIsDurable  Promise = "4, an OK is durable"
-	RetryIsSafe  Promise = "5, a retry is safe"
-	TrueRefusal  Promise = "6, a refusal is true"
-	PlainErrors  Promise = "errors show no internals"
-	AuditsConcur Promise = "AuditVoucher agrees"
+	NoOversell     Promise = "1, no oversell"
+	NoLostStock    Promise = "2, no lost stock"
+	LimitHolds     Promise = "3, the per-user limit holds"
+	OKIsDurable    Promise = "4, an OK is durable"
+	RetryIsSafe    Promise = "5, a retry is safe"
+	TrueRefusal    Promise = "6, a refusal is true"
+	ChangesAreTold Promise = "7, every change is told"
+	PlainErrors    Promise = "errors show no internals"
+	AuditsConcur   Promise = "AuditVoucher agrees"
+	StatsConcur    Promise = "GetSaleStats agrees"
+	WebhooksArrive Promise = "every webhook arrives"
 )
 
 // Violation is one breach of a promise.
@@ -53,6 +56,12 @@ func Check(history []Call, state State) []Violation {
 		e.checkOneOrderPerRequest(v)
 		e.checkEntriesWereAskedFor(v)
 		e.checkAudit(v)
+	}
+	if state.Told != nil {
+		e.checkFeed(state.Told)
+		for _, v := range state.Vouchers {
+			e.checkStats(v, state.Told.Stats[v.ID])
+		}
 	}
 	for i := range history {
 		call := &history[i]

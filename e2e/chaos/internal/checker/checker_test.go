@@ -12,6 +12,7 @@ func at(millis int) time.Time { return time.UnixMilli(int64(1_000_000 + millis))
 type sale struct {
 	*Voucher
 	calls []Call
+	told  *Told
 }
 
 // soundSale has two units. Ann and Bob buy them, Bob cancels at 3 s, and Cy gets that unit at 5 s.
@@ -53,7 +54,7 @@ func (s *sale) broken() (promises []Promise) {
 	if s.Audit == (Audit{}) {
 		s.Audit = s.tally()
 	}
-	for _, v := range Check(s.calls, State{Vouchers: []*Voucher{s.Voucher}, MaxCancellations: 2}) {
+	for _, v := range Check(s.calls, State{Vouchers: []*Voucher{s.Voucher}, MaxCancellations: 2, Told: s.told}) {
 		promises = append(promises, v.Promise)
 	}
 	return promises

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Read returns every voucher with all its rows, but without its audit.
@@ -83,11 +85,38 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		died    sql.NullTime
 	)
 	return each(ctx, w.orders, `SELECT voucher_id, id, user_id, request_id, create_time,
-		CASE status WHEN 4 THEN cancel_time WHEN 6 THEN refund_time END, status = 4, payment_ref, status IN (5, 6) FROM orders`,
-		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked}, func() {
+		CASE status WHEN 4 THEN cancel_time WHEN 6 THEN refund_time END, status = 4, payment_ref, status IN (5, 6), status, pay_value FROM orders`,
+		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked, &o.Status, &o.Price}, func() {
 			o.Died = died.Time
 			owner(voucher).Orders = append(owner(voucher).Orders, o)
 		})
+}
+
+// Versions returns those of the orders with these ids, or of all.
+func (w *Witness) Versions(ctx context.Context, ids ...int64) (map[int64]int32, error) {
+	var (
+		id       int64
+		version  int32
+		versions = map[int64]int32{}
+	)
+	query := "SELECT id, version FROM orders"
+	if len(ids) > 0 {
+		query += " WHERE id IN (" + strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ",") + ")"
+	}
+	return versions, each(ctx, w.orders, query, []any{&id, &version}, func() { versions[id] = version })
+}
+
+// Uncommitted returns the events that are ahead of their stored orders.
+func (w *Witness) Uncommitted(ctx context.Context, events []Standing) ([]Standing, error) {
+	ids := []int64{0}
+	for _, event := range events {
+		ids = append(ids, event.Order)
+	}
+	stored, err := w.Versions(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(events), func(event Standing) bool { return event.Version <= stored[event.Order] }), nil
 }
 
 // each scans every row of a query into columns, and calls visit after each.

@@ -6,6 +6,7 @@ import "time"
 type State struct {
 	Vouchers         []*Voucher
 	MaxCancellations int
+	Told             *Told // nil if nobody listened
 }
 
 // Voucher is one sale with all its rows.
@@ -53,6 +54,9 @@ type Order struct {
 	Cancelled     bool
 	PaymentRef    string
 	RefundAsked   bool
+	Status        Status
+	Price         int64
+	Version       int32 // read only if somebody listened, since the last release has none
 }
 
 func (o *Order) live() bool { return o.Died.IsZero() }
