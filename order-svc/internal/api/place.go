@@ -31,5 +31,5 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 		s.Refusals.Note(request.GetVoucherId(), err)
 		return nil, err
 	}
-	return &orderv1.PlaceOrderResponse{Order: orderToProto(ctx, o)}, nil
+	return &orderv1.PlaceOrderResponse{Order: orderToProto(ctx, *o)}, nil
 }

@@ -16,7 +16,8 @@ const (
 )
 
 // Place returns the request's order, committed, or says why there is none.
-func (s *Seller) Place(ctx context.Context, r Request) (Order, error) {
+// The order is a pointer since copies in each frame would make every caller's stack grow.
+func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
 	if r.RequestID == "" {
 		r.RequestID = rand.Text() // once, so that every attempt is the same request
 		return s.sell(ctx, r)
@@ -36,12 +37,12 @@ func (s *Seller) Place(ctx context.Context, r Request) (Order, error) {
 
 	o, err := s.sell(ctx, r)
 	if found := stored.Load(); err != nil && found != nil {
-		return *found, nil
+		return found, nil
 	}
 	return o, err
 }
 
-func (s *Seller) sell(ctx context.Context, r Request) (Order, error) {
+func (s *Seller) sell(ctx context.Context, r Request) (*Order, error) {
 	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, time.Now().Add(-MaxSnapshotAge))
 	if err != nil {
 		return s.storedOrder(ctx, r, err)
@@ -50,11 +51,11 @@ func (s *Seller) sell(ctx context.Context, r Request) (Order, error) {
 	if refusal := sale.refusal(r); refusal != nil {
 		switch history, err := s.history(ctx, r); {
 		case err != nil:
-			return Order{}, err
+			return nil, err
 		case history.Made != nil:
-			return *history.Made, nil
+			return history.Made, nil
 		case history.LastNumber == 0:
-			return Order{}, refusal
+			return nil, refusal
 		}
 	}
 	if sale.Closed == ErrNoVoucher { // it has orders, so it was created since, and its limit is yet to be read
@@ -63,19 +64,19 @@ func (s *Seller) sell(ctx context.Context, r Request) (Order, error) {
 		}
 	}
 	if err := s.Limits.Admit(ctx, r.UserID); err != nil {
-		return Order{}, err
+		return nil, err
 	}
 
 	o, unanswered, err := s.buy(ctx, attempt{Request: r, perUserLimit: sale.PerUserLimit})
 	if err != nil && unanswered != nil {
 		// That attempt may yet take a unit, and then a refusal would be untrue.
-		return Order{}, reason.Outage("voucher-svc", unanswered)
+		return nil, reason.Outage("voucher-svc", unanswered)
 	}
 	return o, err
 }
 
 // buy joins batches until one decides the request. It also returns the last DecrementStock that got no answer, if any.
-func (s *Seller) buy(ctx context.Context, a attempt) (_ Order, unanswered, _ error) {
+func (s *Seller) buy(ctx context.Context, a attempt) (_ *Order, unanswered, _ error) {
 	line, unlock := line{voucherID: a.VoucherID}, func() {}
 	defer func() { unlock() }()
 	for silences := 0; ; {
@@ -85,7 +86,7 @@ func (s *Seller) buy(ctx context.Context, a attempt) (_ Order, unanswered, _ err
 		}
 		switch {
 		case err == nil:
-			return *outcome.order, unanswered, nil
+			return outcome.order, unanswered, nil
 		case errors.Is(err, errOthersRequest), errors.Is(err, ErrOrderIDInUse):
 		case errors.Is(err, errLongHistory):
 			line.longHistoryOf = a.UserID
@@ -99,10 +100,10 @@ func (s *Seller) buy(ctx context.Context, a attempt) (_ Order, unanswered, _ err
 		case errors.Is(err, ErrOutcomeUnknown):
 			unanswered = err
 			if silences++; silences == maxUnanswered || !pause(ctx, unansweredPause) {
-				return Order{}, unanswered, err
+				return nil, unanswered, err
 			}
 		default:
-			return Order{}, unanswered, err
+			return nil, unanswered, err
 		}
 	}
 }
@@ -117,14 +118,14 @@ func pause(ctx context.Context, length time.Duration) (whole bool) {
 }
 
 // storedOrder answers a retry from MySQL alone, when a purchase cannot begin. Any other call gets obstacle.
-func (s *Seller) storedOrder(ctx context.Context, r Request, obstacle error) (Order, error) {
+func (s *Seller) storedOrder(ctx context.Context, r Request, obstacle error) (*Order, error) {
 	switch history, err := s.history(ctx, r); {
 	case history.Made != nil:
-		return *history.Made, nil
+		return history.Made, nil
 	case err != nil && reason.Of(obstacle) == reason.PurchaseInProgress:
-		return Order{}, err // the order may be stored, so the call cannot be refused
+		return nil, err // the order may be stored, so the call cannot be refused
 	}
-	return Order{}, obstacle
+	return nil, obstacle
 }
 
 func (s *Seller) history(ctx context.Context, r Request) (History, error) {
