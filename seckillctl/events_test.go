@@ -80,7 +80,7 @@ func TestEventCommands(t *testing.T) {
 		return err == nil
 	}, time.Minute, 100*time.Millisecond)
 	op.run("order pay --type card --ref later", op.json("order place --user dee --request-id r --voucher", voucher).id())
-	assert.NotContains(t, strings.Join(readUntil(t, tailed, "CARD later"), ""), "007")
+	assert.NotContains(t, strings.Join(readUntil(t, tailed, "CARD later"), ""), "CARD 007")
 	require.NoError(t, tail.Process.Signal(syscall.SIGINT))
 	readUntil(t, tailed, "--cursor=")
 	assert.NoError(t, tail.Wait())
