@@ -19,7 +19,7 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-const everyRole = "admin backend viewer internal buyer"
+const everyRole = "admin backend viewer internal buyer public"
 
 var whoMayCall = map[string]string{
 	"CreateVoucher":        "admin",
@@ -59,9 +59,10 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 	s := harness.Start(t, stack.Config{})
 	roles := map[string]harness.Client{
 		"admin": s.Admin, "backend": s.Backend, "viewer": s.Viewer, "internal": s.Internal, "buyer": s.SignIn(t, harness.Unique("user")),
+		"public": s.Admin.As(s.Info().Keys.Public),
 	}
 	key := s.Info().Keys.Admin
-	badHeaders := []string{"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, strings.Repeat("x", 9000)}
+	badHeaders := []string{"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, "Public " + key, strings.Repeat("x", 9000)}
 
 	for file, conn := range map[protoreflect.FileDescriptor]func(harness.Client) grpc.ClientConnInterface{
 		orderv1.File_seckill_order_v1_service_proto:     harness.Client.OrderConn,

@@ -13,9 +13,14 @@ import (
 
 const maxCredentialBytes = 8192
 
+// PublicScheme stands in place of Bearer for a key that must be refused unless it is a public one.
+const PublicScheme = "Public"
+
 var (
 	errMissing = reason.Unauthenticated.Errorf("send the header `authorization: Bearer <key or token>`")
 	errUnknown = reason.Unauthenticated.Errorf("the credential is not a known key or a valid token")
+
+	errNotPublic = reason.Unauthenticated.Errorf("visitors cannot read: the gateway's --public-key is not among the services' --public-keys")
 )
 
 // Config holds the flags for every kind of credential.
@@ -56,8 +61,14 @@ func New(ctx context.Context, config Config, tokenStore redis.UniversalClient) (
 // Authenticate returns the caller behind an authorization header. The word Bearer is optional.
 func (a *Authenticator) Authenticate(ctx context.Context, header string) (Caller, error) {
 	credential := strings.TrimSpace(header)
-	if scheme, rest, found := strings.Cut(credential, " "); found && strings.EqualFold(scheme, "Bearer") {
+	switch scheme, rest, found := strings.Cut(credential, " "); {
+	case found && strings.EqualFold(scheme, "Bearer"):
 		credential = strings.TrimSpace(rest)
+	case found && scheme == PublicScheme:
+		if caller, _ := a.keys.find(rest); caller.Role == Public {
+			return caller, nil
+		}
+		return Caller{}, errNotPublic
 	}
 	if credential == "" {
 		return Caller{}, errMissing

@@ -18,19 +18,23 @@ const (
 	Viewer                    // reads only
 	Internal                  // order-svc, calling voucher-svc
 	Buyer                     // one user, with their own token
+	Public                    // the gateway, for visitors who are not signed in
 
 	SignedIn = Admin | Backend | Viewer | Internal | Buyer
 )
 
 func (r Role) String() string {
 	var names []string
-	for bit, name := range []string{"admin", "backend", "viewer", "internal", "buyer"} {
+	for bit, name := range []string{"admin", "backend", "viewer", "internal", "buyer", "public"} {
 		if r&(1<<bit) != 0 {
 			names = append(names, name)
 		}
 	}
 	return strings.Join(names, " or ")
 }
+
+// In reports whether the role is one of a set. Name those who may, so that a new role gets nothing.
+func (r Role) In(set Role) bool { return r&set != 0 }
 
 // Rules gives, for each full gRPC method name, the roles that may call it.
 type Rules map[string]Role

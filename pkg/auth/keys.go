@@ -5,6 +5,8 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +18,7 @@ type KeysConfig struct {
 	Backend  []string `name:"backend-keys" placeholder:"KEY" help:"Keys of the shop's server, which acts for any user."`
 	Viewer   []string `name:"viewer-keys" placeholder:"KEY" help:"Keys that only read."`
 	Internal []string `name:"internal-keys" required:"" placeholder:"KEY" help:"Keys with which order-svc calls voucher-svc. It presents the first."`
+	Public   []string `name:"public-keys" placeholder:"KEY" help:"Keys that only read vouchers that are not hidden, for gateway-svc's visitors."`
 }
 
 // keyring keeps digests, so that comparisons take the same time for any length.
@@ -34,9 +37,9 @@ func newKeyring(config KeysConfig) (keyring, error) {
 		return nil, errors.New("--admin-keys or --backend-keys needs a key; make one with `openssl rand -hex 24`")
 	}
 	var ring keyring
-	for bit, secrets := range [][]string{config.Admin, config.Backend, config.Viewer, config.Internal} {
-		role := Role(1 << bit)
-		for i, secret := range secrets {
+	secretsOf := map[Role][]string{Admin: config.Admin, Backend: config.Backend, Viewer: config.Viewer, Internal: config.Internal, Public: config.Public}
+	for _, role := range slices.Sorted(maps.Keys(secretsOf)) {
+		for i, secret := range secretsOf[role] {
 			name := fmt.Sprintf("%s-keys[%d]", role, i)
 			secret = strings.TrimSpace(secret) // secret files often end in a newline
 			if len(secret) < minKeyLength || strings.ContainsFunc(secret, unfitForHeader) {

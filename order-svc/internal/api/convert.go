@@ -13,7 +13,7 @@ import (
 
 // orderToProto keeps the redeem code from viewers: whoever knows it can spend the voucher.
 func orderToProto(ctx context.Context, o order.Order) *orderv1.Order {
-	if auth.FromContext(ctx).Role == auth.Viewer {
+	if !auth.FromContext(ctx).Role.In(shop | auth.Buyer) {
 		o.RedeemCode = ""
 	}
 	return wholeOrder(o)

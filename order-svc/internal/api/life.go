@@ -68,9 +68,9 @@ func (s *Server) orderToRedeem(ctx context.Context, request *orderv1.RedeemOrder
 
 // CancelOrder cancels an unpaid order.
 func (s *Server) CancelOrder(ctx context.Context, request *orderv1.CancelOrderRequest) (*orderv1.CancelOrderResponse, error) {
-	why := order.ByShop
-	if auth.FromContext(ctx).Role == auth.Buyer {
-		why = order.ByBuyer
+	why := order.ByBuyer
+	if auth.FromContext(ctx).Role.In(shop) {
+		why = order.ByShop
 	}
 	o, err := s.change(ctx, request.GetOrderId(), order.Cancel(why))
 	return &orderv1.CancelOrderResponse{Order: o}, err

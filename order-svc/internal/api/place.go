@@ -25,7 +25,7 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 	o, err := s.Seller.Place(ctx, order.Request{
 		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
 		RequestID:  request.GetRequestId(),
-		PublicOnly: caller.Role == auth.Buyer,
+		PublicOnly: !caller.Role.In(shop),
 	})
 	if err != nil {
 		s.Refusals.Note(request.GetVoucherId(), err)

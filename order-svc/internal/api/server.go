@@ -20,7 +20,10 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-const shop = auth.Admin | auth.Backend
+const (
+	shop      = auth.Admin | auth.Backend
+	everyUser = shop | auth.Viewer // those who reach any user's orders
+)
 
 // Rules says who may call what. A buyer reaches only their own orders.
 var Rules = auth.Rules{
@@ -65,9 +68,9 @@ func actor(ctx context.Context) order.Actor {
 // actingFor returns the user that a request is about. A buyer can name only themselves.
 func actingFor(caller auth.Caller, userID string) (string, error) {
 	switch {
-	case caller.Role != auth.Buyer:
+	case caller.Role.In(everyUser):
 		return userID, check.OptionalKey("user_id", userID)
-	case userID != "" && userID != caller.UserID:
+	case caller.UserID == "" || userID != "" && userID != caller.UserID:
 		return "", reason.PermissionDenied.Errorf("a buyer's token acts only for its own user; leave user_id out")
 	}
 	return caller.UserID, nil
@@ -83,7 +86,7 @@ func (s *Server) limitBuyer(ctx context.Context) error {
 
 // checkOwner answers a buyer the same for another's order as for none.
 func checkOwner(ctx context.Context, o *order.Order) error {
-	if caller := auth.FromContext(ctx); caller.Role == auth.Buyer && caller.UserID != o.UserID {
+	if caller := auth.FromContext(ctx); !caller.Role.In(everyUser) && caller.UserID != o.UserID {
 		return order.NotFound(o.OrderID)
 	}
 	return nil

@@ -72,7 +72,7 @@ func (s *Server) ListVouchers(ctx context.Context, request *voucherv1.ListVouche
 	if err := cmp.Or(sizeErr, tokenErr, check.OptionalID("shop_id", request.GetShopId()), wire.CheckEnum("state", request.GetState())); err != nil {
 		return nil, err
 	}
-	filter := store.Filter{ShopID: request.GetShopId(), State: voucher.State(request.GetState()), PublicOnly: isBuyer(ctx), BeforeID: beforeID}
+	filter := store.Filter{ShopID: request.GetShopId(), State: voucher.State(request.GetState()), PublicOnly: !seesHidden(ctx), BeforeID: beforeID}
 	vouchers, err := s.store.List(ctx, filter, size+1)
 	if err != nil {
 		return nil, err
@@ -94,8 +94,10 @@ func (s *Server) ListVouchers(ctx context.Context, request *voucherv1.ListVouche
 	return response, nil
 }
 
-func isBuyer(ctx context.Context) bool { return auth.FromContext(ctx).Role == auth.Buyer }
+func seesHidden(ctx context.Context) bool {
+	return auth.FromContext(ctx).Role.In(auth.Admin | auth.Backend | auth.Viewer | auth.Internal)
+}
 
 func visible(ctx context.Context, v voucher.Voucher) bool {
-	return v.ID != 0 && (!v.Hidden || !isBuyer(ctx))
+	return v.ID != 0 && (!v.Hidden || seesHidden(ctx))
 }

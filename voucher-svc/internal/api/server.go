@@ -15,9 +15,9 @@ import (
 
 // Rules says who may call what.
 var Rules = auth.Rules{
-	voucherv1.VoucherService_GetVoucher_FullMethodName:           auth.SignedIn,
-	voucherv1.VoucherService_ListVouchers_FullMethodName:         auth.SignedIn,
-	voucherv1.VoucherService_WatchVoucher_FullMethodName:         auth.SignedIn,
+	voucherv1.VoucherService_GetVoucher_FullMethodName:           auth.SignedIn | auth.Public,
+	voucherv1.VoucherService_ListVouchers_FullMethodName:         auth.SignedIn | auth.Public,
+	voucherv1.VoucherService_WatchVoucher_FullMethodName:         auth.SignedIn | auth.Public,
 	voucherv1.VoucherService_CreateVoucher_FullMethodName:        auth.Admin,
 	voucherv1.VoucherService_UpdateVoucher_FullMethodName:        auth.Admin,
 	voucherv1.VoucherService_AdjustStock_FullMethodName:          auth.Admin,
