@@ -1,6 +1,7 @@
 package voucher
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ var updatable = map[Field]func(v, from *Voucher){
 // ParseMask returns the fields that an update mask names, each once.
 func ParseMask(paths []string) ([]Field, error) {
 	if len(paths) == 0 {
-		return nil, errBadMask()
+		return nil, errBadMask("names no field")
 	}
 	if len(paths) > maxMaskPaths {
 		return nil, reason.Invalid("update_mask", "has %d paths; the limit is %d", len(paths), maxMaskPaths)
@@ -46,7 +47,7 @@ func ParseMask(paths []string) ([]Field, error) {
 	for _, path := range paths {
 		field := Field(path)
 		if updatable[field] == nil {
-			return nil, errBadMask()
+			return nil, errBadMask(fmt.Sprintf("names %.40q", path))
 		}
 		if !slices.Contains(mask, field) {
 			mask = append(mask, field)
@@ -76,12 +77,12 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	return next, nil
 }
 
-func errBadMask() error {
+func errBadMask(fault string) error {
 	var names []string
 	for _, field := range slices.Sorted(maps.Keys(updatable)) {
 		names = append(names, string(field))
 	}
-	return reason.Invalid("update_mask", "must name only these fields, and at least one: %s. AdjustStock changes stock", strings.Join(names, ", "))
+	return reason.Invalid("update_mask", "%s, and must name some of these: %s. AdjustStock changes stock", fault, strings.Join(names, ", "))
 }
 
 // Adjustment is one change to a voucher's total stock.
