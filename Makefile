@@ -9,19 +9,24 @@ PACKAGES := ./... ./e2e/...
 
 # Tools are pinned here, outside go.mod, and installed into the cache on first use.
 PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
-	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
+	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway@v2.34.0 \
+	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-openapiv2@v2.34.0
 GRPCURL := github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 TOOLS   := $(PLUGINS) $(GRPCURL) $(APIDIFF)
 # These two take minutes to compile, so they come built.
 BUF     := $(CACHE)/conda/buf@1.66.0
 LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
+# For the tests that call as JavaScript does, and for checking its types.
+NODEJS     := $(CACHE)/conda/nodejs@22
+TYPESCRIPT := $(CACHE)/typescript@5.9.3
 
 tool-dirs = $(addprefix $(CACHE)/tools/,$(notdir $(1)))
 space := $(subst ,, )
 # This serves scripts, tests and buf's plugins. A recipe names a tool by its path, since
 # macOS's make 3.81 looks for a simple command on the PATH that it was started with.
-export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(PATH)
+export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(NODEJS)/bin:$(PATH)
 
 $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
@@ -32,6 +37,10 @@ CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v co
 
 $(CACHE)/conda/%:
 	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$*)
+
+$(TYPESCRIPT): | $(NODEJS)
+	$(NODEJS)/bin/npm install --silent --prefix $@.part $(notdir $@) @types/node@20
+	mv $@.part $@
 
 # $(call unpack,PACKAGES,LIBRARIES) unpacks Debian's packages into the target. Installing them
 # would start daemons, and could replace the machine's own mysqld or containerd.
@@ -56,8 +65,8 @@ $(CACHE)/prometheus:
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-build: ## Build voucher-svc, order-svc and seckillctl into bin/
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./voucher-svc ./order-svc ./seckillctl
+build: ## Build the services and seckillctl into bin/
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./voucher-svc ./order-svc ./gateway-svc ./seckillctl
 
 build-release: ## Build the last release's commands into bin/release/, from git history
 	scripts/build-release bin/release
@@ -72,7 +81,7 @@ bench: build ## Measure the services beside three references
 	scripts/with-servers bin/seckillctl bench
 
 # -count=1, since go test cannot see that a test runs binaries built from other packages.
-test: | $(call tool-dirs,$(GRPCURL)) ## Run every test against real MySQL and Redis, with -race
+test: | $(call tool-dirs,$(GRPCURL)) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
 	scripts/with-servers go test -race -count=1 $(PACKAGES)
 
 STORES := ./internal/mysqld ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
@@ -92,17 +101,20 @@ lint: export GOFLAGS += -trimpath
 # Cached findings name files by absolute path, and //nolint is read from those files. A shared
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
-lint: | $(LINTER) $(BUF) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet and buf; fail on a broken API or stale generated code
+lint: | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc and buf; fail on a broken API or stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
+	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
+		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/shop.mjs
 	scripts/check-api
 	$(BUF)/bin/buf lint
 	$(BUF)/bin/buf breaking --against proto/released.binpb
 	$(BUF)/bin/buf format --diff --exit-code
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
-		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill
+		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill && \
+		diff -r -x openapi.go "$$fresh/gateway-svc/internal/generated" gateway-svc/internal/generated
 
-generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code from proto/
+generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code and the OpenAPI document from proto/
 	$(BUF)/bin/buf generate
 
 include deploy/deploy.mk

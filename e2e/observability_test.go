@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"net"
 	"net/http"
@@ -30,9 +31,9 @@ import (
 
 func TestEveryMetricThatWeNameExists(t *testing.T) {
 	t.Parallel()
-	s := harness.Start(t, stack.Config{OrderEnv: []string{"SECKILL_WEBHOOK_URLS=http://" + harness.FreeAddr(t), "SECKILL_WEBHOOK_SECRETS=" + webhooksecret.New()}})
+	s := harness.Start(t, stack.Config{Gateway: true, OrderEnv: []string{"SECKILL_WEBHOOK_URLS=http://" + harness.FreeAddr(t), "SECKILL_WEBHOOK_SECRETS=" + webhooksecret.New()}})
 	user := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})).GetUserId()
-	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0])
+	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0]) + harness.Scrape(t, s.Info().GatewayMetricsAddr)
 	assert.NotContains(t, scraped, user)
 
 	for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/operations.md"} {
@@ -174,5 +175,26 @@ func TestATraceCrossesBothServicesAndABatchLinksToItsCallers(t *testing.T) {
 					return slices.Equal(transaction.GetTraceId(), links[0].GetTraceId())
 				})
 		})
+	})
+}
+
+func TestATraceGoesFromABrowserThroughTheGateway(t *testing.T) {
+	t.Parallel()
+	var spans collector
+	server := httptest.NewServer(&spans)
+	t.Cleanup(server.Close)
+	env := []string{"OTEL_BSP_SCHEDULE_DELAY=20", "OTEL_EXPORTER_OTLP_ENDPOINT=" + server.URL}
+	s := harness.Start(t, stack.Config{Gateway: true, GatewayEnv: env, VoucherEnv: env})
+	const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.Info().GatewayAddr+"/v1/vouchers", nil))(t)
+	request.Header.Set("Traceparent", "00-"+traceID+"-00f067aa0ba902b7-01")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+
+	harness.Await(t, "the spans of the gateway, its client and the service", func() bool {
+		return len(slices.DeleteFunc(spans.named("ListVouchers"), func(span *tracepb.Span) bool {
+			return hex.EncodeToString(span.GetTraceId()) != traceID
+		})) == 3
 	})
 }

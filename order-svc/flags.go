@@ -3,20 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/resolver/dns"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/cli"
 	"github.com/seckill/seckill/internal/redisdb"
-	"github.com/seckill/seckill/internal/telemetry"
-	"github.com/seckill/seckill/internal/tlsfiles"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
-	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/lock"
 	"github.com/seckill/seckill/pkg/server"
 )
@@ -25,7 +18,7 @@ type serve struct {
 	Server    server.Config  `embed:"" group:"Serving"`
 	Database  cli.Database   `embed:"" group:"MySQL"`
 	Redis     redisdb.Config `embed:"" group:"Redis (required)"`
-	Vouchers  voucherFlags   `embed:"" group:"voucher-svc" prefix:"voucher-"`
+	Vouchers  cli.Upstream   `embed:"" group:"voucher-svc" prefix:"voucher-"`
 	Purchases purchaseFlags  `embed:"" group:"Purchases"`
 	Events    eventFlags     `embed:"" group:"Events"`
 	Auth      auth.Config    `embed:"" group:"Credentials"`
@@ -58,26 +51,4 @@ func (f eventFlags) check() error {
 		return fmt.Errorf("--event-retention must be 0s, or at least 1s, not %v", f.EventRetention)
 	}
 	return nil
-}
-
-type voucherFlags struct {
-	Addrs   []string `required:"" placeholder:"ADDR" help:"Its replicas: host:port addresses separated by commas, or one dns:///host:port name."`
-	TLSCA   string   `name:"tls-ca" placeholder:"FILE" help:"Use TLS, and trust these authorities."`
-	TLSCert string   `name:"tls-cert" placeholder:"FILE" help:"Present this client certificate."`
-	TLSKey  string   `name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
-}
-
-func (f voucherFlags) dial(internalKey string) (*grpc.ClientConn, error) {
-	tlsConfig, err := tlsfiles.Load(f.TLSCA, f.TLSCert, f.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("--voucher-tls-ca, --voucher-tls-cert or --voucher-tls-key: %w", err)
-	}
-	// The name is looked up again whenever a connection ends, but by default only every 30 seconds.
-	dns.SetMinResolutionInterval(time.Second)
-	conn, err := client.Dial(client.Config{Addrs: f.Addrs, Credential: strings.TrimSpace(internalKey), TLS: tlsConfig}, telemetry.DialOptions()...)
-	if err != nil {
-		return nil, fmt.Errorf("--voucher-addrs: %w", err)
-	}
-	conn.Connect()
-	return conn, nil
 }

@@ -60,7 +60,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	if err != nil {
 		return err
 	}
-	conn, err := s.Vouchers.dial(s.Auth.Keys.Internal[0])
+	conn, err := s.Vouchers.Dial("voucher", s.Auth.Keys.Internal[0])
 	if err != nil {
 		return err
 	}

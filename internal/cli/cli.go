@@ -1,4 +1,4 @@
-// Package cli is the command line that the two services share.
+// Package cli is the command line that the services share.
 package cli
 
 import (
@@ -26,14 +26,31 @@ type Program struct {
 // Serve is a kong command whose Run method may take a context.Context and the Program.
 func Main[Serve any](program Program) {
 	var commands struct {
-		Version kong.VersionFlag    `env:"-" help:"Print the version and the commit."`
-		Log     telemetry.LogConfig `embed:""`
-		Serve   Serve               `cmd:"" help:"Serve gRPC."`
-		Migrate migrate             `cmd:"" help:"Bring the database's schema up to date, and exit."`
+		Common  common  `embed:""`
+		Serve   Serve   `cmd:"" help:"Serve gRPC."`
+		Migrate migrate `cmd:"" help:"Bring the database's schema up to date, and exit."`
 	}
+	run(program, &commands, &commands.Common)
+}
+
+// MainWithoutDatabase is Main with the serve command alone.
+func MainWithoutDatabase[Serve any](program Program) {
+	var commands struct {
+		Common common `embed:""`
+		Serve  Serve  `cmd:"" help:"Serve HTTP."`
+	}
+	run(program, &commands, &commands.Common)
+}
+
+type common struct {
+	Version kong.VersionFlag    `env:"-" help:"Print the version and the commit."`
+	Log     telemetry.LogConfig `embed:""`
+}
+
+func run[Commands any](program Program, commands *Commands, flags *common) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	command := kong.Parse(&commands,
+	command := kong.Parse(commands,
 		kong.Name(program.Name),
 		kong.Description(program.Description),
 		kong.DefaultEnvars("SECKILL"),
@@ -42,7 +59,7 @@ func Main[Serve any](program Program) {
 		kong.Bind(program),
 	)
 	heap.Pad()
-	commands.Log.Install()
+	flags.Log.Install()
 	flushTraces, err := telemetry.StartTracing(ctx, program.Name)
 	command.FatalIfErrorf(err)
 	err = command.Run()

@@ -18,7 +18,7 @@ import (
 	"github.com/seckill/seckill/internal/process"
 )
 
-// BinDir returns a directory with voucher-svc, order-svc and seckillctl, built
+// BinDir returns a directory with the services and seckillctl, built
 // from this checkout, with the race detector if the test has it.
 func BinDir(t testing.TB) string {
 	t.Helper()
@@ -47,7 +47,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 
-	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./seckillctl")
+	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./gateway-svc", "./seckillctl")
 	build.Dir = checkout()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", build, err, output)

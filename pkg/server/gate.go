@@ -107,10 +107,10 @@ func (g *gate) admit(ctx context.Context, m *method, handle func(context.Context
 	if err != nil {
 		return err
 	}
-	if caller.Role&(auth.Admin|auth.Backend|auth.Internal) != 0 {
+	if caller.Role.In(auth.Admin | auth.Backend | auth.Internal) {
 		connectionOf(ctx).markAsShops()
 	}
-	if caller.Role&m.roles == 0 {
+	if !caller.Role.In(m.roles) {
 		return reason.PermissionDenied.Errorf("%s needs the role %s, and this credential has %s", m.name, m.roles, caller.Role)
 	}
 	return handle(auth.NewContext(ctx, caller))

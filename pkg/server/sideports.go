@@ -6,12 +6,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/pprof"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/seckill/seckill/internal/telemetry"
 )
 
 // sidePortLimit bounds the connections to each side port, and the probe port's streams.
@@ -20,7 +20,7 @@ const sidePortLimit = 64
 // serveSidePorts opens the metrics and probe ports, if they are asked for.
 func serveSidePorts(config Config, tlsConfig *tls.Config, health grpc_health_v1.HealthServer) (closeAll func(), err error) {
 	metrics := &http.Server{
-		Handler:        metricsHandler(config.Pprof),
+		Handler:        telemetry.MetricsHandler(config.Pprof),
 		MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout:    handshakeTimeout,
 		WriteTimeout:   time.Minute, // a profile adds its own length
@@ -53,15 +53,4 @@ func serveSidePorts(config Config, tlsConfig *tls.Config, health grpc_health_v1.
 		probes.Stop()
 		metrics.Close()
 	}, nil
-}
-
-func metricsHandler(withProfiles bool) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/metrics", promhttp.Handler())
-	if withProfiles {
-		mux.HandleFunc("/debug/pprof/", pprof.Index)
-		mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
-		mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	}
-	return mux
 }

@@ -14,7 +14,7 @@ const MaxReplicas = 10
 type Config struct {
 	// Dir holds the data, the keys, the logs and stack.json. It is made if missing.
 	Dir string
-	// BinDir holds voucher-svc and order-svc. If it is empty, they are looked
+	// BinDir holds the services' binaries. If it is empty, they are looked
 	// for beside the running program and then on PATH.
 	BinDir string
 
@@ -29,6 +29,12 @@ type Config struct {
 	// OrderEnv and VoucherEnv are NAME=value pairs. They too override the
 	// stack's own settings, which override the inherited environment.
 	OrderEnv, VoucherEnv []string
+
+	// Gateway adds one gateway-svc, on 50080 and 9080, which lets visitors read. If its
+	// binary is missing or a port is taken, the Logger hears so and the rest goes on.
+	Gateway bool
+	// GatewayArgs and GatewayEnv are like those of the other two.
+	GatewayArgs, GatewayEnv []string
 
 	// OrderDSN and VoucherDSN name existing databases to use in place of a private MySQL.
 	OrderDSN, VoucherDSN string

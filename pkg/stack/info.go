@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,8 @@ type Info struct {
 	VoucherAddrs        []string `json:"voucher_addrs"`
 	OrderMetricsAddrs   []string `json:"order_metrics_addrs"`
 	VoucherMetricsAddrs []string `json:"voucher_metrics_addrs"`
+	GatewayAddr         string   `json:"gateway_addr,omitempty"`
+	GatewayMetricsAddr  string   `json:"gateway_metrics_addr,omitempty"`
 	RedisAddr           string   `json:"redis_addr"`
 	OrderDSN            string   `json:"order_dsn"`
 	VoucherDSN          string   `json:"voucher_dsn"`
@@ -43,6 +46,7 @@ type Keys struct {
 	Backend  string `json:"backend"`
 	Viewer   string `json:"viewer"`
 	Internal string `json:"internal"`
+	Public   string `json:"public"`
 }
 
 // ErrNotRunning is Read's error for a directory without a stack that serves.
@@ -57,18 +61,19 @@ func Read(dir string) (Info, error) {
 	return info, err
 }
 
-// loadKeys returns dir's keys, and makes them on the first run.
+// loadKeys returns dir's keys, and makes those that it lacks.
 func loadKeys(dir string) (Keys, error) {
 	path := filepath.Join(dir, keysFile)
-	keys, err := readJSON[Keys](path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return keys, err
+	kept, err := readJSON[Keys](path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return kept, err
 	}
-	keys = Keys{
-		Admin:    "admin-" + rand.Text(),
-		Backend:  "backend-" + rand.Text(),
-		Viewer:   "viewer-" + rand.Text(),
-		Internal: "internal-" + rand.Text(),
+	keys := Keys{
+		Admin:    cmp.Or(kept.Admin, "admin-"+rand.Text()),
+		Backend:  cmp.Or(kept.Backend, "backend-"+rand.Text()),
+		Viewer:   cmp.Or(kept.Viewer, "viewer-"+rand.Text()),
+		Internal: cmp.Or(kept.Internal, "internal-"+rand.Text()),
+		Public:   cmp.Or(kept.Public, "public-"+rand.Text()),
 	}
 	return keys, writeJSON(path, keys)
 }

@@ -104,6 +104,7 @@ func (s *Stack) sharedEnv() []string {
 		"SECKILL_BACKEND_KEYS=" + s.info.Keys.Backend,
 		"SECKILL_VIEWER_KEYS=" + s.info.Keys.Viewer,
 		"SECKILL_INTERNAL_KEYS=" + s.info.Keys.Internal,
+		"SECKILL_PUBLIC_KEYS=" + s.info.Keys.Public,
 		"SECKILL_REDIS_URL=redis://" + s.info.RedisAddr,
 		"SECKILL_LOGIN_TOKENS=true",
 		"SECKILL_LOGIN_TOKEN_PREFIX=" + LoginTokenPrefix,
@@ -123,7 +124,7 @@ func (s *Stack) orderEnv() []string {
 }
 
 // startReplicas starts a service's replicas together, as one tier.
-func (s *Stack) startReplicas(ctx context.Context, planned replicas, args, env []string) error {
+func (s *Stack) startReplicas(ctx context.Context, planned replicas, probe func(replica, context.Context) error, args, env []string) error {
 	tier := make([]*member, len(planned))
 	starting, ctx := errgroup.WithContext(ctx)
 	for i, r := range planned {
@@ -133,7 +134,7 @@ func (s *Stack) startReplicas(ctx context.Context, planned replicas, args, env [
 				Args: append([]string{"serve"}, args...),
 				Env:  slices.Concat(os.Environ(), r.listenEnv(), env),
 				Log:  filepath.Join(s.cfg.Dir, r.name+".log"),
-			}, r.port, r.probe)
+			}, r.port, func(ctx context.Context) error { return probe(r, ctx) })
 			if err == nil {
 				tier[i] = &member{name: r.name, server: server}
 			}
@@ -153,8 +154,8 @@ func (r replica) listenEnv() []string {
 	}
 }
 
-// probe asks on the probe port, which is plaintext even if the service has TLS.
-func (r replica) probe(ctx context.Context) error {
+// probeGRPC asks on the probe port, which is plaintext even if the service has TLS.
+func (r replica) probeGRPC(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	conn, err := grpc.NewClient("passthrough:///"+process.Addr(r.probePort), grpc.WithTransportCredentials(insecure.NewCredentials()))

@@ -94,10 +94,13 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if err := errors.Join(s.startRedis(ctx), s.startMySQL(ctx)); err != nil {
 		return err
 	}
-	if err := s.startReplicas(ctx, vouchers, s.cfg.VoucherArgs, s.voucherEnv()); err != nil {
+	if err := s.startReplicas(ctx, vouchers, replica.probeGRPC, s.cfg.VoucherArgs, s.voucherEnv()); err != nil {
 		return err
 	}
-	if err := s.startReplicas(ctx, orders, s.cfg.OrderArgs, s.orderEnv()); err != nil {
+	if err := s.startReplicas(ctx, orders, replica.probeGRPC, s.cfg.OrderArgs, s.orderEnv()); err != nil {
+		return err
+	}
+	if err := s.startGateway(ctx); err != nil {
 		return err
 	}
 	return s.publish(slices.Concat(s.tiers...)...)

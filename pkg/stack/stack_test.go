@@ -1,9 +1,11 @@
 package stack_test
 
 import (
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -86,6 +88,27 @@ func TestAMissingServiceSaysHowToGetIt(t *testing.T) {
 	_, err := stack.Start(t.Context(), stack.Config{Dir: t.TempDir()})
 
 	assert.ErrorContains(t, err, "go install github.com/seckill/seckill/voucher-svc")
+}
+
+func TestAReleasesDirectoryOpensWithoutAGateway(t *testing.T) {
+	var log strings.Builder
+	cfg := onTestServers(t)
+	built := cfg.BinDir
+	cfg.BinDir, cfg.Gateway, cfg.Logger = t.TempDir(), true, slog.New(slog.NewTextHandler(&log, nil))
+	for _, service := range []string{"order-svc", "voucher-svc"} {
+		require.NoError(t, os.Symlink(filepath.Join(built, service), filepath.Join(cfg.BinDir, service)))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(cfg.Dir, "keys.json"), []byte(
+		`{"admin": "the-old-admin-key", "backend": "the-old-backend-key", "viewer": "the-old-viewer-key", "internal": "the-old-internal-key"}`), 0o600))
+
+	running, err := stack.Start(t.Context(), cfg)
+
+	require.NoError(t, err)
+	running.Stop()
+	assert.Empty(t, running.Info().GatewayAddr)
+	assert.Regexp(t, "without the gateway.*gateway-svc", log.String())
+	assert.Equal(t, "the-old-admin-key", running.Info().Keys.Admin)
+	assert.NotEmpty(t, running.Info().Keys.Public)
 }
 
 func dial(addr string) error {

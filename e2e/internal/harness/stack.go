@@ -75,14 +75,14 @@ func Main(m *testing.M) {
 	}
 }
 
-// Shared returns the stack of 3 order and 2 voucher replicas that most tests
-// use. Each keeps to its own vouchers and users, and stops no process.
+// Shared returns the stack of 3 order replicas, 2 voucher replicas and a gateway
+// that most tests use. Each keeps to its own vouchers and users, and stops no process.
 func Shared(t testing.TB) *Stack {
 	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.stack == nil {
-		shared.stack = start(t, stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2}, links{})
+		shared.stack = start(t, stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2, Gateway: true}, links{})
 	}
 	t.Cleanup(func() { shared.stack.checkLogs(t) })
 	return shared.stack
@@ -169,7 +169,7 @@ func (s *Stack) checkLogs(t testing.TB) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		for _, unwanted := range []string{"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal} {
+		for _, unwanted := range []string{"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal, keys.Public} {
 			assert.NotContains(t, string(text), unwanted, path)
 		}
 	}

@@ -25,15 +25,20 @@ func (c *Up) examples(info stack.Info, sampleID int64) string {
 	}
 
 	text := "See the vouchers:\n" + grpcurl(info.VoucherAddrs[0], "seckill.voucher.v1.VoucherService/ListVouchers", "{}")
+	if info.GatewayAddr != "" {
+		text += fmt.Sprintf("Or over HTTP, as a visitor:\n  curl http://%s/v1/vouchers\n", info.GatewayAddr)
+	}
 	if sampleID == 0 {
 		text += "Open a sale:\n" + seckillctl("voucher create --title Lunch --stock 100 --price 500 --end +2h")
 	} else {
-		// A new buyer for each run, whom no earlier order holds at the limit.
-		buyer := "guest-" + strings.ToLower(rand.Text()[:6])
 		text += fmt.Sprintf("Buy the sample, voucher %d:\n", sampleID) +
 			grpcurl(info.OrderAddrs[0], "seckill.order.v1.OrderService/PlaceOrder",
-				fmt.Sprintf(`{"voucher_id": %d, "user_id": %q, "request_id": "click-1"}`, sampleID, buyer)) +
-			"See its orders:\n" + seckillctl(fmt.Sprint("order list --voucher ", sampleID))
+				fmt.Sprintf(`{"voucher_id": %d, "user_id": %q, "request_id": "click-1"}`, sampleID, newBuyer()))
+		if info.GatewayAddr != "" {
+			text += fmt.Sprintf("  curl -H 'Authorization: Bearer %s' -d '{\"user_id\": %q}' http://%s/v1/vouchers/%d/orders\n",
+				info.Keys.Backend, newBuyer(), info.GatewayAddr, sampleID)
+		}
+		text += "See its orders:\n" + seckillctl(fmt.Sprint("order list --voucher ", sampleID))
 	}
 	text += "Send a crowd of 10,000 at a new sale:\n" + seckillctl("rush")
 	if _, err := exec.LookPath("grpcurl"); err != nil {
@@ -41,6 +46,9 @@ func (c *Up) examples(info stack.Info, sampleID int64) string {
 	}
 	return text
 }
+
+// newBuyer is one whom no earlier order holds at the limit.
+func newBuyer() string { return "guest-" + strings.ToLower(rand.Text()[:6]) }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)
 

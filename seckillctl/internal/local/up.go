@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ type Up struct {
 	Dir             string `env:"SECKILL_DIR" default:".seckill" help:"Where the data, keys and logs are kept."`
 	OrderReplicas   int    `default:"3" help:"Replicas of order-svc, 1 to 10."`
 	VoucherReplicas int    `default:"2" help:"Replicas of voucher-svc, 1 to 10."`
-	FreePorts       bool   `help:"Pick unused ports, in place of 50051, 50061 and those after them."`
+	FreePorts       bool   `help:"Pick unused ports, in place of 50051, 50061, 50080 and those after them."`
 	Sample          bool   `help:"Open a sample sale, unless one is still open."`
 }
 
@@ -49,6 +50,7 @@ func (c *Up) serve(ctx context.Context, stdout io.Writer) error {
 		OrderReplicas:   c.OrderReplicas,
 		VoucherReplicas: c.VoucherReplicas,
 		FreePorts:       c.FreePorts,
+		Gateway:         true,
 		Logger:          slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	})
 	if err != nil {
@@ -77,6 +79,7 @@ func (c *Up) overview(info stack.Info) output.Table {
 	return output.Table{
 		{"", "order-svc", strings.Join(info.OrderAddrs, " ")},
 		{"", "voucher-svc", strings.Join(info.VoucherAddrs, " ")},
+		{"", "gateway-svc", cmp.Or(info.GatewayAddr, "not running")},
 		{"", "keys and more", filepath.Join(c.Dir, "stack.json")},
 		{"", "logs", filepath.Join(c.Dir, "*.log")},
 	}

@@ -18,8 +18,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/seckill/seckill/internal/overhttp"
 	"github.com/seckill/seckill/internal/process"
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/wire"
 )
 
 // Patience bounds every wait that is sure to end. It is no claim about speed.
@@ -37,15 +39,31 @@ type Replica struct {
 }
 
 func startReplica(t testing.TB, program, name string, args ...string) *Replica {
+	isAlive := func(ctx context.Context, addr string) error { return Probe(ctx, addr, "liveness") }
+	return startProcess(t, program, name, isAlive, append(args, "--admin-keys", AdminKey, "--internal-keys", internalKey))
+}
+
+// StartGateway puts a gateway between callers and the links that they would use.
+func (r *Rig) StartGateway(t testing.TB) *Replica {
+	addrs := func(links []*Link) string { return strings.Join(wire.Each(links, (*Link).Addr), ",") }
+	isAlive := func(ctx context.Context, addr string) error {
+		conn := overhttp.New(addr, "")
+		defer conn.Close()
+		_, err := conn.Do(ctx, http.MethodGet, "/healthz", nil)
+		return err
+	}
+	return startProcess(t, "gateway-svc", "gateway-svc", isAlive, []string{"--order-addrs", addrs(r.CallerToOrder), "--voucher-addrs", addrs(r.CallerToVoucher)})
+}
+
+func startProcess(t testing.TB, program, name string, isAlive func(ctx context.Context, addr string) error, args []string) *Replica {
 	r := &Replica{Name: name, log: filepath.Join(t.TempDir(), name+".log"), metricsAddr: process.Addr(freePort(t))}
 	port := freePort(t)
 	var err error
 	r.Server, err = process.StartServer(t.Context(), process.Config{
 		Path: filepath.Join(testenv.BinDir(t), program),
-		Args: append([]string{"serve", "--listen", process.Addr(port), "--metrics-listen", r.metricsAddr,
-			"--admin-keys", AdminKey, "--internal-keys", internalKey}, args...),
-		Log: r.log,
-	}, port, func(ctx context.Context) error { return Probe(ctx, process.Addr(port), "liveness") })
+		Args: append([]string{"serve", "--listen", process.Addr(port), "--metrics-listen", r.metricsAddr}, args...),
+		Log:  r.log,
+	}, port, func(ctx context.Context) error { return isAlive(ctx, process.Addr(port)) })
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		r.Kill()

@@ -1,0 +1,151 @@
+package gateway
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/pkg/stack"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+type stream struct {
+	t     *testing.T
+	lines *bufio.Scanner
+	io.Closer
+}
+
+type event struct {
+	document
+	kind, id string
+}
+
+func (c caller) watch(path string) stream {
+	c.t.Helper()
+	response := c.open(http.MethodGet, path, "") //nolint:bodyclose // closed when the test ends
+	require.Equal(c.t, "text/event-stream", response.Header.Get("Content-Type"), response.Status)
+	return stream{c.t, bufio.NewScanner(response.Body), response.Body}
+}
+
+func (s stream) next() (e event, open bool) {
+	for s.lines.Scan() {
+		switch field, value, _ := strings.Cut(s.lines.Text(), ": "); field {
+		case "event":
+			e.kind = value
+		case "id":
+			e.id = value
+		case "data":
+			e.document = document{s.t, value}
+			return e, true
+		}
+	}
+	require.NoError(s.t, s.lines.Err())
+	return e, false
+}
+
+// until reads up to the event that has this value, and returns all that it read.
+func (s stream) until(path, want string) (read []event) {
+	s.t.Helper()
+	for {
+		e, open := s.next()
+		require.True(s.t, open, "the stream ended before %s was %s: %v", path, want, read)
+		if read = append(read, e); e.at(path) == want {
+			return read
+		}
+	}
+}
+
+func upstreamWatches(t *testing.T, s *harness.Stack) float64 {
+	return harness.Metric(t, s.Info().VoucherMetricsAddrs, "seckill_calls_in_flight", `method="WatchVoucher"`)
+}
+
+func TestWatchersShareOneUpstreamStreamThatOutlivesItsLenderAndItsService(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, stack.Config{Gateway: true})
+	visitor, voucher := newCaller(t, s.Info().GatewayAddr), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
+	path := voucherPath(voucher) + "/watch"
+	lender := visitor.watch(path + "?access_token=" + s.Token(t, "first"))
+	harness.Await(t, "the upstream stream is open", func() bool { return upstreamWatches(t, s) == 1 })
+	var others []stream
+	for i := range 10 {
+		others = append(others, visitor.watch(path), visitor.as(s.Token(t, fmt.Sprint(i))).watch(path))
+	}
+	allSee := func(stock string) {
+		for _, watcher := range others {
+			watcher.until("voucher.remaining_stock", stock)
+		}
+		assert.EqualValues(t, 1, upstreamWatches(t, s))
+	}
+	s.Buy(t, voucher)
+	allSee("8")
+
+	require.NoError(t, lender.Close())
+	s.Buy(t, voucher)
+	allSee("7")
+
+	require.NoError(t, s.Kill("voucher-svc-1"))
+	require.NoError(t, s.Revive(t.Context(), "voucher-svc-1"))
+	s.Buy(t, voucher)
+	allSee("6")
+
+	for _, watcher := range others {
+		require.NoError(t, watcher.Close())
+	}
+	harness.Await(t, "the upstream stream is closed", func() bool { return upstreamWatches(t, s) == 0 })
+}
+
+func TestAVoucherThatIsHiddenGoesOnlyToThoseWhoMaySeeIt(t *testing.T) {
+	t.Parallel()
+	for _, lender := range []string{"admin", "visitor", "buyer"} {
+		t.Run("the stream is lent by the "+lender, func(t *testing.T) {
+			t.Parallel()
+			s, visitor := visit(t)
+			voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
+			path := voucherPath(voucher) + "/watch"
+			callers := map[string]caller{"admin": visitor.as(s.Info().Keys.Admin), "visitor": visitor, "buyer": visitor.as(s.Token(t, harness.Unique("user")))}
+			streams := map[string]stream{lender: callers[lender].watch(path)}
+			s.Buy(t, voucher)
+			streams[lender].until("voucher.remaining_stock", "8")
+			for role, c := range callers {
+				if role != lender {
+					streams[role] = c.watch(path)
+				}
+			}
+
+			must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: voucher, Hidden: true, Title: "Secret"}, "hidden", "title"))(t)
+			for _, role := range []string{"visitor", "buyer"} {
+				read := streams[role].until("error.reason", "NOT_FOUND")
+				assert.Equal(t, "error", read[len(read)-1].kind)
+				for _, e := range read {
+					assert.NotContains(t, e.text, "Secret")
+				}
+			}
+			streams["admin"].until("voucher.title", "Secret")
+			s.Buy(t, voucher)
+			streams["admin"].until("voucher.remaining_stock", "7")
+		})
+	}
+}
+
+func TestTheFeedResumesFromTheLastEventID(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	backend, voucher := visitor.as(s.Info().Keys.Backend), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
+	path := fmt.Sprint("/v1/events/watch?voucher_id=", voucher)
+	first := fmt.Sprint(s.Buy(t, voucher).GetId())
+	read := backend.watch(path).until("events.0.order.id", first)
+
+	second := fmt.Sprint(s.Buy(t, voucher).GetId())
+	for _, e := range backend.with("Last-Event-ID", read[len(read)-1].id).watch(path).until("events.0.order.id", second) {
+		assert.NotContains(t, e.text, first)
+	}
+	backend.with("Last-Event-ID", "foreign").get(path).refused(400, "INVALID_ARGUMENT", "cursor")
+	visitor.as(s.Token(t, "buyer")).get(path).refused(403, "PERMISSION_DENIED")
+}

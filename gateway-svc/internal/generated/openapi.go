@@ -1,0 +1,9 @@
+// Package generated holds what `make generate` makes of routes.yaml.
+package generated
+
+import _ "embed" // for go:embed
+
+// OpenAPI is the document that the gateway serves, and checks requests against.
+//
+//go:embed seckill.swagger.json
+var OpenAPI []byte

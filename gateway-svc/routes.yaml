@@ -1,0 +1,34 @@
+# The route of each public RPC. After a change, run `make generate`.
+# They are not options in the .proto files, which must load with the well-known types alone.
+type: google.api.Service
+config_version: 3
+http:
+  rules:
+    - {selector: seckill.voucher.v1.VoucherService.ListVouchers, get: /v1/vouchers}
+    - {selector: seckill.voucher.v1.VoucherService.CreateVoucher, post: /v1/vouchers, body: voucher}
+    - {selector: seckill.voucher.v1.VoucherService.GetVoucher, get: "/v1/vouchers/{voucher_id}"}
+    - {selector: seckill.voucher.v1.VoucherService.UpdateVoucher, patch: "/v1/vouchers/{voucher.id}", body: voucher}
+    - {selector: seckill.voucher.v1.VoucherService.WatchVoucher, get: "/v1/vouchers/{voucher_id}/watch"}
+    - {selector: seckill.voucher.v1.VoucherService.AdjustStock, post: "/v1/vouchers/{voucher_id}/adjust", body: "*"}
+
+    - {selector: seckill.order.v1.OrderService.PlaceOrder, post: "/v1/vouchers/{voucher_id}/orders", body: "*"}
+    - {selector: seckill.order.v1.OrderService.AuditVoucher, get: "/v1/vouchers/{voucher_id}/audit"}
+    - {selector: seckill.order.v1.OrderService.GetSaleStats, get: "/v1/vouchers/{voucher_id}/stats"}
+    - selector: seckill.order.v1.OrderService.ListOrders
+      get: /v1/orders
+      additional_bindings: [{get: "/v1/users/{user_id}/orders"}]
+    - {selector: seckill.order.v1.OrderService.GetOrder, get: "/v1/orders/{order_id}"}
+    - {selector: seckill.order.v1.OrderService.PayOrder, post: "/v1/orders/{order_id}/pay", body: "*"}
+    - {selector: seckill.order.v1.OrderService.CancelOrder, post: "/v1/orders/{order_id}/cancel", body: "*"}
+    - selector: seckill.order.v1.OrderService.RedeemOrder
+      post: /v1/orders/{order_id}/redeem
+      body: "*"
+      additional_bindings: [{post: /v1/redeem, body: "*"}]
+    - {selector: seckill.order.v1.OrderService.RequestRefund, post: "/v1/orders/{order_id}/request-refund", body: "*"}
+    - {selector: seckill.order.v1.OrderService.ResolveRefund, post: "/v1/orders/{order_id}/resolve-refund", body: "*"}
+
+    - {selector: seckill.order.v1.OrderService.ListOrderEvents, get: /v1/events}
+    - {selector: seckill.order.v1.OrderService.WatchOrderEvents, get: /v1/events/watch}
+    - {selector: seckill.order.v1.OrderService.ListWebhooks, get: /v1/webhooks}
+    - {selector: seckill.order.v1.OrderService.ReplayWebhook, post: "/v1/webhooks/{webhook_id}/replay", body: "*"}
+    - {selector: seckill.order.v1.OrderService.CompleteUpgrade, post: /v1/upgrade/complete, body: "*"}
