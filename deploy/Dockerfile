@@ -1,4 +1,4 @@
-# One of the three commands as an image, laid out as `make images` does it.
+# One of the four commands as an image, laid out as `make images` does it.
 # From the repository's root:
 #   docker build -f deploy/Dockerfile --build-arg COMMAND=order-svc -t seckill-order-svc:local .
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
@@ -13,7 +13,7 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=$TARGETARCH GOWORK=off go build -trimpath -o /seckill -ldflags "-s -w \
       -X github.com/seckill/seckill/internal/version.release=$VERSION \
       -X github.com/seckill/seckill/internal/version.commit=$COMMIT" \
-      "./${COMMAND:?set it to voucher-svc, order-svc or seckillctl}"
+      "./${COMMAND:?set it to voucher-svc, order-svc, gateway-svc or seckillctl}"
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -1,4 +1,4 @@
-# Three replicas of each service, to try Seckill out. The keys and passwords are public.
+# Three replicas of each service and a gateway, to try Seckill out. The keys and passwords are public.
 #   docker compose -f deploy/compose.yaml up --build --detach
 #   docker compose -f deploy/compose.yaml run --build --rm seckillctl rush
 name: seckill
@@ -23,6 +23,7 @@ x-settings: &settings
   SECKILL_ADMIN_KEYS: try-out-admin-key
   SECKILL_BACKEND_KEYS: try-out-backend-key
   SECKILL_INTERNAL_KEYS: try-out-internal-key
+  SECKILL_PUBLIC_KEYS: try-out-public-key
 
 services:
   voucher-svc:
@@ -46,6 +47,19 @@ services:
       SECKILL_REDIS_URL: redis://redis:6379
       SECKILL_VOUCHER_ADDRS: dns:///voucher-svc:50051
     ports: ["127.0.0.1::50061"]
+
+  gateway-svc:
+    <<: *replicas
+    deploy:
+      replicas: 1
+    build:
+      <<: *build
+      args: {COMMAND: gateway-svc}
+    environment:
+      SECKILL_PUBLIC_KEY: try-out-public-key
+      SECKILL_ORDER_ADDRS: dns:///order-svc:50061
+      SECKILL_VOUCHER_ADDRS: dns:///voucher-svc:50051
+    ports: ["127.0.0.1:50080:50080"]
 
   seckillctl:
     profiles: [tools]

@@ -1,6 +1,6 @@
 # Images, archives and their checks. The Makefile includes this file.
 
-COMMANDS  := voucher-svc order-svc seckillctl
+COMMANDS  := voucher-svc order-svc gateway-svc seckillctl
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 ARCH      ?= $(shell go env GOARCH)
 
@@ -25,7 +25,7 @@ endef
 
 .PHONY: images dist e2e-kubernetes check-deploy check-packages
 
-images: ## Build the three container images as tarballs in dist/images/, without Docker
+images: ## Build the four container images as tarballs in dist/images/, without Docker
 	$(foreach command,$(COMMANDS),$(call image,$(command),dist/images))
 
 dist: ## Build release archives for Linux and macOS in dist/

@@ -15,6 +15,13 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "Over 1% of {{ $labels.method }} calls end UNAVAILABLE or INTERNAL." }
+      - alert: SeckillGatewayFailing
+        expr: >-
+          sum by (route) (rate(seckill_http_requests_total{reason=~"UNAVAILABLE|INTERNAL|OVERLOADED"}[2m]))
+          / sum by (route) (rate(seckill_http_requests_total[2m])) > 0.01
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "Over 1% of HTTP requests for {{ $labels.route }} fail or are shed." }
       - alert: SeckillReconcilerStalled
         expr: >-
           time() - max by (task) (seckill_reconciler_last_success_timestamp_seconds) > 60

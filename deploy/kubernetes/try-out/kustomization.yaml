@@ -7,6 +7,7 @@ namespace: seckill
 
 resources:
   - ../base
+  - ../gateway
   - mysql.yaml
   - redis.yaml
 
@@ -20,6 +21,7 @@ secretGenerator:
       - SECKILL_ADMIN_KEYS=try-out-admin-key
       - SECKILL_BACKEND_KEYS=try-out-backend-key
       - SECKILL_INTERNAL_KEYS=try-out-internal-key
+      - SECKILL_PUBLIC_KEYS=try-out-public-key
   - name: voucher-svc
     literals:
       - SECKILL_MYSQL_DSN=voucher_svc:try-out@tcp(mysql:3306)/seckill_vouchers
@@ -27,6 +29,9 @@ secretGenerator:
     literals:
       - SECKILL_MYSQL_DSN=order_svc:try-out@tcp(mysql:3306)/seckill_orders
       - SECKILL_REDIS_URL=redis://redis:6379
+  - name: gateway-svc
+    literals:
+      - SECKILL_PUBLIC_KEY=try-out-public-key
   - name: seckillctl
     literals:
       - SECKILL_KEY=try-out-admin-key
