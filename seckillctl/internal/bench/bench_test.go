@@ -109,6 +109,19 @@ func TestEventWorkloadsWaitForEveryEvent(t *testing.T) {
 	assert.Regexp(t, `webhook +events/s ≥ 2,?000 +[1-9]`, printed)
 }
 
+func TestHTTPWorkloadsGoThroughTheGateway(t *testing.T) {
+	t.Parallel()
+	saved, notes, err := bench(t, t.TempDir(), "http-wins http-reads http-streams --runs 1 --duration 100ms --callers 2 --streams 4 --order-replicas 1 --json")
+	require.NoError(t, err, notes)
+	var r report
+	require.NoError(t, json.Unmarshal([]byte(saved), &r))
+	require.Len(t, r.Workloads, 3)
+	for _, w := range r.Workloads {
+		assert.Positive(t, w.Verdicts[0].Measured, w.Name)
+		assert.Positive(t, w.Systems[0].Processes[gatewayProcess].PeakMiB, w.Name)
+	}
+}
+
 func TestResultWithoutRatiosLoads(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "old.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{"workloads": [{"name": "alone", "shown": ["p50_ms"], "systems": [

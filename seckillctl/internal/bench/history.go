@@ -53,7 +53,7 @@ func (b *testbed) databasesOf(ctx context.Context, c contender) (databases, erro
 		return dbs, err
 	}
 	b.histories[c.name] = dbs
-	services, err := b.startOurs(ctx, c.binDir, dbs) // they make the tables
+	services, err := b.startOurs(ctx, c, dbs) // they make the tables
 	if err != nil {
 		return dbs, err
 	}

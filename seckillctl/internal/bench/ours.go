@@ -35,21 +35,25 @@ type ours struct {
 	buyers, orderAdmin, voucherAdmin *grpc.ClientConn
 }
 
-// startOurs runs the build in binDir, or this one if that is empty.
-func (b *testbed) startOurs(ctx context.Context, binDir string, dbs databases, orderArgs ...string) (*ours, error) {
+func (b *testbed) startOurs(ctx context.Context, c contender, dbs databases, orderArgs ...string) (*ours, error) {
 	var args []string
 	if b.pprof {
 		args = []string{"--pprof"}
 	}
 	running, err := stack.Start(ctx, stack.Config{
-		Dir: b.logDir(), BinDir: cmp.Or(binDir, filepath.Dir(b.program)), FreePorts: true,
+		Dir: b.logDir(), BinDir: cmp.Or(c.binDir, filepath.Dir(b.program)), FreePorts: true,
 		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas, OrderArgs: append(orderArgs, args...), VoucherArgs: args,
+		Gateway: c.hasGateway, GatewayArgs: args,
 		OrderDSN: b.mysql.DSN(dbs.orders), VoucherDSN: b.mysql.DSN(dbs.vouchers), RedisAddr: b.redis.Addr(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	info := running.Info()
+	if c.hasGateway && info.GatewayAddr == "" {
+		running.Stop()
+		return nil, errors.New("gateway-svc is not beside seckillctl")
+	}
 	o := &ours{stack: running, databases: dbs}
 	var failed [3]error
 	o.buyers, failed[0] = client.Dial(client.Config{Addrs: info.OrderAddrs, Credential: info.Keys.Backend})
@@ -71,6 +75,9 @@ func announce(info stack.Info) {
 	}
 	for i, addr := range info.VoucherMetricsAddrs {
 		output.Note("  voucher-svc-%d  http://%s/debug/pprof/", i+1, addr)
+	}
+	if info.GatewayAddr != "" {
+		output.Note("  gateway-svc-1  http://%s/debug/pprof/", info.GatewayMetricsAddr)
 	}
 	output.Note("  orders         %s\n  vouchers       %s", info.OrderDSN, info.VoucherDSN)
 }

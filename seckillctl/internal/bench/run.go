@@ -27,6 +27,7 @@ const (
 	cpuPerCall          figure = "cpu_us_per_call" // of all processes together
 	replicaPeak         figure = "replica_peak_mib"
 	replicaGrowth       figure = "replica_growth"
+	gatewayPeak         figure = "gateway_peak_mib"
 )
 
 var labels = map[figure]string{
@@ -42,6 +43,7 @@ var labels = map[figure]string{
 	eventP99:            "event p99 ms",
 	cpuPerCall:          "CPU µs a call",
 	replicaPeak:         "peak MiB of a replica",
+	gatewayPeak:         "peak MiB of the gateway",
 	replicaGrowth:       "growth over 10× the users",
 }
 

@@ -127,7 +127,7 @@ func (b *testbed) begin(ctx context.Context, c contender) (t *trial, err error) 
 	if c.isReference() {
 		t.system, err = b.startReference(ctx, c.technique, t.databases)
 	} else {
-		t.system, err = b.startOurs(ctx, c.binDir, t.databases, orderArgs...)
+		t.system, err = b.startOurs(ctx, c, t.databases, orderArgs...)
 	}
 	return t, err
 }

@@ -27,6 +27,7 @@ type contender struct {
 	history     history
 	scenario    scenario // if set, it is played in place of the workload's
 	hasEndpoint bool     // for webhooks
+	hasGateway  bool
 }
 
 func (c contender) scenarioOr(usual scenario) scenario {
@@ -53,7 +54,7 @@ type workload struct {
 	shown       []figure    // the first is the one that is charted
 	targets     []goal
 	once        bool // too long to repeat
-	needsFeed   bool // which a baseline may lack
+	noBaseline  bool // it needs what the last release lacks
 }
 
 func workloads(s sizes) []workload {
@@ -64,6 +65,9 @@ func workloads(s sizes) []workload {
 	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
 	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
 	unread := contender{name: "seckill-unread", scenario: (*trial).wins}
+	overHTTP := contender{name: seckill.name, hasGateway: true}
+	overGRPC := contender{name: "seckill-grpc", scenario: (*trial).wins}
+	emptyHandler := contender{name: "empty-handler", scenario: (*trial).emptyReads}
 	noSlower := goal{callsPerSecond, atLeast, 1, baseline}
 
 	return []workload{{
@@ -106,17 +110,29 @@ func workloads(s sizes) []workload {
 		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
 	}, {
 		name: "feed", title: fmt.Sprintf("One reader of the feed, at %s purchases a second", grouped(feedRate)),
-		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond}, needsFeed: true,
+		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond}, noBaseline: true,
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "feed-wins", title: "Every call wins, with one reader of the feed and with none",
-		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99}, needsFeed: true,
+		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99}, noBaseline: true,
 		// A reader that does not keep up is seconds behind by the end.
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "webhook", title: "Every call wins, and a local endpoint gets the events",
-		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond}, needsFeed: true,
+		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond}, noBaseline: true,
 		targets: []goal{{eventsPerSecond, atLeast, 2000, ""}},
+	}, {
+		name: "http-wins", title: "Every call wins, through the gateway and over gRPC",
+		scenario: (*trial).httpWins, contenders: []contender{overHTTP, overGRPC}, shown: throughput, noBaseline: true,
+		targets: []goal{{callsPerSecond, atLeast, 0.5, overGRPC.name}},
+	}, {
+		name: "http-reads", title: fmt.Sprintf("%s visitors read one voucher over HTTP", grouped(s.Callers)),
+		scenario: (*trial).httpReads, contenders: []contender{overHTTP, emptyHandler}, shown: throughput, noBaseline: true,
+		targets: []goal{{callsPerSecond, atLeast, 0.5, emptyHandler.name}},
+	}, {
+		name: "http-streams", title: fmt.Sprintf("%s streams of server-sent events, half of them stalled", grouped(s.Streams)),
+		scenario: (*trial).httpStreams, contenders: []contender{overHTTP}, shown: []figure{gatewayPeak}, noBaseline: true, once: true,
+		targets: []goal{{gatewayPeak, atMost, 300, ""}},
 	}, {
 		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
 		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},

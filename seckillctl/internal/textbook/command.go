@@ -39,6 +39,8 @@ var allowPings = grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{Min
 type Command struct {
 	Voucher voucherCommand `cmd:"" help:"Serve CreateVoucher, GetVoucher and DecrementStock."`
 	Order   orderCommand   `cmd:"" help:"Serve PlaceOrder."`
+
+	EmptyHandler emptyHandlerCommand `cmd:"" help:"Answer every HTTP request with nothing."`
 }
 
 // processFlags are common to both services.

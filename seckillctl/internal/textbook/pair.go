@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,13 +87,7 @@ func (cfg Config) start(ctx context.Context, name string, port int, dsn string, 
 		Env: append(os.Environ(), dsnVariable+"="+dsn), // any user can read a process's arguments
 		Log: filepath.Join(cfg.Dir, "textbook-"+name+".log"),
 	}
-	return process.StartServer(ctx, child, port, func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", process.Addr(port))
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	return startListening(ctx, port, child)
 }
 
 // Stop ends the processes. The data stays.
