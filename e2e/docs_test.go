@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"os"
@@ -21,22 +22,22 @@ import (
 )
 
 var (
-	shellBlock     = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
-	grpcurlCommand = regexp.MustCompile(`(?m)^grpcurl(?:.*\\\n)*.*`)
+	shellBlock  = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	callCommand = regexp.MustCompile(`(?m)^(?:grp)?curl(?:.*\\\n)*.*`)
 )
 
 // A page's commands run in order, on a stack like that of `make run`. $ORDER_ID
 // and $REDEEM_CODE are those of the last order that a command printed.
-func TestGrpcurlCommandsOfTheDocs(t *testing.T) {
+func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 	t.Parallel()
 	_, err := exec.LookPath("grpcurl")
 	require.NoError(t, err, "this test needs grpcurl on PATH; `make test` installs it")
 	for _, page := range append(must(filepath.Glob("../*.md"))(t), must(filepath.Glob("../docs/*.md"))(t)...) {
 		var commands []string
 		for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
-			commands = append(commands, grpcurlCommand.FindAllString(block[1], -1)...)
+			commands = append(commands, callCommand.FindAllString(block[1], -1)...)
 		}
-		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" {
+		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" || name == "http.md" || name == "hmdp.md" {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				require.NotEmpty(t, commands)
@@ -47,15 +48,16 @@ func TestGrpcurlCommandsOfTheDocs(t *testing.T) {
 }
 
 func runCommands(t *testing.T, commands []string) {
-	s := harness.Start(t, stack.Config{})
+	s := harness.Start(t, stack.Config{Gateway: true, GatewayArgs: []string{"--hmdp"}})
 	s.NewVoucher(t, &voucherv1.Voucher{ShopId: 1, TotalStock: 100, PayValue: 8000})
 	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Place(t.Context(), 99, "nobody", "click"))) // waits until the services are connected
 	info := s.Info()
-	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0])
-	env := append(os.Environ(), "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend)
+	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0], "localhost:50080", info.GatewayAddr)
+	env := append(os.Environ(), "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend, "TOKEN="+s.Token(t, "1010"))
 	for _, command := range commands {
-		require.Regexp(t, "localhost:500[56]1", command)
+		require.Regexp(t, "localhost:500(51|61|80)", command)
 		output := runCommand(t, addrs.Replace(command), env)
+		require.NotRegexp(t, `"error(Msg)?":`, string(output), command)
 		var reply struct {
 			Order struct{ ID, RedeemCode string }
 		}
@@ -70,16 +72,17 @@ func runCommand(t *testing.T, command string, env []string) []byte {
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-uc", "exec "+command)
-	shell.Env = env
-	if !strings.Contains(command, "/WatchVoucher") {
-		output, err := shell.CombinedOutput()
-		require.NoError(t, err, "%s\n%s", command, output)
+	var problems strings.Builder
+	shell.Env, shell.Stderr = env, &problems
+	if !strings.Contains(command, "/WatchVoucher") && !strings.Contains(command, "/watch") {
+		output, err := shell.Output()
+		require.NoError(t, err, "%s\n%s", command, &problems)
 		return output
 	}
 	stream := must(shell.StdoutPipe())(t)
 	require.NoError(t, shell.Start())
-	var first json.RawMessage
-	assert.NoError(t, json.NewDecoder(stream).Decode(&first), command)
+	first, err := bufio.NewReader(stream).ReadBytes('}')
+	assert.NoError(t, err, command)
 	cancel()
 	_ = shell.Wait() // killed just now
 	return first
