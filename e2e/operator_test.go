@@ -44,7 +44,7 @@ func TestUpdateChangesOnlyWhatIsMasked(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, Subtitle: "kept", PayValue: 800})
 	order := s.Buy(t, id)
 	want := s.Voucher(t, id)
-	want.Title, want.PaymentWindow = "New title", durationpb.New(time.Minute)
+	want.Title, want.PaymentWindow, want.TermsVersion = "New title", durationpb.New(time.Minute), 1
 
 	changes := &voucherv1.Voucher{Id: id, Title: want.GetTitle(), PaymentWindow: want.GetPaymentWindow(), TotalStock: 99, RemainingStock: 99, Paused: true}
 	changes.BeginTime = timestamppb.New(time.Time{}) // invalid, but not in the mask

@@ -37,6 +37,7 @@ func TestOrderAppearsAfterItsReplicaDies(t *testing.T) {
 		CreateTime:  entry.GetCreateTime(),
 		UpdateTime:  entry.GetCreateTime(),
 		PayDeadline: timestamppb.New(entry.GetCreateTime().AsTime().Add(time.Hour)),
+		Terms:       &orderv1.OrderTerms{Title: t.Name()},
 	}, s.Orders(t, id)[0])
 }
 

@@ -35,14 +35,18 @@ var whoMayCall = map[string]string{
 	"ListLedgerEntries":    "internal",
 	"SettleLedgers":        "internal",
 	"SummarizeLedger":      "internal",
+	"GetVoucherVersion":    "internal",
 
 	"PlaceOrder":    "admin backend buyer",
 	"CancelOrder":   "admin backend buyer",
 	"RequestRefund": "admin backend buyer",
-	"GetOrder":      "admin backend viewer buyer",
+	"GetOrder":      "admin backend viewer buyer till",
 	"ListOrders":    "admin backend viewer buyer",
 	"PayOrder":      "admin backend",
-	"RedeemOrder":   "admin backend",
+	"RedeemOrder":   "admin backend till",
+	"UndoRedeem":    "admin",
+	"ExtendOrder":   "admin backend",
+	"RefundOrder":   "admin backend",
 	"ResolveRefund": "admin backend",
 	"AuditVoucher":  "admin viewer",
 
@@ -59,7 +63,7 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 	s := harness.Start(t, stack.Config{})
 	roles := map[string]harness.Client{
 		"admin": s.Admin, "backend": s.Backend, "viewer": s.Viewer, "internal": s.Internal, "buyer": s.SignIn(t, harness.Unique("user")),
-		"public": s.Admin.As(s.Info().Keys.Public),
+		"public": s.Admin.As(s.Info().Keys.Public), "till": s.Admin.As(s.Info().Keys.Till),
 	}
 	key := s.Info().Keys.Admin
 	badHeaders := []string{"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, "Public " + key, strings.Repeat("x", 9000)}

@@ -48,7 +48,7 @@ func TestBadSettingStopsTheStartAndIsNamed(t *testing.T) {
 	valid := validSettings(t)
 	for service, settings := range map[string][]string{
 		"voucher-svc": {
-			"ADMIN_KEYS=", "INTERNAL_KEYS=", "ADMIN_KEYS=secret", "BACKEND_KEYS=" + adminKey,
+			"ADMIN_KEYS=", "INTERNAL_KEYS=", "ADMIN_KEYS=secret", "TILL_KEYS=a-key-without-its-shop", "TILL_KEYS=1:one-key-for-two-shops,2:one-key-for-two-shops", "BACKEND_KEYS=" + adminKey,
 			"MYSQL_DSN=", "MYSQL_DSN=user:secret@127.0.0.1/shop", "MYSQL_MAX_CONNECTIONS=0", "MYSQL_TLS_CA=missing.pem",
 			"LISTEN=nonsense", "METRICS_LISTEN=" + testenv.MySQL(t).Addr(), "DEFAULT_DEADLINE=10", "MAX_CALLS=0",
 			"MAX_CONNECTIONS=-1", "TLS_CERT=missing.pem", "JWT_ISSUER=shop", "LOG_LEVEL=loud",

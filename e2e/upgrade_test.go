@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -64,7 +66,9 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			statuses[recorded.GetStatus()] = true
 			retried, err := s.Backend.Place(t.Context(), recorded.GetVoucherId(), recorded.GetUserId(), recorded.GetRequestId())
 			require.NoError(t, err)
-			recorded.Version = max(recorded.GetVersion(), 1)
+			sold := s.Voucher(t, recorded.GetVoucherId())
+			recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
+			recorded.Terms = &orderv1.OrderTerms{Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules()}
 			harness.RequireSame(t, recorded, retried)
 			if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
 				_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: recorded.GetRedeemCode(), RequestId: "till"})
@@ -81,6 +85,26 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			assert.True(t, s.AwaitTrueStats(t, recorded.GetId()).GetComplete())
 		}
 	}
+}
+
+func TestTheReleasesOrdersKeepTheTermsOfTheUpgrade(t *testing.T) {
+	t.Parallel()
+	s := startRestored(t, firstRelease+"/vouchers.sql", firstRelease+"/orders.sql")
+	var recorded orderv1.ListOrdersResponse
+	readRecorded(t, firstRelease+"/orders.json", &recorded)
+	old := recorded.GetOrders()[slices.IndexFunc(recorded.GetOrders(), func(o *orderv1.Order) bool { return o.GetStatus() == paid })]
+	title := s.Voucher(t, old.GetVoucherId()).GetTitle()
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: old.GetVoucherId(), Title: "Edited"}, "title"))(t)
+
+	require.NoError(t, s.Kill("voucher-svc-1"))
+	assert.Nil(t, must(s.Backend.Get(t.Context(), old.GetId()))(t).GetTerms())
+	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.Once().RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{OrderId: old.GetId(), RequestId: "scan", ShopId: 99})))
+	require.NoError(t, s.Revive(t.Context(), "voucher-svc-1"))
+	harness.Await(t, "the upgrade is complete", func() bool {
+		return failure(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{})) == nil
+	})
+	require.NoError(t, s.Kill("voucher-svc-1"))
+	assert.Equal(t, title, must(s.Backend.Redeem(t.Context(), old.GetId(), "scan"))(t).GetTerms().GetTitle())
 }
 
 func TestTheAuditSeesOneDatabaseRestoredToAnOlderPoint(t *testing.T) {

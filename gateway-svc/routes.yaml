@@ -17,13 +17,21 @@ http:
     - selector: seckill.order.v1.OrderService.ListOrders
       get: /v1/orders
       additional_bindings: [{get: "/v1/users/{user_id}/orders"}]
-    - {selector: seckill.order.v1.OrderService.GetOrder, get: "/v1/orders/{order_id}"}
+    - selector: seckill.order.v1.OrderService.GetOrder
+      get: /v1/orders/{order_id}
+      additional_bindings: [{post: /v1/lookup, body: "*"}] # a code in a URL would reach proxies' logs
+    - selector: seckill.order.v1.OrderService.ExtendOrder
+      post: /v1/orders/{order_id}/extend
+      body: "*"
+      additional_bindings: [{post: "/v1/vouchers/{voucher_id}/extend", body: "*"}]
     - {selector: seckill.order.v1.OrderService.PayOrder, post: "/v1/orders/{order_id}/pay", body: "*"}
     - {selector: seckill.order.v1.OrderService.CancelOrder, post: "/v1/orders/{order_id}/cancel", body: "*"}
     - selector: seckill.order.v1.OrderService.RedeemOrder
       post: /v1/orders/{order_id}/redeem
       body: "*"
       additional_bindings: [{post: /v1/redeem, body: "*"}]
+    - {selector: seckill.order.v1.OrderService.UndoRedeem, post: "/v1/orders/{order_id}/undo-redeem", body: "*"}
+    - {selector: seckill.order.v1.OrderService.RefundOrder, post: "/v1/orders/{order_id}/refund", body: "*"}
     - {selector: seckill.order.v1.OrderService.RequestRefund, post: "/v1/orders/{order_id}/request-refund", body: "*"}
     - {selector: seckill.order.v1.OrderService.ResolveRefund, post: "/v1/orders/{order_id}/resolve-refund", body: "*"}
 

@@ -18,10 +18,12 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/orderid"
+	"github.com/seckill/seckill/order-svc/internal/payment"
 	"github.com/seckill/seckill/order-svc/internal/ratelimit"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/userlock"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
@@ -68,14 +70,14 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 
 	var locker lock.Locker
 	var userLocks *userlock.Locks
-	if terms := (lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}); s.Purchases.Lock == "local" {
+	if options := (lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}); s.Purchases.Lock == "local" {
 		slog.Warn("--lock=local excludes nobody on other replicas: a user's repeats will reach the voucher's row, where the ledger stops them")
 		local := lock.NewLocal()
-		locker, userLocks = local, userlock.Local(local, terms)
+		locker, userLocks = local, userlock.Local(local, options)
 	} else {
 		shared := lock.NewRedis(redis, lock.WithObserver(telemetry.Observe("lock")))
 		defer shared.Close()
-		locker, userLocks = shared, userlock.Redsync(redis, shared, terms)
+		locker, userLocks = shared, userlock.Redsync(redis, shared, options)
 	}
 	defer userLocks.Close()
 
@@ -84,27 +86,33 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	limits := ratelimit.New(redis, s.Purchases.RateLimit)
 	events := feed.New(pools, stock)
 	refusals := stats.NewRefusals(pools)
-	webhooks := webhook.New(pools, events, endpoints, api.WebhookBody)
-	reconciler := reconcile.New(orders, stock, events, locker)
+	book := terms.New(pools, stock)
+	reconciler := reconcile.New(orders, stock, book, events, locker)
+	seller := order.NewSeller(order.Config{
+		Orders:           orders,
+		Stock:            stock,
+		Terms:            book,
+		Locks:            userLocks,
+		Limits:           limits,
+		IDs:              orderid.New(redis),
+		MaxCancellations: s.Purchases.MaxCancellations,
+		// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
+		MaxQueue: max(s.Server.MaxCalls*3/4, 1),
+	})
 	handlers := &api.Server{
-		Seller: order.NewSeller(order.Config{
-			Orders:           orders,
-			Stock:            stock,
-			Locks:            userLocks,
-			Limits:           limits,
-			IDs:              orderid.New(redis),
-			MaxCancellations: s.Purchases.MaxCancellations,
-			// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
-			MaxQueue: max(s.Server.MaxCalls*3/4, 1),
-		}),
+		Seller:     seller,
+		Cashier:    payment.Cashier{Orders: orders, Seller: seller, Reconciler: reconciler},
 		Orders:     orders,
+		Terms:      book,
+		Ledgers:    stock,
 		Limits:     limits,
 		Reconciler: reconciler,
 		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
 		Feed:       events,
 		Refusals:   refusals,
-		Webhooks:   webhooks,
 	}
+	webhooks := webhook.New(pools, events, endpoints, handlers.WebhookBody)
+	handlers.Webhooks = webhooks
 	prepare := func(ctx context.Context) error {
 		if err := awaitSchema(ctx); err != nil {
 			return err

@@ -30,6 +30,33 @@ func TestOrderCommands(t *testing.T) {
 		assert.NotContains(t, op.run("order list --before -1h"), id)
 	})
 
+	t.Run("a late payment and a wrong scan", func(t *testing.T) {
+		op := operator{t, op.dir}
+		sale := op.openSale("2")
+		op.run("voucher update --payment-window 1ms --redeem-begin +1h", sale)
+		late := op.json("order place --user dee --voucher", sale).id()
+		op.run("voucher update --payment-window 1h", sale)
+		assert.Contains(t, op.fail("order pay --type card --ref late --reacquire --user eve", late), "WRONG_USER")
+		paid := op.json("order pay --type card --ref late --reacquire --user dee", late)
+		id, code := paid.id(), paid["redeem_code"].(string)
+		assert.Regexp(t, `Replaces +`+late, op.run("order get --ref late"))
+		assert.Contains(t, op.run("order history", late), "by "+id)
+
+		assert.Contains(t, op.run("order get --code", code), "Valid from")
+		assert.Contains(t, op.fail("order redeem", id), "NOT_YET_VALID")
+		assert.NotContains(t, op.run("voucher update --redeem-begin none", sale), "Valid from")
+		assert.Contains(t, op.fail("order redeem --shop 99", id), "WRONG_SHOP")
+		op.run("order redeem --request-id wrong", id)
+		assert.Contains(t, op.notes("order redeem --request-id wrong", id), "already")
+		assert.Regexp(t, `Status +PAID`, op.run("order undo-redeem", id))
+		assert.Contains(t, op.fail("order undo-redeem", id), "no redemption to undo")
+		assert.Regexp(t, `Status +REFUNDED`, op.run("order refund issue --reason chargeback", id))
+
+		unpaid := op.json("order place --user eve --voucher", sale).id()
+		assert.Regexp(t, `Status +UNPAID`, op.run("order extend --until +2h", unpaid))
+		assert.Contains(t, op.run("order extend --until +3h --voucher", sale), "Orders extended: 1")
+	})
+
 	t.Run("refunds", func(t *testing.T) {
 		op := operator{t, op.dir}
 		id := op.json("order place --user bob --voucher", op.openSale("1")).id()

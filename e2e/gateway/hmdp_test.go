@@ -51,7 +51,7 @@ func TestHmdpRoutes(t *testing.T) {
 	placed := buyer.post(buy+sale, "")
 	assert.JSONEq(t, `{"success": true, "data": `+placed.data()+`}`, placed.text)
 	order := must(s.Backend.Get(t.Context(), must(strconv.ParseInt(placed.data(), 10, 64))(t)))(t)
-	assert.Greater(t, time.Until(order.GetPayDeadline().AsTime()), 364*24*time.Hour)
+	assert.Equal(t, "ORDER_STATUS_PAID", order.GetStatus().String(), "or it would expire")
 	assert.Equal(t, "不能重复下单", buyer.post(buy+sale, "").errorMsg())
 	assert.Equal(t, "库存不足", newBuyer().post(buy+sale, "").errorMsg())
 	assert.Equal(t, "库存不足", newBuyer().post(buy+plain, "").errorMsg())

@@ -19,13 +19,14 @@ const (
 	Internal                  // order-svc, calling voucher-svc
 	Buyer                     // one user, with their own token
 	Public                    // the gateway, for visitors who are not signed in
+	Till                      // one shop's staff, who look up and redeem its codes
 
 	SignedIn = Admin | Backend | Viewer | Internal | Buyer
 )
 
 func (r Role) String() string {
 	var names []string
-	for bit, name := range []string{"admin", "backend", "viewer", "internal", "buyer", "public"} {
+	for bit, name := range []string{"admin", "backend", "viewer", "internal", "buyer", "public", "till"} {
 		if r&(1<<bit) != 0 {
 			names = append(names, name)
 		}
@@ -46,6 +47,8 @@ type Caller struct {
 	UserID string
 	// KeyName is set for a key. It says which one, as in "admin-keys[1]", and is safe to log.
 	KeyName string
+	// ShopID is set for a till.
+	ShopID int64
 }
 
 func buyer(userID string) (Caller, error) {

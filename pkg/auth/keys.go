@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ type KeysConfig struct {
 	Viewer   []string `name:"viewer-keys" placeholder:"KEY" help:"Keys that only read."`
 	Internal []string `name:"internal-keys" required:"" placeholder:"KEY" help:"Keys with which order-svc calls voucher-svc. It presents the first."`
 	Public   []string `name:"public-keys" placeholder:"KEY" help:"Keys that only read vouchers that are not hidden, for gateway-svc's visitors."`
+	Till     []string `name:"till-keys" placeholder:"SHOP_ID:KEY" help:"Keys that only look up and redeem one shop's codes."`
 }
 
 // keyring keeps digests, so that comparisons take the same time for any length.
@@ -37,21 +39,37 @@ func newKeyring(config KeysConfig) (keyring, error) {
 		return nil, errors.New("--admin-keys or --backend-keys needs a key; make one with `openssl rand -hex 24`")
 	}
 	var ring keyring
-	secretsOf := map[Role][]string{Admin: config.Admin, Backend: config.Backend, Viewer: config.Viewer, Internal: config.Internal, Public: config.Public}
+	secretsOf := map[Role][]string{Admin: config.Admin, Backend: config.Backend, Viewer: config.Viewer, Internal: config.Internal, Public: config.Public, Till: config.Till}
 	for _, role := range slices.Sorted(maps.Keys(secretsOf)) {
 		for i, secret := range secretsOf[role] {
 			name := fmt.Sprintf("%s-keys[%d]", role, i)
 			secret = strings.TrimSpace(secret) // secret files often end in a newline
+			holder := Caller{Role: role, KeyName: name}
+			if role == Till {
+				if holder.ShopID, secret = cutShopID(secret); holder.ShopID <= 0 {
+					return nil, fmt.Errorf("--%s must be a shop's id, a colon and a key, as in 7:KEY", name)
+				}
+			}
 			if len(secret) < minKeyLength || strings.ContainsFunc(secret, unfitForHeader) {
 				return nil, fmt.Errorf("--%s must be at least %d printable ASCII characters, without spaces", name, minKeyLength)
 			}
-			if other, found := ring.find(secret); found && other.Role != role {
-				return nil, fmt.Errorf("--%s is the same as --%s; each role needs its own keys", name, other.KeyName)
+			if other, found := ring.find(secret); found && (other.Role != role || other.ShopID != holder.ShopID) {
+				return nil, fmt.Errorf("--%s is the same as --%s; each role needs its own keys, and each shop's tills too", name, other.KeyName)
 			}
-			ring = append(ring, key{sha256.Sum256([]byte(secret)), Caller{Role: role, KeyName: name}})
+			ring = append(ring, key{sha256.Sum256([]byte(secret)), holder})
 		}
 	}
 	return ring, nil
+}
+
+// cutShopID returns 0 if the text begins with no id.
+func cutShopID(text string) (shopID int64, secret string) {
+	id, secret, _ := strings.Cut(text, ":")
+	shopID, err := strconv.ParseInt(strings.TrimSpace(id), 10, 64)
+	if err != nil {
+		return 0, ""
+	}
+	return shopID, strings.TrimSpace(secret)
 }
 
 func unfitForHeader(r rune) bool { return r <= ' ' || r > '~' }

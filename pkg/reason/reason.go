@@ -29,6 +29,17 @@ const (
 	WrongOrderStatus     Reason = "WRONG_ORDER_STATUS"
 	RefundAlreadyDecided Reason = "REFUND_ALREADY_DECIDED"
 	TooManyRefunds       Reason = "TOO_MANY_REFUNDS"
+	WrongUser            Reason = "WRONG_USER"
+)
+
+// Why a redemption, or its undoing, was refused.
+const (
+	NotYetValid      Reason = "NOT_YET_VALID"
+	NoLongerValid    Reason = "NO_LONGER_VALID"
+	WrongShop        Reason = "WRONG_SHOP"
+	WrongVoucher     Reason = "WRONG_VOUCHER"
+	RedemptionUndone Reason = "REDEMPTION_UNDONE"
+	TooManyUndos     Reason = "TOO_MANY_UNDOS"
 )
 
 // Why an operator's change was refused.

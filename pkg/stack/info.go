@@ -47,6 +47,8 @@ type Keys struct {
 	Viewer   string `json:"viewer"`
 	Internal string `json:"internal"`
 	Public   string `json:"public"`
+	// Till is shop 1's.
+	Till string `json:"till"`
 }
 
 // ErrNotRunning is Read's error for a directory without a stack that serves.
@@ -74,6 +76,7 @@ func loadKeys(dir string) (Keys, error) {
 		Viewer:   cmp.Or(kept.Viewer, "viewer-"+rand.Text()),
 		Internal: cmp.Or(kept.Internal, "internal-"+rand.Text()),
 		Public:   cmp.Or(kept.Public, "public-"+rand.Text()),
+		Till:     cmp.Or(kept.Till, "till-"+rand.Text()),
 	}
 	return keys, writeJSON(path, keys)
 }

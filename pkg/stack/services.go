@@ -105,6 +105,7 @@ func (s *Stack) sharedEnv() []string {
 		"SECKILL_VIEWER_KEYS=" + s.info.Keys.Viewer,
 		"SECKILL_INTERNAL_KEYS=" + s.info.Keys.Internal,
 		"SECKILL_PUBLIC_KEYS=" + s.info.Keys.Public,
+		"SECKILL_TILL_KEYS=1:" + s.info.Keys.Till,
 		"SECKILL_REDIS_URL=redis://" + s.info.RedisAddr,
 		"SECKILL_LOGIN_TOKENS=true",
 		"SECKILL_LOGIN_TOKEN_PREFIX=" + LoginTokenPrefix,

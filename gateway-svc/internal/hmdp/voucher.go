@@ -7,7 +7,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/check"
@@ -26,8 +25,6 @@ const (
 const (
 	// ordinaryRef is the external_ref that marks an ordinary voucher. It has no stock, and never ends.
 	ordinaryRef = "hmdp:ordinary"
-	// hmdp has no payment step, so its orders get the longest window that there is.
-	paymentWindow = 365 * 24 * time.Hour
 	// The other statuses, 2 for withdrawn and 3 for expired, are hidden vouchers.
 	statusListed, lastStatus = 1, 3
 )
@@ -74,7 +71,7 @@ func parseVoucher(body []byte, kind kind, zone *time.Location) (*voucherv1.Vouch
 		return nil, reason.Invalid("body", "is not a voucher: %.200v", err)
 	}
 	v := &voucherv1.Voucher{
-		Title: sent.Title, Subtitle: sent.SubTitle, Rules: sent.Rules, Currency: "CNY", PaymentWindow: durationpb.New(paymentWindow),
+		Title: sent.Title, Subtitle: sent.SubTitle, Rules: sent.Rules, Currency: "CNY", PaymentNotNeeded: true,
 	}
 	var status int64
 	if err := cmp.Or(

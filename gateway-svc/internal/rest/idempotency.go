@@ -27,12 +27,14 @@ func withIdempotencyKey(ctx context.Context, header http.Header) context.Context
 	return context.WithValue(ctx, idempotencyKey{}, key)
 }
 
+// namesEarlierCall has the methods whose request_id is not their own.
+var namesEarlierCall = map[string]bool{orderv1.OrderService_ResolveRefund_FullMethodName: true, orderv1.OrderService_UndoRedeem_FullMethodName: true}
+
 // idempotent makes the key a call's request_id. A call that has none is safe to repeat as it is.
 type idempotent struct{ grpc.ClientConnInterface }
 
 func (c idempotent) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
-	// ResolveRefund's request_id names an earlier call, and not this one.
-	if key, _ := ctx.Value(idempotencyKey{}).(string); key != "" && method != orderv1.OrderService_ResolveRefund_FullMethodName {
+	if key, _ := ctx.Value(idempotencyKey{}).(string); key != "" && !namesEarlierCall[method] {
 		if err := setRequestID(request.(proto.Message).ProtoReflect(), key); err != nil {
 			return err
 		}

@@ -2,24 +2,59 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/pkg/auth"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-// orderToProto keeps the redeem code from viewers: whoever knows it can spend the voucher.
-func orderToProto(ctx context.Context, o order.Order) *orderv1.Order {
-	if !auth.FromContext(ctx).Role.In(shop | auth.Buyer) {
-		o.RedeemCode = ""
-	}
-	return wholeOrder(o)
+// maxPageWithRules keeps a page under the 4 MiB that gRPC clients accept by default.
+const maxPageWithRules = 100
+
+func (s *Server) show(ctx context.Context, o order.Order) (*orderv1.Order, error) {
+	terms, err := s.Terms.Of(ctx, o.Entry)
+	return orderToProto(ctx, o, terms[o.TermsKey()]), err
 }
 
-func wholeOrder(o order.Order) *orderv1.Order {
+func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSize int) (terms.Found, error) {
+	found, err := s.Terms.Of(ctx, entries...)
+	for key, whole := range found {
+		if whole != nil && pageSize > maxPageWithRules {
+			short := *whole
+			short.Rules, found[key] = "", &short
+		}
+	}
+	return found, err
+}
+
+// orderToProto keeps the redeem code from viewers, since whoever knows it can spend the voucher, and the payment from tills.
+func orderToProto(ctx context.Context, o order.Order, terms *order.Terms) *orderv1.Order {
+	role := auth.FromContext(ctx).Role
+	if !role.In(shop | auth.Buyer | auth.Till) {
+		o.RedeemCode = ""
+	}
+	if !role.In(everyUser | auth.Buyer) {
+		o.PaymentRef, o.RefundReason = "", ""
+	}
+	return wholeOrder(o, terms)
+}
+
+func termsToProto(t *order.Terms) *orderv1.OrderTerms {
+	if t == nil {
+		return nil
+	}
+	return &orderv1.OrderTerms{Title: t.Title, ShopId: t.ShopID, ActualValue: t.ActualValue, Rules: t.Rules}
+}
+
+func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
+	if o.PaymentNotNeeded {
+		o.Deadline = time.Time{}
+	}
 	return &orderv1.Order{
 		Id:              o.OrderID,
 		UserId:          o.UserID,
@@ -29,7 +64,7 @@ func wholeOrder(o order.Order) *orderv1.Order {
 		PayValue:        o.PayValue,
 		Currency:        o.Currency,
 		RequestId:       o.RequestID,
-		PayDeadline:     wire.Timestamp(o.PayDeadline),
+		PayDeadline:     wire.Timestamp(o.Deadline),
 		PaymentRef:      o.PaymentRef,
 		RedeemCode:      o.RedeemCode,
 		CancelReason:    orderv1.CancelReason(o.CancelReason),
@@ -42,6 +77,12 @@ func wholeOrder(o order.Order) *orderv1.Order {
 		RefundRequestId: o.LatestRefundRequest(),
 		RefundReason:    o.RefundReason,
 		Version:         o.Version,
+
+		Terms:              termsToProto(terms),
+		PaymentNotNeeded:   o.PaymentNotNeeded,
+		ReplacesOrderId:    o.Replaces(),
+		ReplacementOrderId: o.ReplacementID,
+		RedeemRequestId:    o.RedeemRequestID,
 	}
 }
 
@@ -55,6 +96,7 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		RestoredUnits:    r.Stock.Restored,
 		LiveOrders:       r.LiveOrders,
 		DeadOrders:       r.DeadOrders,
+		ConsumedOrders:   r.ConsumedOrders,
 		PendingOrders:    r.PendingOrders,
 		PendingRestores:  r.PendingRestores,
 		DiscrepancyCount: r.DiscrepancyCount,

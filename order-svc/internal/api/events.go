@@ -52,12 +52,12 @@ func (s *Server) ListOrderEvents(ctx context.Context, request *orderv1.ListOrder
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.Feed.Read(ctx, q.after, q.filter, q.size)
+	p, events, err := s.readEvents(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	return &orderv1.ListOrderEventsResponse{
-		Events: eventsToProto(p), NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+		Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
 	}, nil
 }
 
@@ -74,13 +74,13 @@ func (s *Server) WatchOrderEvents(request *orderv1.WatchOrderEventsRequest, stre
 	}
 	var lastSent time.Time
 	for {
-		p, err := s.Feed.Read(ctx, q.after, q.filter, q.size)
+		p, events, err := s.readEvents(ctx, q)
 		if err != nil {
 			return err
 		}
 		if len(p.Events) > 0 || time.Since(lastSent) >= heartbeat {
 			if err := stream.Send(&orderv1.WatchOrderEventsResponse{
-				Events: eventsToProto(p), NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+				Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
 			}); err != nil {
 				return err
 			}
@@ -130,11 +130,20 @@ func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q event
 	return q, err
 }
 
-func eventsToProto(p feed.Page) []*orderv1.OrderEvent {
-	return wire.Each(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event) })
+func (s *Server) readEvents(ctx context.Context, q eventQuery) (feed.Page, []*orderv1.OrderEvent, error) {
+	p, err := s.Feed.Read(ctx, q.after, q.filter, q.size)
+	if err != nil {
+		return p, nil, err
+	}
+	terms, err := s.termsOfPage(ctx, wire.Each(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
+	return p, wire.Each(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event, terms[e.Order.TermsKey()]) }), err
 }
 
 // eventToProto has no redeem code to hide: the feed stores none.
-func eventToProto(e order.Event) *orderv1.OrderEvent {
-	return &orderv1.OrderEvent{Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor), Order: wholeOrder(e.Order)}
+func eventToProto(e order.Event, terms *order.Terms) *orderv1.OrderEvent {
+	event := &orderv1.OrderEvent{Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor), Order: wholeOrder(e.Order, terms)}
+	if r := e.Refused; r != nil {
+		event.RefusedPayment = &orderv1.RefusedPayment{PaymentRef: r.Ref, PayType: orderv1.PayType(r.Type), Amount: r.Amount, Reason: string(r.Reason), Cause: string(r.Cause)}
+	}
+	return event
 }

@@ -3,10 +3,12 @@ package api
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -22,6 +24,9 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 	); err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(request.GetRequestId(), order.ReplacementPrefix) {
+		return nil, reason.Invalid("request_id", "must not begin with %q, which is the server's own", order.ReplacementPrefix)
+	}
 	o, err := s.Seller.Place(ctx, order.Request{
 		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
 		RequestID:  request.GetRequestId(),
@@ -31,5 +36,6 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 		s.Refusals.Note(request.GetVoucherId(), err)
 		return nil, err
 	}
-	return &orderv1.PlaceOrderResponse{Order: orderToProto(ctx, *o)}, nil
+	shown, err := s.show(ctx, *o)
+	return &orderv1.PlaceOrderResponse{Order: shown}, err
 }

@@ -14,18 +14,6 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-// GetOrder returns one order.
-func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest) (*orderv1.GetOrderResponse, error) {
-	if err := cmp.Or(check.ID("order_id", request.GetOrderId()), s.limitBuyer(ctx)); err != nil {
-		return nil, err
-	}
-	o, err := s.Orders.Get(ctx, request.GetOrderId())
-	if err = cmp.Or(err, checkOwner(ctx, &o)); err != nil {
-		return nil, err
-	}
-	return &orderv1.GetOrderResponse{Order: orderToProto(ctx, o)}, nil
-}
-
 // ListOrders returns one page, newest first.
 func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequest) (*orderv1.ListOrdersResponse, error) {
 	filter, filterErr := filterFromProto(auth.FromContext(ctx), request)
@@ -42,8 +30,9 @@ func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequ
 		orders = orders[:size]
 		response.NextPageToken = page.Token(store.CursorOf(orders[size-1]))
 	}
-	response.Orders = wire.Each(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o) })
-	return response, nil
+	terms, err := s.termsOfPage(ctx, wire.Each(orders, func(o order.Order) order.Entry { return o.Entry }), size)
+	response.Orders = wire.Each(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, terms[o.TermsKey()]) })
+	return response, err
 }
 
 func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (store.Filter, error) {

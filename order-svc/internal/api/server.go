@@ -11,9 +11,11 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/payment"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -25,15 +27,18 @@ const (
 	everyUser = shop | auth.Viewer // those who reach any user's orders
 )
 
-// Rules says who may call what. A buyer reaches only their own orders.
+// Rules says who may call what. A buyer reaches only their own orders, and a till only its shop's codes.
 var Rules = auth.Rules{
 	orderv1.OrderService_PlaceOrder_FullMethodName:    shop | auth.Buyer,
-	orderv1.OrderService_GetOrder_FullMethodName:      shop | auth.Buyer | auth.Viewer,
+	orderv1.OrderService_GetOrder_FullMethodName:      shop | auth.Buyer | auth.Viewer | auth.Till,
 	orderv1.OrderService_ListOrders_FullMethodName:    shop | auth.Buyer | auth.Viewer,
 	orderv1.OrderService_CancelOrder_FullMethodName:   shop | auth.Buyer,
 	orderv1.OrderService_RequestRefund_FullMethodName: shop | auth.Buyer,
 	orderv1.OrderService_PayOrder_FullMethodName:      shop,
-	orderv1.OrderService_RedeemOrder_FullMethodName:   shop,
+	orderv1.OrderService_RedeemOrder_FullMethodName:   shop | auth.Till,
+	orderv1.OrderService_UndoRedeem_FullMethodName:    auth.Admin,
+	orderv1.OrderService_ExtendOrder_FullMethodName:   shop,
+	orderv1.OrderService_RefundOrder_FullMethodName:   shop,
 	orderv1.OrderService_ResolveRefund_FullMethodName: shop,
 	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
 
@@ -49,7 +54,10 @@ var Rules = auth.Rules{
 type Server struct {
 	orderv1.UnimplementedOrderServiceServer
 	Seller     *order.Seller
+	Cashier    payment.Cashier
 	Orders     *store.Store
+	Terms      *terms.Book
+	Ledgers    feed.Ledgers
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
 	Audit      together.Read[int64, *audit.Report]

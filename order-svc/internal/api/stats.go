@@ -51,6 +51,9 @@ func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 
 // CompleteUpgrade reads every order.
 func (s *Server) CompleteUpgrade(ctx context.Context, _ *orderv1.CompleteUpgradeRequest) (*orderv1.CompleteUpgradeResponse, error) {
+	if err := s.Terms.FillIn(ctx); err != nil {
+		return nil, err
+	}
 	upgrade, err := s.Feed.CompleteUpgrade(ctx)
 	if err != nil {
 		return nil, err

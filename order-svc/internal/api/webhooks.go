@@ -18,8 +18,12 @@ import (
 )
 
 // WebhookBody is a webhook.Encoder.
-func WebhookBody(e order.Event) ([]byte, error) {
-	event := eventToProto(e)
+func (s *Server) WebhookBody(ctx context.Context, e order.Event) ([]byte, error) {
+	terms, err := s.Terms.Of(ctx, e.Order.Entry)
+	if err != nil {
+		return nil, err
+	}
+	event := eventToProto(e, terms[e.Order.TermsKey()])
 	data, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(event)
 	if err != nil {
 		return nil, err

@@ -83,7 +83,7 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 	}
 	// A unit may have been restored between those two reads, so its absence needs a second look.
 	after := before
-	if slices.ContainsFunc(orders, func(o order.Order) bool { return o.Status.Dead() && !before.Restored[o.Sequence] }) {
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return o.Dead() && !before.Restored[o.Sequence] }) {
 		if after, err = a.Ledger.EntriesToAudit(ctx, span); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 		switch {
 		case !found:
 			report.checkStray(o)
-		case o.Status.Dead():
+		case o.Dead():
 			report.checkTerms(o, entry)
 			report.checkDead(o, after.Restored[o.Sequence], now)
 		default:

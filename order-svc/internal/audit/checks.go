@@ -33,30 +33,40 @@ func (r *Report) checkStock() {
 	}
 }
 
-func (r *Report) checkStray(o order.Order) {
-	if o.Status.Dead() {
+func (r *Report) count(o order.Order) {
+	switch {
+	case o.Dead():
 		r.DeadOrders++
-	} else {
+	case o.Consumed():
+		r.ConsumedOrders++
+	default:
 		r.LiveOrders++
 	}
+}
+
+func (r *Report) checkStray(o order.Order) {
+	r.count(o)
 	r.add(OrderWithoutEntry, o.Entry, "order %d claims entry %d, which the ledger lacks", o.OrderID, o.Sequence)
 }
 
 func (r *Report) checkTerms(o order.Order, entry order.Entry) {
+	if o.TermsVersion == 0 { // an older release writes no version
+		entry.TermsVersion = 0
+	}
 	if o.Entry != entry {
 		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry), terms(entry))
 	}
 }
 
 func (r *Report) checkLive(o order.Order, restored bool) {
-	r.LiveOrders++
+	r.count(o)
 	if restored {
 		r.add(LiveOrderRestored, o.Entry, "order %d is %s, but its unit went back on sale", o.OrderID, o.Status)
 	}
 }
 
 func (r *Report) checkDead(o order.Order, restored bool, now time.Time) {
-	r.DeadOrders++
+	r.count(o)
 	switch waited := now.Sub(o.UpdateTime); {
 	case restored:
 	case !o.OwesUnit:
@@ -80,6 +90,7 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 }
 
 func terms(e order.Entry) string {
-	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, price %d %q, sold %s, due %s", e.OrderID, e.UserID, e.PurchaseNumber,
-		e.RequestID, e.PayValue, e.Currency, e.CreateTime.Format(time.RFC3339Nano), e.PayDeadline.Format(time.RFC3339Nano))
+	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, price %d %q, sold %s, due %s, terms %d, born paid %t",
+		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.PayValue, e.Currency,
+		e.CreateTime.Format(time.RFC3339Nano), e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, e.PaymentNotNeeded)
 }

@@ -59,6 +59,7 @@ type Adjustment struct {
 type Report struct {
 	Stock                          Stock
 	LiveOrders, DeadOrders         int64
+	ConsumedOrders                 int64
 	PendingOrders, PendingRestores int64
 	DiscrepancyCount               int64
 	Discrepancies                  []Discrepancy

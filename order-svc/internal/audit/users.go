@@ -21,7 +21,7 @@ func (r *Report) tally(o order.Order) {
 	if !repeats && o.PurchaseNumber == 1 {
 		return
 	}
-	if h.requests = append(h.requests, o.RequestID); !o.Status.Dead() {
+	if h.requests = append(h.requests, o.RequestID); !o.Dead() {
 		h.live++
 	}
 	if r.repeatBuyers[o.UserID] = h; o.PurchaseNumber == 1 {

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,6 +29,13 @@ type change struct {
 	UseTime         time.Time          `json:"use_time,omitzero"`
 	CancelTime      time.Time          `json:"cancel_time,omitzero"`
 	RefundTime      time.Time          `json:"refund_time,omitzero"`
+	RedeemRequestID string             `json:"redeem_request_id,omitzero"`
+	ReplacementID   int64              `json:"replacement_id,omitzero"`
+	// These two are left out where they are the entry's deadline and the run's time.
+	Deadline   time.Time `json:"deadline,omitzero"`
+	UpdateTime time.Time `json:"update_time,omitzero"`
+
+	Refused *order.RefusedPayment `json:"refused,omitzero"`
 }
 
 // Record stores the events of one transaction, which holds the locks of their orders.
@@ -44,6 +52,8 @@ func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transit
 			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
 			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
 			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
+			RedeemRequestID: o.RedeemRequestID, ReplacementID: o.ReplacementID, Refused: event.Refused,
+			Deadline: unless(o.PayDeadline, o.Deadline), UpdateTime: unless(o.EventTime, o.UpdateTime),
 		})
 	}
 	for i := range runs {
@@ -56,6 +66,13 @@ func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transit
 		}
 	}
 	return insertRuns(ctx, tx, runs)
+}
+
+func unless(usual, t time.Time) time.Time {
+	if t.Equal(usual) {
+		return time.Time{}
+	}
+	return t
 }
 
 // loadChanges returns the changes of each run by its id. A PLACED run has none.
@@ -88,12 +105,13 @@ func (c change) event(r run, entry order.Entry) order.Event {
 		return order.Event{Type: order.WasPlaced, Order: order.New(entry)}
 	}
 	o := order.Order{
-		Entry: entry, Status: r.to, Version: c.Version, UpdateTime: r.changeTime,
+		Entry: entry, Status: r.to, Version: c.Version, EventTime: r.changeTime, UpdateTime: cmp.Or(c.UpdateTime, r.changeTime),
+		Deadline: cmp.Or(c.Deadline, entry.PayDeadline), RedeemRequestID: c.RedeemRequestID, ReplacementID: c.ReplacementID,
 		PayType: c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
 		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,
 	}
 	if c.RefundRequestID != "" {
 		o.RefundRequests = []string{c.RefundRequestID}
 	}
-	return order.Event{Type: r.eventType, Actor: c.Actor, Order: o}
+	return order.Event{Type: r.eventType, Actor: c.Actor, Order: o, Refused: c.Refused}
 }

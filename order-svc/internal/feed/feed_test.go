@@ -66,9 +66,9 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 		}
 		random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
 		for _, step := range []order.Step{pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why"), order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0), cancel} {
-			changed, err := s.Orders.Sweep(t.Context(), orders[:min(len(orders), 3)], step)
+			changed, err := s.Orders.Sweep(t.Context(), orders[:min(len(orders), 3)], order.TheSystem, step)
 			require.NoError(t, err)
-			made += changed
+			made += len(changed)
 		}
 		s.Publish()
 		s.Settle(span)
@@ -207,7 +207,7 @@ func TestCompletingAnUpgradeCountsWhatTheOlderReleaseDid(t *testing.T) {
 	s.SettleUntold(s.Sell(1, 1500))
 	s.SettleUntold(s.Sell(2, 1))
 	s.Exec("UPDATE orders SET status = 2 WHERE voucher_id = 1 AND seq <= 10")
-	s.Change(100_001, order.Redeem("till"))
+	s.Change(100_001, order.Redeem("till", order.Window{}))
 	s.Exec("UPDATE event_runs SET change_time = change_time - INTERVAL 1 MINUTE")
 	s.Publish() // finds that no PLACED will come
 	s.Publish()

@@ -17,7 +17,8 @@ const (
 	codeLength   = 12
 )
 
-func newRedeemCode() string {
+// NewRedeemCode draws a code.
+func NewRedeemCode() string {
 	code := make([]byte, codeLength)
 	rand.Read(code)
 	for i, random := range code {

@@ -10,7 +10,7 @@ import (
 type History struct {
 	// Made is the request's own order, if it has one.
 	Made       *Order
-	Live, Dead int
+	Live, Dead int // a consumed order counts as live
 	NewestLive int64
 	LastNumber int32
 	// CutShort is true if the buyer has more orders than were read.
@@ -22,7 +22,7 @@ func (h *History) Add(o *Order, requestID string) {
 	if o.RequestID == requestID {
 		h.Made = o
 	}
-	if h.LastNumber = max(h.LastNumber, o.PurchaseNumber); o.Status.Dead() {
+	if h.LastNumber = max(h.LastNumber, o.PurchaseNumber); o.Dead() {
 		h.Dead++
 	} else {
 		h.Live, h.NewestLive = h.Live+1, max(h.NewestLive, o.OrderID)

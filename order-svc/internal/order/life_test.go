@@ -68,3 +68,35 @@ func TestARedeemCodeIsReadAsPeopleTypeIt(t *testing.T) {
 		assert.ErrorContains(t, err, "redeem_code", "%q", typed)
 	}
 }
+
+func TestAnOrderThatCanRecordNoMoreRefusalsIsNeverReplaced(t *testing.T) {
+	o := unpaid()
+	for i := range 51 {
+		require.Equal(t, reason.OrderExpired, reason.Of(o.Take(order.Refuse(order.Payment{Ref: strconv.Itoa(i)}, ""), deadline)))
+	}
+	assert.Len(t, o.RefusedPayments, 50)
+	unrecorded := order.Payment{Ref: "50", Reacquire: true}
+	assert.Equal(t, reason.OrderExpired, reason.Of(o.Take(order.Replace(order.Entry{OrderID: 2}, unrecorded), deadline)))
+}
+
+func TestOnlyItsOwnBuyersOrderReplacesAnOrder(t *testing.T) {
+	o, strangers := unpaid(), order.Entry{Buyer: order.Buyer{UserID: "stranger"}, OrderID: 2}
+	assert.Error(t, o.Take(order.Replace(strangers, order.Payment{Ref: "p"}), deadline))
+	assert.Zero(t, o.ReplacementID)
+}
+
+func TestAWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
+	window := order.Window{Begin: deadline, End: deadline.Add(time.Hour)}
+	for at, want := range map[time.Time]reason.Reason{inTime: reason.NotYetValid, deadline: "", window.End.Add(-1): "", window.End: reason.NoLongerValid} {
+		o := order.New(order.Entry{PaymentNotNeeded: true})
+		assert.Equal(t, want, reason.Of(o.Take(order.Redeem("scan", window), at)), at)
+	}
+}
+
+func TestUndoingIsBounded(t *testing.T) {
+	o := order.New(order.Entry{PaymentNotNeeded: true})
+	for i := range 21 {
+		require.NoError(t, o.Take(order.Redeem(strconv.Itoa(i), order.Window{}), inTime))
+		assert.Equal(t, i == 20, reason.Of(o.Take(order.UndoRedeem(strconv.Itoa(i)), inTime)) == reason.TooManyUndos)
+	}
+}

@@ -24,7 +24,10 @@ type Entry struct {
 	PayValue       int64
 	Currency       string
 	CreateTime     time.Time
-	PayDeadline    time.Time
+	// PayDeadline is as it was sold.
+	PayDeadline      time.Time
+	TermsVersion     int32
+	PaymentNotNeeded bool
 }
 
 // CheckStored fails only if the two databases disagree, as after one was restored from a backup.
@@ -42,14 +45,21 @@ type Order struct {
 	// Version counts its events, and EventTime is that of the latest after PLACED.
 	Version   int32
 	EventTime time.Time
+	// Deadline is PayDeadline, unless that has been extended.
+	Deadline time.Time
+	// Reprieve is a later deadline that its whole voucher has been given. It is not stored, and is known only to steps.
+	Reprieve time.Time
 	// OwesUnit is set when the order dies, and cleared once its unit is back on sale.
-	OwesUnit        bool
-	PayType         PayType
-	PaymentRef      string
-	RedeemCode      string
-	RedeemRequestID string
-	CancelReason    CancelReason
-	// RefundRequests holds request ids, oldest first. All but the last were denied.
+	OwesUnit          bool
+	PayType           PayType
+	PaymentRef        string
+	RedeemCode        string
+	RedeemRequestID   string
+	UndoneRedemptions []string // their request ids
+	RefusedPayments   []RefusedPayment
+	ReplacementID     int64
+	CancelReason      CancelReason
+	// RefundRequests holds request ids, oldest first. None but the last can refund the order.
 	RefundRequests []string
 	RefundReason   string
 	PayTime        time.Time
@@ -61,8 +71,18 @@ type Order struct {
 
 // New returns the order that follows from entry.
 func New(entry Entry) Order {
-	return Order{Entry: entry, Status: Unpaid, Version: 1, UpdateTime: entry.CreateTime}
+	o := Order{Entry: entry, Status: Unpaid, Version: 1, Deadline: entry.PayDeadline, UpdateTime: entry.CreateTime}
+	if entry.PaymentNotNeeded {
+		o.Status, o.PayTime = Paid, entry.CreateTime
+	}
+	return o
 }
+
+// Dead reports whether the order has given up its unit. A dead order never lives again.
+func (o *Order) Dead() bool { return o.Status == Cancelled || o.Status == Refunded && !o.Consumed() }
+
+// Consumed reports whether the order was refunded after its unit had been used.
+func (o *Order) Consumed() bool { return o.Status == Refunded && !o.UseTime.IsZero() }
 
 // NotFound is the error for an order that does not exist, or is another buyer's.
 func NotFound(id int64) error {
@@ -94,9 +114,6 @@ var statusNames = map[Status]string{
 }
 
 func (s Status) String() string { return statusNames[s] }
-
-// Dead reports whether the order has given up its unit. A dead order never lives again.
-func (s Status) Dead() bool { return s == Cancelled || s == Refunded }
 
 // PayType is how an order was paid. The values are stored, and are those of the API.
 type PayType int32

@@ -43,7 +43,11 @@ func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
 }
 
 func (s *Seller) sell(ctx context.Context, r Request) (*Order, error) {
-	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, time.Now().Add(-MaxSnapshotAge))
+	since := time.Now()
+	if !r.DistrustSnapshot {
+		since = since.Add(-MaxSnapshotAge)
+	}
+	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, since)
 	if err != nil {
 		return s.storedOrder(ctx, r, err)
 	}
@@ -126,6 +130,12 @@ func (s *Seller) storedOrder(ctx context.Context, r Request, obstacle error) (*O
 		return nil, err // the order may be stored, so the call cannot be refused
 	}
 	return nil, obstacle
+}
+
+// Find returns the order that a request has made, or nil.
+func (s *Seller) Find(ctx context.Context, r Request) (*Order, error) {
+	history, err := s.history(ctx, r)
+	return history.Made, err
 }
 
 func (s *Seller) history(ctx context.Context, r Request) (History, error) {

@@ -48,7 +48,7 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 	})
 
 	// 4. Write each entry's order. If it is another request's, this one starts over.
-	step(ctx, attempts, (*attempt).ledgerEntry, s.Orders.Save, func(a *attempt, stored Order) {
+	step(ctx, attempts, (*attempt).ledgerEntry, s.save, func(a *attempt, stored Order) {
 		if a.order, a.err = &stored, a.entry.CheckStored(stored); a.err == nil && stored.RequestID != a.RequestID {
 			a.err = errOthersRequest
 		}
@@ -118,4 +118,11 @@ func (s *Seller) decrement(ctx context.Context, purchases []Purchase) (_ []Decis
 		}
 	}
 	return s.Stock.Decrement(ctx, purchases[0].VoucherID, purchases)
+}
+
+func (s *Seller) save(ctx context.Context, entries []Entry) ([]Order, error) {
+	if err := s.Terms.Keep(ctx, entries); err != nil {
+		return nil, err
+	}
+	return s.Orders.Save(ctx, entries)
 }

@@ -10,12 +10,13 @@ import (
 )
 
 // batchTimeout is more than the four steps' own timeouts together.
-const batchTimeout = 12 * time.Second
+const batchTimeout = 15 * time.Second
 
 // Config is what a Seller works with.
 type Config struct {
 	Orders Orders
 	Stock  Stock
+	Terms  TermsKeeper
 	Locks  Locks
 	Limits Limits
 	IDs    IDs
@@ -52,6 +53,8 @@ type Request struct {
 	Buyer
 	RequestID  string
 	PublicOnly bool // a hidden voucher does not exist for this caller
+	// DistrustSnapshot is for a caller who has just returned a unit, which a recent reading would miss.
+	DistrustSnapshot bool
 }
 
 // Purchase asks the ledger for a buyer's next unit.
@@ -76,6 +79,11 @@ type Orders interface {
 	WholeHistories(ctx context.Context, requests []Request) ([]History, error)
 	// Save commits each entry's order unless it exists, and returns the orders as stored.
 	Save(ctx context.Context, entries []Entry) ([]Order, error)
+}
+
+// TermsKeeper stores terms before their first order, so that the order can be redeemed while voucher-svc is down.
+type TermsKeeper interface {
+	Keep(ctx context.Context, entries []Entry) error
 }
 
 // Stock is voucher-svc.

@@ -10,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/job"
+	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/pkg/batch"
@@ -23,6 +24,7 @@ const pageSize = telemetry.MaxBatch
 type Reconciler struct {
 	orders   *store.Store
 	vouchers *vouchers.Client
+	terms    order.TermsKeeper
 	feed     *feed.Feed
 	locker   lock.Locker
 	restores *batch.Keyed[int64, int64, struct{}]
@@ -30,8 +32,8 @@ type Reconciler struct {
 }
 
 // New returns a Reconciler, which does nothing until Run.
-func New(orders *store.Store, vouchers *vouchers.Client, feed *feed.Feed, locker lock.Locker) *Reconciler {
-	r := &Reconciler{orders: orders, vouchers: vouchers, feed: feed, locker: locker, sighted: map[int64]sighting{}}
+func New(orders *store.Store, vouchers *vouchers.Client, terms order.TermsKeeper, feed *feed.Feed, locker lock.Locker) *Reconciler {
+	r := &Reconciler{orders: orders, vouchers: vouchers, terms: terms, feed: feed, locker: locker, sighted: map[int64]sighting{}}
 	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreTimeout),
 		func(ctx context.Context, voucherID int64, orderIDs []int64) ([]struct{}, error) {
 			return make([]struct{}, len(orderIDs)), r.restore(ctx, voucherID, orderIDs)

@@ -25,17 +25,22 @@ var expired = promauto.NewCounter(prometheus.CounterOpts{
 
 func (r *Reconciler) expire(ctx context.Context) (more bool, err error) {
 	return takeTurns(ctx, r.orders.Overdue, func(ctx context.Context, overdue []store.Chore) ([]int64, error) {
-		count, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.Chore) int64 { return c.OrderID }), order.Expire)
-		expired.Add(float64(count))
+		changed, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.Chore) int64 { return c.OrderID }), order.TheSystem, order.Expire)
+		for _, o := range changed {
+			if o.Dead() {
+				expired.Inc()
+			}
+		}
 		return nil, err
 	})
 }
 
 // RestoreNow tries to return a dead order's unit without waiting for the next pass, which covers a failure.
-func (r *Reconciler) RestoreNow(ctx context.Context, o order.Order) {
+func (r *Reconciler) RestoreNow(ctx context.Context, o order.Order) (err error) {
 	if o.OwesUnit {
-		_, _ = r.restores.Do(ctx, o.VoucherID, o.OrderID)
+		_, err = r.restores.Do(ctx, o.VoucherID, o.OrderID)
 	}
+	return err
 }
 
 func (r *Reconciler) restoreOwed(ctx context.Context) (more bool, err error) {
@@ -73,7 +78,7 @@ func (r *Reconciler) restore(ctx context.Context, voucherID int64, orderIDs []in
 	if err := r.vouchers.Restore(ctx, voucherID, orderIDs); err != nil {
 		return err
 	}
-	_, err := r.orders.Sweep(ctx, orderIDs, order.ClearDebt)
+	_, err := r.orders.Sweep(ctx, orderIDs, order.TheSystem, order.ClearDebt)
 	return err
 }
 

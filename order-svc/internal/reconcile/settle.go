@@ -111,6 +111,9 @@ func (r *Reconciler) repair(ctx context.Context, span order.Span) error {
 		if len(page.Entries) == 0 { // damage, which is the audit's to report
 			continue
 		}
+		if err := r.terms.Keep(ctx, page.Entries); err != nil {
+			return err
+		}
 		written, err := r.orders.SaveAll(ctx, page.Entries)
 		if written > 0 {
 			repairs.Add(float64(written))

@@ -59,7 +59,7 @@ type View string
 
 // The views.
 const (
-	AsPlaced    View = "1"
+	AsPlaced    View = "IF(payment_not_needed, 2, 1)"
 	AsTheyStand View = "status"
 )
 

@@ -54,14 +54,14 @@ func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step o
 	return alone[0].after, alone[0].refusal
 }
 
-// Sweep takes one step on up to 1,000 orders for a job, and returns how many changed.
+// Sweep takes one step on up to 1,000 orders for a job, and returns those that changed.
 // It leaves a locked order for the job's next pass.
-func (s *Store) Sweep(ctx context.Context, ids []int64, step order.Step) (changed int, err error) {
-	outcomes, err := s.apply(ctx, s.pools.Background, skipLocked, wire.Each(ids, func(id int64) change { return change{id, order.TheSystem, step} }))
+func (s *Store) Sweep(ctx context.Context, ids []int64, caller order.Actor, step order.Step) (changed []order.Order, err error) {
+	outcomes, err := s.apply(ctx, s.pools.Background, skipLocked, wire.Each(ids, func(id int64) change { return change{id, caller, step} }))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return len(changedOrders(outcomes)), nil
+	return wire.Each(changedOnes(outcomes), func(o outcome) order.Order { return o.after }), nil
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
@@ -69,6 +69,9 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, ch
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		locked, now, err := lockOrders(ctx, tx, mode, wire.Each(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
+			return err
+		}
+		if err := noteReprieves(ctx, tx, locked, now); err != nil {
 			return err
 		}
 		outcomes = make([]outcome, len(changes))
@@ -85,7 +88,7 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, ch
 		if err := recordPayments(ctx, tx, outcomes); err != nil {
 			return err
 		}
-		if err := update(ctx, tx, changedOrders(outcomes)); err != nil {
+		if err := update(ctx, tx, changedOnes(outcomes)); err != nil {
 			return err
 		}
 		return s.record(ctx, tx, transitions(changes, outcomes))
@@ -101,10 +104,10 @@ func lockOrders(ctx context.Context, tx mysqldb.Session, mode lockMode, ids []in
 	return indexByID(locked), now, err
 }
 
-func changedOrders(outcomes []outcome) (changed []order.Order) {
+func changedOnes(outcomes []outcome) (changed []outcome) {
 	for _, o := range outcomes {
 		if lifeValues(o.before) != lifeValues(o.after) {
-			changed = append(changed, o.after)
+			changed = append(changed, o)
 		}
 	}
 	return changed
@@ -119,27 +122,36 @@ func transitions(changes []change, outcomes []outcome) (made []order.Transition)
 	return made
 }
 
-// update writes all the orders with one statement. Most columns are the same for all of them, and need no CASE.
-func update(ctx context.Context, tx mysqldb.Session, orders []order.Order) error {
-	if len(orders) == 0 {
+// update writes all the orders with one statement. Most columns are unchanged or the same for all, and need no CASE.
+func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
+	if len(changed) == 0 {
 		return nil
 	}
-	rows := wire.Each(orders, lifeValues)
-	assignments, args := make([]string, len(lifeColumns)), []any{}
-	for c, column := range lifeColumns {
-		if !slices.ContainsFunc(rows, func(row lifeRow) bool { return row[c] != rows[0][c] }) {
-			assignments[c], args = column+" = ?", append(args, rows[0][c])
-			continue
-		}
-		assignments[c] = column + " = CASE id" + strings.Repeat(" WHEN ? THEN ?", len(orders)) + " END"
-		for i, o := range orders {
-			args = append(args, o.OrderID, rows[i][c])
+	rows, touched := make([]lifeRow, len(changed)), [len(lifeColumns)]bool{}
+	for i, o := range changed {
+		rows[i] = lifeValues(o.after)
+		for c, before := range lifeValues(o.before) {
+			touched[c] = touched[c] || before != rows[i][c]
 		}
 	}
-	for _, o := range orders {
-		args = append(args, o.OrderID)
+	var assignments []string
+	var args []any
+	for c, column := range lifeColumns {
+		switch {
+		case !touched[c]:
+		case !slices.ContainsFunc(rows, func(row lifeRow) bool { return row[c] != rows[0][c] }):
+			assignments, args = append(assignments, column+" = ?"), append(args, rows[0][c])
+		default:
+			assignments = append(assignments, column+" = CASE id"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")
+			for i, o := range changed {
+				args = append(args, o.after.OrderID, rows[i][c])
+			}
+		}
+	}
+	for _, o := range changed {
+		args = append(args, o.after.OrderID)
 	}
 	_, err := mysqldb.Exec(ctx, tx, "UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+
-		" WHERE id IN ("+mysqldb.Repeat("?", len(orders))+")", args...)
+		" WHERE id IN ("+mysqldb.Repeat("?", len(rows))+")", args...)
 	return err
 }

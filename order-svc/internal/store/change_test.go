@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,19 +13,35 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-func TestOneReferencePaysOneOrder(t *testing.T) {
-	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"))
-	payment := order.Payment{Type: 4, Ref: "p"}
-	paid, err := f.Pay(t.Context(), 101, order.TheSystem, payment)
+func TestABornPaidOrderKeepsTheCodeOfItsFirstInsert(t *testing.T) {
+	f, free := open(t, entry(1, 1, "a")), entry(2, 1, "b")
+	free.PaymentNotNeeded = true
+	first, err := f.Save(t.Context(), []order.Entry{entry(1, 2, "c"), free, free})
 	require.NoError(t, err)
-	f.change(103, order.Cancel(order.ByShop))
-	for _, id := range []int64{102, 103} {
-		_, err = f.Pay(t.Context(), id, order.TheSystem, payment)
-		assert.Equal(t, reason.PaymentRefUsed, reason.Of(err), "order %d", id)
+	again, err := f.Save(t.Context(), []order.Entry{free})
+	require.NoError(t, err)
+	found, err := f.WithCode(t.Context(), first[1].RedeemCode)
+	require.NoError(t, err)
+	assert.Equal(t, []order.Order{found, found, found}, []order.Order{first[1], first[2], again[0]})
+	assert.Equal(t, []order.Status{order.Unpaid, order.Paid}, []order.Status{first[0].Status, found.Status})
+}
+
+func TestAReprieveCoversALockedOrderButNotOneThatWasOverdue(t *testing.T) {
+	f := open(t, entry(1, 1, "free"), entry(1, 2, "locked"), entry(1, 3, "overdue"), entry(2, 1, "other"))
+	_, err := f.db.ExecContext(t.Context(), "UPDATE orders SET pay_deadline = NOW(6) WHERE id = 103")
+	require.NoError(t, err)
+	release := dbtest.Hold(t, f.db, "SELECT id FROM orders WHERE id IN (102, 103) FOR UPDATE")
+	until := time.Date(3000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	extended, err := f.ExtendAll(t.Context(), 1, order.TheSystem, until)
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, extended)
+	release("UPDATE orders SET pay_deadline = NOW(6) WHERE id IN (102, 201)")
+
+	for id, spared := range map[int64]bool{101: true, 102: true, 103: false, 201: false} {
+		o, err := f.Change(t.Context(), id, order.TheSystem, order.Expire)
+		require.NoError(t, err)
+		assert.Equal(t, spared, o.Status == order.Unpaid && o.Deadline.Equal(until), "%+v", o)
 	}
-	id, err := f.IDOfCode(t.Context(), paid.RedeemCode)
-	require.NoError(t, err)
-	assert.EqualValues(t, 101, id)
 }
 
 func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
@@ -32,7 +49,7 @@ func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 	release := dbtest.Hold(t, f.db, "SELECT * FROM orders FOR UPDATE")
 	refusal := make(chan error)
 	go func() {
-		_, err := f.Pay(t.Context(), 101, order.TheSystem, order.Payment{Type: 4, Ref: "p"})
+		_, err := f.Change(t.Context(), 101, order.TheSystem, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 		refusal <- err
 	}()
 	dbtest.AwaitBlocked(t, f.db, 1)
@@ -52,10 +69,10 @@ func TestInASharedTransactionNobodyFailsForAnother(t *testing.T) {
 
 	refusals, err := f.ChangeTogether(t.Context(),
 		store.ChangeOf(101, pay("new")),
-		store.ChangeOf(101, order.Cancel(order.ByShop)), // a second step on one order
-		store.ChangeOf(102, pay("new")),                 // a neighbour's reference
-		store.ChangeOf(103, pay("old")),                 // a stored one
-		store.ChangeOf(104, order.Redeem("r")),          // not paid
+		store.ChangeOf(101, order.Cancel(order.ByShop)),        // a second step on one order
+		store.ChangeOf(102, pay("new")),                        // a neighbour's reference
+		store.ChangeOf(103, pay("old")),                        // a stored one
+		store.ChangeOf(104, order.Redeem("r", order.Window{})), // not paid
 		store.ChangeOf(106, pay("locked")),
 		store.ChangeOf(999, pay("missing")),
 		store.ChangeOf(105, order.Cancel(order.ByShop)),

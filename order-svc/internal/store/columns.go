@@ -10,13 +10,16 @@ import (
 )
 
 const (
-	entryColumns = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline"
+	saleColumns  = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, terms_version"
+	entryColumns = saleColumns + ", payment_not_needed, COALESCE(sold_deadline, pay_deadline)"
 	orderColumns = entryColumns + `, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
-		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time`
+		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time,
+		pay_deadline, replacement_id, refused_payments, undone_redemptions`
 )
 
 func entryFields(e *order.Entry) []any {
-	return []any{&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline}
+	return []any{&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue, &e.Currency, &e.CreateTime,
+		&e.TermsVersion, &e.PaymentNotNeeded, &e.PayDeadline}
 }
 
 type optionalTime = mysqldb.OptionalTime
@@ -24,9 +27,10 @@ type optionalTime = mysqldb.OptionalTime
 func orderFields(o *order.Order) []any {
 	return append(entryFields(&o.Entry),
 		&o.Status, &o.OwesUnit, &o.PayType, &o.PaymentRef, &o.RedeemCode, &o.RedeemRequestID, &o.CancelReason,
-		(*idList)(&o.RefundRequests), &o.RefundReason,
+		(*list[string])(&o.RefundRequests), &o.RefundReason,
 		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime), (*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
 		&o.Version, (*optionalTime)(&o.EventTime),
+		&o.Deadline, &o.ReplacementID, (*list[order.RefusedPayment])(&o.RefusedPayments), (*list[string])(&o.UndoneRedemptions),
 	)
 }
 
@@ -34,16 +38,22 @@ func orderFields(o *order.Order) []any {
 var lifeColumns = [...]string{
 	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
 	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time", "version", "event_time",
+	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions",
 }
 
 type lifeRow [len(lifeColumns)]driver.Value
 
 func lifeValues(o order.Order) lifeRow {
+	var soldDeadline time.Time
+	if !o.Deadline.Equal(o.PayDeadline) {
+		soldDeadline = o.PayDeadline
+	}
 	return lifeRow{
 		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode, o.RedeemRequestID, int64(o.CancelReason),
-		idList(o.RefundRequests).value(), o.RefundReason,
+		listValue(o.RefundRequests), o.RefundReason,
 		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime), optionalTime(o.RefundTime), o.UpdateTime,
 		int64(o.Version), optionalTime(o.EventTime),
+		o.Deadline, optionalTime(soldDeadline), o.ReplacementID, listValue(o.RefusedPayments), listValue(o.UndoneRedemptions),
 	}
 }
 
@@ -60,10 +70,10 @@ func orderAndTime(now *time.Time) func(*order.Order) []any {
 	return func(o *order.Order) []any { return append(orderFields(o), now) }
 }
 
-// idList is a JSON array, or NULL when empty.
-type idList []string
+// list is a JSON array, or NULL when empty.
+type list[Item any] []Item
 
-func (l *idList) Scan(column any) error {
+func (l *list[Item]) Scan(column any) error {
 	*l = nil
 	if array, present := column.([]byte); present {
 		return json.Unmarshal(array, l)
@@ -71,10 +81,10 @@ func (l *idList) Scan(column any) error {
 	return nil
 }
 
-func (l idList) value() driver.Value {
+func listValue[Item any](l []Item) driver.Value {
 	if len(l) == 0 {
 		return nil
 	}
-	array, _ := json.Marshal(l) // strings cannot fail
+	array, _ := json.Marshal(l) // strings and numbers cannot fail
 	return string(array)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/wire"
@@ -12,23 +13,6 @@ import (
 
 // errUnrecorded is what a caller hears only if the new redeem code is another order's. A repeat draws another.
 var errUnrecorded = reason.Outage("the database", errors.New("the payment's reference or code is in use"))
-
-// Pay is Change for a payment, whose reference may pay only one order.
-func (s *Store) Pay(ctx context.Context, id int64, caller order.Actor, payment order.Payment) (order.Order, error) {
-	o, err := s.Change(ctx, id, caller, order.Pay(payment))
-	if err == nil || o.OrderID == 0 && reason.Of(err) != reason.NotFound {
-		return o, err
-	}
-	// Before any other refusal: those tell the shop to refund a payment, and this one is in use.
-	paid, lookupErr := mysqldb.QueryOne(ctx, s.saleWaits, nil, mysqldb.Column[int64], "SELECT order_id FROM payments WHERE payment_ref = ?", payment.Ref)
-	switch {
-	case lookupErr != nil:
-		return o, lookupErr
-	case paid != 0 && paid != id:
-		return o, reason.PaymentRefUsed.Errorf("payment_ref %q has paid order %d", payment.Ref, paid)
-	}
-	return o, err
-}
 
 // recordPayments claims the reference and the code of each order that has just been paid.
 // Where one is in use, it takes that payment back and lets the others stand.
@@ -43,8 +27,7 @@ func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome)
 	if len(paid) == 0 {
 		return nil
 	}
-	recorded, err := mysqldb.Exec(ctx, tx, "INSERT INTO payments (payment_ref, redeem_code, order_id) VALUES "+
-		mysqldb.Repeat("(?,?,?)", len(paid))+" ON DUPLICATE KEY UPDATE order_id = order_id", args...)
+	recorded, err := mysqldb.Exec(ctx, tx, insertPayments(len(paid))+" ON DUPLICATE KEY UPDATE order_id = order_id", args...)
 	if err != nil || recorded == int64(len(paid)) {
 		return err
 	}
@@ -67,8 +50,34 @@ func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome)
 	return err
 }
 
-// IDOfCode returns the id of the order that has this redeem code.
-func (s *Store) IDOfCode(ctx context.Context, code string) (int64, error) {
-	return mysqldb.QueryOne(ctx, s.saleWaits, reason.NotFound.Errorf("no order has this redeem_code"), mysqldb.Column[int64],
-		"SELECT order_id FROM payments WHERE redeem_code = ?", code)
+// recordCodes claims the codes of orders that are born paid. They have no reference, and get one that is not UTF-8, as no caller's can be.
+func recordCodes(ctx context.Context, tx mysqldb.Session, orders []order.Order) error {
+	if len(orders) == 0 {
+		return nil
+	}
+	var args []any
+	for _, o := range orders {
+		args = append(args, fmt.Appendf([]byte{0xff}, "%d", o.OrderID), o.RedeemCode, o.OrderID)
+	}
+	_, err := mysqldb.Exec(ctx, tx, insertPayments(len(orders)), args...)
+	return err
+}
+
+func insertPayments(rows int) string {
+	return "INSERT INTO payments (payment_ref, redeem_code, order_id) VALUES " + mysqldb.Repeat("(?,?,?)", rows)
+}
+
+// WithCode returns the order that has this redeem code, or the zero Order.
+func (s *Store) WithCode(ctx context.Context, code string) (order.Order, error) {
+	return s.byPayment(ctx, "redeem_code", code)
+}
+
+// PaidBy returns the order that a payment has paid, or the zero Order.
+func (s *Store) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
+	return s.byPayment(ctx, "payment_ref", paymentRef)
+}
+
+func (s *Store) byPayment(ctx context.Context, column, value string) (order.Order, error) {
+	return mysqldb.QueryOne(ctx, s.saleWaits, nil, orderFields,
+		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)", value)
 }

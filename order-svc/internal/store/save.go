@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -33,24 +35,50 @@ func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int
 
 // insert returns, for each entry, the order that is stored under its id.
 func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (orders []order.Order, written int64, err error) {
-	orders = make([]order.Order, len(entries))
-	ids := make([]int64, len(entries))
-	args := make([]any, 0, 10*len(entries))
-	for i, e := range entries {
-		orders[i], ids[i] = order.New(e), e.OrderID
-		args = append(args, e.VoucherID, e.Sequence, e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline)
+	fresh := wire.Each(entries, order.New)
+	if !slices.ContainsFunc(entries, func(e order.Entry) bool { return e.PaymentNotNeeded }) {
+		return insertRows(ctx, pool, fresh, false)
 	}
-	written, err = mysqldb.Exec(ctx, pool, "INSERT INTO orders ("+entryColumns+") VALUES "+
-		mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(entries))+" ON DUPLICATE KEY UPDATE id = id", args...)
-	if err != nil || written == int64(len(entries)) {
+	for i, o := range fresh {
+		if o.PaymentNotNeeded {
+			fresh[i].RedeemCode = order.NewRedeemCode()
+		}
+	}
+	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
+		if orders, written, err = insertRows(ctx, tx, fresh, true); err != nil {
+			return err
+		}
+		var ours []order.Order // an order that was there already has its own code
+		for i, o := range orders {
+			if o.PaymentNotNeeded && o.RedeemCode == fresh[i].RedeemCode {
+				ours = append(ours, o)
+			}
+		}
+		return recordCodes(ctx, tx, ours)
+	})
+	return orders, written, err
+}
+
+func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool) (_ []order.Order, written int64, err error) {
+	columns, args := saleColumns+", pay_deadline", make([]any, 0, 11*len(orders))
+	if somePaid {
+		columns += ", payment_not_needed, status, redeem_code, pay_time"
+	}
+	for _, o := range orders {
+		args = append(args, o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency, o.CreateTime, o.TermsVersion, o.PayDeadline)
+		if somePaid {
+			args = append(args, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
+		}
+	}
+	written, err = mysqldb.Exec(ctx, session, "INSERT INTO orders ("+columns+") VALUES "+
+		mysqldb.Repeat("("+mysqldb.Repeat("?", len(args)/len(orders))+")", len(orders))+" ON DUPLICATE KEY UPDATE id = id", args...)
+	if err != nil || written == int64(len(orders)) {
 		return orders, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
-	stored, err := mysqldb.Query(ctx, pool, orderFields,
+	ids := wire.Each(orders, func(o order.Order) int64 { return o.OrderID })
+	stored, err := mysqldb.Query(ctx, session, orderFields,
 		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
 	byID := indexByID(stored)
-	for i, id := range ids {
-		orders[i] = byID[id]
-	}
-	return orders, written, err
+	return wire.Each(ids, func(id int64) order.Order { return byID[id] }), written, err
 }

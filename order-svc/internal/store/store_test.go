@@ -135,9 +135,9 @@ func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 		}
 	}
 	sweep := func(step order.Step, ids ...int64) int {
-		changed, err := f.Sweep(t.Context(), ids, step)
+		changed, err := f.Sweep(t.Context(), ids, order.TheSystem, step)
 		require.NoError(t, err)
-		return changed
+		return len(changed)
 	}
 	assert.Equal(t, []int64{101, 201}, list(f.Overdue))
 	assert.Equal(t, 2, sweep(order.Expire, 101, 102, 103, 201))

@@ -65,5 +65,8 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		Currency:       e.GetCurrency(),
 		CreateTime:     wire.Time(e.GetCreateTime()),
 		PayDeadline:    wire.Time(e.GetPayDeadline()),
+
+		TermsVersion:     e.GetTermsVersion(),
+		PaymentNotNeeded: e.GetPaymentNotNeeded(),
 	}
 }

@@ -91,7 +91,7 @@ func (d *Deliveries) read(ctx context.Context, after int64, limit int) (feed.Pag
 	}
 	messages := make([]message, len(page.Events))
 	for i, event := range page.Events {
-		body, err := d.encode(event.Event)
+		body, err := d.encode(ctx, event.Event)
 		if err != nil {
 			return page, nil, err
 		}

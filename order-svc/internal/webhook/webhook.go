@@ -18,7 +18,7 @@ import (
 )
 
 // Encoder makes the body of an event's request.
-type Encoder func(order.Event) ([]byte, error)
+type Encoder func(context.Context, order.Event) ([]byte, error)
 
 // Deliveries serves all the endpoints.
 type Deliveries struct {

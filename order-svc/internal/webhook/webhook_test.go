@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"io"
 	"maps"
 	"net/http"
@@ -64,7 +65,7 @@ func open(t *testing.T, timeout time.Duration) *fixture {
 	endpoints, err := Config{[]string{server.URL + "/hidden"}, secrets, timeout}.Endpoints()
 	require.NoError(t, err)
 	f.Settle(f.Sell(9, 3)) // before its time
-	f.d, f.endpoint = New(f.Pools, f.Feed, endpoints, func(e order.Event) ([]byte, error) { return []byte(e.ID()), nil }), endpoints[0]
+	f.d, f.endpoint = New(f.Pools, f.Feed, endpoints, func(_ context.Context, e order.Event) ([]byte, error) { return []byte(e.ID()), nil }), endpoints[0]
 	require.NoError(t, f.d.Register(t.Context()))
 	return f
 }

@@ -73,6 +73,7 @@ func Describe(audit *orderv1.Audit) string {
 		{"", "On sale", output.Int(audit.GetRemainingStock())},
 		{"", "Live orders", output.Int(audit.GetLiveOrders())},
 		{"", "Cancelled or refunded", output.Int(audit.GetDeadOrders())},
+		{"", "Refunded after use", output.Int(audit.GetConsumedOrders())},
 		{"", "In transit", output.Int(InTransit(audit))},
 		{"", "Discrepancies", output.Int(audit.GetDiscrepancyCount())},
 	}.String()

@@ -34,7 +34,7 @@ type service = orderv1.OrderServiceClient
 type filter struct {
 	Voucher input.ID                             `placeholder:"ID" help:"Only this voucher's events."`
 	Order   input.ID                             `placeholder:"ID" help:"Only this order's events."`
-	Type    []input.Enum[orderv1.OrderEventType] `placeholder:"TYPE" help:"Only these types: placed, paid, cancelled, expired, redeemed, refund-requested, refund-denied, refunded."`
+	Type    []input.Enum[orderv1.OrderEventType] `placeholder:"TYPE" help:"Only these types: placed, paid, cancelled, expired, redeemed, refund-requested, refund-denied, refunded, payment-refused, replaced, extended, redemption-undone."`
 	Since   *input.Time                          `placeholder:"TIME" help:"Only those at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before  *input.Time                          `placeholder:"TIME" help:"Only those before this time."`
 	Cursor  string                               `help:"Go on from where an earlier command stopped."`
@@ -123,7 +123,14 @@ func cells(e *orderv1.OrderEvent) []string {
 	switch e.GetType() {
 	case orderv1.OrderEventType_ORDER_EVENT_TYPE_PAID:
 		detail = output.Enum(o.GetPayType()) + " " + o.GetPaymentRef()
-	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED:
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_PAYMENT_REFUSED:
+		refused := e.GetRefusedPayment()
+		detail = output.Enum(refused.GetPayType()) + " " + refused.GetPaymentRef() + ": " + refused.GetReason()
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REPLACED:
+		detail = "by " + output.Int(o.GetReplacementOrderId())
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_EXTENDED:
+		detail = "until " + output.Time(o.GetPayDeadline())
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED, orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUNDED:
 		detail = o.GetRefundReason()
 	}
 	return []string{output.Time(e.GetTime()), output.Enum(e.GetType()), output.Int(o.GetId()), output.Int(o.GetVoucherId()), cmp.Or(e.GetActor(), "-"), o.GetUserId(), detail}

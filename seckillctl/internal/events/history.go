@@ -22,8 +22,7 @@ func PrintHistory(ctx context.Context, orders service, out output.Printer, order
 	}
 	table, told := output.Table{heading}, int32(0)
 	request := &orderv1.ListOrderEventsRequest{OrderId: orderID, PageSize: largestPage}
-	patience := min(publishTime, time.Until(reply.GetOrder().GetUpdateTime().AsTime().Add(publishTime)))
-	for giveUp := time.Now().Add(patience); ; time.Sleep(pollInterval) {
+	for giveUp := time.Now().Add(publishTime); ; time.Sleep(pollInterval) {
 		if _, err := readAll(ctx, orders, request, func(events []*orderv1.OrderEvent) error {
 			for _, event := range events {
 				table, told = append(table, cells(event)), told+1

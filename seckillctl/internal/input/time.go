@@ -43,6 +43,27 @@ func (t *Time) Proto() *timestamppb.Timestamp {
 	return timestamppb.New(t.instant)
 }
 
+// Bound is a Time, or the word none.
+type Bound struct{ at *Time }
+
+// Decode implements kong.MapperValue.
+func (b *Bound) Decode(ctx *kong.DecodeContext) error {
+	if strings.EqualFold(strings.TrimSpace(ctx.Scan.Peek().String()), "none") {
+		ctx.Scan.Pop()
+		return nil
+	}
+	b.at = &Time{}
+	return b.at.Decode(ctx)
+}
+
+// Instant returns nil for none, and if the flag was left out.
+func (b *Bound) Instant() *Time {
+	if b == nil {
+		return nil
+	}
+	return b.at
+}
+
 func isOffset(text string) bool { return strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") }
 
 func parseTime(text string, now time.Time) (time.Time, error) {

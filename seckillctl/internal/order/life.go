@@ -2,7 +2,6 @@ package order
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -19,40 +18,6 @@ type place struct {
 
 func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, RequestId: c.ID()})
-	if err != nil {
-		return c.Advise(err)
-	}
-	return printOrder(out, reply.GetOrder())
-}
-
-type pay struct {
-	subject
-	Ref    string                      `required:"" aliases:"payment-ref" placeholder:"TEXT" help:"The shop's reference for the payment."`
-	Type   input.Enum[orderv1.PayType] `required:"" aliases:"pay-type" placeholder:"TYPE" help:"How it was paid: balance, alipay, wechat, card or other."`
-	Amount *input.Money                `help:"What was paid, in minor units. If given, it must be the price."`
-}
-
-func (c *pay) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.PayOrder(ctx, &orderv1.PayOrderRequest{
-		OrderId: int64(c.Order), PaymentRef: c.Ref, PayType: c.Type.Value, Amount: (*int64)(c.Amount),
-	})
-	if err != nil {
-		return err
-	}
-	return printOrder(out, reply.GetOrder())
-}
-
-type redeem struct {
-	Order input.ID `arg:"" optional:"" help:"The order's id, unless --code names it."`
-	Code  string   `aliases:"redeem-code" placeholder:"CODE" help:"The order's redeem code. Case, spaces and punctuation do not matter."`
-	target.Request
-}
-
-func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) error {
-	if c.Order == 0 && c.Code == "" {
-		return errors.New("give the order's id, or its --code")
-	}
-	reply, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID()})
 	if err != nil {
 		return c.Advise(err)
 	}
@@ -77,6 +42,20 @@ type requestRefund struct {
 
 func (c *requestRefund) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type issueRefund struct {
+	subject
+	Reason string `placeholder:"TEXT" help:"Why, such as a chargeback."`
+	target.Request
+}
+
+func (c *issueRefund) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID()})
 	if err != nil {
 		return c.Advise(err)
 	}

@@ -16,18 +16,21 @@ import (
 
 // Command groups the commands on orders.
 type Command struct {
-	Place   place   `cmd:"" help:"Buy one unit for a user."`
-	Get     get     `cmd:"" help:"Print one order."`
-	History history `cmd:"" help:"Print what has happened to an order, and who did it."`
-	List    list    `cmd:"" help:"List orders, newest first."`
-	Pay     pay     `cmd:"" help:"Record a payment that the shop has confirmed."`
-	Redeem  redeem  `cmd:"" help:"Use up a paid order."`
-	Cancel  cancel  `cmd:"" help:"Cancel an unpaid order."`
-	Refund  struct {
+	Place      place      `cmd:"" help:"Buy one unit for a user."`
+	Get        get        `cmd:"" help:"Print one order, by its id, its code or its payment."`
+	History    history    `cmd:"" help:"Print what has happened to an order, and who did it."`
+	List       list       `cmd:"" help:"List orders, newest first."`
+	Pay        pay        `cmd:"" help:"Record a payment that the shop has confirmed."`
+	Extend     extend     `cmd:"" help:"Give an unpaid order, or all of a voucher's, more time."`
+	Redeem     redeem     `cmd:"" help:"Use up a paid order."`
+	UndoRedeem undoRedeem `cmd:"" help:"Take back a redemption."`
+	Cancel     cancel     `cmd:"" help:"Cancel an unpaid order."`
+	Refund     struct {
 		Request requestRefund `cmd:"" help:"Ask for a paid order's refund."`
 		Approve approveRefund `cmd:"" help:"Refund the order, and put its unit back on sale."`
 		Deny    denyRefund    `cmd:"" help:"Refuse the refund; the order stays paid."`
-	} `cmd:"" help:"Request and decide refunds."`
+		Issue   issueRefund   `cmd:"" help:"Refund a paid or redeemed order that nobody has asked about."`
+	} `cmd:"" help:"Request, decide and issue refunds."`
 	Export export `cmd:"" help:"Write a voucher's orders as CSV."`
 
 	output.Format
@@ -39,16 +42,6 @@ type service = orderv1.OrderServiceClient
 // subject is the argument of a command on one order.
 type subject struct {
 	Order input.ID `arg:"" help:"The order's id."`
-}
-
-type get struct{ subject }
-
-func (c *get) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order)})
-	if err != nil {
-		return err
-	}
-	return printOrder(out, reply.GetOrder())
 }
 
 type history struct{ subject }
@@ -113,12 +106,27 @@ func (c *list) Run(ctx context.Context, parent *Command, orders service, out out
 }
 
 func printOrder(out output.Printer, o *orderv1.Order) error {
-	var table output.Table
+	table := describe(o)
+	return out.Print(o, table.String())
+}
+
+func describe(o *orderv1.Order) (table output.Table) {
 	table.Field("Order", output.Int(o.GetId()))
 	table.Field("Status", output.Enum(o.GetStatus()))
 	table.Field("User", o.GetUserId())
 	table.Field("Voucher", output.Int(o.GetVoucherId()))
 	table.Field("Price", output.Money(o.GetPayValue(), o.GetCurrency()))
+	if terms := o.GetTerms(); terms != nil {
+		table.Field("Title", terms.GetTitle())
+		table.Field("Value", output.Money(terms.GetActualValue(), o.GetCurrency()))
+		table.Field("Rules", terms.GetRules())
+	}
+	if o.GetReplacesOrderId() != 0 {
+		table.Field("Replaces", output.Int(o.GetReplacesOrderId()))
+	}
+	if o.GetReplacementOrderId() != 0 {
+		table.Field("Replaced by", output.Int(o.GetReplacementOrderId()))
+	}
 	table.Field("Request id", o.GetRequestId())
 	table.Field("Placed", output.Time(o.GetCreateTime()))
 	table.Field("Pay by", output.Time(o.GetPayDeadline()))
@@ -127,10 +135,11 @@ func printOrder(out output.Printer, o *orderv1.Order) error {
 	table.Field("Payment ref", o.GetPaymentRef())
 	table.Field("Redeem code", o.GetRedeemCode())
 	table.Field("Redeemed", output.Time(o.GetUseTime()))
+	table.Field("Redemption id", o.GetRedeemRequestId())
 	table.Field("Cancelled", output.Time(o.GetCancelTime()))
 	table.Field("Cancel reason", output.Enum(o.GetCancelReason()))
 	table.Field("Refund request id", o.GetRefundRequestId())
 	table.Field("Refund reason", o.GetRefundReason())
 	table.Field("Refunded", output.Time(o.GetRefundTime()))
-	return out.Print(o, table.String())
+	return table
 }

@@ -27,6 +27,10 @@ type terms struct {
 	End           *input.Time     `aliases:"end-time" placeholder:"TIME" help:"When the sale closes: RFC 3339, or +2h from now."`
 	PerUserLimit  *int32          `placeholder:"N" help:"Live orders that one user may hold; it can only rise. At first, 1."`
 	PaymentWindow *input.Duration `placeholder:"DURATION" help:"How long an order may stay unpaid. At first, 15m."`
+
+	PaymentNotNeeded *bool        `help:"Orders are born paid, with their code."`
+	RedeemBegin      *input.Bound `aliases:"redeem-begin-time" placeholder:"TIME" help:"When it can first be redeemed, or none. After a sale it can only move earlier."`
+	RedeemEnd        *input.Bound `aliases:"redeem-end-time" placeholder:"TIME" help:"When redeeming ends, or none. After a sale it can only move later."`
 }
 
 // voucher returns a voucher with the terms that were given, and the names of their fields.
@@ -41,6 +45,14 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		Currency:     given(&fields, "currency", t.Currency),
 		ExternalRef:  given(&fields, "external_ref", t.ExternalRef),
 		PerUserLimit: given(&fields, "per_user_limit", t.PerUserLimit),
+
+		PaymentNotNeeded: given(&fields, "payment_not_needed", t.PaymentNotNeeded),
+	}
+	if t.RedeemBegin != nil {
+		v.RedeemBeginTime, fields = t.RedeemBegin.Instant().Proto(), append(fields, "redeem_begin_time")
+	}
+	if t.RedeemEnd != nil {
+		v.RedeemEndTime, fields = t.RedeemEnd.Instant().Proto(), append(fields, "redeem_end_time")
 	}
 	if t.Begin != nil {
 		v.BeginTime, fields = t.Begin.Proto(), append(fields, "begin_time")
@@ -63,6 +75,8 @@ func (t terms) relativeTimes() (typed, exact []string) {
 	}
 	add("--begin", t.Begin)
 	add("--end", t.End)
+	add("--redeem-begin", t.RedeemBegin.Instant())
+	add("--redeem-end", t.RedeemEnd.Instant())
 	return typed, exact
 }
 

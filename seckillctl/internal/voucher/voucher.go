@@ -79,7 +79,13 @@ func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 	table.Field("Begins", output.Time(v.GetBeginTime()))
 	table.Field("Ends", output.Time(v.GetEndTime()))
 	table.Field("Per-user limit", output.Int(v.GetPerUserLimit()))
-	table.Field("Payment window", v.GetPaymentWindow().AsDuration().String())
+	if v.GetPaymentNotNeeded() {
+		table.Field("Payment", "not needed")
+	} else {
+		table.Field("Payment window", v.GetPaymentWindow().AsDuration().String())
+	}
+	table.Field("Valid from", output.Time(v.GetRedeemBeginTime()))
+	table.Field("Valid until", output.Time(v.GetRedeemEndTime()))
 	if v.GetShopId() != 0 {
 		table.Field("Shop", output.Int(v.GetShopId()))
 	}

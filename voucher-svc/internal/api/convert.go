@@ -17,6 +17,9 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 		ActualValue: v.GetActualValue(),
 		ExternalRef: v.GetExternalRef(),
 		TotalStock:  v.GetTotalStock(),
+
+		RedeemBeginTime: wire.Time(v.GetRedeemBeginTime()),
+		RedeemEndTime:   wire.Time(v.GetRedeemEndTime()),
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
 			PayValue:      v.GetPayValue(),
@@ -27,6 +30,8 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 			PaymentWindow: v.GetPaymentWindow().AsDuration(),
 			Paused:        v.GetPaused(),
 			Hidden:        v.GetHidden(),
+
+			PaymentNotNeeded: v.GetPaymentNotNeeded(),
 		},
 	}
 }
@@ -51,6 +56,11 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		Paused:         v.Paused,
 		Hidden:         v.Hidden,
 		State:          voucherv1.VoucherState(v.State()),
+
+		PaymentNotNeeded: v.PaymentNotNeeded,
+		RedeemBeginTime:  wire.Timestamp(v.RedeemBeginTime),
+		RedeemEndTime:    wire.Timestamp(v.RedeemEndTime),
+		TermsVersion:     v.TermsVersion,
 	}
 }
 
@@ -83,6 +93,9 @@ func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
 		CreateTime:     wire.Timestamp(e.CreateTime),
 		PayDeadline:    wire.Timestamp(e.PayDeadline),
 		Restored:       e.Restored,
+
+		TermsVersion:     e.TermsVersion,
+		PaymentNotNeeded: e.PaymentNotNeeded,
 	}
 }
 

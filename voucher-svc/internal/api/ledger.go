@@ -41,6 +41,12 @@ func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListL
 	return &voucherv1.ListLedgerEntriesResponse{Entries: wire.Each(entries, entryToProto), ServerTime: wire.Timestamp(now)}, nil
 }
 
+// GetVoucherVersion returns a voucher as it was described when an entry was made.
+func (s *Server) GetVoucherVersion(ctx context.Context, request *voucherv1.GetVoucherVersionRequest) (*voucherv1.GetVoucherVersionResponse, error) {
+	v, err := s.store.Version(ctx, request.GetVoucherId(), request.GetTermsVersion())
+	return &voucherv1.GetVoucherVersionResponse{Voucher: voucherToProto(v)}, err
+}
+
 // SettleLedgers acknowledges that ledger entries have their orders.
 func (s *Server) SettleLedgers(ctx context.Context, request *voucherv1.SettleLedgersRequest) (*voucherv1.SettleLedgersResponse, error) {
 	if err := checkCount("positions", request.GetPositions()); err != nil {

@@ -17,17 +17,25 @@ func adjustmentFields(a *voucher.Adjustment) []any {
 // Update gives voucher changes.ID the masked fields of changes.
 func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (v voucher.Voucher, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		if v, err = lockVoucher(ctx, tx, changes.ID); err != nil {
+		old, err := lockVoucher(ctx, tx, changes.ID)
+		if err != nil {
 			return err
 		}
-		if v, err = v.Updated(changes, mask); err != nil {
+		if v, err = old.Updated(changes, mask); err != nil {
 			return err
+		}
+		if v.TermsVersion != old.TermsVersion {
+			if err := keepTerms(ctx, tx, old); err != nil {
+				return err
+			}
 		}
 		_, err = mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
 			title = ?, subtitle = ?, rules = ?, pay_value = ?, actual_value = ?, currency = ?, external_ref = ?,
-			begin_time = ?, end_time = ?, per_user_limit = ?, payment_window_ns = ?, paused = ?, hidden = ? WHERE id = ?`,
+			begin_time = ?, end_time = ?, per_user_limit = ?, payment_window_ns = ?, paused = ?, hidden = ?,
+			terms_version = ?, payment_not_needed = ?, redeem_begin_time = ?, redeem_end_time = ? WHERE id = ?`,
 			v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
-			v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden, v.ID)
+			v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden,
+			v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime), v.ID)
 		return err
 	})
 	return v, err

@@ -28,11 +28,13 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		v.ID, err = mysqldb.Insert(ctx, tx, `INSERT INTO vouchers (
 			request_id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
-			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden
-			) VALUES (`+mysqldb.Repeat("?", 19)+")",
+			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden,
+			payment_not_needed, redeem_begin_time, redeem_end_time
+			) VALUES (`+mysqldb.Repeat("?", 22)+")",
 			sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft),
 			v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
-			v.TotalStock, v.TotalStock, v.TotalStock, v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
+			v.TotalStock, v.TotalStock, v.TotalStock, v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden,
+			v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime))
 		if err != nil {
 			return err
 		}
@@ -56,10 +58,14 @@ func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID 
 	return v, err
 }
 
-// digest is stored, so its text must never change.
+// digest is stored, so its text must never change for a voucher that an earlier release could make.
 func digest(v voucher.Voucher) []byte {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %+q %+q %+q %d %d %+q %+q %d %d %d %d %d %t %t",
+	text := fmt.Appendf(nil, "%d %+q %+q %+q %d %d %+q %+q %d %d %d %d %d %t %t",
 		v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef, v.TotalStock,
-		v.BeginTime.UnixMicro(), v.EndTime.UnixMicro(), v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden))
+		v.BeginTime.UnixMicro(), v.EndTime.UnixMicro(), v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
+	if v.PaymentNotNeeded || !v.RedeemBeginTime.IsZero() || !v.RedeemEndTime.IsZero() {
+		text = fmt.Appendf(text, " %t %d %d", v.PaymentNotNeeded, v.RedeemBeginTime.UnixMicro(), v.RedeemEndTime.UnixMicro())
+	}
+	sum := sha256.Sum256(text)
 	return sum[:]
 }

@@ -90,12 +90,13 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 		return nil
 	}
 	unitsOf := map[int64]int{}
-	args := make([]any, 0, 10*len(entries))
+	args := make([]any, 0, 12*len(entries))
 	for _, e := range entries {
 		unitsOf[e.VoucherID]++
-		args = append(args, e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline)
+		args = append(args, e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline,
+			e.TermsVersion, e.PaymentNotNeeded)
 	}
-	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
+	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
 		return err
 	}
 	vouchersGiving := map[int][]int64{} // those that give the same number of units share an UPDATE

@@ -119,7 +119,7 @@ func TestARepeatVoidsASharedTransaction(t *testing.T) {
 func TestAStalledLedgerKeyVoidsASharedTransaction(t *testing.T) {
 	f := open(t)
 	id, other := f.create(draft(5)), f.create(draft(5))
-	release := dbtest.Hold(t, f.db, "INSERT INTO ledger VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW(), FALSE)")
+	release := dbtest.Hold(t, f.db, "INSERT INTO ledger VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW(), FALSE, 0, FALSE)")
 	assert.Equal(t, []bool{false, false}, f.share(store.Demand(other, purchase("a", 2)), store.Demand(id, purchase("a", 3))))
 	release()
 	assert.Equal(t, []int64{5, 5}, f.remaining(id, other))

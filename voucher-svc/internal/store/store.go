@@ -50,18 +50,18 @@ const (
 )
 
 const saleColumns = `id, pay_value, currency, remaining_stock, begin_time, end_time,
-	per_user_limit, payment_window_ns, paused, hidden, last_seq, `
+	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, `
 
 func saleFields(s *voucher.Sale) []any {
 	return []any{&s.ID, &s.PayValue, &s.Currency, &s.RemainingStock, &s.BeginTime, &s.EndTime,
-		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.Now}
+		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.TermsVersion, &s.PaymentNotNeeded, &s.Now}
 }
 
-const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, ` + saleColumns
+const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time, redeem_end_time, ` + saleColumns
 
 func voucherFields(v *voucher.Voucher) []any {
-	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock},
-		saleFields(&v.Sale)...)
+	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
+		(*mysqldb.OptionalTime)(&v.RedeemBeginTime), (*mysqldb.OptionalTime)(&v.RedeemEndTime)}, saleFields(&v.Sale)...)
 }
 
 // Now returns the time on the clock that opens and closes sales.

@@ -33,6 +33,10 @@ var updatable = map[Field]func(v, from *Voucher){
 	"payment_window": func(v, from *Voucher) { v.PaymentWindow = from.PaymentWindow },
 	"paused":         func(v, from *Voucher) { v.Paused = from.Paused },
 	"hidden":         func(v, from *Voucher) { v.Hidden = from.Hidden },
+
+	"payment_not_needed": func(v, from *Voucher) { v.PaymentNotNeeded = from.PaymentNotNeeded },
+	"redeem_begin_time":  func(v, from *Voucher) { v.RedeemBeginTime = from.RedeemBeginTime },
+	"redeem_end_time":    func(v, from *Voucher) { v.RedeemEndTime = from.RedeemEndTime },
 }
 
 // ParseMask returns the fields that an update mask names, each once.
@@ -71,10 +75,25 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 		return v, reason.Invalid("voucher.per_user_limit", "can be raised but not lowered; it is %d", v.PerUserLimit)
 	}
 	begun := !v.Now.Before(v.BeginTime) || v.LastSequence > 0
-	if begun && (next.PayValue != v.PayValue || next.Currency != v.Currency) {
-		return v, reason.PriceFixed.Errorf("pay_value and currency cannot change once the sale has begun; create another voucher")
+	if begun && (next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded) {
+		return v, reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once the sale has begun; create another voucher")
 	}
-	return next, nil
+	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue {
+		next.TermsVersion++
+	}
+	return next, v.checkWindowWidens(next)
+}
+
+// checkWindowWidens protects those who have bought. It also lets order-svc redeem by a window that it read earlier.
+func (v Voucher) checkWindowWidens(next Voucher) error {
+	switch {
+	case v.LastSequence == 0:
+	case next.RedeemBeginTime.After(v.RedeemBeginTime):
+		return reason.Invalid("voucher.redeem_begin_time", "can only move earlier, or be cleared, once a unit is sold")
+	case !next.RedeemEndTime.IsZero() && (v.RedeemEndTime.IsZero() || next.RedeemEndTime.Before(v.RedeemEndTime)):
+		return reason.Invalid("voucher.redeem_end_time", "can only move later, or be cleared, once a unit is sold")
+	}
+	return nil
 }
 
 func errBadMask(fault string) error {

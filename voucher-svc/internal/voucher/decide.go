@@ -77,5 +77,8 @@ func (s *Sale) take(purchase Purchase) Entry {
 		Currency:    s.Currency,
 		CreateTime:  s.Now,
 		PayDeadline: s.Now.Add(s.PaymentWindow).Truncate(time.Microsecond),
+
+		TermsVersion:     s.TermsVersion,
+		PaymentNotNeeded: s.PaymentNotNeeded,
 	}
 }

@@ -29,6 +29,9 @@ type Entry struct {
 	CreateTime  time.Time
 	PayDeadline time.Time
 	Restored    bool
+
+	TermsVersion     int32
+	PaymentNotNeeded bool
 }
 
 // Position says how far a ledger has been turned into orders.

@@ -34,21 +34,25 @@ type Voucher struct {
 	ActualValue int64
 	ExternalRef string
 	TotalStock  int64
+	// A zero time leaves that end of the window open.
+	RedeemBeginTime, RedeemEndTime time.Time
 }
 
 // Sale is the part of a voucher that decides a purchase, as of one reading.
 type Sale struct {
-	ID             int64
-	PayValue       int64
-	Currency       string
-	RemainingStock int64
-	BeginTime      time.Time
-	EndTime        time.Time
-	PerUserLimit   int32
-	PaymentWindow  time.Duration
-	Paused         bool
-	Hidden         bool
-	LastSequence   int64
+	ID               int64
+	PayValue         int64
+	Currency         string
+	RemainingStock   int64
+	BeginTime        time.Time
+	EndTime          time.Time
+	PerUserLimit     int32
+	PaymentWindow    time.Duration
+	Paused           bool
+	Hidden           bool
+	LastSequence     int64
+	TermsVersion     int32
+	PaymentNotNeeded bool
 	// Now is MySQL's time at the reading. No replica's clock opens or closes a sale.
 	Now time.Time
 }
@@ -115,6 +119,8 @@ func (v Voucher) validate() error {
 		check.Range("voucher.payment_window", v.PaymentWindow, time.Millisecond, maxPaymentWindow),
 		check.OptionalTime("voucher.begin_time", v.BeginTime),
 		check.OptionalTime("voucher.end_time", v.EndTime),
+		check.OptionalTime("voucher.redeem_begin_time", v.RedeemBeginTime),
+		check.OptionalTime("voucher.redeem_end_time", v.RedeemEndTime),
 	); err != nil {
 		return err
 	}
@@ -127,6 +133,10 @@ func (v Voucher) validate() error {
 		return reason.Invalid("voucher.end_time", "is required")
 	case !v.EndTime.After(v.BeginTime):
 		return reason.Invalid("voucher.end_time", "must be after begin_time, %s", v.BeginTime.Format(time.RFC3339))
+	case !v.RedeemEndTime.IsZero() && !v.RedeemEndTime.After(v.RedeemBeginTime):
+		return reason.Invalid("voucher.redeem_end_time", "must be after redeem_begin_time, %s", v.RedeemBeginTime.Format(time.RFC3339))
+	case !v.RedeemEndTime.IsZero() && !v.RedeemEndTime.After(v.BeginTime):
+		return reason.Invalid("voucher.redeem_end_time", "must be after begin_time, %s, or no unit could be used", v.BeginTime.Format(time.RFC3339))
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ func (DiscrepancyKind) EnumDescriptor() ([]byte, []int) {
 }
 
 // A comparison of one voucher's stock, ledger and orders. During a sale the counts are read
-// moments apart; at rest, total_stock = remaining_stock + live_orders.
+// moments apart; at rest, total_stock = remaining_stock + live_orders + consumed_orders.
 type Audit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher audited.
@@ -137,7 +137,7 @@ type Audit struct {
 	RestoredUnits int64 `protobuf:"varint,6,opt,name=restored_units,json=restoredUnits,proto3" json:"restored_units,omitempty"`
 	// Orders that hold a unit.
 	LiveOrders int64 `protobuf:"varint,7,opt,name=live_orders,json=liveOrders,proto3" json:"live_orders,omitempty"`
-	// Cancelled and refunded orders.
+	// Cancelled and refunded orders that give their unit back.
 	DeadOrders int64 `protobuf:"varint,8,opt,name=dead_orders,json=deadOrders,proto3" json:"dead_orders,omitempty"`
 	// In transit: units taken less than 10 seconds ago whose order is not yet written.
 	PendingOrders int64 `protobuf:"varint,9,opt,name=pending_orders,json=pendingOrders,proto3" json:"pending_orders,omitempty"`
@@ -148,9 +148,11 @@ type Audit struct {
 	// At most 100 of each kind.
 	Discrepancies []*Discrepancy `protobuf:"bytes,12,rep,name=discrepancies,proto3" json:"discrepancies,omitempty"`
 	// Every change to the total stock, oldest first.
-	Adjustments   []*v1.StockAdjustment `protobuf:"bytes,13,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Adjustments []*v1.StockAdjustment `protobuf:"bytes,13,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
+	// Orders that were refunded after they were redeemed. Their units are not sold again.
+	ConsumedOrders int64 `protobuf:"varint,14,opt,name=consumed_orders,json=consumedOrders,proto3" json:"consumed_orders,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Audit) Reset() {
@@ -274,6 +276,13 @@ func (x *Audit) GetAdjustments() []*v1.StockAdjustment {
 	return nil
 }
 
+func (x *Audit) GetConsumedOrders() int64 {
+	if x != nil {
+		return x.ConsumedOrders
+	}
+	return 0
+}
+
 // One way in which the stored data breaks a promise.
 type Discrepancy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -351,7 +360,7 @@ var File_seckill_order_v1_audit_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xab\x04\n" +
+	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xd4\x04\n" +
 	"\x05Audit\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
@@ -372,7 +381,8 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	" \x01(\x03R\x0fpendingRestores\x12+\n" +
 	"\x11discrepancy_count\x18\v \x01(\x03R\x10discrepancyCount\x12C\n" +
 	"\rdiscrepancies\x18\f \x03(\v2\x1d.seckill.order.v1.DiscrepancyR\rdiscrepancies\x12E\n" +
-	"\vadjustments\x18\r \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\"\x90\x01\n" +
+	"\vadjustments\x18\r \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12'\n" +
+	"\x0fconsumed_orders\x18\x0e \x01(\x03R\x0econsumedOrders\"\x90\x01\n" +
 	"\vDiscrepancy\x125\n" +
 	"\x04kind\x18\x01 \x01(\x0e2!.seckill.order.v1.DiscrepancyKindR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +

@@ -44,31 +44,47 @@ const (
 	OrderEventType_ORDER_EVENT_TYPE_REFUND_DENIED OrderEventType = 7
 	// It was refunded.
 	OrderEventType_ORDER_EVENT_TYPE_REFUNDED OrderEventType = 8
+	// A payment for it was refused for good. Its status is as before.
+	OrderEventType_ORDER_EVENT_TYPE_PAYMENT_REFUSED OrderEventType = 9
+	// It had expired, and a late payment bought its replacement.
+	OrderEventType_ORDER_EVENT_TYPE_REPLACED OrderEventType = 10
+	// Its pay_deadline was moved.
+	OrderEventType_ORDER_EVENT_TYPE_EXTENDED OrderEventType = 11
+	// Its redemption was undone.
+	OrderEventType_ORDER_EVENT_TYPE_REDEMPTION_UNDONE OrderEventType = 12
 )
 
 // Enum value maps for OrderEventType.
 var (
 	OrderEventType_name = map[int32]string{
-		0: "ORDER_EVENT_TYPE_UNSPECIFIED",
-		1: "ORDER_EVENT_TYPE_PLACED",
-		2: "ORDER_EVENT_TYPE_PAID",
-		3: "ORDER_EVENT_TYPE_CANCELLED",
-		4: "ORDER_EVENT_TYPE_EXPIRED",
-		5: "ORDER_EVENT_TYPE_REDEEMED",
-		6: "ORDER_EVENT_TYPE_REFUND_REQUESTED",
-		7: "ORDER_EVENT_TYPE_REFUND_DENIED",
-		8: "ORDER_EVENT_TYPE_REFUNDED",
+		0:  "ORDER_EVENT_TYPE_UNSPECIFIED",
+		1:  "ORDER_EVENT_TYPE_PLACED",
+		2:  "ORDER_EVENT_TYPE_PAID",
+		3:  "ORDER_EVENT_TYPE_CANCELLED",
+		4:  "ORDER_EVENT_TYPE_EXPIRED",
+		5:  "ORDER_EVENT_TYPE_REDEEMED",
+		6:  "ORDER_EVENT_TYPE_REFUND_REQUESTED",
+		7:  "ORDER_EVENT_TYPE_REFUND_DENIED",
+		8:  "ORDER_EVENT_TYPE_REFUNDED",
+		9:  "ORDER_EVENT_TYPE_PAYMENT_REFUSED",
+		10: "ORDER_EVENT_TYPE_REPLACED",
+		11: "ORDER_EVENT_TYPE_EXTENDED",
+		12: "ORDER_EVENT_TYPE_REDEMPTION_UNDONE",
 	}
 	OrderEventType_value = map[string]int32{
-		"ORDER_EVENT_TYPE_UNSPECIFIED":      0,
-		"ORDER_EVENT_TYPE_PLACED":           1,
-		"ORDER_EVENT_TYPE_PAID":             2,
-		"ORDER_EVENT_TYPE_CANCELLED":        3,
-		"ORDER_EVENT_TYPE_EXPIRED":          4,
-		"ORDER_EVENT_TYPE_REDEEMED":         5,
-		"ORDER_EVENT_TYPE_REFUND_REQUESTED": 6,
-		"ORDER_EVENT_TYPE_REFUND_DENIED":    7,
-		"ORDER_EVENT_TYPE_REFUNDED":         8,
+		"ORDER_EVENT_TYPE_UNSPECIFIED":       0,
+		"ORDER_EVENT_TYPE_PLACED":            1,
+		"ORDER_EVENT_TYPE_PAID":              2,
+		"ORDER_EVENT_TYPE_CANCELLED":         3,
+		"ORDER_EVENT_TYPE_EXPIRED":           4,
+		"ORDER_EVENT_TYPE_REDEEMED":          5,
+		"ORDER_EVENT_TYPE_REFUND_REQUESTED":  6,
+		"ORDER_EVENT_TYPE_REFUND_DENIED":     7,
+		"ORDER_EVENT_TYPE_REFUNDED":          8,
+		"ORDER_EVENT_TYPE_PAYMENT_REFUSED":   9,
+		"ORDER_EVENT_TYPE_REPLACED":          10,
+		"ORDER_EVENT_TYPE_EXTENDED":          11,
+		"ORDER_EVENT_TYPE_REDEMPTION_UNDONE": 12,
 	}
 )
 
@@ -111,9 +127,11 @@ type OrderEvent struct {
 	// Who did it: a key's place, as in "backend-keys[0]", or "buyer", or "system". Empty for PLACED.
 	Actor string `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The order as it stood afterwards, without its redeem code.
-	Order         *Order `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Order *Order `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
+	// Set for PAYMENT_REFUSED.
+	RefusedPayment *RefusedPayment `protobuf:"bytes,6,opt,name=refused_payment,json=refusedPayment,proto3" json:"refused_payment,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *OrderEvent) Reset() {
@@ -181,6 +199,95 @@ func (x *OrderEvent) GetOrder() *Order {
 	return nil
 }
 
+func (x *OrderEvent) GetRefusedPayment() *RefusedPayment {
+	if x != nil {
+		return x.RefusedPayment
+	}
+	return nil
+}
+
+// A payment that the shop was told to refund.
+type RefusedPayment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The shop's reference for it.
+	PaymentRef string `protobuf:"bytes,1,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
+	// How it was paid.
+	PayType PayType `protobuf:"varint,2,opt,name=pay_type,json=payType,proto3,enum=seckill.order.v1.PayType" json:"pay_type,omitempty"`
+	// What was paid, if PayOrder was told.
+	Amount *int64 `protobuf:"varint,3,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
+	// The error's reason: ORDER_EXPIRED, ORDER_CANCELLED or ALREADY_PAID.
+	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// If it asked to reacquire, why that purchase was refused, such as SOLD_OUT.
+	Cause         string `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefusedPayment) Reset() {
+	*x = RefusedPayment{}
+	mi := &file_seckill_order_v1_event_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefusedPayment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefusedPayment) ProtoMessage() {}
+
+func (x *RefusedPayment) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_event_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefusedPayment.ProtoReflect.Descriptor instead.
+func (*RefusedPayment) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RefusedPayment) GetPaymentRef() string {
+	if x != nil {
+		return x.PaymentRef
+	}
+	return ""
+}
+
+func (x *RefusedPayment) GetPayType() PayType {
+	if x != nil {
+		return x.PayType
+	}
+	return PayType_PAY_TYPE_UNSPECIFIED
+}
+
+func (x *RefusedPayment) GetAmount() int64 {
+	if x != nil && x.Amount != nil {
+		return *x.Amount
+	}
+	return 0
+}
+
+func (x *RefusedPayment) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *RefusedPayment) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 type ListOrderEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An earlier next_cursor. Without it or begin_time, the oldest event that is kept comes first.
@@ -203,7 +310,7 @@ type ListOrderEventsRequest struct {
 
 func (x *ListOrderEventsRequest) Reset() {
 	*x = ListOrderEventsRequest{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -215,7 +322,7 @@ func (x *ListOrderEventsRequest) String() string {
 func (*ListOrderEventsRequest) ProtoMessage() {}
 
 func (x *ListOrderEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -228,7 +335,7 @@ func (x *ListOrderEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListOrderEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListOrderEventsRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{1}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ListOrderEventsRequest) GetCursor() string {
@@ -296,7 +403,7 @@ type ListOrderEventsResponse struct {
 
 func (x *ListOrderEventsResponse) Reset() {
 	*x = ListOrderEventsResponse{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[2]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -308,7 +415,7 @@ func (x *ListOrderEventsResponse) String() string {
 func (*ListOrderEventsResponse) ProtoMessage() {}
 
 func (x *ListOrderEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[2]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -321,7 +428,7 @@ func (x *ListOrderEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListOrderEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListOrderEventsResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{2}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListOrderEventsResponse) GetEvents() []*OrderEvent {
@@ -375,7 +482,7 @@ type WatchOrderEventsRequest struct {
 
 func (x *WatchOrderEventsRequest) Reset() {
 	*x = WatchOrderEventsRequest{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[3]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -387,7 +494,7 @@ func (x *WatchOrderEventsRequest) String() string {
 func (*WatchOrderEventsRequest) ProtoMessage() {}
 
 func (x *WatchOrderEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[3]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -400,7 +507,7 @@ func (x *WatchOrderEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchOrderEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchOrderEventsRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{3}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *WatchOrderEventsRequest) GetCursor() string {
@@ -469,7 +576,7 @@ type WatchOrderEventsResponse struct {
 
 func (x *WatchOrderEventsResponse) Reset() {
 	*x = WatchOrderEventsResponse{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[4]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +588,7 @@ func (x *WatchOrderEventsResponse) String() string {
 func (*WatchOrderEventsResponse) ProtoMessage() {}
 
 func (x *WatchOrderEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[4]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +601,7 @@ func (x *WatchOrderEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchOrderEventsResponse.ProtoReflect.Descriptor instead.
 func (*WatchOrderEventsResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{4}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WatchOrderEventsResponse) GetEvents() []*OrderEvent {
@@ -533,7 +640,7 @@ type CompleteUpgradeRequest struct {
 
 func (x *CompleteUpgradeRequest) Reset() {
 	*x = CompleteUpgradeRequest{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[5]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +652,7 @@ func (x *CompleteUpgradeRequest) String() string {
 func (*CompleteUpgradeRequest) ProtoMessage() {}
 
 func (x *CompleteUpgradeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[5]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +665,7 @@ func (x *CompleteUpgradeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteUpgradeRequest.ProtoReflect.Descriptor instead.
 func (*CompleteUpgradeRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{6}
 }
 
 type CompleteUpgradeResponse struct {
@@ -575,7 +682,7 @@ type CompleteUpgradeResponse struct {
 
 func (x *CompleteUpgradeResponse) Reset() {
 	*x = CompleteUpgradeResponse{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +694,7 @@ func (x *CompleteUpgradeResponse) String() string {
 func (*CompleteUpgradeResponse) ProtoMessage() {}
 
 func (x *CompleteUpgradeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
+	mi := &file_seckill_order_v1_event_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +707,7 @@ func (x *CompleteUpgradeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteUpgradeResponse.ProtoReflect.Descriptor instead.
 func (*CompleteUpgradeResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CompleteUpgradeResponse) GetCompleteTime() *timestamppb.Timestamp {
@@ -628,14 +735,23 @@ var File_seckill_order_v1_event_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/event.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xc7\x01\n" +
+	"\x1cseckill/order/v1/event.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\x92\x02\n" +
 	"\n" +
 	"OrderEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x124\n" +
 	"\x04type\x18\x02 \x01(\x0e2 .seckill.order.v1.OrderEventTypeR\x04type\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12-\n" +
-	"\x05order\x18\x05 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\xb1\x02\n" +
+	"\x05order\x18\x05 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12I\n" +
+	"\x0frefused_payment\x18\x06 \x01(\v2 .seckill.order.v1.RefusedPaymentR\x0erefusedPayment\"\xbd\x01\n" +
+	"\x0eRefusedPayment\x12\x1f\n" +
+	"\vpayment_ref\x18\x01 \x01(\tR\n" +
+	"paymentRef\x124\n" +
+	"\bpay_type\x18\x02 \x01(\x0e2\x19.seckill.order.v1.PayTypeR\apayType\x12\x1b\n" +
+	"\x06amount\x18\x03 \x01(\x03H\x00R\x06amount\x88\x01\x01\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05cause\x18\x05 \x01(\tR\x05causeB\t\n" +
+	"\a_amount\"\xb1\x02\n" +
 	"\x16ListOrderEventsRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x129\n" +
 	"\n" +
@@ -672,7 +788,7 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\x17CompleteUpgradeResponse\x12?\n" +
 	"\rcomplete_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime\x12#\n" +
 	"\rsales_counted\x18\x02 \x01(\x03R\fsalesCounted\x12'\n" +
-	"\x0fsales_corrected\x18\x03 \x01(\x03R\x0esalesCorrected*\xb1\x02\n" +
+	"\x0fsales_corrected\x18\x03 \x01(\x03R\x0esalesCorrected*\xbd\x03\n" +
 	"\x0eOrderEventType\x12 \n" +
 	"\x1cORDER_EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17ORDER_EVENT_TYPE_PLACED\x10\x01\x12\x19\n" +
@@ -682,7 +798,12 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\x19ORDER_EVENT_TYPE_REDEEMED\x10\x05\x12%\n" +
 	"!ORDER_EVENT_TYPE_REFUND_REQUESTED\x10\x06\x12\"\n" +
 	"\x1eORDER_EVENT_TYPE_REFUND_DENIED\x10\a\x12\x1d\n" +
-	"\x19ORDER_EVENT_TYPE_REFUNDED\x10\bBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\x19ORDER_EVENT_TYPE_REFUNDED\x10\b\x12$\n" +
+	" ORDER_EVENT_TYPE_PAYMENT_REFUSED\x10\t\x12\x1d\n" +
+	"\x19ORDER_EVENT_TYPE_REPLACED\x10\n" +
+	"\x12\x1d\n" +
+	"\x19ORDER_EVENT_TYPE_EXTENDED\x10\v\x12&\n" +
+	"\"ORDER_EVENT_TYPE_REDEMPTION_UNDONE\x10\fBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_event_proto_rawDescOnce sync.Once
@@ -697,39 +818,43 @@ func file_seckill_order_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_seckill_order_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_seckill_order_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_seckill_order_v1_event_proto_goTypes = []any{
 	(OrderEventType)(0),              // 0: seckill.order.v1.OrderEventType
 	(*OrderEvent)(nil),               // 1: seckill.order.v1.OrderEvent
-	(*ListOrderEventsRequest)(nil),   // 2: seckill.order.v1.ListOrderEventsRequest
-	(*ListOrderEventsResponse)(nil),  // 3: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsRequest)(nil),  // 4: seckill.order.v1.WatchOrderEventsRequest
-	(*WatchOrderEventsResponse)(nil), // 5: seckill.order.v1.WatchOrderEventsResponse
-	(*CompleteUpgradeRequest)(nil),   // 6: seckill.order.v1.CompleteUpgradeRequest
-	(*CompleteUpgradeResponse)(nil),  // 7: seckill.order.v1.CompleteUpgradeResponse
-	(*timestamppb.Timestamp)(nil),    // 8: google.protobuf.Timestamp
-	(*Order)(nil),                    // 9: seckill.order.v1.Order
+	(*RefusedPayment)(nil),           // 2: seckill.order.v1.RefusedPayment
+	(*ListOrderEventsRequest)(nil),   // 3: seckill.order.v1.ListOrderEventsRequest
+	(*ListOrderEventsResponse)(nil),  // 4: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsRequest)(nil),  // 5: seckill.order.v1.WatchOrderEventsRequest
+	(*WatchOrderEventsResponse)(nil), // 6: seckill.order.v1.WatchOrderEventsResponse
+	(*CompleteUpgradeRequest)(nil),   // 7: seckill.order.v1.CompleteUpgradeRequest
+	(*CompleteUpgradeResponse)(nil),  // 8: seckill.order.v1.CompleteUpgradeResponse
+	(*timestamppb.Timestamp)(nil),    // 9: google.protobuf.Timestamp
+	(*Order)(nil),                    // 10: seckill.order.v1.Order
+	(PayType)(0),                     // 11: seckill.order.v1.PayType
 }
 var file_seckill_order_v1_event_proto_depIdxs = []int32{
 	0,  // 0: seckill.order.v1.OrderEvent.type:type_name -> seckill.order.v1.OrderEventType
-	8,  // 1: seckill.order.v1.OrderEvent.time:type_name -> google.protobuf.Timestamp
-	9,  // 2: seckill.order.v1.OrderEvent.order:type_name -> seckill.order.v1.Order
-	8,  // 3: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
-	0,  // 4: seckill.order.v1.ListOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	8,  // 5: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
-	1,  // 6: seckill.order.v1.ListOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	8,  // 7: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	8,  // 8: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
-	0,  // 9: seckill.order.v1.WatchOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	8,  // 10: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
-	1,  // 11: seckill.order.v1.WatchOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	8,  // 12: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	8,  // 13: seckill.order.v1.CompleteUpgradeResponse.complete_time:type_name -> google.protobuf.Timestamp
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	9,  // 1: seckill.order.v1.OrderEvent.time:type_name -> google.protobuf.Timestamp
+	10, // 2: seckill.order.v1.OrderEvent.order:type_name -> seckill.order.v1.Order
+	2,  // 3: seckill.order.v1.OrderEvent.refused_payment:type_name -> seckill.order.v1.RefusedPayment
+	11, // 4: seckill.order.v1.RefusedPayment.pay_type:type_name -> seckill.order.v1.PayType
+	9,  // 5: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	0,  // 6: seckill.order.v1.ListOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
+	9,  // 7: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 8: seckill.order.v1.ListOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
+	9,  // 9: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	9,  // 10: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	0,  // 11: seckill.order.v1.WatchOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
+	9,  // 12: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 13: seckill.order.v1.WatchOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
+	9,  // 14: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	9,  // 15: seckill.order.v1.CompleteUpgradeResponse.complete_time:type_name -> google.protobuf.Timestamp
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_event_proto_init() }
@@ -738,13 +863,14 @@ func file_seckill_order_v1_event_proto_init() {
 		return
 	}
 	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_event_proto_rawDesc), len(file_seckill_order_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -22,7 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// An order's place in its life. CANCELLED and REFUNDED orders are dead: their unit goes back on sale.
+// An order's place in its life. CANCELLED and REFUNDED orders are dead: their unit goes back on sale,
+// unless it was redeemed before the refund.
 type OrderStatus int32
 
 const (
@@ -285,7 +286,7 @@ type Order struct {
 	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
 	// The PlaceOrder request that made it.
 	RequestId string `protobuf:"bytes,8,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// An order still unpaid at this time is cancelled.
+	// An order still unpaid at this time is cancelled. ExtendOrder moves it.
 	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
 	// The shop's reference for the payment.
 	PaymentRef string `protobuf:"bytes,10,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
@@ -305,14 +306,24 @@ type Order struct {
 	RefundTime *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=refund_time,json=refundTime,proto3" json:"refund_time,omitempty"`
 	// When its status last changed.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
-	// The latest refund request, which ResolveRefund names.
+	// The latest refund request, which ResolveRefund names. Once it is REFUNDED, the request that did that.
 	RefundRequestId string `protobuf:"bytes,19,opt,name=refund_request_id,json=refundRequestId,proto3" json:"refund_request_id,omitempty"`
 	// The reason given with that request.
 	RefundReason string `protobuf:"bytes,20,opt,name=refund_reason,json=refundReason,proto3" json:"refund_reason,omitempty"`
 	// 1 when it is placed, and one more with each event.
-	Version       int32 `protobuf:"varint,21,opt,name=version,proto3" json:"version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Version int32 `protobuf:"varint,21,opt,name=version,proto3" json:"version,omitempty"`
+	// What was sold. An order of an earlier release lacks them while voucher-svc is down, until CompleteUpgrade.
+	Terms *OrderTerms `protobuf:"bytes,22,opt,name=terms,proto3" json:"terms,omitempty"`
+	// It was born PAID, and has no payment.
+	PaymentNotNeeded bool `protobuf:"varint,23,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
+	// The expired order that this one was bought in place of, by PayOrder's reacquire.
+	ReplacesOrderId int64 `protobuf:"varint,24,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`
+	// The order that takes this expired one's payments.
+	ReplacementOrderId int64 `protobuf:"varint,25,opt,name=replacement_order_id,json=replacementOrderId,proto3" json:"replacement_order_id,omitempty"`
+	// The RedeemOrder request that used it, which UndoRedeem names.
+	RedeemRequestId string `protobuf:"bytes,26,opt,name=redeem_request_id,json=redeemRequestId,proto3" json:"redeem_request_id,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
@@ -492,11 +503,119 @@ func (x *Order) GetVersion() int32 {
 	return 0
 }
 
+func (x *Order) GetTerms() *OrderTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *Order) GetPaymentNotNeeded() bool {
+	if x != nil {
+		return x.PaymentNotNeeded
+	}
+	return false
+}
+
+func (x *Order) GetReplacesOrderId() int64 {
+	if x != nil {
+		return x.ReplacesOrderId
+	}
+	return 0
+}
+
+func (x *Order) GetReplacementOrderId() int64 {
+	if x != nil {
+		return x.ReplacementOrderId
+	}
+	return 0
+}
+
+func (x *Order) GetRedeemRequestId() string {
+	if x != nil {
+		return x.RedeemRequestId
+	}
+	return ""
+}
+
+// A voucher as it was described when an order was sold. No later edit changes this.
+type OrderTerms struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher's title.
+	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// The shop that sold it.
+	ShopId int64 `protobuf:"varint,2,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
+	// What it is worth at the till, in minor units.
+	ActualValue int64 `protobuf:"varint,3,opt,name=actual_value,json=actualValue,proto3" json:"actual_value,omitempty"`
+	// The conditions of use. A list or a feed with a page_size over 100 leaves them out.
+	Rules         string `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OrderTerms) Reset() {
+	*x = OrderTerms{}
+	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OrderTerms) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OrderTerms) ProtoMessage() {}
+
+func (x *OrderTerms) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OrderTerms.ProtoReflect.Descriptor instead.
+func (*OrderTerms) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OrderTerms) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *OrderTerms) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
+	}
+	return 0
+}
+
+func (x *OrderTerms) GetActualValue() int64 {
+	if x != nil {
+		return x.ActualValue
+	}
+	return 0
+}
+
+func (x *OrderTerms) GetRules() string {
+	if x != nil {
+		return x.Rules
+	}
+	return ""
+}
+
 var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\a\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x93\t\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -527,7 +646,18 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"updateTime\x12*\n" +
 	"\x11refund_request_id\x18\x13 \x01(\tR\x0frefundRequestId\x12#\n" +
 	"\rrefund_reason\x18\x14 \x01(\tR\frefundReason\x12\x18\n" +
-	"\aversion\x18\x15 \x01(\x05R\aversion*\xc9\x01\n" +
+	"\aversion\x18\x15 \x01(\x05R\aversion\x122\n" +
+	"\x05terms\x18\x16 \x01(\v2\x1c.seckill.order.v1.OrderTermsR\x05terms\x12,\n" +
+	"\x12payment_not_needed\x18\x17 \x01(\bR\x10paymentNotNeeded\x12*\n" +
+	"\x11replaces_order_id\x18\x18 \x01(\x03R\x0freplacesOrderId\x120\n" +
+	"\x14replacement_order_id\x18\x19 \x01(\x03R\x12replacementOrderId\x12*\n" +
+	"\x11redeem_request_id\x18\x1a \x01(\tR\x0fredeemRequestId\"t\n" +
+	"\n" +
+	"OrderTerms\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
+	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12!\n" +
+	"\factual_value\x18\x03 \x01(\x03R\vactualValue\x12\x14\n" +
+	"\x05rules\x18\x04 \x01(\tR\x05rules*\xc9\x01\n" +
 	"\vOrderStatus\x12\x1c\n" +
 	"\x18ORDER_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ORDER_STATUS_UNPAID\x10\x01\x12\x15\n" +
@@ -566,31 +696,33 @@ func file_seckill_order_v1_order_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_order_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_seckill_order_v1_order_proto_goTypes = []any{
 	(OrderStatus)(0),              // 0: seckill.order.v1.OrderStatus
 	(PayType)(0),                  // 1: seckill.order.v1.PayType
 	(CancelReason)(0),             // 2: seckill.order.v1.CancelReason
 	(RefundDecision)(0),           // 3: seckill.order.v1.RefundDecision
 	(*Order)(nil),                 // 4: seckill.order.v1.Order
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*OrderTerms)(nil),            // 5: seckill.order.v1.OrderTerms
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 }
 var file_seckill_order_v1_order_proto_depIdxs = []int32{
 	0,  // 0: seckill.order.v1.Order.status:type_name -> seckill.order.v1.OrderStatus
 	1,  // 1: seckill.order.v1.Order.pay_type:type_name -> seckill.order.v1.PayType
-	5,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
+	6,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
 	2,  // 3: seckill.order.v1.Order.cancel_reason:type_name -> seckill.order.v1.CancelReason
-	5,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
-	5,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
-	5,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
-	5,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
-	5,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
-	5,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
+	6,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
+	6,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
+	6,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
+	6,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
+	5,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_order_proto_init() }
@@ -604,7 +736,7 @@ func file_seckill_order_v1_order_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_order_proto_rawDesc), len(file_seckill_order_v1_order_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

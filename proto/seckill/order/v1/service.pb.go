@@ -29,6 +29,7 @@ type PlaceOrderRequest struct {
 	// The buyer: opaque, case-sensitive, 1 to 128 bytes. A buyer's own token may leave it out.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// At most 128 bytes. A repeat returns the order that it made, in any state. Generated if left out.
+	// Those that begin with "seckill:replaces:" are the server's own.
 	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -132,8 +133,12 @@ func (x *PlaceOrderResponse) GetOrder() *Order {
 
 type GetOrderRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The order to return.
-	OrderId       int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
+	// The order to return. Give this, redeem_code or payment_ref; given several, they must agree.
+	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
+	// The order's code, read as RedeemOrder reads it.
+	RedeemCode string `protobuf:"bytes,2,opt,name=redeem_code,json=redeemCode,proto3" json:"redeem_code,omitempty"`
+	// The payment that paid it.
+	PaymentRef    string `protobuf:"bytes,3,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,10 +180,28 @@ func (x *GetOrderRequest) GetOrderId() int64 {
 	return 0
 }
 
+func (x *GetOrderRequest) GetRedeemCode() string {
+	if x != nil {
+		return x.RedeemCode
+	}
+	return ""
+}
+
+func (x *GetOrderRequest) GetPaymentRef() string {
+	if x != nil {
+		return x.PaymentRef
+	}
+	return ""
+}
+
 type GetOrderResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order.
-	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// For a lookup by code: when it can first be redeemed, if the voucher says.
+	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
+	// For a lookup by code: when redeeming ends, if the voucher says.
+	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +239,20 @@ func (*GetOrderResponse) Descriptor() ([]byte, []int) {
 func (x *GetOrderResponse) GetOrder() *Order {
 	if x != nil {
 		return x.Order
+	}
+	return nil
+}
+
+func (x *GetOrderResponse) GetRedeemBeginTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemBeginTime
+	}
+	return nil
+}
+
+func (x *GetOrderResponse) GetRedeemEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemEndTime
 	}
 	return nil
 }
@@ -382,7 +419,13 @@ type PayOrderRequest struct {
 	// The shop's reference for the payment: 1 to 128 bytes. One reference pays one order.
 	PaymentRef string `protobuf:"bytes,3,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
 	// What was paid, in minor units. If given, it must be the order's pay_value.
-	Amount        *int64 `protobuf:"varint,4,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
+	Amount *int64 `protobuf:"varint,4,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
+	// Who paid. If given, it must be the order's user.
+	UserId string `protobuf:"bytes,5,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// The amount's currency, in either case. If given, it must be the order's.
+	Currency string `protobuf:"bytes,6,opt,name=currency,proto3" json:"currency,omitempty"`
+	// If the order has expired, buy the voucher again for its user and pay that order.
+	Reacquire     bool `protobuf:"varint,7,opt,name=reacquire,proto3" json:"reacquire,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -445,9 +488,30 @@ func (x *PayOrderRequest) GetAmount() int64 {
 	return 0
 }
 
+func (x *PayOrderRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *PayOrderRequest) GetCurrency() string {
+	if x != nil {
+		return x.Currency
+	}
+	return ""
+}
+
+func (x *PayOrderRequest) GetReacquire() bool {
+	if x != nil {
+		return x.Reacquire
+	}
+	return false
+}
+
 type PayOrderResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The order, with its redeem_code.
+	// The order that the payment paid, with its redeem_code. It is the replacement, if there is one.
 	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,6 +554,123 @@ func (x *PayOrderResponse) GetOrder() *Order {
 	return nil
 }
 
+type ExtendOrderRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The unpaid order. Give this or voucher_id.
+	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
+	// The new deadline, at most 365 days from now. An order that is already due later keeps its own.
+	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
+	// No order of this voucher expires before pay_deadline, those yet to be placed included.
+	VoucherId     int64 `protobuf:"varint,3,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtendOrderRequest) Reset() {
+	*x = ExtendOrderRequest{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtendOrderRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtendOrderRequest) ProtoMessage() {}
+
+func (x *ExtendOrderRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtendOrderRequest.ProtoReflect.Descriptor instead.
+func (*ExtendOrderRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ExtendOrderRequest) GetOrderId() int64 {
+	if x != nil {
+		return x.OrderId
+	}
+	return 0
+}
+
+func (x *ExtendOrderRequest) GetPayDeadline() *timestamppb.Timestamp {
+	if x != nil {
+		return x.PayDeadline
+	}
+	return nil
+}
+
+func (x *ExtendOrderRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+type ExtendOrderResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Given order_id: the order as it stands.
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// Given voucher_id: the stored orders whose deadline this call moved.
+	ExtendedCount int64 `protobuf:"varint,2,opt,name=extended_count,json=extendedCount,proto3" json:"extended_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtendOrderResponse) Reset() {
+	*x = ExtendOrderResponse{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtendOrderResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtendOrderResponse) ProtoMessage() {}
+
+func (x *ExtendOrderResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtendOrderResponse.ProtoReflect.Descriptor instead.
+func (*ExtendOrderResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ExtendOrderResponse) GetOrder() *Order {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+func (x *ExtendOrderResponse) GetExtendedCount() int64 {
+	if x != nil {
+		return x.ExtendedCount
+	}
+	return 0
+}
+
 type RedeemOrderRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order to redeem. Give this or redeem_code; given both, they must agree.
@@ -497,14 +678,18 @@ type RedeemOrderRequest struct {
 	// The order's code. Only its Latin letters and digits count, in either case.
 	RedeemCode string `protobuf:"bytes,2,opt,name=redeem_code,json=redeemCode,proto3" json:"redeem_code,omitempty"`
 	// Required; at most 128 bytes. It tells a retry from a second use.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// If given, it must be the shop that sold the order.
+	ShopId int64 `protobuf:"varint,4,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
+	// If given, it must be the order's voucher.
+	VoucherId     int64 `protobuf:"varint,5,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RedeemOrderRequest) Reset() {
 	*x = RedeemOrderRequest{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[8]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +701,7 @@ func (x *RedeemOrderRequest) String() string {
 func (*RedeemOrderRequest) ProtoMessage() {}
 
 func (x *RedeemOrderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[8]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +714,7 @@ func (x *RedeemOrderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeemOrderRequest.ProtoReflect.Descriptor instead.
 func (*RedeemOrderRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{8}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RedeemOrderRequest) GetOrderId() int64 {
@@ -553,17 +738,33 @@ func (x *RedeemOrderRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *RedeemOrderRequest) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
+	}
+	return 0
+}
+
+func (x *RedeemOrderRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
 type RedeemOrderResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The redeemed order.
-	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// The order as it stands.
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// True if an earlier call with this request_id redeemed it.
+	Repeated      bool `protobuf:"varint,2,opt,name=repeated,proto3" json:"repeated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RedeemOrderResponse) Reset() {
 	*x = RedeemOrderResponse{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[9]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -575,7 +776,7 @@ func (x *RedeemOrderResponse) String() string {
 func (*RedeemOrderResponse) ProtoMessage() {}
 
 func (x *RedeemOrderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[9]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -588,10 +789,116 @@ func (x *RedeemOrderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeemOrderResponse.ProtoReflect.Descriptor instead.
 func (*RedeemOrderResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{9}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RedeemOrderResponse) GetOrder() *Order {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+func (x *RedeemOrderResponse) GetRepeated() bool {
+	if x != nil {
+		return x.Repeated
+	}
+	return false
+}
+
+type UndoRedeemRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The redeemed order.
+	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
+	// The request_id of the redemption, which the order has as redeem_request_id.
+	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoRedeemRequest) Reset() {
+	*x = UndoRedeemRequest{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoRedeemRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoRedeemRequest) ProtoMessage() {}
+
+func (x *UndoRedeemRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoRedeemRequest.ProtoReflect.Descriptor instead.
+func (*UndoRedeemRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *UndoRedeemRequest) GetOrderId() int64 {
+	if x != nil {
+		return x.OrderId
+	}
+	return 0
+}
+
+func (x *UndoRedeemRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type UndoRedeemResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The order as it stands.
+	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoRedeemResponse) Reset() {
+	*x = UndoRedeemResponse{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoRedeemResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoRedeemResponse) ProtoMessage() {}
+
+func (x *UndoRedeemResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoRedeemResponse.ProtoReflect.Descriptor instead.
+func (*UndoRedeemResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *UndoRedeemResponse) GetOrder() *Order {
 	if x != nil {
 		return x.Order
 	}
@@ -608,7 +915,7 @@ type CancelOrderRequest struct {
 
 func (x *CancelOrderRequest) Reset() {
 	*x = CancelOrderRequest{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[10]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +927,7 @@ func (x *CancelOrderRequest) String() string {
 func (*CancelOrderRequest) ProtoMessage() {}
 
 func (x *CancelOrderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[10]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +940,7 @@ func (x *CancelOrderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelOrderRequest.ProtoReflect.Descriptor instead.
 func (*CancelOrderRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{10}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CancelOrderRequest) GetOrderId() int64 {
@@ -653,7 +960,7 @@ type CancelOrderResponse struct {
 
 func (x *CancelOrderResponse) Reset() {
 	*x = CancelOrderResponse{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[11]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -665,7 +972,7 @@ func (x *CancelOrderResponse) String() string {
 func (*CancelOrderResponse) ProtoMessage() {}
 
 func (x *CancelOrderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[11]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -678,7 +985,7 @@ func (x *CancelOrderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelOrderResponse.ProtoReflect.Descriptor instead.
 func (*CancelOrderResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{11}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CancelOrderResponse) GetOrder() *Order {
@@ -702,7 +1009,7 @@ type RequestRefundRequest struct {
 
 func (x *RequestRefundRequest) Reset() {
 	*x = RequestRefundRequest{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[12]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -714,7 +1021,7 @@ func (x *RequestRefundRequest) String() string {
 func (*RequestRefundRequest) ProtoMessage() {}
 
 func (x *RequestRefundRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[12]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -727,7 +1034,7 @@ func (x *RequestRefundRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestRefundRequest.ProtoReflect.Descriptor instead.
 func (*RequestRefundRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{12}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RequestRefundRequest) GetOrderId() int64 {
@@ -761,7 +1068,7 @@ type RequestRefundResponse struct {
 
 func (x *RequestRefundResponse) Reset() {
 	*x = RequestRefundResponse{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[13]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -773,7 +1080,7 @@ func (x *RequestRefundResponse) String() string {
 func (*RequestRefundResponse) ProtoMessage() {}
 
 func (x *RequestRefundResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[13]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -786,7 +1093,7 @@ func (x *RequestRefundResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestRefundResponse.ProtoReflect.Descriptor instead.
 func (*RequestRefundResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{13}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RequestRefundResponse) GetOrder() *Order {
@@ -810,7 +1117,7 @@ type ResolveRefundRequest struct {
 
 func (x *ResolveRefundRequest) Reset() {
 	*x = ResolveRefundRequest{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[14]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -822,7 +1129,7 @@ func (x *ResolveRefundRequest) String() string {
 func (*ResolveRefundRequest) ProtoMessage() {}
 
 func (x *ResolveRefundRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[14]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -835,7 +1142,7 @@ func (x *ResolveRefundRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveRefundRequest.ProtoReflect.Descriptor instead.
 func (*ResolveRefundRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{14}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResolveRefundRequest) GetOrderId() int64 {
@@ -869,7 +1176,7 @@ type ResolveRefundResponse struct {
 
 func (x *ResolveRefundResponse) Reset() {
 	*x = ResolveRefundResponse{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[15]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +1188,7 @@ func (x *ResolveRefundResponse) String() string {
 func (*ResolveRefundResponse) ProtoMessage() {}
 
 func (x *ResolveRefundResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[15]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,10 +1201,118 @@ func (x *ResolveRefundResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveRefundResponse.ProtoReflect.Descriptor instead.
 func (*ResolveRefundResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{15}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ResolveRefundResponse) GetOrder() *Order {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+type RefundOrderRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The order to refund. If it was redeemed, its unit is not sold again.
+	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
+	// Required; at most 128 bytes. Only the request that refunded the order gets OK, however often it is repeated.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Optional. At most 500 characters.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefundOrderRequest) Reset() {
+	*x = RefundOrderRequest{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefundOrderRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefundOrderRequest) ProtoMessage() {}
+
+func (x *RefundOrderRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefundOrderRequest.ProtoReflect.Descriptor instead.
+func (*RefundOrderRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *RefundOrderRequest) GetOrderId() int64 {
+	if x != nil {
+		return x.OrderId
+	}
+	return 0
+}
+
+func (x *RefundOrderRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RefundOrderRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type RefundOrderResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The refunded order.
+	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefundOrderResponse) Reset() {
+	*x = RefundOrderResponse{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefundOrderResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefundOrderResponse) ProtoMessage() {}
+
+func (x *RefundOrderResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefundOrderResponse.ProtoReflect.Descriptor instead.
+func (*RefundOrderResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *RefundOrderResponse) GetOrder() *Order {
 	if x != nil {
 		return x.Order
 	}
@@ -914,7 +1329,7 @@ type AuditVoucherRequest struct {
 
 func (x *AuditVoucherRequest) Reset() {
 	*x = AuditVoucherRequest{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[16]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +1341,7 @@ func (x *AuditVoucherRequest) String() string {
 func (*AuditVoucherRequest) ProtoMessage() {}
 
 func (x *AuditVoucherRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[16]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1354,7 @@ func (x *AuditVoucherRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVoucherRequest.ProtoReflect.Descriptor instead.
 func (*AuditVoucherRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{16}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *AuditVoucherRequest) GetVoucherId() int64 {
@@ -959,7 +1374,7 @@ type AuditVoucherResponse struct {
 
 func (x *AuditVoucherResponse) Reset() {
 	*x = AuditVoucherResponse{}
-	mi := &file_seckill_order_v1_service_proto_msgTypes[17]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -971,7 +1386,7 @@ func (x *AuditVoucherResponse) String() string {
 func (*AuditVoucherResponse) ProtoMessage() {}
 
 func (x *AuditVoucherResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_service_proto_msgTypes[17]
+	mi := &file_seckill_order_v1_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -984,7 +1399,7 @@ func (x *AuditVoucherResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVoucherResponse.ProtoReflect.Descriptor instead.
 func (*AuditVoucherResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{17}
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AuditVoucherResponse) GetAudit() *Audit {
@@ -1006,11 +1421,17 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\"C\n" +
 	"\x12PlaceOrderResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\",\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"n\n" +
 	"\x0fGetOrderRequest\x12\x19\n" +
-	"\border_id\x18\x01 \x01(\x03R\aorderId\"A\n" +
+	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1f\n" +
+	"\vredeem_code\x18\x02 \x01(\tR\n" +
+	"redeemCode\x12\x1f\n" +
+	"\vpayment_ref\x18\x03 \x01(\tR\n" +
+	"paymentRef\"\xcd\x01\n" +
 	"\x10GetOrderResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\xb0\x02\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12F\n" +
+	"\x11redeem_begin_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
+	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xb0\x02\n" +
 	"\x11ListOrdersRequest\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
@@ -1024,23 +1445,44 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"page_token\x18\a \x01(\tR\tpageToken\"m\n" +
 	"\x12ListOrdersResponse\x12/\n" +
 	"\x06orders\x18\x01 \x03(\v2\x17.seckill.order.v1.OrderR\x06orders\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xab\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfe\x01\n" +
 	"\x0fPayOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x124\n" +
 	"\bpay_type\x18\x02 \x01(\x0e2\x19.seckill.order.v1.PayTypeR\apayType\x12\x1f\n" +
 	"\vpayment_ref\x18\x03 \x01(\tR\n" +
 	"paymentRef\x12\x1b\n" +
-	"\x06amount\x18\x04 \x01(\x03H\x00R\x06amount\x88\x01\x01B\t\n" +
+	"\x06amount\x18\x04 \x01(\x03H\x00R\x06amount\x88\x01\x01\x12\x17\n" +
+	"\auser_id\x18\x05 \x01(\tR\x06userId\x12\x1a\n" +
+	"\bcurrency\x18\x06 \x01(\tR\bcurrency\x12\x1c\n" +
+	"\treacquire\x18\a \x01(\bR\treacquireB\t\n" +
 	"\a_amount\"A\n" +
 	"\x10PayOrderResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"o\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\x8d\x01\n" +
+	"\x12ExtendOrderRequest\x12\x19\n" +
+	"\border_id\x18\x01 \x01(\x03R\aorderId\x12=\n" +
+	"\fpay_deadline\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x03 \x01(\x03R\tvoucherId\"k\n" +
+	"\x13ExtendOrderResponse\x12-\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12%\n" +
+	"\x0eextended_count\x18\x02 \x01(\x03R\rextendedCount\"\xa7\x01\n" +
 	"\x12RedeemOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1f\n" +
 	"\vredeem_code\x18\x02 \x01(\tR\n" +
 	"redeemCode\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\"D\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12\x17\n" +
+	"\ashop_id\x18\x04 \x01(\x03R\x06shopId\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x05 \x01(\x03R\tvoucherId\"`\n" +
 	"\x13RedeemOrderResponse\x12-\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12\x1a\n" +
+	"\brepeated\x18\x02 \x01(\bR\brepeated\"M\n" +
+	"\x11UndoRedeemRequest\x12\x19\n" +
+	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\"C\n" +
+	"\x12UndoRedeemResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"/\n" +
 	"\x12CancelOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\"D\n" +
@@ -1059,12 +1501,19 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12<\n" +
 	"\bdecision\x18\x03 \x01(\x0e2 .seckill.order.v1.RefundDecisionR\bdecision\"F\n" +
 	"\x15ResolveRefundResponse\x12-\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"f\n" +
+	"\x12RefundOrderRequest\x12\x19\n" +
+	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"D\n" +
+	"\x13RefundOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"4\n" +
 	"\x13AuditVoucherRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\x9e\v\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xaf\r\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1072,10 +1521,14 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"ListOrders\x12#.seckill.order.v1.ListOrdersRequest\x1a$.seckill.order.v1.ListOrdersResponse\x12Q\n" +
 	"\bPayOrder\x12!.seckill.order.v1.PayOrderRequest\x1a\".seckill.order.v1.PayOrderResponse\x12Z\n" +
-	"\vRedeemOrder\x12$.seckill.order.v1.RedeemOrderRequest\x1a%.seckill.order.v1.RedeemOrderResponse\x12Z\n" +
+	"\vExtendOrder\x12$.seckill.order.v1.ExtendOrderRequest\x1a%.seckill.order.v1.ExtendOrderResponse\x12Z\n" +
+	"\vRedeemOrder\x12$.seckill.order.v1.RedeemOrderRequest\x1a%.seckill.order.v1.RedeemOrderResponse\x12W\n" +
+	"\n" +
+	"UndoRedeem\x12#.seckill.order.v1.UndoRedeemRequest\x1a$.seckill.order.v1.UndoRedeemResponse\x12Z\n" +
 	"\vCancelOrder\x12$.seckill.order.v1.CancelOrderRequest\x1a%.seckill.order.v1.CancelOrderResponse\x12`\n" +
 	"\rRequestRefund\x12&.seckill.order.v1.RequestRefundRequest\x1a'.seckill.order.v1.RequestRefundResponse\x12`\n" +
-	"\rResolveRefund\x12&.seckill.order.v1.ResolveRefundRequest\x1a'.seckill.order.v1.ResolveRefundResponse\x12]\n" +
+	"\rResolveRefund\x12&.seckill.order.v1.ResolveRefundRequest\x1a'.seckill.order.v1.ResolveRefundResponse\x12Z\n" +
+	"\vRefundOrder\x12$.seckill.order.v1.RefundOrderRequest\x1a%.seckill.order.v1.RefundOrderResponse\x12]\n" +
 	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12f\n" +
 	"\x0fListOrderEvents\x12(.seckill.order.v1.ListOrderEventsRequest\x1a).seckill.order.v1.ListOrderEventsResponse\x12k\n" +
 	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
@@ -1096,7 +1549,7 @@ func file_seckill_order_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_order_v1_service_proto_rawDescData
 }
 
-var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*PlaceOrderRequest)(nil),        // 0: seckill.order.v1.PlaceOrderRequest
 	(*PlaceOrderResponse)(nil),       // 1: seckill.order.v1.PlaceOrderResponse
@@ -1106,85 +1559,103 @@ var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*ListOrdersResponse)(nil),       // 5: seckill.order.v1.ListOrdersResponse
 	(*PayOrderRequest)(nil),          // 6: seckill.order.v1.PayOrderRequest
 	(*PayOrderResponse)(nil),         // 7: seckill.order.v1.PayOrderResponse
-	(*RedeemOrderRequest)(nil),       // 8: seckill.order.v1.RedeemOrderRequest
-	(*RedeemOrderResponse)(nil),      // 9: seckill.order.v1.RedeemOrderResponse
-	(*CancelOrderRequest)(nil),       // 10: seckill.order.v1.CancelOrderRequest
-	(*CancelOrderResponse)(nil),      // 11: seckill.order.v1.CancelOrderResponse
-	(*RequestRefundRequest)(nil),     // 12: seckill.order.v1.RequestRefundRequest
-	(*RequestRefundResponse)(nil),    // 13: seckill.order.v1.RequestRefundResponse
-	(*ResolveRefundRequest)(nil),     // 14: seckill.order.v1.ResolveRefundRequest
-	(*ResolveRefundResponse)(nil),    // 15: seckill.order.v1.ResolveRefundResponse
-	(*AuditVoucherRequest)(nil),      // 16: seckill.order.v1.AuditVoucherRequest
-	(*AuditVoucherResponse)(nil),     // 17: seckill.order.v1.AuditVoucherResponse
-	(*Order)(nil),                    // 18: seckill.order.v1.Order
-	(OrderStatus)(0),                 // 19: seckill.order.v1.OrderStatus
-	(*timestamppb.Timestamp)(nil),    // 20: google.protobuf.Timestamp
-	(PayType)(0),                     // 21: seckill.order.v1.PayType
-	(RefundDecision)(0),              // 22: seckill.order.v1.RefundDecision
-	(*Audit)(nil),                    // 23: seckill.order.v1.Audit
-	(*ListOrderEventsRequest)(nil),   // 24: seckill.order.v1.ListOrderEventsRequest
-	(*WatchOrderEventsRequest)(nil),  // 25: seckill.order.v1.WatchOrderEventsRequest
-	(*GetSaleStatsRequest)(nil),      // 26: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),      // 27: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),     // 28: seckill.order.v1.ReplayWebhookRequest
-	(*CompleteUpgradeRequest)(nil),   // 29: seckill.order.v1.CompleteUpgradeRequest
-	(*ListOrderEventsResponse)(nil),  // 30: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil), // 31: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),     // 32: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),     // 33: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),    // 34: seckill.order.v1.ReplayWebhookResponse
-	(*CompleteUpgradeResponse)(nil),  // 35: seckill.order.v1.CompleteUpgradeResponse
+	(*ExtendOrderRequest)(nil),       // 8: seckill.order.v1.ExtendOrderRequest
+	(*ExtendOrderResponse)(nil),      // 9: seckill.order.v1.ExtendOrderResponse
+	(*RedeemOrderRequest)(nil),       // 10: seckill.order.v1.RedeemOrderRequest
+	(*RedeemOrderResponse)(nil),      // 11: seckill.order.v1.RedeemOrderResponse
+	(*UndoRedeemRequest)(nil),        // 12: seckill.order.v1.UndoRedeemRequest
+	(*UndoRedeemResponse)(nil),       // 13: seckill.order.v1.UndoRedeemResponse
+	(*CancelOrderRequest)(nil),       // 14: seckill.order.v1.CancelOrderRequest
+	(*CancelOrderResponse)(nil),      // 15: seckill.order.v1.CancelOrderResponse
+	(*RequestRefundRequest)(nil),     // 16: seckill.order.v1.RequestRefundRequest
+	(*RequestRefundResponse)(nil),    // 17: seckill.order.v1.RequestRefundResponse
+	(*ResolveRefundRequest)(nil),     // 18: seckill.order.v1.ResolveRefundRequest
+	(*ResolveRefundResponse)(nil),    // 19: seckill.order.v1.ResolveRefundResponse
+	(*RefundOrderRequest)(nil),       // 20: seckill.order.v1.RefundOrderRequest
+	(*RefundOrderResponse)(nil),      // 21: seckill.order.v1.RefundOrderResponse
+	(*AuditVoucherRequest)(nil),      // 22: seckill.order.v1.AuditVoucherRequest
+	(*AuditVoucherResponse)(nil),     // 23: seckill.order.v1.AuditVoucherResponse
+	(*Order)(nil),                    // 24: seckill.order.v1.Order
+	(*timestamppb.Timestamp)(nil),    // 25: google.protobuf.Timestamp
+	(OrderStatus)(0),                 // 26: seckill.order.v1.OrderStatus
+	(PayType)(0),                     // 27: seckill.order.v1.PayType
+	(RefundDecision)(0),              // 28: seckill.order.v1.RefundDecision
+	(*Audit)(nil),                    // 29: seckill.order.v1.Audit
+	(*ListOrderEventsRequest)(nil),   // 30: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),  // 31: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),      // 32: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),      // 33: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),     // 34: seckill.order.v1.ReplayWebhookRequest
+	(*CompleteUpgradeRequest)(nil),   // 35: seckill.order.v1.CompleteUpgradeRequest
+	(*ListOrderEventsResponse)(nil),  // 36: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil), // 37: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),     // 38: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),     // 39: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),    // 40: seckill.order.v1.ReplayWebhookResponse
+	(*CompleteUpgradeResponse)(nil),  // 41: seckill.order.v1.CompleteUpgradeResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
-	18, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
-	18, // 1: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
-	19, // 2: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
-	20, // 3: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
-	20, // 4: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
-	18, // 5: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
-	21, // 6: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
-	18, // 7: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
-	18, // 8: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
-	18, // 9: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
-	18, // 10: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
-	22, // 11: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
-	18, // 12: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
-	23, // 13: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
-	0,  // 14: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
-	2,  // 15: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
-	4,  // 16: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
-	6,  // 17: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
-	8,  // 18: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
-	10, // 19: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
-	12, // 20: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
-	14, // 21: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
-	16, // 22: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
-	24, // 23: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
-	25, // 24: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
-	26, // 25: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	27, // 26: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	28, // 27: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	29, // 28: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
-	1,  // 29: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 30: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 31: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 32: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 33: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	11, // 34: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	13, // 35: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	15, // 36: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	17, // 37: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	30, // 38: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	31, // 39: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	32, // 40: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	33, // 41: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	34, // 42: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	35, // 43: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
-	29, // [29:44] is the sub-list for method output_type
-	14, // [14:29] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	24, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
+	24, // 1: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
+	25, // 2: seckill.order.v1.GetOrderResponse.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	25, // 3: seckill.order.v1.GetOrderResponse.redeem_end_time:type_name -> google.protobuf.Timestamp
+	26, // 4: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
+	25, // 5: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
+	25, // 6: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
+	24, // 7: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
+	27, // 8: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
+	24, // 9: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
+	25, // 10: seckill.order.v1.ExtendOrderRequest.pay_deadline:type_name -> google.protobuf.Timestamp
+	24, // 11: seckill.order.v1.ExtendOrderResponse.order:type_name -> seckill.order.v1.Order
+	24, // 12: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
+	24, // 13: seckill.order.v1.UndoRedeemResponse.order:type_name -> seckill.order.v1.Order
+	24, // 14: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
+	24, // 15: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
+	28, // 16: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
+	24, // 17: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
+	24, // 18: seckill.order.v1.RefundOrderResponse.order:type_name -> seckill.order.v1.Order
+	29, // 19: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
+	0,  // 20: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
+	2,  // 21: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
+	4,  // 22: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
+	6,  // 23: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
+	8,  // 24: seckill.order.v1.OrderService.ExtendOrder:input_type -> seckill.order.v1.ExtendOrderRequest
+	10, // 25: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
+	12, // 26: seckill.order.v1.OrderService.UndoRedeem:input_type -> seckill.order.v1.UndoRedeemRequest
+	14, // 27: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
+	16, // 28: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
+	18, // 29: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
+	20, // 30: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
+	22, // 31: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
+	30, // 32: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	31, // 33: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	32, // 34: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	33, // 35: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	34, // 36: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	35, // 37: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
+	1,  // 38: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 39: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 40: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	7,  // 41: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 42: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 43: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 44: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 45: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 46: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 47: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 48: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	23, // 49: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	36, // 50: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	37, // 51: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	38, // 52: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	39, // 53: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	40, // 54: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	41, // 55: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
+	38, // [38:56] is the sub-list for method output_type
+	20, // [20:38] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_service_proto_init() }
@@ -1204,7 +1675,7 @@ func file_seckill_order_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_service_proto_rawDesc), len(file_seckill_order_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,10 +23,13 @@ const (
 	OrderService_GetOrder_FullMethodName         = "/seckill.order.v1.OrderService/GetOrder"
 	OrderService_ListOrders_FullMethodName       = "/seckill.order.v1.OrderService/ListOrders"
 	OrderService_PayOrder_FullMethodName         = "/seckill.order.v1.OrderService/PayOrder"
+	OrderService_ExtendOrder_FullMethodName      = "/seckill.order.v1.OrderService/ExtendOrder"
 	OrderService_RedeemOrder_FullMethodName      = "/seckill.order.v1.OrderService/RedeemOrder"
+	OrderService_UndoRedeem_FullMethodName       = "/seckill.order.v1.OrderService/UndoRedeem"
 	OrderService_CancelOrder_FullMethodName      = "/seckill.order.v1.OrderService/CancelOrder"
 	OrderService_RequestRefund_FullMethodName    = "/seckill.order.v1.OrderService/RequestRefund"
 	OrderService_ResolveRefund_FullMethodName    = "/seckill.order.v1.OrderService/ResolveRefund"
+	OrderService_RefundOrder_FullMethodName      = "/seckill.order.v1.OrderService/RefundOrder"
 	OrderService_AuditVoucher_FullMethodName     = "/seckill.order.v1.OrderService/AuditVoucher"
 	OrderService_ListOrderEvents_FullMethodName  = "/seckill.order.v1.OrderService/ListOrderEvents"
 	OrderService_WatchOrderEvents_FullMethodName = "/seckill.order.v1.OrderService/WatchOrderEvents"
@@ -46,20 +49,26 @@ const (
 type OrderServiceClient interface {
 	// Buys one unit. The order is committed in MySQL before the reply. Backend, buyer.
 	PlaceOrder(ctx context.Context, in *PlaceOrderRequest, opts ...grpc.CallOption) (*PlaceOrderResponse, error)
-	// Returns one order. Backend, viewer, owning buyer.
+	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
 	GetOrder(ctx context.Context, in *GetOrderRequest, opts ...grpc.CallOption) (*GetOrderResponse, error)
 	// Lists orders, newest first. Backend, viewer, buyer (their own).
 	ListOrders(ctx context.Context, in *ListOrdersRequest, opts ...grpc.CallOption) (*ListOrdersResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here. Backend.
 	PayOrder(ctx context.Context, in *PayOrderRequest, opts ...grpc.CallOption) (*PayOrderResponse, error)
-	// Uses up a paid order. Backend.
+	// Gives an unpaid order, or all of a voucher's, more time. Backend.
+	ExtendOrder(ctx context.Context, in *ExtendOrderRequest, opts ...grpc.CallOption) (*ExtendOrderResponse, error)
+	// Uses up a paid order. Backend; a till, by its shop's codes.
 	RedeemOrder(ctx context.Context, in *RedeemOrderRequest, opts ...grpc.CallOption) (*RedeemOrderResponse, error)
+	// Takes back a redemption, so that the order is PAID again. Admin.
+	UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error)
 	// Cancels an unpaid order and puts its unit back on sale. Backend, owning buyer.
 	CancelOrder(ctx context.Context, in *CancelOrderRequest, opts ...grpc.CallOption) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund. Backend, owning buyer.
 	RequestRefund(ctx context.Context, in *RequestRefundRequest, opts ...grpc.CallOption) (*RequestRefundResponse, error)
 	// Approves or denies one refund request. Backend.
 	ResolveRefund(ctx context.Context, in *ResolveRefundRequest, opts ...grpc.CallOption) (*ResolveRefundResponse, error)
+	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order. Backend.
+	RefundOrder(ctx context.Context, in *RefundOrderRequest, opts ...grpc.CallOption) (*RefundOrderResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
@@ -72,7 +81,7 @@ type OrderServiceClient interface {
 	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
 	// Ends an endpoint's pause, and sends again what it refused. Admin.
 	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
-	// Records that no replica of an older release is left, and counts their orders into the statistics.
+	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
 	// It reads every order, so give it a deadline of minutes. Admin.
 	CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error)
 }
@@ -125,10 +134,30 @@ func (c *orderServiceClient) PayOrder(ctx context.Context, in *PayOrderRequest, 
 	return out, nil
 }
 
+func (c *orderServiceClient) ExtendOrder(ctx context.Context, in *ExtendOrderRequest, opts ...grpc.CallOption) (*ExtendOrderResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExtendOrderResponse)
+	err := c.cc.Invoke(ctx, OrderService_ExtendOrder_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *orderServiceClient) RedeemOrder(ctx context.Context, in *RedeemOrderRequest, opts ...grpc.CallOption) (*RedeemOrderResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RedeemOrderResponse)
 	err := c.cc.Invoke(ctx, OrderService_RedeemOrder_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UndoRedeemResponse)
+	err := c.cc.Invoke(ctx, OrderService_UndoRedeem_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +188,16 @@ func (c *orderServiceClient) ResolveRefund(ctx context.Context, in *ResolveRefun
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ResolveRefundResponse)
 	err := c.cc.Invoke(ctx, OrderService_ResolveRefund_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) RefundOrder(ctx context.Context, in *RefundOrderRequest, opts ...grpc.CallOption) (*RefundOrderResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RefundOrderResponse)
+	err := c.cc.Invoke(ctx, OrderService_RefundOrder_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -254,20 +293,26 @@ func (c *orderServiceClient) CompleteUpgrade(ctx context.Context, in *CompleteUp
 type OrderServiceServer interface {
 	// Buys one unit. The order is committed in MySQL before the reply. Backend, buyer.
 	PlaceOrder(context.Context, *PlaceOrderRequest) (*PlaceOrderResponse, error)
-	// Returns one order. Backend, viewer, owning buyer.
+	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
 	GetOrder(context.Context, *GetOrderRequest) (*GetOrderResponse, error)
 	// Lists orders, newest first. Backend, viewer, buyer (their own).
 	ListOrders(context.Context, *ListOrdersRequest) (*ListOrdersResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here. Backend.
 	PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error)
-	// Uses up a paid order. Backend.
+	// Gives an unpaid order, or all of a voucher's, more time. Backend.
+	ExtendOrder(context.Context, *ExtendOrderRequest) (*ExtendOrderResponse, error)
+	// Uses up a paid order. Backend; a till, by its shop's codes.
 	RedeemOrder(context.Context, *RedeemOrderRequest) (*RedeemOrderResponse, error)
+	// Takes back a redemption, so that the order is PAID again. Admin.
+	UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error)
 	// Cancels an unpaid order and puts its unit back on sale. Backend, owning buyer.
 	CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund. Backend, owning buyer.
 	RequestRefund(context.Context, *RequestRefundRequest) (*RequestRefundResponse, error)
 	// Approves or denies one refund request. Backend.
 	ResolveRefund(context.Context, *ResolveRefundRequest) (*ResolveRefundResponse, error)
+	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order. Backend.
+	RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
@@ -280,7 +325,7 @@ type OrderServiceServer interface {
 	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
 	// Ends an endpoint's pause, and sends again what it refused. Admin.
 	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)
-	// Records that no replica of an older release is left, and counts their orders into the statistics.
+	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
 	// It reads every order, so give it a deadline of minutes. Admin.
 	CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error)
 	mustEmbedUnimplementedOrderServiceServer()
@@ -305,8 +350,14 @@ func (UnimplementedOrderServiceServer) ListOrders(context.Context, *ListOrdersRe
 func (UnimplementedOrderServiceServer) PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PayOrder not implemented")
 }
+func (UnimplementedOrderServiceServer) ExtendOrder(context.Context, *ExtendOrderRequest) (*ExtendOrderResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExtendOrder not implemented")
+}
 func (UnimplementedOrderServiceServer) RedeemOrder(context.Context, *RedeemOrderRequest) (*RedeemOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RedeemOrder not implemented")
+}
+func (UnimplementedOrderServiceServer) UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UndoRedeem not implemented")
 }
 func (UnimplementedOrderServiceServer) CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelOrder not implemented")
@@ -316,6 +367,9 @@ func (UnimplementedOrderServiceServer) RequestRefund(context.Context, *RequestRe
 }
 func (UnimplementedOrderServiceServer) ResolveRefund(context.Context, *ResolveRefundRequest) (*ResolveRefundResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResolveRefund not implemented")
+}
+func (UnimplementedOrderServiceServer) RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefundOrder not implemented")
 }
 func (UnimplementedOrderServiceServer) AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditVoucher not implemented")
@@ -431,6 +485,24 @@ func _OrderService_PayOrder_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OrderService_ExtendOrder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExtendOrderRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ExtendOrder(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ExtendOrder_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ExtendOrder(ctx, req.(*ExtendOrderRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _OrderService_RedeemOrder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RedeemOrderRequest)
 	if err := dec(in); err != nil {
@@ -445,6 +517,24 @@ func _OrderService_RedeemOrder_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(OrderServiceServer).RedeemOrder(ctx, req.(*RedeemOrderRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_UndoRedeem_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UndoRedeemRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).UndoRedeem(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_UndoRedeem_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).UndoRedeem(ctx, req.(*UndoRedeemRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -499,6 +589,24 @@ func _OrderService_ResolveRefund_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(OrderServiceServer).ResolveRefund(ctx, req.(*ResolveRefundRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_RefundOrder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefundOrderRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).RefundOrder(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_RefundOrder_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).RefundOrder(ctx, req.(*RefundOrderRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -646,8 +754,16 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _OrderService_PayOrder_Handler,
 		},
 		{
+			MethodName: "ExtendOrder",
+			Handler:    _OrderService_ExtendOrder_Handler,
+		},
+		{
 			MethodName: "RedeemOrder",
 			Handler:    _OrderService_RedeemOrder_Handler,
+		},
+		{
+			MethodName: "UndoRedeem",
+			Handler:    _OrderService_UndoRedeem_Handler,
 		},
 		{
 			MethodName: "CancelOrder",
@@ -660,6 +776,10 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResolveRefund",
 			Handler:    _OrderService_ResolveRefund_Handler,
+		},
+		{
+			MethodName: "RefundOrder",
+			Handler:    _OrderService_RefundOrder_Handler,
 		},
 		{
 			MethodName: "AuditVoucher",

@@ -258,9 +258,13 @@ type LedgerEntry struct {
 	// When the order expires unless paid.
 	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
 	// Whether the unit has gone back on sale.
-	Restored      bool `protobuf:"varint,10,opt,name=restored,proto3" json:"restored,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Restored bool `protobuf:"varint,10,opt,name=restored,proto3" json:"restored,omitempty"`
+	// The voucher's terms_version when it was sold.
+	TermsVersion int32 `protobuf:"varint,11,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	// The order is born paid.
+	PaymentNotNeeded bool `protobuf:"varint,12,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *LedgerEntry) Reset() {
@@ -359,6 +363,20 @@ func (x *LedgerEntry) GetPayDeadline() *timestamppb.Timestamp {
 func (x *LedgerEntry) GetRestored() bool {
 	if x != nil {
 		return x.Restored
+	}
+	return false
+}
+
+func (x *LedgerEntry) GetTermsVersion() int32 {
+	if x != nil {
+		return x.TermsVersion
+	}
+	return 0
+}
+
+func (x *LedgerEntry) GetPaymentNotNeeded() bool {
+	if x != nil {
+		return x.PaymentNotNeeded
 	}
 	return false
 }
@@ -534,7 +552,7 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"publicOnly\"\x86\x01\n" +
 	"\x0ePurchaseResult\x12=\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2#.seckill.voucher.v1.PurchaseOutcomeR\aoutcome\x125\n" +
-	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\"\xf6\x02\n" +
+	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\"\xc9\x03\n" +
 	"\vLedgerEntry\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12'\n" +
@@ -548,7 +566,9 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"createTime\x12=\n" +
 	"\fpay_deadline\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\x12\x1a\n" +
 	"\brestored\x18\n" +
-	" \x01(\bR\brestored\"\x7f\n" +
+	" \x01(\bR\brestored\x12#\n" +
+	"\rterms_version\x18\v \x01(\x05R\ftermsVersion\x12,\n" +
+	"\x12payment_not_needed\x18\f \x01(\bR\x10paymentNotNeeded\"\x7f\n" +
 	"\x0eLedgerPosition\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +

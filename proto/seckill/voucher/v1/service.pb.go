@@ -460,7 +460,8 @@ type UpdateVoucherRequest struct {
 	// The voucher's id and the new values.
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
 	// Required. Any of title, subtitle, rules, pay_value, actual_value, currency, external_ref,
-	// begin_time, end_time, per_user_limit, payment_window, paused and hidden.
+	// begin_time, end_time, per_user_limit, payment_window, paused, hidden, payment_not_needed,
+	// redeem_begin_time and redeem_end_time.
 	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1401,6 +1402,105 @@ func (x *SummarizeLedgerResponse) GetSettlementMissing() bool {
 	return false
 }
 
+type GetVoucherVersionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher to return.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// A version that it has, or had.
+	TermsVersion  int32 `protobuf:"varint,2,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetVoucherVersionRequest) Reset() {
+	*x = GetVoucherVersionRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetVoucherVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetVoucherVersionRequest) ProtoMessage() {}
+
+func (x *GetVoucherVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetVoucherVersionRequest.ProtoReflect.Descriptor instead.
+func (*GetVoucherVersionRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *GetVoucherVersionRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *GetVoucherVersionRequest) GetTermsVersion() int32 {
+	if x != nil {
+		return x.TermsVersion
+	}
+	return 0
+}
+
+type GetVoucherVersionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its other fields are as they stand now.
+	Voucher       *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetVoucherVersionResponse) Reset() {
+	*x = GetVoucherVersionResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetVoucherVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetVoucherVersionResponse) ProtoMessage() {}
+
+func (x *GetVoucherVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetVoucherVersionResponse.ProtoReflect.Descriptor instead.
+func (*GetVoucherVersionResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *GetVoucherVersionResponse) GetVoucher() *Voucher {
+	if x != nil {
+		return x.Voucher
+	}
+	return nil
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
@@ -1498,8 +1598,13 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"entryCount\x12%\n" +
 	"\x0erestored_count\x18\x05 \x01(\x03R\rrestoredCount\x12E\n" +
 	"\vadjustments\x18\x06 \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12-\n" +
-	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing2\xd2\n" +
+	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing\"^\n" +
+	"\x18GetVoucherVersionRequest\x12\x1d\n" +
 	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12#\n" +
+	"\rterms_version\x18\x02 \x01(\x05R\ftermsVersion\"R\n" +
+	"\x19GetVoucherVersionResponse\x125\n" +
+	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher2\xc4\v\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -1514,7 +1619,8 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x14ListUnsettledLedgers\x12/.seckill.voucher.v1.ListUnsettledLedgersRequest\x1a0.seckill.voucher.v1.ListUnsettledLedgersResponse\x12p\n" +
 	"\x11ListLedgerEntries\x12,.seckill.voucher.v1.ListLedgerEntriesRequest\x1a-.seckill.voucher.v1.ListLedgerEntriesResponse\x12d\n" +
 	"\rSettleLedgers\x12(.seckill.voucher.v1.SettleLedgersRequest\x1a).seckill.voucher.v1.SettleLedgersResponse\x12j\n" +
-	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12p\n" +
+	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_service_proto_rawDescOnce sync.Once
@@ -1528,7 +1634,7 @@ func file_seckill_voucher_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_service_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*CreateVoucherRequest)(nil),         // 0: seckill.voucher.v1.CreateVoucherRequest
 	(*CreateVoucherResponse)(nil),        // 1: seckill.voucher.v1.CreateVoucherResponse
@@ -1556,73 +1662,78 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*SettleLedgersResponse)(nil),        // 23: seckill.voucher.v1.SettleLedgersResponse
 	(*SummarizeLedgerRequest)(nil),       // 24: seckill.voucher.v1.SummarizeLedgerRequest
 	(*SummarizeLedgerResponse)(nil),      // 25: seckill.voucher.v1.SummarizeLedgerResponse
-	(*Voucher)(nil),                      // 26: seckill.voucher.v1.Voucher
-	(*timestamppb.Timestamp)(nil),        // 27: google.protobuf.Timestamp
-	(VoucherState)(0),                    // 28: seckill.voucher.v1.VoucherState
-	(*fieldmaskpb.FieldMask)(nil),        // 29: google.protobuf.FieldMask
-	(*Purchase)(nil),                     // 30: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),               // 31: seckill.voucher.v1.PurchaseResult
-	(*SaleSnapshot)(nil),                 // 32: seckill.voucher.v1.SaleSnapshot
-	(*LedgerPosition)(nil),               // 33: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 34: seckill.voucher.v1.LedgerEntry
-	(*StockAdjustment)(nil),              // 35: seckill.voucher.v1.StockAdjustment
+	(*GetVoucherVersionRequest)(nil),     // 26: seckill.voucher.v1.GetVoucherVersionRequest
+	(*GetVoucherVersionResponse)(nil),    // 27: seckill.voucher.v1.GetVoucherVersionResponse
+	(*Voucher)(nil),                      // 28: seckill.voucher.v1.Voucher
+	(*timestamppb.Timestamp)(nil),        // 29: google.protobuf.Timestamp
+	(VoucherState)(0),                    // 30: seckill.voucher.v1.VoucherState
+	(*fieldmaskpb.FieldMask)(nil),        // 31: google.protobuf.FieldMask
+	(*Purchase)(nil),                     // 32: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),               // 33: seckill.voucher.v1.PurchaseResult
+	(*SaleSnapshot)(nil),                 // 34: seckill.voucher.v1.SaleSnapshot
+	(*LedgerPosition)(nil),               // 35: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 36: seckill.voucher.v1.LedgerEntry
+	(*StockAdjustment)(nil),              // 37: seckill.voucher.v1.StockAdjustment
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
-	26, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	26, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	26, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	27, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	28, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
-	26, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	27, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
-	26, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	27, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	26, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	29, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
-	26, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	26, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	30, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
-	31, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
-	32, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	27, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	33, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	34, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	27, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	33, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	26, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	33, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	35, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	0,  // 24: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
-	2,  // 25: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
-	4,  // 26: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
-	6,  // 27: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
-	8,  // 28: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
-	10, // 29: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
-	12, // 30: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
-	14, // 31: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
-	16, // 32: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
-	18, // 33: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
-	20, // 34: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
-	22, // 35: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
-	24, // 36: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
-	1,  // 37: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 38: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 39: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 40: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 41: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 42: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 43: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	15, // 44: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	17, // 45: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	19, // 46: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	21, // 47: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	23, // 48: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	25, // 49: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	37, // [37:50] is the sub-list for method output_type
-	24, // [24:37] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	28, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	28, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	28, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	29, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	30, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
+	28, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	29, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
+	28, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	29, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	28, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	31, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
+	28, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	28, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	32, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
+	33, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
+	34, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	29, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	35, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	36, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	29, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	35, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	28, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	35, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	37, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	28, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	0,  // 25: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
+	2,  // 26: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
+	4,  // 27: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
+	6,  // 28: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
+	8,  // 29: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
+	10, // 30: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
+	12, // 31: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
+	14, // 32: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
+	16, // 33: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
+	18, // 34: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
+	20, // 35: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
+	22, // 36: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
+	24, // 37: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
+	26, // 38: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
+	1,  // 39: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 40: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 41: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 42: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 43: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 44: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	13, // 45: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	15, // 46: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	17, // 47: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	19, // 48: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	21, // 49: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	23, // 50: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	25, // 51: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	27, // 52: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
+	39, // [39:53] is the sub-list for method output_type
+	25, // [25:39] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_service_proto_init() }
@@ -1638,7 +1749,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_service_proto_rawDesc), len(file_seckill_voucher_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

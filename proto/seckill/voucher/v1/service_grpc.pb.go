@@ -32,6 +32,7 @@ const (
 	VoucherService_ListLedgerEntries_FullMethodName    = "/seckill.voucher.v1.VoucherService/ListLedgerEntries"
 	VoucherService_SettleLedgers_FullMethodName        = "/seckill.voucher.v1.VoucherService/SettleLedgers"
 	VoucherService_SummarizeLedger_FullMethodName      = "/seckill.voucher.v1.VoucherService/SummarizeLedger"
+	VoucherService_GetVoucherVersion_FullMethodName    = "/seckill.voucher.v1.VoucherService/GetVoucherVersion"
 )
 
 // VoucherServiceClient is the client API for VoucherService service.
@@ -68,6 +69,8 @@ type VoucherServiceClient interface {
 	SettleLedgers(ctx context.Context, in *SettleLedgersRequest, opts ...grpc.CallOption) (*SettleLedgersResponse, error)
 	// Returns a voucher's stock and its ledger's totals, as of one instant. Internal.
 	SummarizeLedger(ctx context.Context, in *SummarizeLedgerRequest, opts ...grpc.CallOption) (*SummarizeLedgerResponse, error)
+	// Returns a voucher with the title, actual_value and rules of one terms_version. Internal.
+	GetVoucherVersion(ctx context.Context, in *GetVoucherVersionRequest, opts ...grpc.CallOption) (*GetVoucherVersionResponse, error)
 }
 
 type voucherServiceClient struct {
@@ -217,6 +220,16 @@ func (c *voucherServiceClient) SummarizeLedger(ctx context.Context, in *Summariz
 	return out, nil
 }
 
+func (c *voucherServiceClient) GetVoucherVersion(ctx context.Context, in *GetVoucherVersionRequest, opts ...grpc.CallOption) (*GetVoucherVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetVoucherVersionResponse)
+	err := c.cc.Invoke(ctx, VoucherService_GetVoucherVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // VoucherServiceServer is the server API for VoucherService service.
 // All implementations must embed UnimplementedVoucherServiceServer
 // for forward compatibility.
@@ -251,6 +264,8 @@ type VoucherServiceServer interface {
 	SettleLedgers(context.Context, *SettleLedgersRequest) (*SettleLedgersResponse, error)
 	// Returns a voucher's stock and its ledger's totals, as of one instant. Internal.
 	SummarizeLedger(context.Context, *SummarizeLedgerRequest) (*SummarizeLedgerResponse, error)
+	// Returns a voucher with the title, actual_value and rules of one terms_version. Internal.
+	GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error)
 	mustEmbedUnimplementedVoucherServiceServer()
 }
 
@@ -299,6 +314,9 @@ func (UnimplementedVoucherServiceServer) SettleLedgers(context.Context, *SettleL
 }
 func (UnimplementedVoucherServiceServer) SummarizeLedger(context.Context, *SummarizeLedgerRequest) (*SummarizeLedgerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SummarizeLedger not implemented")
+}
+func (UnimplementedVoucherServiceServer) GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetVoucherVersion not implemented")
 }
 func (UnimplementedVoucherServiceServer) mustEmbedUnimplementedVoucherServiceServer() {}
 func (UnimplementedVoucherServiceServer) testEmbeddedByValue()                        {}
@@ -548,6 +566,24 @@ func _VoucherService_SummarizeLedger_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_GetVoucherVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetVoucherVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).GetVoucherVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_GetVoucherVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).GetVoucherVersion(ctx, req.(*GetVoucherVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // VoucherService_ServiceDesc is the grpc.ServiceDesc for VoucherService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -602,6 +638,10 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SummarizeLedger",
 			Handler:    _VoucherService_SummarizeLedger_Handler,
+		},
+		{
+			MethodName: "GetVoucherVersion",
+			Handler:    _VoucherService_GetVoucherVersion_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -126,7 +126,15 @@ type Voucher struct {
 	// Buyers' own tokens can neither see nor buy a hidden voucher.
 	Hidden bool `protobuf:"varint,17,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	// Derived from the other fields and the server's time. Output only.
-	State         VoucherState `protobuf:"varint,18,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
+	State VoucherState `protobuf:"varint,18,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
+	// Orders are born PAID, with their code, and never expire. Fixed once the sale has begun.
+	PaymentNotNeeded bool `protobuf:"varint,19,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
+	// Optional. When it can first be redeemed. Once a unit is sold this can only move earlier, or be cleared.
+	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
+	// Optional. When redeeming ends, exclusive. Once a unit is sold this can only move later, or be cleared.
+	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
+	// Rises with each change of title, actual_value or rules. Output only.
+	TermsVersion  int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +295,34 @@ func (x *Voucher) GetState() VoucherState {
 	return VoucherState_VOUCHER_STATE_UNSPECIFIED
 }
 
+func (x *Voucher) GetPaymentNotNeeded() bool {
+	if x != nil {
+		return x.PaymentNotNeeded
+	}
+	return false
+}
+
+func (x *Voucher) GetRedeemBeginTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemBeginTime
+	}
+	return nil
+}
+
+func (x *Voucher) GetRedeemEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemEndTime
+	}
+	return nil
+}
+
+func (x *Voucher) GetTermsVersion() int32 {
+	if x != nil {
+		return x.TermsVersion
+	}
+	return 0
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -355,7 +391,7 @@ var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x05\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\x06\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x14\n" +
@@ -377,7 +413,11 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\x0epayment_window\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\rpaymentWindow\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x16\n" +
 	"\x06hidden\x18\x11 \x01(\bR\x06hidden\x126\n" +
-	"\x05state\x18\x12 \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\"\x83\x01\n" +
+	"\x05state\x18\x12 \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\x12,\n" +
+	"\x12payment_not_needed\x18\x13 \x01(\bR\x10paymentNotNeeded\x12F\n" +
+	"\x11redeem_begin_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
+	"\x0fredeem_end_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\x12#\n" +
+	"\rterms_version\x18\x16 \x01(\x05R\ftermsVersion\"\x83\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +
@@ -418,12 +458,14 @@ var file_seckill_voucher_v1_voucher_proto_depIdxs = []int32{
 	3, // 1: seckill.voucher.v1.Voucher.end_time:type_name -> google.protobuf.Timestamp
 	4, // 2: seckill.voucher.v1.Voucher.payment_window:type_name -> google.protobuf.Duration
 	0, // 3: seckill.voucher.v1.Voucher.state:type_name -> seckill.voucher.v1.VoucherState
-	3, // 4: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	3, // 4: seckill.voucher.v1.Voucher.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	3, // 5: seckill.voucher.v1.Voucher.redeem_end_time:type_name -> google.protobuf.Timestamp
+	3, // 6: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_voucher_proto_init() }

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/reason"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+)
+
+const maxExtension = 365 * 24 * time.Hour
+
+var currencyCode = regexp.MustCompile(`^([A-Z]{3})?$`)
+
+// PayOrder records a payment.
+func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest) (*orderv1.PayOrderResponse, error) {
+	payment := order.Payment{
+		Type: order.PayType(request.GetPayType()), Ref: request.GetPaymentRef(), Amount: request.Amount,
+		Currency: strings.ToUpper(strings.TrimSpace(request.GetCurrency())), UserID: request.GetUserId(), Reacquire: request.GetReacquire(),
+	}
+	if err := cmp.Or(
+		check.ID("order_id", request.GetOrderId()),
+		wire.RequireEnum("pay_type", request.GetPayType()),
+		check.Key("payment_ref", payment.Ref),
+		check.Range("amount", request.GetAmount(), 0, math.MaxInt64),
+		check.OptionalKey("user_id", payment.UserID),
+	); err != nil {
+		return nil, err
+	}
+	if !currencyCode.MatchString(payment.Currency) {
+		return nil, reason.Invalid("currency", "must be three letters, such as USD")
+	}
+	o, err := s.Cashier.Pay(ctx, request.GetOrderId(), actor(ctx), payment)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := s.show(ctx, o)
+	return &orderv1.PayOrderResponse{Order: shown}, err
+}
+
+// ExtendOrder moves the deadline of one order, or of a voucher's.
+func (s *Server) ExtendOrder(ctx context.Context, request *orderv1.ExtendOrderRequest) (*orderv1.ExtendOrderResponse, error) {
+	if err := wire.CheckTime("pay_deadline", request.GetPayDeadline()); err != nil {
+		return nil, err
+	}
+	switch deadline := wire.Time(request.GetPayDeadline()); {
+	case deadline.IsZero():
+		return nil, reason.Invalid("pay_deadline", "is required")
+	case time.Until(deadline) > maxExtension:
+		return nil, reason.Invalid("pay_deadline", "must be at most 365 days from now")
+	case (request.GetOrderId() == 0) == (request.GetVoucherId() == 0):
+		return nil, reason.Invalid("order_id", "or voucher_id is required, and not both")
+	case request.GetOrderId() != 0:
+		o, err := s.change(ctx, request.GetOrderId(), order.Extend(deadline))
+		return &orderv1.ExtendOrderResponse{Order: o}, err
+	default:
+		count, err := s.extendAll(ctx, request.GetVoucherId(), deadline)
+		return &orderv1.ExtendOrderResponse{ExtendedCount: count}, err
+	}
+}
+
+func (s *Server) extendAll(ctx context.Context, voucherID int64, deadline time.Time) (int64, error) {
+	if time.Until(deadline) <= 0 {
+		return 0, reason.Invalid("pay_deadline", "has passed")
+	}
+	if err := cmp.Or(check.ID("voucher_id", voucherID), s.requireVoucher(ctx, voucherID)); err != nil {
+		return 0, err
+	}
+	return s.Orders.ExtendAll(ctx, voucherID, actor(ctx), deadline)
+}
+
+// requireVoucher asks voucher-svc only about one that has no order.
+func (s *Server) requireVoucher(ctx context.Context, id int64) error {
+	if last, err := s.Orders.LastSequence(ctx, id); err != nil || last > 0 {
+		return err
+	}
+	found, err := s.Ledgers.Positions(ctx, []int64{id})
+	if err == nil && len(found) == 0 {
+		return order.ErrNoVoucher
+	}
+	return err
+}

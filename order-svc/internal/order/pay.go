@@ -1,0 +1,177 @@
+package order
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+const (
+	// maxRefusedPayments is how many one order records. One that has so many can no longer be replaced.
+	maxRefusedPayments = 50
+	// ReplacementPrefix and an order's id are the request id of its replacement. So it has at most one.
+	ReplacementPrefix = "seckill:replaces:"
+)
+
+// What Pay says when the outcome is another order's to decide.
+var (
+	ErrLate        = errors.New("the order has expired, and may be replaced")
+	ErrReplaced    = errors.New("the order's replacement takes its payments")
+	ErrReplacement = errors.New("the order that this one replaces may have refused the payment")
+)
+
+// Payment is one that the shop has confirmed.
+type Payment struct {
+	Type PayType
+	Ref  string
+	// These three are checked if given.
+	Amount           *int64
+	Currency, UserID string
+	Reacquire        bool
+}
+
+// RefusedPayment is one that the shop was told to refund. Its JSON is stored.
+type RefusedPayment struct {
+	Ref    string        `json:"ref"`
+	Type   PayType       `json:"type"`
+	Amount *int64        `json:"amount,omitzero"`
+	Reason reason.Reason `json:"reason"`
+	// Cause is why buying again was refused.
+	Cause reason.Reason `json:"cause,omitzero"`
+}
+
+// IsFinal reports whether a refusal tells the shop to refund its payment.
+func IsFinal(refusal error) bool {
+	return slices.Contains([]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.AlreadyPaid}, reason.Of(refusal))
+}
+
+// Replaces returns the id of the expired order that this one was bought in place of, or 0.
+func (e Entry) Replaces() int64 {
+	digits, isReplacement := strings.CutPrefix(e.RequestID, ReplacementPrefix)
+	if !isReplacement {
+		return 0
+	}
+	id, _ := strconv.ParseInt(digits, 10, 64)
+	return id
+}
+
+// Replacement returns the purchase of the order's replacement.
+func (e Entry) Replacement() Request {
+	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), DistrustSnapshot: true}
+}
+
+// Pay records a payment. It records no refusal: [Refuse] does.
+func Pay(p Payment) Step {
+	return func(o *Order, now time.Time) error {
+		if o.Status == Unpaid && o.Replaces() != 0 {
+			return cmp.Or(o.checkPayment(p), ErrReplacement)
+		}
+		return PayReplacement(p)(o, now)
+	}
+}
+
+// PayReplacement is Pay for a payment that the replaced order has not refused, and never will.
+func PayReplacement(p Payment) Step {
+	return func(o *Order, now time.Time) error {
+		if err := o.checkPayment(p); err != nil || o.PaymentRef == p.Ref {
+			return err
+		}
+		o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = p.Type, p.Ref, NewRedeemCode(), now
+		o.become(Paid, now)
+		return nil
+	}
+}
+
+// Refuse records a final refusal, once, and returns it. It competes with [Replace] for the order's row.
+func Refuse(p Payment, cause reason.Reason) Step {
+	p.Reacquire = false
+	return func(o *Order, now time.Time) error {
+		refusal := o.checkPayment(p)
+		if !IsFinal(refusal) || o.recordedRefusal(p) != nil || len(o.RefusedPayments) >= maxRefusedPayments {
+			return refusal
+		}
+		o.RefusedPayments = append(o.RefusedPayments, RefusedPayment{p.Ref, p.Type, p.Amount, reason.Of(refusal), cause})
+		o.noteEvent(now)
+		return o.recordedRefusal(p)
+	}
+}
+
+// Replace hands an expired order's payments to its replacement, unless it has refused this one. It refuses none afterwards.
+func Replace(replacement Entry, p Payment) Step {
+	p.Reacquire = true
+	return func(o *Order, now time.Time) error {
+		if o.Buyer != replacement.Buyer { // an older release let a buyer choose such a request id
+			return NotFound(replacement.OrderID)
+		}
+		switch err := o.checkPayment(p); {
+		case errors.Is(err, ErrLate):
+			o.ReplacementID = replacement.OrderID
+			o.noteEvent(now)
+		case !errors.Is(err, ErrReplaced):
+			return err
+		}
+		return nil
+	}
+}
+
+// checkPayment returns nil if the payment can pay the order, or has.
+func (o *Order) checkPayment(p Payment) error {
+	switch refusal := o.recordedRefusal(p); {
+	case p.UserID != "" && p.UserID != o.UserID:
+		return reason.WrongUser.Errorf("order %d does not belong to user %q", o.OrderID, p.UserID)
+	case refusal != nil:
+		return refusal
+	case o.PaymentRef == p.Ref, o.Status == Unpaid:
+		return o.checkAmount(p)
+	case o.ReplacementID != 0:
+		return ErrReplaced
+	case p.Reacquire && o.CancelReason == Expired && o.Replaces() == 0 && len(o.RefusedPayments) < maxRefusedPayments:
+		return cmp.Or(o.checkAmount(p), ErrLate)
+	}
+	return o.finalRefusal()
+}
+
+func (o *Order) checkAmount(p Payment) error {
+	advice := ""
+	if o.PaymentRef == p.Ref {
+		advice = "; this payment has paid it"
+	}
+	switch {
+	case p.Amount != nil && *p.Amount != o.PayValue:
+		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d%s", *p.Amount, o.OrderID, o.PayValue, advice)
+	case p.Currency != "" && p.Currency != o.Currency:
+		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s%s", p.Currency, o.OrderID, cmp.Or(o.Currency, "no named currency"), advice)
+	}
+	return nil
+}
+
+func (o *Order) recordedRefusal(p Payment) error {
+	i := slices.IndexFunc(o.RefusedPayments, func(r RefusedPayment) bool { return r.Ref == p.Ref })
+	if i < 0 {
+		return nil
+	}
+	refusal := o.finalRefusal()
+	if cause := string(o.RefusedPayments[i].Cause); cause != "" {
+		refusal.Message += ", since buying again got " + cause
+		refusal.Metadata = map[string]string{"cause": cause}
+	}
+	return refusal
+}
+
+// finalRefusal never changes once the order has left UNPAID.
+func (o *Order) finalRefusal() *reason.Error {
+	switch {
+	case o.PaymentNotNeeded:
+		return reason.AlreadyPaid.Errorf("order %d needs no payment; refund this one", o.OrderID)
+	case o.PaymentRef != "":
+		return reason.AlreadyPaid.Errorf("order %d was paid by another payment; refund this one", o.OrderID)
+	case o.CancelReason == Expired:
+		return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.Deadline.Format(time.RFC3339))
+	}
+	return reason.OrderCancelled.Errorf("order %d was cancelled; refund this payment", o.OrderID)
+}

@@ -1,0 +1,150 @@
+// Package terms keeps a copy of what each order was sold as, so that a till needs no voucher-svc.
+package terms
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/pkg/reason"
+)
+
+const (
+	cachedTerms = 4096 // each takes up to 17 KiB
+	keepTimeout = 3 * time.Second
+	// patience is how long a call waits for voucher-svc, if it can do without.
+	patience = 500 * time.Millisecond
+)
+
+// Source is voucher-svc.
+type Source interface {
+	Terms(ctx context.Context, key order.TermsKey) (order.Terms, error)
+}
+
+// Found holds terms by their key.
+type Found map[order.TermsKey]*order.Terms
+
+// Book has the terms of every order.
+type Book struct {
+	pools  mysqldb.Pools
+	source Source
+	cache  *lru.Cache[order.TermsKey, *order.Terms]
+}
+
+// New returns a Book.
+func New(pools mysqldb.Pools, source Source) *Book {
+	cache, _ := lru.New[order.TermsKey, *order.Terms](cachedTerms) // fails only for a size below 1
+	return &Book{pools, source, cache}
+}
+
+// Keep implements order.TermsKeeper. The units are taken, so it is too late for any refusal.
+func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
+	_, missing, err := b.lookUp(ctx, entries)
+	if err == nil {
+		err = b.fetch(ctx, keepTimeout, missing, Found{})
+	}
+	if err != nil && reason.Of(err) != reason.Unavailable && reason.Of(err) != reason.Internal {
+		return reason.Outage("the voucher's terms", err)
+	}
+	return err
+}
+
+// Of returns the entries' terms. It does without those of an older release's orders while voucher-svc is down.
+func (b *Book) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
+	found, missing, err := b.lookUp(ctx, entries)
+	if err == nil {
+		_ = b.fetch(ctx, patience, missing, found)
+	}
+	return found, err
+}
+
+// LatestWindow asks voucher-svc, and falls back on what any replica last heard from it.
+func (b *Book) LatestWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
+	found := Found{}
+	if b.fetch(ctx, patience, []order.TermsKey{key}, found) != nil {
+		if err := b.load(ctx, []order.TermsKey{key}, found); err != nil || found[key] == nil {
+			return order.Window{}, reason.Outage("the voucher's terms", err)
+		}
+	}
+	return found[key].Window, nil
+}
+
+// FillIn stores the terms of the orders that an older release sold: their voucher's first version.
+func (b *Book) FillIn(ctx context.Context) error {
+	for voucherID := int64(0); ; {
+		var err error
+		if voucherID, err = store.NextVoucher(ctx, b.pools.Scans, voucherID); err != nil || voucherID == 0 {
+			return err
+		}
+		if err := b.fillIn(ctx, order.Entry{Buyer: order.Buyer{VoucherID: voucherID}}); err != nil {
+			return err
+		}
+	}
+}
+
+// fillIn skips a voucher that has been lost, which is the audit's to report.
+func (b *Book) fillIn(ctx context.Context, sold order.Entry) error {
+	if err := b.Keep(ctx, []order.Entry{sold}); !errors.Is(err, order.ErrNoVoucher) {
+		return err
+	}
+	return nil
+}
+
+func (b *Book) lookUp(ctx context.Context, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
+	found = Found{}
+	for _, e := range entries {
+		if _, seen := found[e.TermsKey()]; !seen {
+			found[e.TermsKey()], _ = b.cache.Get(e.TermsKey())
+		}
+	}
+	if missing = found.missing(); len(missing) > 0 {
+		err = b.load(ctx, missing, found)
+	}
+	return found, found.missing(), err
+}
+
+func (f Found) missing() (keys []order.TermsKey) {
+	for key, terms := range f {
+		if terms == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (b *Book) load(ctx context.Context, keys []order.TermsKey, into Found) error {
+	stored, err := selectTerms(ctx, b.pools.Sale, keys)
+	for _, terms := range stored {
+		b.remember(terms, into)
+	}
+	return err
+}
+
+func (b *Book) fetch(ctx context.Context, timeout time.Duration, keys []order.TermsKey, into Found) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for _, key := range keys {
+		terms, err := b.source.Terms(ctx, key)
+		if err == nil {
+			err = saveTerms(ctx, b.pools.Sale, terms)
+		}
+		if err != nil {
+			return err
+		}
+		b.remember(terms, into)
+	}
+	return nil
+}
+
+func (b *Book) remember(terms order.Terms, into Found) {
+	into[terms.TermsKey] = &terms
+	b.cache.Add(terms.TermsKey, &terms)
+}

@@ -1,0 +1,30 @@
+package vouchers
+
+import (
+	"context"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// Terms implements terms.Source.
+func (c *Client) Terms(ctx context.Context, key order.TermsKey) (order.Terms, error) {
+	version, err := c.rpc.GetVoucherVersion(ctx, &voucherv1.GetVoucherVersionRequest{VoucherId: key.VoucherID, TermsVersion: key.Version})
+	v := version.GetVoucher()
+	if status.Code(err) == codes.Unimplemented && key.Version == 0 { // an older release, which knows no other version
+		var current *voucherv1.GetVoucherResponse
+		current, err = c.rpc.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: key.VoucherID})
+		v = current.GetVoucher()
+	}
+	if status.Code(err) == codes.NotFound {
+		return order.Terms{}, order.ErrNoVoucher
+	}
+	return order.Terms{
+		TermsKey: key, ShopID: v.GetShopId(), Title: v.GetTitle(), Rules: v.GetRules(), ActualValue: v.GetActualValue(),
+		Window: order.Window{Begin: wire.Time(v.GetRedeemBeginTime()), End: wire.Time(v.GetRedeemEndTime())},
+	}, outage(err)
+}

@@ -1,0 +1,82 @@
+package order
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// idOrCode names an order in either way.
+type idOrCode struct {
+	Order input.ID `arg:"" optional:"" help:"The order's id, unless a flag names it."`
+	Code  string   `aliases:"redeem-code" placeholder:"CODE" help:"The order's redeem code. Case, spaces and punctuation do not matter."`
+}
+
+type get struct {
+	idOrCode
+	Ref string `aliases:"payment-ref" placeholder:"TEXT" help:"The payment that paid it."`
+}
+
+func (c *get) Run(ctx context.Context, orders service, out output.Printer) error {
+	if *c == (get{}) {
+		return errors.New("give the order's id, its --code or its payment's --ref")
+	}
+	reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, PaymentRef: c.Ref})
+	if err != nil {
+		return err
+	}
+	table := describe(reply.GetOrder())
+	table.Field("Valid from", output.Time(reply.GetRedeemBeginTime()))
+	table.Field("Valid until", output.Time(reply.GetRedeemEndTime()))
+	return out.Print(reply.GetOrder(), table.String())
+}
+
+type redeem struct {
+	idOrCode
+	Shop    input.ID `placeholder:"ID" help:"Refuse another shop's order."`
+	Voucher input.ID `placeholder:"ID" help:"Refuse an order of another voucher."`
+	target.Request
+}
+
+func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) error {
+	if c.idOrCode == (idOrCode{}) {
+		return errors.New("give the order's id, or its --code")
+	}
+	reply, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
+		OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID(), ShopId: int64(c.Shop), VoucherId: int64(c.Voucher),
+	})
+	if err != nil {
+		return c.Advise(err)
+	}
+	if reply.GetRepeated() {
+		output.Warn("this request had redeemed the order already; hand out nothing twice")
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type undoRedeem struct {
+	subject
+	RequestID string `placeholder:"ID" help:"The redemption to undo. By default, the order's present one."`
+}
+
+func (c *undoRedeem) Run(ctx context.Context, orders service, out output.Printer) error {
+	if c.RequestID == "" {
+		current, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order)})
+		if err != nil {
+			return err
+		}
+		if c.RequestID = current.GetOrder().GetRedeemRequestId(); c.RequestID == "" {
+			return fmt.Errorf("order %d is %s, and has no redemption to undo", c.Order, output.Enum(current.GetOrder().GetStatus()))
+		}
+	}
+	reply, err := orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: int64(c.Order), RequestId: c.RequestID})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}

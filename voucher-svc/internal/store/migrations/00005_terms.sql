@@ -1,0 +1,33 @@
+-- +goose Up
+-- MySQL has no ADD COLUMN IF NOT EXISTS, and a migration must be harmless to repeat.
+SET @change = IF(
+  EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'vouchers' AND column_name = 'terms_version'),
+  'DO 0',
+  'ALTER TABLE vouchers
+    ADD COLUMN terms_version INT NOT NULL DEFAULT 0,
+    ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE,
+    ADD COLUMN redeem_begin_time DATETIME(6) NULL,
+    ADD COLUMN redeem_end_time DATETIME(6) NULL');
+PREPARE change_vouchers FROM @change;
+EXECUTE change_vouchers;
+DEALLOCATE PREPARE change_vouchers;
+
+SET @change = IF(
+  EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'ledger' AND column_name = 'terms_version'),
+  'DO 0',
+  'ALTER TABLE ledger
+    ADD COLUMN terms_version INT NOT NULL DEFAULT 0,
+    ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE');
+PREPARE change_ledger FROM @change;
+EXECUTE change_ledger;
+DEALLOCATE PREPARE change_ledger;
+
+-- The versions before a voucher's present one.
+CREATE TABLE IF NOT EXISTS past_terms (
+  voucher_id    BIGINT       NOT NULL,
+  terms_version INT          NOT NULL,
+  title         VARCHAR(255) NOT NULL,
+  rules         TEXT         NOT NULL,
+  actual_value  BIGINT       NOT NULL,
+  PRIMARY KEY (voucher_id, terms_version)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
