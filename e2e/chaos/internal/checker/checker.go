@@ -24,6 +24,8 @@ const (
 	RetryIsSafe    Promise = "5, a retry is safe"
 	TrueRefusal    Promise = "6, a refusal is true"
 	ChangesAreTold Promise = "7, every change is told"
+	OneOutcome     Promise = "a payment, a redemption and a refund each have one outcome"
+	ExtensionHolds Promise = "an extension holds"
 	PlainErrors    Promise = "errors show no internals"
 	AuditsConcur   Promise = "AuditVoucher agrees"
 	StatsConcur    Promise = "GetSaleStats agrees"
@@ -57,6 +59,8 @@ func Check(history []Call, state State) []Violation {
 		e.checkEntriesWereAskedFor(v)
 		e.checkAudit(v)
 	}
+	e.checkPayments(history, state.Told)
+	e.checkTill(history)
 	if state.Told != nil {
 		e.checkFeed(state.Told)
 		for _, v := range state.Vouchers {
@@ -68,6 +72,7 @@ func Check(history []Call, state State) []Violation {
 		e.checkDurable(call)
 		e.checkRetry(call)
 		e.checkRefusal(call)
+		e.checkExtension(call)
 		e.checkMessage(call)
 	}
 	return e.violations

@@ -110,6 +110,33 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"a reason out of place":       func(s *sale) { s.refuse("dee", "ALREADY_PAID", 0, 4000) },
 			"a refusal that took a unit":  func(s *sale) { s.calls[2].Outcome, s.calls[2].Order = SoldOut, 0 },
 		},
+		OneOutcome: {
+			"a refunded payment that paid": func(s *sale) {
+				s.Orders[2].PaymentRef = "p"
+				s.call(Call{Op: Pay, Request: "p", Order: 12, Outcome: OrderCancelled}, 4000)
+			},
+			"one payment for two orders": func(s *sale) { s.Orders[0].PaymentRef, s.Orders[2].PaymentRef = "p", "p" },
+			"a refusal that changed": func(s *sale) {
+				s.call(Call{Op: Pay, Request: "p", Order: 12, Outcome: OrderCancelled}, 4000)
+				s.call(Call{Op: Pay, Request: "p", Order: 12, Outcome: AlreadyPaid}, 5000)
+			},
+			"a lost redemption": func(s *sale) { s.call(Call{Op: Redeem, User: "ann", Request: "r", Order: 11, Outcome: OK}, 4000) },
+			"two refunds": func(s *sale) {
+				s.Orders[0].Status = Refunded
+				s.call(Call{Op: Refund, User: "ann", Request: "r", Order: 11, Outcome: OK}, 4000)
+				s.call(Call{Op: Refund, User: "ann", Request: "s", Order: 11, Outcome: OK}, 4000)
+			},
+		},
+		ExtensionHolds: {
+			"an order's": func(s *sale) {
+				s.Orders[1].Expired = true
+				s.call(Call{Op: Extend, User: "bob", Order: 12, Until: at(4000), Outcome: OK}, 2500)
+			},
+			"a voucher's": func(s *sale) {
+				s.Orders[1].Expired, s.Orders[1].Deadline = true, at(3000)
+				s.call(Call{Op: Extend, Until: at(4000), Outcome: OK}, 1500)
+			},
+		},
 		PlainErrors: {
 			"a driver's text": func(s *sale) { s.call(Call{Op: Get, Outcome: Unavailable, Message: "Error 1213: Deadlock"}, 0) },
 			"INTERNAL":        func(s *sale) { s.call(Call{Op: Get, Outcome: Internal, Message: "the server failed"}, 0) },

@@ -16,7 +16,11 @@ const (
 	Refunded
 )
 
-var mayFollow = map[Status][]Status{unplaced: {Unpaid}, Unpaid: {Paid, Cancelled}, Paid: {Redeemed, Refunding}, Refunding: {Paid, Refunded}}
+// mayFollow leaves out a refused payment, which changes no status. An extension leaves Unpaid, and a replacement Cancelled.
+var mayFollow = map[Status][]Status{
+	unplaced: {Unpaid, Paid}, Unpaid: {Unpaid, Paid, Cancelled}, Cancelled: {Cancelled},
+	Paid: {Redeemed, Refunding, Refunded}, Redeemed: {Paid, Refunded}, Refunding: {Paid, Refunded},
+}
 
 // Standing is what an event says of its order, and what the order's row says.
 type Standing struct {
@@ -24,6 +28,7 @@ type Standing struct {
 	User, PaymentRef string
 	Status           Status
 	Version          int32
+	RefusedRef       string // of the payment that this event refuses
 }
 
 // Total is the orders in one status.
@@ -43,7 +48,8 @@ func (e *evidence) checkFeed(told *Told) {
 	replayed := map[int64]Standing{}
 	for _, event := range told.Feed {
 		before := replayed[event.Order]
-		if event.Version != before.Version+1 || !slices.Contains(mayFollow[before.Status], event.Status) {
+		follows := slices.Contains(mayFollow[before.Status], event.Status) || event.RefusedRef != "" && event.Status == before.Status
+		if event.Version != before.Version+1 || !follows {
 			e.report(ChangesAreTold, nil, "the feed has %+v after %+v", event, before)
 		}
 		if replayed[event.Order] = event; e.orders[event.Order] == nil {
@@ -54,7 +60,7 @@ func (e *evidence) checkFeed(told *Told) {
 		}
 	}
 	for id, o := range e.orders {
-		if stored := (Standing{o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version}); replayed[id] != stored {
+		if stored := (Standing{o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version, replayed[id].RefusedRef}); replayed[id] != stored {
 			e.report(ChangesAreTold, nil, "the feed ends at %+v, but %+v is stored", replayed[id], stored)
 		}
 	}

@@ -13,10 +13,10 @@ func (s *sale) tell() {
 	for i := range s.Orders {
 		o := &s.Orders[i]
 		o.Status, o.Version, o.Price = Unpaid, 1, 5
-		s.told.Feed = append(s.told.Feed, Standing{1, o.ID, o.User, "", Unpaid, 1})
+		s.told.Feed = append(s.told.Feed, Standing{1, o.ID, o.User, "", Unpaid, 1, ""})
 	}
 	s.Orders[1].Status, s.Orders[1].Version = Cancelled, 2
-	s.told.Feed = append(s.told.Feed, Standing{1, 12, "bob", "", Cancelled, 2})
+	s.told.Feed = append(s.told.Feed, Standing{1, 12, "bob", "", Cancelled, 2, ""})
 	for _, event := range s.told.Feed {
 		s.told.Webhooks[event] = true
 	}
@@ -31,7 +31,7 @@ func TestEachDoctoredFeedIsCaught(t *testing.T) {
 			"a repeat":            func(t *Told) { t.Feed = append(t.Feed, t.Feed[3]) },
 			"two out of order":    func(t *Told) { slices.Reverse(t.Feed) },
 			"another's order":     func(t *Told) { t.Feed[0].User = "dee" },
-			"an order from air":   func(t *Told) { t.Feed = append(t.Feed, Standing{1, 99, "dee", "", Unpaid, 1}) },
+			"an order from air":   func(t *Told) { t.Feed = append(t.Feed, Standing{1, 99, "dee", "", Unpaid, 1, ""}) },
 			"one before a commit": func(t *Told) { t.Uncommitted = t.Feed[3:] },
 		},
 		WebhooksArrive: {

@@ -1,6 +1,9 @@
 package checker
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 type buyer struct {
 	voucher int64
@@ -79,6 +82,10 @@ func (e *evidence) addCall(call *Call) {
 	if call.Op == Place {
 		e.attempts[call.request()] = append(e.attempts[call.request()], call)
 		e.purchasesOf[call.User] = append(e.purchasesOf[call.User], call)
+	}
+	if call.Reacquire != 0 {
+		again := request{call.buyer(), fmt.Sprint("seckill:replaces:", call.Reacquire)}
+		e.attempts[again], e.purchasesOf[call.User] = append(e.attempts[again], call), append(e.purchasesOf[call.User], call)
 	}
 	o := e.orders[call.Order]
 	if o == nil || call.Outcome != OK && call.Outcome != AlreadyOrdered {

@@ -16,6 +16,10 @@ const (
 	Cancel        Op = "CancelOrder"
 	RequestRefund Op = "RequestRefund"
 	ApproveRefund Op = "ResolveRefund"
+	Extend        Op = "ExtendOrder" // of the whole voucher, if it names no order
+	Redeem        Op = "RedeemOrder"
+	UndoRedeem    Op = "UndoRedeem"
+	Refund        Op = "RefundOrder"
 	Create        Op = "CreateVoucher"
 	Adjust        Op = "AdjustStock"
 	Update        Op = "UpdateVoucher"
@@ -34,6 +38,9 @@ const (
 	AlreadyOrdered       Outcome = "ALREADY_ORDERED"
 	TooManyCancellations Outcome = "TOO_MANY_CANCELLATIONS"
 	InProgress           Outcome = "PURCHASE_IN_PROGRESS"
+	OrderExpired         Outcome = "ORDER_EXPIRED"
+	OrderCancelled       Outcome = "ORDER_CANCELLED"
+	AlreadyPaid          Outcome = "ALREADY_PAID"
 	Overloaded           Outcome = "OVERLOADED"
 	NotFound             Outcome = "NOT_FOUND"
 	Unavailable          Outcome = "UNAVAILABLE"
@@ -57,14 +64,16 @@ type Call struct {
 	Replica    int // counted from 0
 	Start, End time.Time
 
-	Voucher int64
-	User    string
-	Request string // the request_id, or a payment's reference
-	Order   int64  // the order asked about, returned, or named by ALREADY_ORDERED
+	Voucher   int64
+	User      string
+	Request   string    // the request_id, or a payment's reference
+	Order     int64     // the order asked about, returned, or named by ALREADY_ORDERED
+	Reacquire int64     // the order asked about, for a payment that may buy it again
+	Until     time.Time // an extension's deadline
 
 	Outcome Outcome
 	Message string // a service's own words for a failure; empty if the transport failed
-	Dead    bool   // the reply showed the order cancelled or refunded
+	Dead    bool   // the reply showed the order cancelled, or refunded unused
 }
 
 func (c *Call) String() string {

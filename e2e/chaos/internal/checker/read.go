@@ -85,8 +85,10 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		died    sql.NullTime
 	)
 	return each(ctx, w.orders, `SELECT voucher_id, id, user_id, request_id, create_time,
-		CASE status WHEN 4 THEN cancel_time WHEN 6 THEN refund_time END, status = 4, payment_ref, status IN (5, 6), status, pay_value FROM orders`,
-		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked, &o.Status, &o.Price}, func() {
+		CASE WHEN status = 4 THEN cancel_time WHEN status = 6 AND use_time IS NULL THEN refund_time END, status = 4, payment_ref,
+		status IN (5, 6), status, pay_value, pay_deadline, cancel_reason = 3, redeem_request_id FROM orders`,
+		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked, &o.Status, &o.Price,
+			&o.Deadline, &o.Expired, &o.Redemption}, func() {
 			o.Died = died.Time
 			owner(voucher).Orders = append(owner(voucher).Orders, o)
 		})

@@ -20,7 +20,8 @@ func (e *evidence) checkEntriesWereAskedFor(v *Voucher) {
 }
 
 func (c *Call) couldTakeAt(t time.Time) bool {
-	return !c.Start.After(t) && (c.Outcome.Open() || c.Outcome == OK && !c.End.Before(t))
+	// A refused payment may have bought a replacement, which it then does not pay.
+	return !c.Start.After(t) && (c.Outcome.Open() || c.Reacquire != 0 || c.Outcome == OK && !c.End.Before(t))
 }
 
 func (e *evidence) checkRefusal(call *Call) {

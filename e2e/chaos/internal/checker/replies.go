@@ -21,7 +21,7 @@ func (e *evidence) stored(call *Call) bool {
 	switch {
 	case v == nil:
 		return false
-	case call.Op == Create || call.Op == Update:
+	case call.Op == Create || call.Op == Update || call.Op == Extend && call.Order == 0:
 		return true
 	case call.Op == Adjust:
 		return slices.ContainsFunc(v.Adjustments, func(a Adjustment) bool { return a.Request == call.Request })
@@ -39,6 +39,10 @@ func (e *evidence) stored(call *Call) bool {
 		return o.RefundAsked
 	case ApproveRefund:
 		return !o.live() && !o.Cancelled
+	case Refund:
+		return o.Status == Refunded
+	case UndoRedeem:
+		return o.Redemption != call.Request
 	}
 	return true
 }

@@ -50,10 +50,13 @@ type Order struct {
 	ID            int64
 	User, Request string
 	Created       time.Time
-	Died          time.Time // zero while it lives
+	Died          time.Time // zero while it lives, and once it is consumed
 	Cancelled     bool
 	PaymentRef    string
 	RefundAsked   bool
+	Deadline      time.Time
+	Expired       bool
+	Redemption    string // its request id
 	Status        Status
 	Price         int64
 	Version       int32 // read only if somebody listened, since the last release has none
@@ -65,5 +68,5 @@ func (o *Order) live() bool { return o.Died.IsZero() }
 type Audit struct {
 	Consistent                                      bool
 	Total, Remaining, Entries, Restored, Live, Dead int64
-	InTransit                                       int64
+	Consumed, InTransit                             int64
 }

@@ -69,9 +69,9 @@ func (e *evidence) checkNoLostStock(v *Voucher) {
 	for _, a := range v.Adjustments {
 		total += a.Delta
 	}
-	if v.Remaining+found.Live != total || v.Total != total {
-		e.report(NoLostStock, nil, "voucher %d was given %d units and claims %d, but %d are on sale and %d in live orders",
-			v.ID, total, v.Total, v.Remaining, found.Live)
+	if v.Remaining+found.Live+found.Consumed != total || v.Total != total {
+		e.report(NoLostStock, nil, "voucher %d was given %d units and claims %d, but %d are on sale, %d in live orders and %d consumed",
+			v.ID, total, v.Total, v.Remaining, found.Live, found.Consumed)
 	}
 	for _, entry := range v.Ledger {
 		calls := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
@@ -101,10 +101,13 @@ func (v *Voucher) tally() Audit {
 		}
 	}
 	for _, o := range v.Orders {
-		if o.live() {
-			a.Live++
-		} else {
+		switch {
+		case !o.live():
 			a.Dead++
+		case o.Status == Refunded:
+			a.Consumed++
+		default:
+			a.Live++
 		}
 	}
 	return a

@@ -131,5 +131,6 @@ func standing(event *orderv1.OrderEvent) checker.Standing {
 	o := event.GetOrder()
 	return checker.Standing{
 		Voucher: o.GetVoucherId(), Order: o.GetId(), User: o.GetUserId(), PaymentRef: o.GetPaymentRef(), Status: checker.Status(o.GetStatus()), Version: o.GetVersion(),
+		RefusedRef: event.GetRefusedPayment().GetPaymentRef(),
 	}
 }

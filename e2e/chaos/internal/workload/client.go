@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
@@ -85,7 +86,7 @@ func Purchase(voucher int64, user string) checker.Call {
 // Then describes a further step for the order of an earlier call.
 func Then(earlier checker.Call, op checker.Op) checker.Call {
 	next := checker.Call{Op: op, Replica: earlier.Replica, Voucher: earlier.Voucher, User: earlier.User, Order: earlier.Order, Request: newID()}
-	if op == checker.ApproveRefund {
+	if op == checker.ApproveRefund || op == checker.UndoRedeem {
 		next.Request = earlier.Request
 	}
 	return next
@@ -98,7 +99,7 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 	return c.record(call, func(call *checker.Call) error {
 		reply, err := send(ctx, c.Orders[call.Replica], call)
 		o := reply.GetOrder()
-		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED || o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_REFUNDED
+		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED || o.GetRefundTime() != nil && o.GetUseTime() == nil
 		switch {
 		case err == nil:
 			call.Order = o.GetId()
@@ -116,7 +117,19 @@ func send(ctx context.Context, orders orderv1.OrderServiceClient, call *checker.
 	case checker.Get:
 		return orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: call.Order})
 	case checker.Pay:
-		return orders.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: call.Order, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: call.Request})
+		return orders.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: call.Order, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: call.Request, Reacquire: call.Reacquire != 0})
+	case checker.Extend:
+		request := &orderv1.ExtendOrderRequest{OrderId: call.Order, PayDeadline: timestamppb.New(call.Until)}
+		if call.Order == 0 {
+			request.VoucherId = call.Voucher
+		}
+		return orders.ExtendOrder(ctx, request)
+	case checker.Redeem:
+		return orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{OrderId: call.Order, RequestId: call.Request, VoucherId: call.Voucher})
+	case checker.UndoRedeem:
+		return orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: call.Order, RequestId: call.Request})
+	case checker.Refund:
+		return orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{OrderId: call.Order, RequestId: call.Request})
 	case checker.Cancel:
 		return orders.CancelOrder(ctx, &orderv1.CancelOrderRequest{OrderId: call.Order})
 	case checker.RequestRefund:
@@ -158,7 +171,7 @@ func (c *Client) Audit(ctx context.Context, voucher int64) (checker.Audit, error
 	a := reply.GetAudit()
 	return checker.Audit{
 		Consistent: a.GetConsistent(), Total: a.GetTotalStock(), Remaining: a.GetRemainingStock(),
-		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(), Dead: a.GetDeadOrders(),
+		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(), Dead: a.GetDeadOrders(), Consumed: a.GetConsumedOrders(),
 		InTransit: a.GetPendingOrders() + a.GetPendingRestores(),
 	}, err
 }

@@ -23,6 +23,8 @@ type Crowd struct {
 	Buyers int
 	// Pause is each buyer's rest between visits.
 	Pause time.Duration
+	// Till adds late payments, extensions, free vouchers, redemptions and the shop's own refunds.
+	Till bool
 
 	mu    sync.Mutex
 	sales []int64 // the newest, oldest first
@@ -44,6 +46,9 @@ func (c *Crowd) Run(ctx context.Context) {
 	hire(saleInterval, actor.openSale)
 	hire(300*time.Millisecond, actor.adjustStock)
 	hire(time.Second, actor.pauseSale)
+	if c.Till {
+		hire(2*time.Second, actor.extendSale)
+	}
 	for range c.Buyers {
 		hire(c.Pause, actor.visit)
 	}
@@ -104,6 +109,10 @@ func (a actor) pickUser() string {
 
 func (a actor) useOrder(order checker.Call) {
 	switch lot := a.random.IntN(100); {
+	case a.Till && a.chance(10):
+		a.payLate(order)
+	case a.Till && a.chance(20):
+		a.visitTill(order)
 	case lot < 30:
 		a.insist(Then(order, checker.Pay))
 	case lot < 40:

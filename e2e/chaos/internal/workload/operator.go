@@ -46,6 +46,8 @@ func (a actor) openSale() {
 		BeginTime:     timestamppb.New(begin),
 		EndTime:       timestamppb.New(begin.Add(saleLength)),
 		PaymentWindow: durationpb.New(paymentWindow),
+
+		PaymentNotNeeded: a.Till && a.chance(15),
 	}
 	created := a.persist(func(ctx context.Context, replica int) checker.Call {
 		return a.Client.Create(ctx, replica, voucher, request)
