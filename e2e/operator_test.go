@@ -67,26 +67,23 @@ func TestAnUpdateLogsEachFieldOnce(t *testing.T) {
 	assert.NotRegexp(t, `external_ref\W+external_ref`, log)
 }
 
-func TestPriceIsFixedOnceTheSaleBegins(t *testing.T) {
+func TestTermsCanBeCorrectedUntilAUnitIsSold(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
-	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PayValue: 800, BeginTime: harness.In(time.Hour)})
-	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 700, Currency: "eur", BeginTime: harness.In(-time.Minute)}, "pay_value", "currency", "begin_time"))(t)
-	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 600}, "pay_value")))
-	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Currency: "USD"}, "currency")))
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PayValue: 800, PerUserLimit: 20, ShopId: 1})
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 700, Currency: "eur", PerUserLimit: 2, ShopId: 2}, "pay_value", "currency", "per_user_limit", "shop_id"))(t)
 	order := s.Buy(t, id)
 	assert.Equal(t, "700 EUR", fmt.Sprint(order.GetPayValue(), " ", order.GetCurrency()))
+	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Currency: "USD"}, "currency")))
+	requireInvalid(t, "voucher.shop_id", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, ShopId: 1}, "shop_id")))
 
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, BeginTime: harness.In(time.Hour)}, "begin_time"))(t)
 	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 600}, "pay_value")))
 }
 
-func TestLimitRisesAndNeverFalls(t *testing.T) {
+func TestLimitOnlyRisesOnceAUnitIsSold(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
-	later := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PerUserLimit: 2, BeginTime: harness.In(time.Hour)})
-	requireInvalid(t, "voucher.per_user_limit", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: later, PerUserLimit: 1}, "per_user_limit")))
-
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5})
 	user := s.Buy(t, id).GetUserId()
 	harness.RequireReason(t, reason.AlreadyOrdered, failure(s.Backend.Place(t.Context(), id, user, "second")))
@@ -104,6 +101,7 @@ func TestLowerLimitLosesToARaiseThatItWaitedFor(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5})
+	s.Buy(t, id)
 	raise := harness.Hold(t, s.VoucherDB, "UPDATE vouchers SET per_user_limit = 3 WHERE id = ?", id)
 	update := harness.Go(func() (*voucherv1.Voucher, error) {
 		return s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: 2}, "per_user_limit")

@@ -33,7 +33,7 @@ func TestOrderAppearsAfterItsReplicaDies(t *testing.T) {
 
 	assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 	harness.RequireSame(t, &orderv1.Order{
-		Id: entry.GetOrderId(), UserId: "alice", VoucherId: id, RequestId: "click", Status: unpaid, Version: 1, PayValue: 800, Currency: "CNY",
+		Id: entry.GetOrderId(), UserId: "alice", VoucherId: id, RequestId: "click", Status: unpaid, Version: 1, Quantity: 1, UnitPrice: 800, PayValue: 800, Currency: "CNY",
 		CreateTime:  entry.GetCreateTime(),
 		UpdateTime:  entry.GetCreateTime(),
 		PayDeadline: timestamppb.New(entry.GetCreateTime().AsTime().Add(time.Hour)),

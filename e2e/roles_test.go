@@ -35,6 +35,7 @@ var whoMayCall = map[string]string{
 	"ListLedgerEntries":    "internal",
 	"SettleLedgers":        "internal",
 	"SummarizeLedger":      "internal",
+	"StopSelling":          "internal",
 	"GetVoucherVersion":    "internal",
 
 	"PlaceOrder":    "admin backend buyer",
@@ -48,6 +49,8 @@ var whoMayCall = map[string]string{
 	"ExtendOrder":   "admin backend",
 	"RefundOrder":   "admin backend",
 	"ResolveRefund": "admin backend",
+	"CancelSale":    "admin",
+	"RevokeOrders":  "admin",
 	"AuditVoucher":  "admin viewer",
 
 	"ListOrderEvents":  "admin backend viewer",

@@ -68,6 +68,7 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			require.NoError(t, err)
 			sold := s.Voucher(t, recorded.GetVoucherId())
 			recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
+			recorded.Quantity, recorded.UnitPrice = 1, recorded.GetPayValue()
 			recorded.Terms = &orderv1.OrderTerms{Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules()}
 			harness.RequireSame(t, recorded, retried)
 			if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
@@ -79,6 +80,7 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 		assert.False(t, s.Stats(t, vouchers.GetVouchers()[0].GetId()).GetComplete())
 		must(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{}))(t)
 		for _, recorded := range vouchers.GetVouchers() {
+			recorded.MaxQuantity = 1
 			harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
 			s.Buy(t, recorded.GetId())
 			s.AwaitCleanAudit(t, recorded.GetId())

@@ -14,6 +14,8 @@ http:
     - {selector: seckill.order.v1.OrderService.PlaceOrder, post: "/v1/vouchers/{voucher_id}/orders", body: "*"}
     - {selector: seckill.order.v1.OrderService.AuditVoucher, get: "/v1/vouchers/{voucher_id}/audit"}
     - {selector: seckill.order.v1.OrderService.GetSaleStats, get: "/v1/vouchers/{voucher_id}/stats"}
+    - {selector: seckill.order.v1.OrderService.CancelSale, post: "/v1/vouchers/{voucher_id}/cancel", body: "*"}
+    - {selector: seckill.order.v1.OrderService.RevokeOrders, post: "/v1/vouchers/{voucher_id}/revoke", body: "*"}
     - selector: seckill.order.v1.OrderService.ListOrders
       get: /v1/orders
       additional_bindings: [{get: "/v1/users/{user_id}/orders"}]

@@ -16,10 +16,12 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/api"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/feed"
+	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/orderid"
 	"github.com/seckill/seckill/order-svc/internal/payment"
 	"github.com/seckill/seckill/order-svc/internal/ratelimit"
+	"github.com/seckill/seckill/order-svc/internal/recall"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
@@ -107,6 +109,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Ledgers:    stock,
 		Limits:     limits,
 		Reconciler: reconciler,
+		Recalls:    recall.Recalls{Pools: pools, Orders: orders, Vouchers: stock},
 		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
 		Feed:       events,
 		Refusals:   refusals,
@@ -131,6 +134,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Background: func(ctx context.Context) {
 			var jobs sync.WaitGroup
 			jobs.Go(func() { reconciler.Run(ctx) })
+			jobs.Go(func() { job.Run(ctx, locker, "recall", handlers.Recalls.Sweep) })
 			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })
 			jobs.Go(func() { webhooks.Run(ctx, locker) })
 			jobs.Go(func() { refusals.Run(ctx) })

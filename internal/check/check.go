@@ -3,6 +3,7 @@
 package check
 
 import (
+	"fmt"
 	"time"
 	"unicode/utf8"
 
@@ -34,6 +35,19 @@ func Key(field, key string) error {
 		return reason.Invalid(field, "is required")
 	}
 	return OptionalKey(field, key)
+}
+
+// Keys requires a list of at most limit keys.
+func Keys(field string, keys []string, limit int) error {
+	if len(keys) == 0 || len(keys) > limit {
+		return reason.Invalid(field, "must have 1 to %d items, not %d", limit, len(keys))
+	}
+	for i, key := range keys {
+		if Key(field, key) != nil {
+			return Key(fmt.Sprintf("%s[%d]", field, i), key)
+		}
+	}
+	return nil
 }
 
 // OptionalKey is Key for a field that may be left out.

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// ForShare ends a SELECT that takes shared locks, and can be followed by SKIP LOCKED. MariaDB reads the first comment, and MySQL the second.
+const ForShare = " /*M! LOCK IN SHARE MODE */ /*!80000 FOR SHARE */"
+
 // Repeat joins n copies of a placeholder group such as "?" or "(?,?)" with commas.
 func Repeat(group string, n int) string {
 	return strings.Repeat(group+",", n-1) + group

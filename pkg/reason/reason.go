@@ -17,6 +17,8 @@ const (
 	AlreadyOrdered       Reason = "ALREADY_ORDERED"
 	TooManyCancellations Reason = "TOO_MANY_CANCELLATIONS"
 	PurchaseInProgress   Reason = "PURCHASE_IN_PROGRESS"
+	SaleCancelled        Reason = "SALE_CANCELLED"
+	UserBarred           Reason = "USER_BARRED"
 )
 
 // Why a step in an order's life was refused.

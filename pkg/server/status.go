@@ -81,6 +81,8 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.SaleNotStarted:       codes.FailedPrecondition,
 	reason.SaleEnded:            codes.FailedPrecondition,
 	reason.SalePaused:           codes.FailedPrecondition,
+	reason.SaleCancelled:        codes.FailedPrecondition,
+	reason.UserBarred:           codes.FailedPrecondition,
 	reason.TooManyCancellations: codes.FailedPrecondition,
 	reason.OrderExpired:         codes.FailedPrecondition,
 	reason.OrderCancelled:       codes.FailedPrecondition,

@@ -15,6 +15,12 @@ func (c Client) Place(ctx context.Context, voucherID int64, userID, requestID st
 	return response.GetOrder(), err
 }
 
+// PlaceMany is Place with a quantity.
+func (c Client) PlaceMany(ctx context.Context, voucherID int64, userID, requestID string, quantity int32) (*orderv1.Order, error) {
+	response, err := c.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: voucherID, UserId: userID, RequestId: requestID, Quantity: quantity})
+	return response.GetOrder(), err
+}
+
 // Get is short for GetOrder.
 func (c Client) Get(ctx context.Context, orderID int64) (*orderv1.Order, error) {
 	response, err := c.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: orderID})

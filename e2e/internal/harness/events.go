@@ -35,17 +35,18 @@ func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.Sa
 	t.Helper()
 	Await(t, "the statistics agree with the orders", func() bool {
 		stats = s.Stats(t, voucherID)
-		orders, money, unplaced := map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, int64(0)
+		orders, units, money, unplaced := map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, int64(0)
 		for _, o := range s.Orders(t, voucherID) {
 			orders[o.GetStatus()]++
 			money[o.GetStatus()] += o.GetPayValue()
+			units[o.GetStatus()] += int64(o.GetQuantity())
 			unplaced++
 		}
 		for _, interval := range stats.GetTimeline() {
 			unplaced -= interval.GetOrders()
 		}
 		for _, total := range stats.GetStatuses() {
-			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != orders[status] || total.GetPayValue() != money[status] {
+			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != units[status] || total.GetPayValue() != money[status] {
 				return false
 			}
 		}

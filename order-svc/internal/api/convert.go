@@ -83,6 +83,8 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 		ReplacesOrderId:    o.Replaces(),
 		ReplacementOrderId: o.ReplacementID,
 		RedeemRequestId:    o.RedeemRequestID,
+		Quantity:           o.Quantity,
+		UnitPrice:          o.PayValue / int64(max(o.Quantity, 1)),
 	}
 }
 
@@ -93,6 +95,9 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		TotalStock:       r.Stock.Total,
 		RemainingStock:   r.Stock.Remaining,
 		LedgerEntries:    r.Stock.Entries,
+		TakenUnits:       r.Stock.Taken,
+		LiveUnits:        r.LiveUnits,
+		ConsumedUnits:    r.ConsumedUnits,
 		RestoredUnits:    r.Stock.Restored,
 		LiveOrders:       r.LiveOrders,
 		DeadOrders:       r.DeadOrders,

@@ -12,7 +12,10 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-// PlaceOrder buys one unit.
+// maxQuantity is the most that any voucher allows.
+const maxQuantity = 10_000
+
+// PlaceOrder buys units.
 func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
 	caller := auth.FromContext(ctx)
 	userID, userErr := actingFor(caller, request.GetUserId())
@@ -21,6 +24,7 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 		userErr,
 		check.Key("user_id", userID),
 		check.OptionalKey("request_id", request.GetRequestId()),
+		check.Range("quantity", request.GetQuantity(), 0, maxQuantity),
 	); err != nil {
 		return nil, err
 	}
@@ -30,6 +34,7 @@ func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequ
 	o, err := s.Seller.Place(ctx, order.Request{
 		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
 		RequestID:  request.GetRequestId(),
+		Quantity:   cmp.Or(request.GetQuantity(), 1),
 		PublicOnly: !caller.Role.In(shop),
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/payment"
+	"github.com/seckill/seckill/order-svc/internal/recall"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
@@ -40,6 +41,8 @@ var Rules = auth.Rules{
 	orderv1.OrderService_ExtendOrder_FullMethodName:   shop,
 	orderv1.OrderService_RefundOrder_FullMethodName:   shop,
 	orderv1.OrderService_ResolveRefund_FullMethodName: shop,
+	orderv1.OrderService_CancelSale_FullMethodName:    auth.Admin,
+	orderv1.OrderService_RevokeOrders_FullMethodName:  auth.Admin,
 	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
 
 	orderv1.OrderService_ListOrderEvents_FullMethodName:  shop | auth.Viewer,
@@ -60,6 +63,7 @@ type Server struct {
 	Ledgers    feed.Ledgers
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
+	Recalls    recall.Recalls
 	Audit      together.Read[int64, *audit.Report]
 	Feed       *feed.Feed
 	Refusals   *stats.Refusals

@@ -38,15 +38,20 @@ func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStats
 func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 	timeline := sale.Timeline
 	result := &orderv1.SaleStats{Currency: sale.Currency, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)}, Refusals: map[string]int64{}}
-	for status := range order.Statuses {
-		orders, money := sale.Total(status)
-		result.Statuses = append(result.Statuses, &orderv1.StatusTotal{Status: orderv1.OrderStatus(status), Orders: orders, Units: orders, PayValue: money})
-	}
+	result.Statuses = statusTotals(sale)
 	for i, orders := range timeline.Orders {
 		begin := time.Unix(timeline.Begin+int64(i)*timeline.Step, 0)
 		result.Timeline = append(result.Timeline, &orderv1.TimelineInterval{BeginTime: wire.Timestamp(begin), Orders: orders})
 	}
 	return result
+}
+
+func statusTotals(sale *stats.Sale) (totals []*orderv1.StatusTotal) {
+	for status := range order.Statuses {
+		t, money := sale.Total(status)
+		totals = append(totals, &orderv1.StatusTotal{Status: orderv1.OrderStatus(status), Orders: t.Orders, Units: t.Units, PayValue: money})
+	}
+	return totals
 }
 
 // CompleteUpgrade reads every order.

@@ -11,7 +11,7 @@ var wholeVoucher order.Entry
 
 func (r *Report) checkStock() {
 	s := r.Stock
-	out := s.Entries - s.Restored
+	out := s.Taken - s.Restored
 	if out > s.Total {
 		r.add(Oversold, wholeVoucher, "%d units are out, of a total of %d", out, s.Total)
 	}
@@ -39,8 +39,10 @@ func (r *Report) count(o order.Order) {
 		r.DeadOrders++
 	case o.Consumed():
 		r.ConsumedOrders++
+		r.ConsumedUnits += int64(o.Quantity)
 	default:
 		r.LiveOrders++
+		r.LiveUnits += int64(o.Quantity)
 	}
 }
 
@@ -74,7 +76,7 @@ func (r *Report) checkDead(o order.Order, restored bool, now time.Time) {
 	case waited > maxTransit:
 		r.add(StuckInTransit, o.Entry, "order %d has owed its unit for %s", o.OrderID, waited.Round(time.Second))
 	default:
-		r.PendingRestores++
+		r.PendingRestores += int64(o.Quantity)
 	}
 }
 
@@ -85,12 +87,12 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 	case waited > maxTransit:
 		r.add(StuckInTransit, entry, "entry %d has waited %s for its order %d", entry.Sequence, waited.Round(time.Second), entry.OrderID)
 	default:
-		r.PendingOrders++
+		r.PendingOrders += int64(entry.Quantity)
 	}
 }
 
 func terms(e order.Entry) string {
-	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, price %d %q, sold %s, due %s, terms %d, born paid %t",
-		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.PayValue, e.Currency,
+	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, quantity %d, price %d %q, sold %s, due %s, terms %d, born paid %t",
+		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Quantity, e.PayValue, e.Currency,
 		e.CreateTime.Format(time.RFC3339Nano), e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, e.PaymentNotNeeded)
 }

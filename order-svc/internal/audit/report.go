@@ -42,7 +42,8 @@ type Discrepancy struct {
 type Stock struct {
 	order.Position
 	Initial, Total, Remaining int64
-	Entries, Restored         int64
+	Entries                   int64
+	Taken, Restored           int64 // in units
 	PerUserLimit              int
 	Adjustments               []Adjustment
 	SettlementMissing         bool
@@ -60,7 +61,8 @@ type Report struct {
 	Stock                          Stock
 	LiveOrders, DeadOrders         int64
 	ConsumedOrders                 int64
-	PendingOrders, PendingRestores int64
+	LiveUnits, ConsumedUnits       int64
+	PendingOrders, PendingRestores int64 // in units
 	DiscrepancyCount               int64
 	Discrepancies                  []Discrepancy
 

@@ -8,7 +8,7 @@ import (
 
 // holding is what has been seen of one user's orders.
 type holding struct {
-	live     int
+	units    int
 	requests []string
 }
 
@@ -18,11 +18,11 @@ type repeatBuyers map[string]holding
 
 func (r *Report) tally(o order.Order) {
 	h, repeats := r.repeatBuyers[o.UserID]
-	if !repeats && o.PurchaseNumber == 1 {
+	if !repeats && o.PurchaseNumber == 1 && o.Quantity == 1 {
 		return
 	}
 	if h.requests = append(h.requests, o.RequestID); !o.Dead() {
-		h.live++
+		h.units += int(o.Quantity)
 	}
 	if r.repeatBuyers[o.UserID] = h; o.PurchaseNumber == 1 {
 		r.checkUser(o.UserID)
@@ -34,8 +34,8 @@ func (r *Report) tally(o order.Order) {
 func (r *Report) checkUser(userID string) {
 	h, about := r.repeatBuyers[userID], order.Entry{Buyer: order.Buyer{UserID: userID}}
 	delete(r.repeatBuyers, userID)
-	if h.live > r.Stock.PerUserLimit {
-		r.add(OverLimit, about, "user %q has %d live orders, and the limit is %d", userID, h.live, r.Stock.PerUserLimit)
+	if h.units > r.Stock.PerUserLimit {
+		r.add(OverLimit, about, "user %q holds %d units, and the limit is %d", userID, h.units, r.Stock.PerUserLimit)
 	}
 	slices.Sort(h.requests)
 	if orders, requests := len(h.requests), len(slices.Compact(h.requests)); requests < orders {

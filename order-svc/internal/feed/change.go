@@ -41,13 +41,14 @@ type change struct {
 // Record stores the events of one transaction, which holds the locks of their orders.
 func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) (err error) {
 	var runs []run
-	changesOf := map[runKind][]change{}
+	changesOf, unitsOf := map[runKind][]change{}, map[runKind]int64{}
 	for _, t := range transitions {
 		event, o := t.Event(), t.After
 		kind := runKind{o.VoucherID, event.Type, t.Before.Status, o.Status}
 		if changesOf[kind] == nil {
 			runs = append(runs, run{runKind: kind, changeTime: o.EventTime})
 		}
+		unitsOf[kind] += int64(o.Quantity)
 		changesOf[kind] = append(changesOf[kind], change{
 			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
 			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
@@ -58,6 +59,7 @@ func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transit
 	}
 	for i := range runs {
 		r := &runs[i]
+		r.units = unitsOf[r.runKind]
 		for _, c := range changesOf[r.runKind] {
 			r.size, r.lastSequence = r.size+1, max(r.lastSequence, c.Sequence)
 		}

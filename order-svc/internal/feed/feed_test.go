@@ -47,9 +47,9 @@ func totals(t *testing.T, s *feedtest.Shop, voucherID int64) map[order.Status]in
 	require.NoError(t, err)
 	byStatus := map[order.Status]int64{}
 	for status := range order.Statuses {
-		if orders, money := sale.Total(status); orders > 0 {
-			byStatus[status] = orders
-			assert.Equal(t, orders*feedtest.Price, money)
+		if tally, money := sale.Total(status); tally.Orders > 0 {
+			byStatus[status] = tally.Orders
+			assert.Equal(t, tally.Orders*feedtest.Price, money)
 		}
 	}
 	return byStatus

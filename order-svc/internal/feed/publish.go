@@ -107,7 +107,7 @@ func publishRuns(ctx context.Context, tx mysqldb.Session, s *state, runs []run, 
 			waiting[r.voucherID] = r.changeTime
 		default:
 			s.publish(&r)
-			sales[r.voucherID].Move(r.from, r.to, r.size)
+			sales[r.voucherID].Move(r.from, r.to, r.tally())
 			numbers, ids = append(numbers, r.id, r.number), append(ids, r.id)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/stats"
 )
 
 // maxRuns is the most that one statement reads.
@@ -17,6 +18,7 @@ type run struct {
 	id           int64
 	number       int64 // of its last event; 0 until it is published
 	size         int64
+	units        int64 // 0 for PLACED
 	lastSequence int64
 	changeTime   time.Time // zero for PLACED
 	publishTime  time.Time
@@ -33,12 +35,14 @@ type runKind struct {
 // after returns the number of the event before its first.
 func (r run) after() int64 { return r.number - r.size }
 
-const runColumns = "number, size, voucher_id, type, from_status, to_status, last_seq, change_time, publish_time"
+func (r run) tally() stats.Tally { return stats.Tally{Orders: r.size, Units: r.units} }
+
+const runColumns = "number, size, units, voucher_id, type, from_status, to_status, last_seq, change_time, publish_time"
 
 // selectRuns reads through an index. The clauses begin with a condition.
 func selectRuns(ctx context.Context, session mysqldb.Session, index, clauses string, args ...any) ([]run, error) {
 	return mysqldb.Query(ctx, session, func(r *run) []any {
-		return []any{&r.id, &r.number, &r.size, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
+		return []any{&r.id, &r.number, &r.size, &r.units, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
 			(*mysqldb.OptionalTime)(&r.changeTime), (*mysqldb.OptionalTime)(&r.publishTime)}
 	}, "SELECT id, "+runColumns+" FROM event_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
 }
@@ -53,9 +57,9 @@ func insertRuns(ctx context.Context, tx mysqldb.Session, runs []run) error {
 	}
 	var args []any
 	for _, r := range runs {
-		args = append(args, r.number, r.size, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
+		args = append(args, r.number, r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
 			mysqldb.OptionalTime(r.changeTime), mysqldb.OptionalTime(r.publishTime), r.changes)
 	}
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO event_runs ("+runColumns+", changes) VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?)", len(runs)), args...)
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO event_runs ("+runColumns+", changes) VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?)", len(runs)), args...)
 	return err
 }

@@ -102,7 +102,7 @@ func countAndForesee(ctx context.Context, snapshot mysqldb.Session, voucherID in
 		waiting, err := selectRuns(ctx, snapshot, "by_number", "number = 0 AND id > ? ORDER BY id LIMIT ?", after, maxRuns)
 		for _, r := range waiting {
 			if after = r.id; r.voucherID == voucherID {
-				sale.Move(r.from, r.to, r.size)
+				sale.Move(r.from, r.to, r.tally())
 			}
 		}
 		if len(waiting) < maxRuns {

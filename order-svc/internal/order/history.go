@@ -1,6 +1,7 @@
 package order
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/seckill/seckill/pkg/reason"
@@ -10,11 +11,17 @@ import (
 type History struct {
 	// Made is the request's own order, if it has one.
 	Made       *Order
-	Live, Dead int // a consumed order counts as live
-	NewestLive int64
+	Held       Holding
+	Dead       int
 	LastNumber int32
 	// CutShort is true if the buyer has more orders than were read.
 	CutShort bool
+}
+
+// Holding is what counts toward a buyer's limit: the units of their live and consumed orders.
+type Holding struct {
+	Units       int32
+	NewestOrder int64
 }
 
 // Add counts one of the buyer's orders.
@@ -25,21 +32,33 @@ func (h *History) Add(o *Order, requestID string) {
 	if h.LastNumber = max(h.LastNumber, o.PurchaseNumber); o.Dead() {
 		h.Dead++
 	} else {
-		h.Live, h.NewestLive = h.Live+1, max(h.NewestLive, o.OrderID)
+		h.Held = Holding{h.Held.Units + o.Quantity, max(h.Held.NewestOrder, o.OrderID)}
 	}
 }
 
 // refusal returns why the buyer cannot go on to another order, or nil.
-func (h History) refusal(perUserLimit, maxCancellations int) error {
+func (h History) refusal(quantity, perUserLimit int32, maxCancellations int) error {
 	switch {
 	case h.CutShort:
 		return errLongHistory
-	case h.Live > 0 && h.Live >= perUserLimit:
-		refusal := reason.AlreadyOrdered.Errorf("this user has reached the limit of %d for this voucher, with order %d", h.Live, h.NewestLive)
-		refusal.Metadata = map[string]string{"order_id": strconv.FormatInt(h.NewestLive, 10)}
-		return refusal
+	case h.Held.Units > 0 && h.Held.Units+quantity > perUserLimit:
+		return h.Held.OverLimit(perUserLimit)
 	case h.Dead >= maxCancellations:
 		return reason.TooManyCancellations.Errorf("this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again", h.Dead)
 	}
 	return nil
+}
+
+// OverLimit refuses a purchase that would take the buyer past their limit.
+func (h Holding) OverLimit(limit int32) error {
+	if h.Units == 0 {
+		return reason.Invalid("quantity", "must be at most %d, this voucher's per_user_limit", limit)
+	}
+	refusal := reason.AlreadyOrdered.Errorf("this user has reached the limit of %d for this voucher, with order %d", h.Units, h.NewestOrder)
+	refusal.Metadata = map[string]string{"order_id": strconv.FormatInt(h.NewestOrder, 10)}
+	if allowed := limit - h.Units; allowed > 0 {
+		refusal.Message = fmt.Sprintf("this user holds %d of the %d units that are allowed, and can buy %d more", h.Units, limit, allowed)
+		refusal.Metadata["allowed"] = strconv.Itoa(int(allowed))
+	}
+	return refusal
 }

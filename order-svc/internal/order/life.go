@@ -9,11 +9,14 @@ import (
 // Step moves an order on, at MySQL's time now, by at most one event. A step that was taken before changes nothing.
 type Step func(o *Order, now time.Time) error
 
-// Take expires the order if it is due, and then takes the step. So the outcome
-// at a given time is the same whether or not the sweep has come by.
+// Take expires the order if it is due, or takes it back if it is recalled, and otherwise takes the step.
+// So the outcome at a given time is the same whether or not a sweep has come by.
 func (o *Order) Take(step Step, now time.Time) error {
 	if o.Overdue(now) && !now.Before(o.Reprieve) {
 		o.cancel(Expired, now)
+	}
+	if o.Recall != nil && o.Recall.takeBack(o, now) {
+		return ErrTakenBack
 	}
 	return step(o, now)
 }
@@ -48,7 +51,7 @@ func Extend(deadline time.Time) Step {
 	}
 }
 
-// ClearDebt notes that a dead order's unit is back on sale.
+// ClearDebt notes that a dead order's units are back on sale.
 func ClearDebt(o *Order, _ time.Time) error {
 	o.OwesUnit = false
 	return nil

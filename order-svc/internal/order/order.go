@@ -21,7 +21,8 @@ type Entry struct {
 	PurchaseNumber int32
 	OrderID        int64
 	RequestID      string
-	PayValue       int64
+	Quantity       int32
+	PayValue       int64 // for all its units
 	Currency       string
 	CreateTime     time.Time
 	// PayDeadline is as it was sold.
@@ -49,7 +50,9 @@ type Order struct {
 	Deadline time.Time
 	// Reprieve is a later deadline that its whole voucher has been given. It is not stored, and is known only to steps.
 	Reprieve time.Time
-	// OwesUnit is set when the order dies, and cleared once its unit is back on sale.
+	// Recall is set if its sale has been cancelled or its user revoked. It too is known only to steps.
+	Recall *Recall
+	// OwesUnit is set when the order dies, and cleared once its units are back on sale.
 	OwesUnit          bool
 	PayType           PayType
 	PaymentRef        string
@@ -78,10 +81,10 @@ func New(entry Entry) Order {
 	return o
 }
 
-// Dead reports whether the order has given up its unit. A dead order never lives again.
+// Dead reports whether the order has given up its units. A dead order never lives again.
 func (o *Order) Dead() bool { return o.Status == Cancelled || o.Status == Refunded && !o.Consumed() }
 
-// Consumed reports whether the order was refunded after its unit had been used.
+// Consumed reports whether the order was refunded after its units had been used.
 func (o *Order) Consumed() bool { return o.Status == Refunded && !o.UseTime.IsZero() }
 
 // NotFound is the error for an order that does not exist, or is another buyer's.
@@ -126,6 +129,8 @@ const (
 	ByBuyer CancelReason = iota + 1
 	ByShop
 	Expired
+	SaleCancelled
+	Revoked
 )
 
 // Position says how far a voucher's ledger is known to have been turned into orders.

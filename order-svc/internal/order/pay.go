@@ -47,7 +47,7 @@ type RefusedPayment struct {
 
 // IsFinal reports whether a refusal tells the shop to refund its payment.
 func IsFinal(refusal error) bool {
-	return slices.Contains([]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.AlreadyPaid}, reason.Of(refusal))
+	return slices.Contains([]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.SaleCancelled, reason.AlreadyPaid}, reason.Of(refusal))
 }
 
 // Replaces returns the id of the expired order that this one was bought in place of, or 0.
@@ -62,7 +62,7 @@ func (e Entry) Replaces() int64 {
 
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
-	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), DistrustSnapshot: true}
+	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity, DistrustSnapshot: true}
 }
 
 // Pay records a payment. It records no refusal: [Refuse] does.
@@ -172,6 +172,8 @@ func (o *Order) finalRefusal() *reason.Error {
 		return reason.AlreadyPaid.Errorf("order %d was paid by another payment; refund this one", o.OrderID)
 	case o.CancelReason == Expired:
 		return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.Deadline.Format(time.RFC3339))
+	case o.CancelReason == SaleCancelled:
+		return reason.SaleCancelled.Errorf("order %d was cancelled with its whole sale; refund this payment", o.OrderID)
 	}
 	return reason.OrderCancelled.Errorf("order %d was cancelled; refund this payment", o.OrderID)
 }

@@ -18,6 +18,14 @@ const (
 // Place returns the request's order, committed, or says why there is none.
 // The order is a pointer since copies in each frame would make every caller's stack grow.
 func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
+	o, err := s.sellOrFind(ctx, r)
+	if err == nil && o.Quantity != r.Quantity {
+		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose quantity is %d; use a new one", r.RequestID, o.OrderID, o.Quantity)
+	}
+	return o, err
+}
+
+func (s *Seller) sellOrFind(ctx context.Context, r Request) (*Order, error) {
 	if r.RequestID == "" {
 		r.RequestID = rand.Text() // once, so that every attempt is the same request
 		return s.sell(ctx, r)

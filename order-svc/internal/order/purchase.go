@@ -8,10 +8,11 @@ import (
 // attempt is one request's way through one batch.
 type attempt struct {
 	Request
-	perUserLimit int
+	perUserLimit int32
 	hasLock      bool // its caller has waited for the user's lock, and holds it
 
 	number int32
+	held   Holding
 	entry  Entry
 	outcome
 }
@@ -37,8 +38,8 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 	// 2. Read each user's orders. They may answer the call; if not, they number this purchase.
 	step(ctx, attempts, (*attempt).request, s.reader(line), func(a *attempt, history History) {
-		if a.order, a.number = history.Made, history.LastNumber+1; a.order == nil {
-			a.err = history.refusal(a.perUserLimit, s.MaxCancellations)
+		if a.order, a.number, a.held = history.Made, history.LastNumber+1, history.Held; a.order == nil {
+			a.err = history.refusal(a.Quantity, a.perUserLimit, s.MaxCancellations)
 		}
 	})
 
@@ -82,8 +83,10 @@ func step[Question, Answer any](ctx context.Context, attempts []attempt,
 	}
 }
 
-func (a *attempt) request() Request   { return a.Request }
-func (a *attempt) purchase() Purchase { return Purchase{Request: a.Request, Number: a.number} }
+func (a *attempt) request() Request { return a.Request }
+func (a *attempt) purchase() Purchase {
+	return Purchase{Request: a.Request, Number: a.number, Held: a.held}
+}
 func (a *attempt) ledgerEntry() Entry { return a.entry }
 
 // lockAll waits for no lock, since that would hold up the whole batch.

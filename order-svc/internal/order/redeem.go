@@ -17,6 +17,8 @@ func Redeem(requestID string, window Window) Step {
 			return nil
 		case slices.Contains(o.UndoneRedemptions, requestID):
 			return reason.RedemptionUndone.Errorf("redemption %q of order %d has been undone; a new one needs a new request_id", requestID, o.OrderID)
+		case o.Recall != nil && o.Recall.Why == SaleCancelled:
+			return ErrCancelled
 		case o.Status != Paid:
 			return o.wrongStatus("be redeemed", Paid)
 		case !window.Includes(now):
@@ -42,7 +44,11 @@ func UndoRedeem(requestID string) Step {
 			return reason.TooManyUndos.Errorf("order %d has had %d redemptions undone, which is the limit", o.OrderID, maxUndos)
 		}
 		o.UndoneRedemptions, o.RedeemRequestID, o.UseTime = append(o.UndoneRedemptions, requestID), "", time.Time{}
-		o.become(Paid, now)
+		if o.Recall != nil { // the sweep may have passed it
+			o.Recall.refund(o, now)
+		} else {
+			o.become(Paid, now)
+		}
 		return nil
 	}
 }

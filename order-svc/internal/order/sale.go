@@ -2,6 +2,7 @@ package order
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/seckill/seckill/pkg/reason"
@@ -17,7 +18,23 @@ var (
 	ErrSoldOut    = reason.SoldOut.Errorf("the voucher is sold out")
 	ErrPaused     = reason.SalePaused.Errorf("the sale is paused; try again later")
 	ErrEnded      = reason.SaleEnded.Errorf("the sale has ended")
+	ErrCancelled  = reason.SaleCancelled.Errorf("the sale has been cancelled")
 )
+
+// ErrBarred refuses a user whose orders have been revoked.
+var ErrBarred = reason.UserBarred.Errorf("this user is barred from this voucher")
+
+// OverQuantity refuses more units than one order may hold.
+func OverQuantity(maxQuantity int32) error {
+	return reason.Invalid("quantity", "must be at most %d, this voucher's max_quantity", maxQuantity)
+}
+
+// InsufficientStock refuses more units than are left.
+func InsufficientStock(remaining int32) error {
+	refusal := reason.InsufficientStock.Errorf("too few units are left: %d", remaining)
+	refusal.Metadata = map[string]string{"remaining": strconv.Itoa(int(remaining))}
+	return refusal
+}
 
 // Snapshot is a recent reading of a sale.
 type Snapshot struct {
@@ -31,19 +48,30 @@ type Snapshot struct {
 	Accounted    bool
 	InTransit    []string // sorted
 	Hidden       bool
-	PerUserLimit int
+	PerUserLimit int32
+	MaxQuantity  int32
+	// Available is the units that a purchase could have taken, or 0 if that is not known.
+	Available int32
 }
 
 // refusal returns what a user without any order can be told from the snapshot alone, or nil.
-func (s Snapshot) refusal(r Request) *reason.Error {
+func (s Snapshot) refusal(r Request) error {
 	_, inTransit := slices.BinarySearch(s.InTransit, r.UserID)
 	switch {
 	case inTransit || !s.Accounted: // this user may have a unit, and no order yet
 		return nil
-	case s.Hidden && r.PublicOnly:
+	case s.Closed == ErrNoVoucher || s.Hidden && r.PublicOnly:
 		return ErrNoVoucher
+	case r.Quantity > s.MaxQuantity:
+		return OverQuantity(s.MaxQuantity)
+	case r.Quantity > s.PerUserLimit:
+		return Holding{}.OverLimit(s.PerUserLimit)
 	case s.Closed == ErrNotStarted && time.Since(s.AskedAt) >= s.OpensIn:
 		return nil
+	case s.Closed != nil:
+		return s.Closed
+	case s.Available > 0 && r.Quantity > s.Available:
+		return InsufficientStock(s.Available)
 	}
-	return s.Closed
+	return nil
 }

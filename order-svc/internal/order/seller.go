@@ -52,15 +52,17 @@ func NewSeller(config Config) *Seller {
 type Request struct {
 	Buyer
 	RequestID  string
+	Quantity   int32
 	PublicOnly bool // a hidden voucher does not exist for this caller
 	// DistrustSnapshot is for a caller who has just returned a unit, which a recent reading would miss.
 	DistrustSnapshot bool
 }
 
-// Purchase asks the ledger for a buyer's next unit.
+// Purchase asks the ledger for a buyer's next order.
 type Purchase struct {
 	Request
 	Number  int32
+	Held    Holding
 	OrderID int64
 }
 

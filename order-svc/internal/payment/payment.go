@@ -25,6 +25,7 @@ type Cashier struct {
 // lastingRefusals are the refusals of a purchase that a prompt repeat would meet again.
 var lastingRefusals = []reason.Reason{
 	reason.SoldOut, reason.SaleNotStarted, reason.SalePaused, reason.SaleEnded, reason.AlreadyOrdered, reason.TooManyCancellations, reason.NotFound,
+	reason.SaleCancelled, reason.UserBarred, reason.InsufficientStock, reason.InvalidArgument,
 }
 
 // call is one payment on its way.

@@ -22,6 +22,7 @@ const (
 var counted = []reason.Reason{
 	reason.SoldOut, reason.SaleNotStarted, reason.SaleEnded, reason.SalePaused,
 	reason.AlreadyOrdered, reason.TooManyCancellations, reason.PurchaseInProgress, reason.RateLimited,
+	reason.InsufficientStock, reason.SaleCancelled, reason.UserBarred,
 }
 
 // Refusals counts refused purchases in memory, and adds them to the database once a second.

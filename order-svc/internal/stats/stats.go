@@ -13,29 +13,40 @@ type Sale struct {
 	PlacedThrough int64 `json:"placed_through"`
 	// Corrections tells a recount whether another has got in first.
 	Corrections int `json:"corrections,omitzero"`
-	// A voucher's price is fixed by its first sale.
+	// Price is that of one unit. It is fixed by the first sale.
 	Price    int64                  `json:"price"`
 	Currency string                 `json:"currency,omitzero"`
-	Orders   map[order.Status]int64 `json:"orders"`
+	Statuses map[order.Status]Tally `json:"statuses"`
 	Timeline Timeline               `json:"timeline"`
 }
 
+// Tally counts orders and their units.
+type Tally struct {
+	Orders int64 `json:"orders"`
+	Units  int64 `json:"units"`
+}
+
 // NewSale returns a Sale without orders.
-func NewSale() *Sale { return &Sale{Orders: map[order.Status]int64{}} }
+func NewSale() *Sale { return &Sale{Statuses: map[order.Status]Tally{}} }
 
 // Move notes that some orders have changed their status.
-func (s *Sale) Move(from, to order.Status, orders int64) {
-	s.Orders[from] -= orders
-	s.Orders[to] += orders
+func (s *Sale) Move(from, to order.Status, moved Tally) {
+	s.count(from, moved, -1)
+	s.count(to, moved, 1)
+}
+
+func (s *Sale) count(status order.Status, t Tally, sign int64) {
+	s.Statuses[status] = Tally{s.Statuses[status].Orders + sign*t.Orders, s.Statuses[status].Units + sign*t.Units}
 }
 
 // Total returns the orders in a status and their price together.
-func (s *Sale) Total(status order.Status) (orders, money int64) {
-	orders = max(s.Orders[status], 0) // negative if an uncounted order of an older release has moved on
-	if s.Price > 0 && orders > math.MaxInt64/s.Price {
-		return orders, math.MaxInt64
+func (s *Sale) Total(status order.Status) (t Tally, money int64) {
+	t = s.Statuses[status]
+	t = Tally{max(t.Orders, 0), max(t.Units, 0)} // negative if an uncounted order of an older release has moved on
+	if s.Price > 0 && t.Units > math.MaxInt64/s.Price {
+		return t, math.MaxInt64
 	}
-	return orders, orders * s.Price
+	return t, t.Units * s.Price
 }
 
 // Correct adds the difference between what was counted and what had been believed at the same instant.
@@ -47,8 +58,8 @@ func (s *Sale) Correct(counted, believed *Sale) {
 }
 
 func (s *Sale) add(other *Sale, sign int64) {
-	for status, orders := range other.Orders {
-		s.Orders[status] += sign * orders
+	for status, t := range other.Statuses {
+		s.count(status, t, sign)
 	}
 	s.Timeline.merge(other.Timeline, sign)
 }
@@ -56,7 +67,7 @@ func (s *Sale) add(other *Sale, sign int64) {
 // Agrees reports whether both have as many orders in each status.
 func (s *Sale) Agrees(other *Sale) bool {
 	for status := range order.Statuses {
-		if s.Orders[status] != other.Orders[status] {
+		if s.Statuses[status] != other.Statuses[status] {
 			return false
 		}
 	}

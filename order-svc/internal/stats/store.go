@@ -65,14 +65,6 @@ const (
 
 // Count adds the stored orders of each span to its voucher's Sale.
 func (sales Sales) Count(ctx context.Context, session mysqldb.Session, view View, spans ...order.Span) error {
-	type group struct {
-		voucherID, second, orders, price int64
-		status                           order.Status
-		currency                         string
-	}
-	fields := func(g *group) []any {
-		return []any{&g.voucherID, &g.second, &g.status, &g.orders, &g.price, &g.currency}
-	}
 	var pages []order.Span
 	for _, span := range spans {
 		for page := range span.Pages {
@@ -84,18 +76,47 @@ func (sales Sales) Count(ctx context.Context, session mysqldb.Session, view View
 		for rows := int64(0); len(pages) > 0 && rows+pages[0].Len() <= mysqldb.Window; pages = pages[1:] {
 			rows, args = rows+pages[0].Len(), append(args, pages[0].VoucherID, pages[0].After, pages[0].Through)
 		}
-		groups, err := mysqldb.Query(ctx, session, fields,
-			"SELECT voucher_id, TIMESTAMPDIFF(SECOND, '1970-01-01', create_time), "+string(view)+`, COUNT(*), MAX(pay_value), MAX(currency)
-			FROM orders FORCE INDEX (PRIMARY) WHERE FALSE`+strings.Repeat(" OR voucher_id = ? AND seq > ? AND seq <= ?", len(args)/3)+" GROUP BY 1, 2, 3", args...)
+		groups, err := mysqldb.Query(ctx, session, func(g *group) []any { return append([]any{&g.voucherID, &g.second}, g.fields()...) },
+			"SELECT voucher_id, TIMESTAMPDIFF(SECOND, '1970-01-01', create_time), "+string(view)+groupTotals+
+				" FROM orders FORCE INDEX (PRIMARY) WHERE FALSE"+strings.Repeat(" OR voucher_id = ? AND seq > ? AND seq <= ?", len(args)/3)+" GROUP BY 1, 2, 3", args...)
 		if err != nil {
 			return err
 		}
 		for _, g := range groups {
-			sale := sales[g.voucherID]
-			sale.Price, sale.Currency = g.price, g.currency
-			sale.Orders[g.status] += g.orders
-			sale.Timeline.add(g.second, g.orders)
+			g.addTo(sales[g.voucherID])
+			sales[g.voucherID].Timeline.add(g.second, g.Orders)
 		}
 	}
 	return nil
+}
+
+// OfUsers counts some users' orders for a voucher, as they stand. The Sale has no timeline.
+func OfUsers(ctx context.Context, session mysqldb.Session, voucherID int64, userIDs []string) (*Sale, error) {
+	groups, err := mysqldb.Query(ctx, session, (*group).fields, "SELECT status"+groupTotals+
+		" FROM orders FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN ("+mysqldb.Repeat("?", len(userIDs))+") GROUP BY status",
+		mysqldb.Args(userIDs, voucherID)...)
+	sale := NewSale()
+	for _, g := range groups {
+		g.addTo(sale)
+	}
+	return sale, err
+}
+
+// group is orders of one status that MySQL has added up.
+type group struct {
+	voucherID, second int64
+	status            order.Status
+	Tally
+	price    int64
+	currency string
+}
+
+// groupTotals follows the status, and fields reads both.
+const groupTotals = ", COUNT(*), SUM(quantity), MAX(pay_value DIV quantity), MAX(currency)"
+
+func (g *group) fields() []any { return []any{&g.status, &g.Orders, &g.Units, &g.price, &g.currency} }
+
+func (g *group) addTo(sale *Sale) {
+	sale.Price, sale.Currency = g.price, g.currency
+	sale.count(g.status, g.Tally, 1)
 }

@@ -33,7 +33,7 @@ func TestATimelineKeepsEveryOrderInItsIntervalAndStaysShort(t *testing.T) {
 }
 
 func TestMoneyStopsAtTheLargestNumber(t *testing.T) {
-	sale := Sale{Price: math.MaxInt64 / 2, Orders: map[order.Status]int64{order.Paid: 3}}
+	sale := Sale{Price: math.MaxInt64 / 2, Statuses: map[order.Status]Tally{order.Paid: {Orders: 1, Units: 3}}}
 	_, money := sale.Total(order.Paid)
 	assert.EqualValues(t, math.MaxInt64, money)
 }

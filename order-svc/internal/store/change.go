@@ -29,35 +29,55 @@ type outcome struct {
 // errLeftOut is the refusal of a change whose row a transaction did not get.
 var errLeftOut = errors.New("the order is locked, or does not exist")
 
-// lockMode ends the SELECT that locks a transaction's orders.
-type lockMode string
+// manner is how a transaction comes by its locks.
+type manner struct {
+	waits bool // otherwise it leaves out the orders that it would have to wait for
+	// A job's steps neither pay nor redeem, so they need not know of a recall.
+	heedsRecalls bool
+}
 
-const (
-	waitForRows lockMode = " FOR UPDATE"
-	skipLocked  lockMode = " FOR UPDATE SKIP LOCKED"
+var (
+	shared = manner{heedsRecalls: true}
+	alone  = manner{heedsRecalls: true, waits: true}
+	asJob  = manner{}
 )
 
-// Change takes a step under the order's row lock, so that racing steps have one winner.
-// Concurrent callers share a transaction that waits for no row. Whoever it leaves out goes alone.
-func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step order.Step) (order.Order, error) {
-	shared, err := s.changes.Do(ctx, change{id, caller, step})
-	if !errors.Is(shared.refusal, errLeftOut) && !mysqldb.IsLockConflict(err) {
-		return shared.after, cmp.Or(err, shared.refusal)
+func (m manner) ifLocked() string {
+	if m.waits {
+		return ""
 	}
-	alone, err := s.apply(ctx, s.saleWaits, waitForRows, []change{{id, caller, step}})
+	return " SKIP LOCKED"
+}
+
+// Change takes a step under the order's row lock, so that racing steps have one winner.
+func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step order.Step) (order.Order, error) {
+	o, err := s.change(ctx, change{id, caller, step})
+	if errors.Is(err, order.ErrTakenBack) {
+		return s.change(ctx, change{id, caller, step})
+	}
+	return o, err
+}
+
+// change lets concurrent callers share a transaction that waits for no row. Whoever it leaves out goes alone.
+func (s *Store) change(ctx context.Context, c change) (order.Order, error) {
+	together, err := s.changes.Do(ctx, c)
+	if !errors.Is(together.refusal, errLeftOut) && !mysqldb.IsLockConflict(err) {
+		return together.after, cmp.Or(err, together.refusal)
+	}
+	own, err := s.apply(ctx, s.saleWaits, alone, []change{c})
 	switch {
 	case err != nil:
 		return order.Order{}, err
-	case errors.Is(alone[0].refusal, errLeftOut):
-		return order.Order{}, order.NotFound(id)
+	case errors.Is(own[0].refusal, errLeftOut):
+		return order.Order{}, order.NotFound(c.orderID)
 	}
-	return alone[0].after, alone[0].refusal
+	return own[0].after, own[0].refusal
 }
 
 // Sweep takes one step on up to 1,000 orders for a job, and returns those that changed.
 // It leaves a locked order for the job's next pass.
 func (s *Store) Sweep(ctx context.Context, ids []int64, caller order.Actor, step order.Step) (changed []order.Order, err error) {
-	outcomes, err := s.apply(ctx, s.pools.Background, skipLocked, wire.Each(ids, func(id int64) change { return change{id, caller, step} }))
+	outcomes, err := s.apply(ctx, s.pools.Background, asJob, wire.Each(ids, func(id int64) change { return change{id, caller, step} }))
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +85,13 @@ func (s *Store) Sweep(ctx context.Context, ids []int64, caller order.Actor, step
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
-func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, changes []change) (outcomes []outcome, err error) {
+func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m manner, changes []change) (outcomes []outcome, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
-		locked, now, err := lockOrders(ctx, tx, mode, wire.Each(changes, func(c change) int64 { return c.orderID }))
+		locked, now, err := lockOrders(ctx, tx, m, wire.Each(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
+			return err
+		}
+		if err := noteRecalls(ctx, tx, m, locked); err != nil {
 			return err
 		}
 		if err := noteReprieves(ctx, tx, locked, now); err != nil {
@@ -98,9 +121,9 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, mode lockMode, ch
 
 // lockOrders locks in the order of ids, so that two transactions cannot wait for each other.
 // NOW is fixed when a statement starts; SYSDATE is read after the wait for a lock.
-func lockOrders(ctx context.Context, tx mysqldb.Session, mode lockMode, ids []int64) (byID map[int64]order.Order, now time.Time, err error) {
+func lockOrders(ctx context.Context, tx mysqldb.Session, m manner, ids []int64) (byID map[int64]order.Order, now time.Time, err error) {
 	locked, err := mysqldb.Query(ctx, tx, orderAndTime(&now), "SELECT "+orderColumns+", SYSDATE(6) FROM orders FORCE INDEX (by_id) WHERE id IN ("+
-		mysqldb.Repeat("?", len(ids))+") ORDER BY id"+string(mode), mysqldb.Args(ids)...)
+		mysqldb.Repeat("?", len(ids))+") ORDER BY id FOR UPDATE"+m.ifLocked(), mysqldb.Args(ids)...)
 	return indexByID(locked), now, err
 }
 
@@ -115,8 +138,12 @@ func changedOnes(outcomes []outcome) (changed []outcome) {
 
 func transitions(changes []change, outcomes []outcome) (made []order.Transition) {
 	for i, o := range outcomes {
+		caller := changes[i].caller
+		if errors.Is(o.refusal, order.ErrTakenBack) {
+			caller = o.after.Recall.Actor
+		}
 		if o.after.Version != o.before.Version {
-			made = append(made, order.Transition{Before: o.before, After: o.after, Caller: changes[i].caller})
+			made = append(made, order.Transition{Before: o.before, After: o.after, Caller: caller})
 		}
 	}
 	return made

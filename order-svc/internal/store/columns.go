@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	saleColumns  = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, terms_version"
+	saleColumns  = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, terms_version, quantity"
 	entryColumns = saleColumns + ", payment_not_needed, COALESCE(sold_deadline, pay_deadline)"
 	orderColumns = entryColumns + `, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
 		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time,
@@ -19,7 +19,7 @@ const (
 
 func entryFields(e *order.Entry) []any {
 	return []any{&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue, &e.Currency, &e.CreateTime,
-		&e.TermsVersion, &e.PaymentNotNeeded, &e.PayDeadline}
+		&e.TermsVersion, &e.Quantity, &e.PaymentNotNeeded, &e.PayDeadline}
 }
 
 type optionalTime = mysqldb.OptionalTime

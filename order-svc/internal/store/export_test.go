@@ -14,6 +14,6 @@ type SharedChange = change
 func ChangeOf(id int64, step order.Step) SharedChange { return change{id, order.TheSystem, step} }
 
 func (s *Store) ChangeTogether(ctx context.Context, changes ...SharedChange) (refusals []error, err error) {
-	outcomes, err := s.apply(ctx, s.pools.Sale, skipLocked, changes)
+	outcomes, err := s.apply(ctx, s.pools.Sale, shared, changes)
 	return wire.Each(outcomes, func(o outcome) error { return o.refusal }), err
 }

@@ -50,9 +50,11 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 	for i, r := range requests {
 		var madeID int64
 		history, err := mysqldb.QueryOne(ctx, s.longReads, nil,
-			func(h *order.History) []any { return []any{&h.Live, &h.Dead, &h.NewestLive, &h.LastNumber, &madeID} },
-			`SELECT SUM(live), SUM(NOT live), MAX(id * live), MAX(purchase_number), MAX(id * made) FROM (
-				SELECT id, purchase_number, status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
+			func(h *order.History) []any {
+				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.LastNumber, &madeID}
+			},
+			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), MAX(purchase_number), MAX(id * made) FROM (
+				SELECT id, quantity, purchase_number, status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
 				FROM orders FORCE INDEX (by_buyer) WHERE user_id = ? AND voucher_id = ?
 			) AS history HAVING COUNT(*) > 0`, order.Cancelled, order.Refunded, r.RequestID, r.UserID, r.VoucherID)
 		if err == nil && madeID != 0 {

@@ -60,12 +60,12 @@ func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (ord
 }
 
 func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool) (_ []order.Order, written int64, err error) {
-	columns, args := saleColumns+", pay_deadline", make([]any, 0, 11*len(orders))
+	columns, args := saleColumns+", pay_deadline", make([]any, 0, 12*len(orders))
 	if somePaid {
 		columns += ", payment_not_needed, status, redeem_code, pay_time"
 	}
 	for _, o := range orders {
-		args = append(args, o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency, o.CreateTime, o.TermsVersion, o.PayDeadline)
+		args = append(args, o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency, o.CreateTime, o.TermsVersion, o.Quantity, o.PayDeadline)
 		if somePaid {
 			args = append(args, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
 		}

@@ -43,7 +43,7 @@ type Recorder func(ctx context.Context, tx mysqldb.Session, transitions []order.
 func New(pools mysqldb.Pools, record Recorder) *Store {
 	s := &Store{pools: pools, record: record, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
 	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
-		return s.apply(ctx, pools.Sale, skipLocked, changes)
+		return s.apply(ctx, pools.Sale, shared, changes)
 	})
 	s.histories = together.Slices("history", batchTimeout, s.readHistories)
 	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)

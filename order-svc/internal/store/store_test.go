@@ -45,7 +45,7 @@ func open(t *testing.T, entries ...order.Entry) fixture {
 func entry(voucherID, sequence int64, user string) order.Entry {
 	return order.Entry{
 		Buyer: order.Buyer{VoucherID: voucherID, UserID: user}, Sequence: sequence, PurchaseNumber: int32(sequence),
-		OrderID: 100*voucherID + sequence, RequestID: "r" + strconv.FormatInt(sequence, 10), PayValue: 800, CreateTime: past, PayDeadline: future,
+		OrderID: 100*voucherID + sequence, RequestID: "r" + strconv.FormatInt(sequence, 10), Quantity: 1, PayValue: 800, CreateTime: past, PayDeadline: future,
 	}
 }
 
@@ -72,11 +72,11 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 		histories, err := read(t.Context(), requests)
 		require.NoError(t, err)
 		assert.Equal(t, []order.History{
-			{Made: &cancelled, Live: 1, Dead: 1, NewestLive: 101, LastNumber: 4},
-			{Live: 1, NewestLive: 102, LastNumber: 2},
-			{Live: 1, NewestLive: 103, LastNumber: 3},
-			{Live: 1, NewestLive: 201, LastNumber: 1},
-			{Live: 1, NewestLive: 202, LastNumber: 2},
+			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, LastNumber: 4},
+			{Held: order.Holding{Units: 1, NewestOrder: 102}, LastNumber: 2},
+			{Held: order.Holding{Units: 1, NewestOrder: 103}, LastNumber: 3},
+			{Held: order.Holding{Units: 1, NewestOrder: 201}, LastNumber: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 202}, LastNumber: 2},
 			{},
 		}, histories)
 	}
@@ -96,7 +96,7 @@ func TestASharedReadCutsALongHistoryShort(t *testing.T) {
 
 	histories, err = f.WholeHistories(t.Context(), requests)
 	require.NoError(t, err)
-	assert.Equal(t, []int64{9000, 8000}, []int64{int64(histories[0].Live), histories[0].Made.OrderID})
+	assert.Equal(t, []int64{9000, 8000}, []int64{int64(histories[0].Held.Units), histories[0].Made.OrderID})
 }
 
 func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {

@@ -1,6 +1,7 @@
 package vouchers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ var refusals = map[voucherv1.PurchaseOutcome]error{
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT:        order.ErrSoldOut,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_PAUSED:          order.ErrPaused,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_ENDED:           order.ErrEnded,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_CANCELLED:       order.ErrCancelled,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BARRED:          order.ErrBarred,
 }
 
 // Decrement implements order.Stock.
@@ -26,7 +29,10 @@ func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []ord
 	response, err := c.rpc.DecrementStock(ctx, &voucherv1.DecrementStockRequest{
 		VoucherId: voucherID,
 		Purchases: wire.Each(purchases, func(p order.Purchase) *voucherv1.Purchase {
-			return &voucherv1.Purchase{UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID, PublicOnly: p.PublicOnly}
+			return &voucherv1.Purchase{
+				UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID, PublicOnly: p.PublicOnly,
+				Quantity: p.Quantity, HeldUnits: p.Held.Units,
+			}
 		}),
 	})
 	switch {
@@ -37,21 +43,33 @@ func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []ord
 	case len(response.GetResults()) != len(purchases):
 		return nil, fmt.Errorf("DecrementStock gave %d results for %d purchases", len(response.GetResults()), len(purchases))
 	}
-	decisions := wire.Each(response.GetResults(), func(result *voucherv1.PurchaseResult) order.Decision { return decisionFromProto(voucherID, result) })
+	decisions := make([]order.Decision, len(purchases))
+	for i, result := range response.GetResults() {
+		if result.GetEntry() != nil {
+			decisions[i].Entry = entryFromProto(voucherID, result.GetEntry())
+		} else {
+			decisions[i].Refusal = refusalFromProto(result.GetOutcome(), result.GetBound(), purchases[i].Held)
+		}
+	}
 	if errors.Is(decisions[len(decisions)-1].Refusal, order.ErrSoldOut) {
 		c.forgetIfOpen(voucherID)
 	}
 	return decisions, nil
 }
 
-func decisionFromProto(voucherID int64, result *voucherv1.PurchaseResult) order.Decision {
-	if result.GetEntry() != nil {
-		return order.Decision{Entry: entryFromProto(voucherID, result.GetEntry())}
+func refusalFromProto(outcome voucherv1.PurchaseOutcome, bound int32, held order.Holding) error {
+	switch outcome {
+	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_QUANTITY:
+		return order.OverQuantity(bound)
+	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_LIMIT:
+		return held.OverLimit(bound)
+	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK:
+		return order.InsufficientStock(bound)
 	}
-	if refusal, known := refusals[result.GetOutcome()]; known {
-		return order.Decision{Refusal: refusal}
+	if refusal, known := refusals[outcome]; known {
+		return refusal
 	}
-	return order.Decision{Refusal: fmt.Errorf("DecrementStock answered %v, which this version does not know", result.GetOutcome())}
+	return fmt.Errorf("voucher-svc answered %v, which this version does not know", outcome)
 }
 
 func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
@@ -61,6 +79,7 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		PurchaseNumber: e.GetPurchaseNumber(),
 		OrderID:        e.GetOrderId(),
 		RequestID:      e.GetRequestId(),
+		Quantity:       cmp.Or(e.GetQuantity(), 1),
 		PayValue:       e.GetPayValue(),
 		Currency:       e.GetCurrency(),
 		CreateTime:     wire.Time(e.GetCreateTime()),

@@ -1,6 +1,7 @@
 package vouchers
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/grpc/codes"
@@ -62,6 +63,12 @@ func (c *Client) Restore(ctx context.Context, voucherID int64, orderIDs []int64)
 	return outage(err)
 }
 
+// StopSelling bars users from a voucher or, given none, cancels its sale. It returns the last ledger entry that can be theirs.
+func (c *Client) StopSelling(ctx context.Context, voucherID int64, userIDs []string) (lastSequence int64, err error) {
+	response, err := c.rpc.StopSelling(ctx, &voucherv1.StopSellingRequest{VoucherId: voucherID, Everyone: len(userIDs) == 0, UserIds: userIDs})
+	return response.GetLastSequence(), outage(err)
+}
+
 // Summarize implements audit.Ledger.
 func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, error) {
 	response, err := c.rpc.SummarizeLedger(ctx, &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
@@ -74,6 +81,7 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Total:        response.GetVoucher().GetTotalStock(),
 		Remaining:    response.GetVoucher().GetRemainingStock(),
 		Entries:      response.GetEntryCount(),
+		Taken:        cmp.Or(response.GetTakenUnits(), response.GetEntryCount()),
 		Restored:     response.GetRestoredCount(),
 		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
 		Adjustments: wire.Each(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {

@@ -1,6 +1,7 @@
 package vouchers
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ var closedStates = map[voucherv1.VoucherState]*reason.Error{
 	voucherv1.VoucherState_VOUCHER_STATE_SOLD_OUT:    order.ErrSoldOut,
 	voucherv1.VoucherState_VOUCHER_STATE_PAUSED:      order.ErrPaused,
 	voucherv1.VoucherState_VOUCHER_STATE_ENDED:       order.ErrEnded,
+	voucherv1.VoucherState_VOUCHER_STATE_CANCELLED:   order.ErrCancelled,
 }
 
 // refresh asks for a snapshot that is no older than since.
@@ -72,7 +74,9 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 			Accounted:    int64(len(sale.GetUnsettledUserIds())) == position.Last-position.Settled,
 			InTransit:    slices.Sorted(slices.Values(sale.GetUnsettledUserIds())),
 			Hidden:       sale.GetHidden(),
-			PerUserLimit: int(sale.GetPerUserLimit()),
+			PerUserLimit: sale.GetPerUserLimit(),
+			MaxQuantity:  cmp.Or(sale.GetMaxQuantity(), 1),
+			Available:    int32(sale.GetAvailableUnits()),
 		}
 	}
 	for i, wanted := range refreshes {

@@ -71,9 +71,9 @@ func Describe(audit *orderv1.Audit) string {
 	text += output.Table{
 		{"", "Total stock", output.Int(audit.GetTotalStock())},
 		{"", "On sale", output.Int(audit.GetRemainingStock())},
-		{"", "Live orders", output.Int(audit.GetLiveOrders())},
+		{"", "Live orders", withUnits(audit.GetLiveOrders(), audit.GetLiveUnits())},
 		{"", "Cancelled or refunded", output.Int(audit.GetDeadOrders())},
-		{"", "Refunded after use", output.Int(audit.GetConsumedOrders())},
+		{"", "Refunded after use", withUnits(audit.GetConsumedOrders(), audit.GetConsumedUnits())},
 		{"", "In transit", output.Int(InTransit(audit))},
 		{"", "Discrepancies", output.Int(audit.GetDiscrepancyCount())},
 	}.String()
@@ -93,6 +93,13 @@ func Describe(audit *orderv1.Audit) string {
 		text += "\n" + table.String()
 	}
 	return text
+}
+
+func withUnits(orders, units int64) string {
+	if units <= orders {
+		return output.Int(orders)
+	}
+	return fmt.Sprintf("%d, of %d units", orders, units)
 }
 
 // InTransit counts the units that are on their way between stock and an order.

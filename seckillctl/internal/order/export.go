@@ -80,6 +80,7 @@ var heading = []string{
 	"status", "pay_value", "currency", "pay_type", "payment_ref",
 	"cancel_reason", "refund_reason",
 	"create_time", "pay_deadline", "pay_time", "use_time", "cancel_time", "refund_time",
+	"quantity",
 }
 
 func writeRow(w *sheet.Writer, o *orderv1.Order) error {
@@ -89,5 +90,6 @@ func writeRow(w *sheet.Writer, o *orderv1.Order) error {
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundReason()),
 		sheet.UTC(o.GetCreateTime()), sheet.UTC(o.GetPayDeadline()), sheet.UTC(o.GetPayTime()),
 		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),
+		output.Int(max(o.GetQuantity(), 1)), // an earlier release sends none
 	)
 }

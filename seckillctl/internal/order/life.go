@@ -11,13 +11,14 @@ import (
 )
 
 type place struct {
-	Voucher input.ID `required:"" placeholder:"ID" help:"The voucher to buy."`
-	User    string   `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
+	Voucher  input.ID `required:"" placeholder:"ID" help:"The voucher to buy."`
+	User     string   `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
+	Quantity int32    `default:"1" help:"Units to buy, all or none."`
 	target.Request
 }
 
 func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, RequestId: c.ID()})
+	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID()})
 	if err != nil {
 		return c.Advise(err)
 	}

@@ -11,12 +11,13 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/recall"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 // Command groups the commands on orders.
 type Command struct {
-	Place      place      `cmd:"" help:"Buy one unit for a user."`
+	Place      place      `cmd:"" help:"Buy for a user."`
 	Get        get        `cmd:"" help:"Print one order, by its id, its code or its payment."`
 	History    history    `cmd:"" help:"Print what has happened to an order, and who did it."`
 	List       list       `cmd:"" help:"List orders, newest first."`
@@ -31,7 +32,8 @@ type Command struct {
 		Deny    denyRefund    `cmd:"" help:"Refuse the refund; the order stays paid."`
 		Issue   issueRefund   `cmd:"" help:"Refund a paid or redeemed order that nobody has asked about."`
 	} `cmd:"" help:"Request, decide and issue refunds."`
-	Export export `cmd:"" help:"Write a voucher's orders as CSV."`
+	Revoke recall.Revoke `cmd:"" help:"Take back some users' orders for a voucher, and bar them from it."`
+	Export export        `cmd:"" help:"Write a voucher's orders as CSV."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`
@@ -115,6 +117,9 @@ func describe(o *orderv1.Order) (table output.Table) {
 	table.Field("Status", output.Enum(o.GetStatus()))
 	table.Field("User", o.GetUserId())
 	table.Field("Voucher", output.Int(o.GetVoucherId()))
+	if o.GetQuantity() > 1 {
+		table.Field("Quantity", output.Int(o.GetQuantity())+" at "+output.Money(o.GetUnitPrice(), o.GetCurrency()))
+	}
 	table.Field("Price", output.Money(o.GetPayValue(), o.GetCurrency()))
 	if terms := o.GetTerms(); terms != nil {
 		table.Field("Title", terms.GetTitle())

@@ -20,6 +20,7 @@ import (
 // verdicts are the outcomes that answer a buyer. Any other is a failed call.
 var verdicts = []reason.Reason{
 	load.OK, reason.SoldOut, reason.AlreadyOrdered, reason.SaleNotStarted, reason.SaleEnded, reason.SalePaused, reason.TooManyCancellations,
+	reason.SaleCancelled,
 }
 
 type report struct {

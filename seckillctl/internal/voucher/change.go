@@ -18,9 +18,8 @@ import (
 type create struct {
 	Stock int64 `required:"" aliases:"total-stock" placeholder:"N" help:"Units to sell."`
 	terms
-	Shop   int64 `aliases:"shop-id" placeholder:"ID" help:"The shop that sells it."`
-	Paused bool  `help:"Create it paused."`
-	Hidden bool  `help:"Create it hidden from buyers' own tokens."`
+	Paused bool `help:"Create it paused."`
+	Hidden bool `help:"Create it hidden from buyers' own tokens."`
 	target.Request
 }
 
@@ -34,7 +33,7 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 		return errors.New("a new voucher needs --title and --end, such as --title Lunch --end +2h")
 	}
 	v, _ := c.voucher()
-	v.TotalStock, v.ShopId, v.Paused, v.Hidden = c.Stock, c.Shop, c.Paused, c.Hidden
+	v.TotalStock, v.Paused, v.Hidden = c.Stock, c.Paused, c.Hidden
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: c.ID()})
 	if err != nil {
 		return c.explain(err)

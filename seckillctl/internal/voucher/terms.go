@@ -16,16 +16,18 @@ import (
 // terms are the flags that create and update share. One that is left out is nil.
 // The aliases are the API's names for the fields.
 type terms struct {
+	Shop          *int64          `aliases:"shop-id" placeholder:"ID" help:"The shop that sells it."`
 	Title         *string         `placeholder:"TEXT" help:"What buyers see first."`
 	Subtitle      *string         `placeholder:"TEXT" help:"A second line."`
 	Rules         *string         `placeholder:"TEXT" help:"The conditions of use."`
-	Price         *input.Money    `aliases:"pay-value" placeholder:"AMOUNT" help:"What it costs, in minor units such as cents."`
+	Price         *input.Money    `aliases:"pay-value" placeholder:"AMOUNT" help:"What one unit costs, in minor units such as cents."`
 	Value         *input.Money    `aliases:"actual-value" placeholder:"AMOUNT" help:"What it is worth at the till, in minor units."`
 	Currency      *string         `placeholder:"CODE" help:"An ISO 4217 code, such as CNY."`
 	ExternalRef   *string         `placeholder:"TEXT" help:"The shop's own name for it."`
 	Begin         *input.Time     `aliases:"begin-time" placeholder:"TIME" help:"When the sale opens: RFC 3339, or +10m from now. At first, now."`
 	End           *input.Time     `aliases:"end-time" placeholder:"TIME" help:"When the sale closes: RFC 3339, or +2h from now."`
-	PerUserLimit  *int32          `placeholder:"N" help:"Live orders that one user may hold; it can only rise. At first, 1."`
+	PerUserLimit  *int32          `placeholder:"N" help:"Units that one user may hold; after a sale it can only rise. At first, --max-quantity."`
+	MaxQuantity   *int32          `placeholder:"N" help:"Units that one order may hold. At first, 1."`
 	PaymentWindow *input.Duration `placeholder:"DURATION" help:"How long an order may stay unpaid. At first, 15m."`
 
 	PaymentNotNeeded *bool        `help:"Orders are born paid, with their code."`
@@ -37,6 +39,8 @@ type terms struct {
 func (t terms) voucher() (*voucherv1.Voucher, []string) {
 	var fields []string
 	v := &voucherv1.Voucher{
+		ShopId:       given(&fields, "shop_id", t.Shop),
+		MaxQuantity:  given(&fields, "max_quantity", t.MaxQuantity),
 		Title:        given(&fields, "title", t.Title),
 		Subtitle:     given(&fields, "subtitle", t.Subtitle),
 		Rules:        given(&fields, "rules", t.Rules),
@@ -83,10 +87,10 @@ func (t terms) relativeTimes() (typed, exact []string) {
 // warn points out terms that the service has accepted, but that look like slips.
 func (t terms) warn() {
 	if t.Currency != nil && !knownCurrency(*t.Currency) {
-		output.Warn("--currency %q is no ISO 4217 code that seckillctl knows; it cannot change once the sale has begun", *t.Currency)
+		output.Warn("--currency %q is no ISO 4217 code that seckillctl knows; it cannot change once a unit is sold", *t.Currency)
 	}
 	if t.PerUserLimit != nil && *t.PerUserLimit == 0 {
-		output.Warn("--per-user-limit 0 means the default of 1, not no limit")
+		output.Warn("--per-user-limit 0 means the default, which is --max-quantity or 1, and not no limit")
 	}
 }
 

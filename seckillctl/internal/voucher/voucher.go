@@ -7,22 +7,24 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/recall"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 // Command groups the commands on vouchers.
 type Command struct {
-	Create create `cmd:"" help:"Create a voucher and its sale."`
-	Get    get    `cmd:"" help:"Print one voucher."`
-	List   list   `cmd:"" help:"List vouchers, newest first."`
-	Update update `cmd:"" help:"Change a voucher's texts or terms."`
-	Pause  pause  `cmd:"" help:"Refuse purchases for now."`
-	Resume resume `cmd:"" help:"Accept purchases again."`
-	Hide   hide   `cmd:"" help:"Keep a voucher from buyers' own tokens."`
-	Show   show   `cmd:"" help:"Let buyers see a hidden voucher again."`
-	Adjust adjust `cmd:"" help:"Add or withdraw unsold units."`
-	Watch  watch  `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
-	Stats  stats  `cmd:"" help:"Print a sale's orders and money by status, its course and its refusals."`
+	Create create            `cmd:"" help:"Create a voucher and its sale."`
+	Get    get               `cmd:"" help:"Print one voucher."`
+	List   list              `cmd:"" help:"List vouchers, newest first."`
+	Update update            `cmd:"" help:"Change a voucher's texts or terms."`
+	Pause  pause             `cmd:"" help:"Refuse purchases for now."`
+	Resume resume            `cmd:"" help:"Accept purchases again."`
+	Hide   hide              `cmd:"" help:"Keep a voucher from buyers' own tokens."`
+	Show   show              `cmd:"" help:"Let buyers see a hidden voucher again."`
+	Adjust adjust            `cmd:"" help:"Add or withdraw unsold units."`
+	Cancel recall.CancelSale `cmd:"" help:"End a sale for good: cancel its unpaid orders and refund its paid ones."`
+	Watch  watch             `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
+	Stats  stats             `cmd:"" help:"Print a sale's orders and money by status, its course and its refusals."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`
@@ -47,7 +49,7 @@ func (c *get) Run(ctx context.Context, vouchers service, out output.Printer) err
 
 type list struct {
 	Shop      int64                              `placeholder:"ID" help:"Only this shop's vouchers."`
-	State     input.Enum[voucherv1.VoucherState] `placeholder:"STATE" help:"Only not-started, on-sale, sold-out, paused or ended ones."`
+	State     input.Enum[voucherv1.VoucherState] `placeholder:"STATE" help:"Only not-started, on-sale, sold-out, paused, ended or cancelled ones."`
 	PageSize  int32                              `default:"50" help:"How many to list, up to 1000."`
 	PageToken string                             `placeholder:"TOKEN" help:"Go on from an earlier page."`
 }
@@ -79,6 +81,9 @@ func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 	table.Field("Begins", output.Time(v.GetBeginTime()))
 	table.Field("Ends", output.Time(v.GetEndTime()))
 	table.Field("Per-user limit", output.Int(v.GetPerUserLimit()))
+	if v.GetMaxQuantity() > 1 {
+		table.Field("Most in an order", output.Int(v.GetMaxQuantity()))
+	}
 	if v.GetPaymentNotNeeded() {
 		table.Field("Payment", "not needed")
 	} else {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/internal/wire"
@@ -32,6 +34,7 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 			Hidden:        v.GetHidden(),
 
 			PaymentNotNeeded: v.GetPaymentNotNeeded(),
+			MaxQuantity:      v.GetMaxQuantity(),
 		},
 	}
 }
@@ -61,6 +64,7 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		RedeemBeginTime:  wire.Timestamp(v.RedeemBeginTime),
 		RedeemEndTime:    wire.Timestamp(v.RedeemEndTime),
 		TermsVersion:     v.TermsVersion,
+		MaxQuantity:      v.MaxQuantity,
 	}
 }
 
@@ -70,11 +74,13 @@ func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
 		OrderID:    p.GetOrderId(),
 		RequestID:  p.GetRequestId(),
 		PublicOnly: p.GetPublicOnly(),
+		Quantity:   cmp.Or(p.GetQuantity(), 1),
+		HeldUnits:  p.GetHeldUnits(),
 	}
 }
 
 func resultToProto(r voucher.Result) *voucherv1.PurchaseResult {
-	result := &voucherv1.PurchaseResult{Outcome: voucherv1.PurchaseOutcome(r.Outcome)}
+	result := &voucherv1.PurchaseResult{Outcome: voucherv1.PurchaseOutcome(r.Outcome), Bound: r.Bound}
 	if r.Entry != nil {
 		result.Entry = entryToProto(*r.Entry)
 	}
@@ -96,6 +102,7 @@ func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
 
 		TermsVersion:     e.TermsVersion,
 		PaymentNotNeeded: e.PaymentNotNeeded,
+		Quantity:         e.Quantity,
 	}
 }
 

@@ -69,7 +69,8 @@ func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.Summari
 		Position:      positionToProto(voucher.Snapshot{Sale: summary.Voucher.Sale, SettledSequence: summary.SettledSequence}.Position()),
 		InitialStock:  summary.InitialStock,
 		EntryCount:    summary.EntryCount,
-		RestoredCount: summary.RestoredCount,
+		TakenUnits:    summary.TakenUnits,
+		RestoredCount: summary.RestoredUnits,
 		Adjustments:   wire.Each(summary.Adjustments, adjustmentToProto),
 
 		SettlementMissing: summary.SettlementMissing,

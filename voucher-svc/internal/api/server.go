@@ -28,6 +28,7 @@ var Rules = auth.Rules{
 	voucherv1.VoucherService_ListLedgerEntries_FullMethodName:    auth.Internal,
 	voucherv1.VoucherService_SettleLedgers_FullMethodName:        auth.Internal,
 	voucherv1.VoucherService_GetVoucherVersion_FullMethodName:    auth.Internal,
+	voucherv1.VoucherService_StopSelling_FullMethodName:          auth.Internal,
 	voucherv1.VoucherService_SummarizeLedger_FullMethodName:      auth.Internal,
 }
 

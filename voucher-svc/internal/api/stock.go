@@ -38,6 +38,8 @@ func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.Decremen
 			check.Range("purchases.purchase_number", p.PurchaseNumber, 1, math.MaxInt32),
 			check.ID("purchases.order_id", p.OrderID),
 			check.Key("purchases.request_id", p.RequestID),
+			check.Range("purchases.quantity", p.Quantity, 1, math.MaxInt32),
+			check.Range("purchases.held_units", p.HeldUnits, 0, math.MaxInt32),
 		); err != nil {
 			return nil, err
 		}
@@ -61,7 +63,7 @@ func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]vouc
 	for _, result := range results {
 		switch result.Outcome {
 		case voucher.Taken:
-			unitsSold.Inc()
+			unitsSold.Add(float64(result.Entry.Quantity))
 		case voucher.AlreadyTaken:
 			ledgerRepeats.Inc()
 		}
@@ -80,6 +82,19 @@ func (s *Server) RestoreStock(ctx context.Context, request *voucherv1.RestoreSto
 	}
 	unitsRestored.Add(float64(restored))
 	return &voucherv1.RestoreStockResponse{RestoredCount: restored}, nil
+}
+
+// StopSelling cancels a sale, or bars users from it.
+func (s *Server) StopSelling(ctx context.Context, request *voucherv1.StopSellingRequest) (*voucherv1.StopSellingResponse, error) {
+	if request.GetEveryone() {
+		last, err := s.store.Cancel(ctx, request.GetVoucherId())
+		return &voucherv1.StopSellingResponse{LastSequence: last}, err
+	}
+	if err := check.Keys("user_ids", request.GetUserIds(), maxItems); err != nil {
+		return nil, err
+	}
+	last, err := s.store.Bar(ctx, request.GetVoucherId(), request.GetUserIds())
+	return &voucherv1.StopSellingResponse{LastSequence: last}, err
 }
 
 // SnapshotSales returns the state of several sales.
@@ -102,6 +117,8 @@ func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
 		PerUserLimit:     s.PerUserLimit,
 		Hidden:           s.Hidden,
 		UnsettledUserIds: s.UnsettledUsers,
+		MaxQuantity:      s.MaxQuantity,
+		AvailableUnits:   s.RemainingStock,
 	}
 }
 

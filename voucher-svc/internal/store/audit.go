@@ -36,19 +36,20 @@ func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summar
 
 // countEntries goes a window at a time. The last is open, for entries that should not exist.
 func countEntries(ctx context.Context, instant mysqldb.Session, summary *voucher.Summary) error {
-	type count struct{ entries, restored int64 }
+	type count struct{ entries, taken, restored int64 }
 	for after, through := int64(0), int64(0); through < math.MaxInt64; after = through {
 		if through += mysqldb.Window; through >= summary.Voucher.LastSequence {
 			through = math.MaxInt64
 		}
-		window, err := mysqldb.QueryOne(ctx, instant, nil, func(c *count) []any { return []any{&c.entries, &c.restored} },
-			"SELECT COUNT(*), COALESCE(SUM(restored), 0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
+		window, err := mysqldb.QueryOne(ctx, instant, nil, func(c *count) []any { return []any{&c.entries, &c.taken, &c.restored} },
+			"SELECT COUNT(*), COALESCE(SUM(quantity), 0), COALESCE(SUM(quantity * restored), 0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
 			summary.Voucher.ID, after, through)
 		if err != nil {
 			return err
 		}
 		summary.EntryCount += window.entries
-		summary.RestoredCount += window.restored
+		summary.TakenUnits += window.taken
+		summary.RestoredUnits += window.restored
 	}
 	return nil
 }

@@ -29,13 +29,7 @@ func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []vouc
 				return err
 			}
 		}
-		_, err = mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
-			title = ?, subtitle = ?, rules = ?, pay_value = ?, actual_value = ?, currency = ?, external_ref = ?,
-			begin_time = ?, end_time = ?, per_user_limit = ?, payment_window_ns = ?, paused = ?, hidden = ?,
-			terms_version = ?, payment_not_needed = ?, redeem_begin_time = ?, redeem_end_time = ? WHERE id = ?`,
-			v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
-			v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden,
-			v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime), v.ID)
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+settings+" WHERE id = ?", append(settingValues(v), v.ID)...)
 		return err
 	})
 	return v, err

@@ -26,15 +26,9 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 		return draft, err
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		v.ID, err = mysqldb.Insert(ctx, tx, `INSERT INTO vouchers (
-			request_id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
-			initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden,
-			payment_not_needed, redeem_begin_time, redeem_end_time
-			) VALUES (`+mysqldb.Repeat("?", 22)+")",
-			sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft),
-			v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
-			v.TotalStock, v.TotalStock, v.TotalStock, v.BeginTime, v.EndTime, v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden,
-			v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime))
+		v.ID, err = mysqldb.Insert(ctx, tx,
+			"INSERT INTO vouchers SET "+settings+", request_id = ?, request_digest = ?, initial_stock = ?, total_stock = ?, remaining_stock = ?",
+			append(settingValues(v), sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft), v.TotalStock, v.TotalStock, v.TotalStock)...)
 		if err != nil {
 			return err
 		}
@@ -65,6 +59,9 @@ func digest(v voucher.Voucher) []byte {
 		v.BeginTime.UnixMicro(), v.EndTime.UnixMicro(), v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
 	if v.PaymentNotNeeded || !v.RedeemBeginTime.IsZero() || !v.RedeemEndTime.IsZero() {
 		text = fmt.Appendf(text, " %t %d %d", v.PaymentNotNeeded, v.RedeemBeginTime.UnixMicro(), v.RedeemEndTime.UnixMicro())
+	}
+	if v.MaxQuantity > 1 {
+		text = fmt.Appendf(text, " up to %d", v.MaxQuantity)
 	}
 	sum := sha256.Sum256(text)
 	return sum[:]

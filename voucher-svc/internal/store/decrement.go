@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -43,10 +44,10 @@ func (s *Store) decrementShared(ctx context.Context, demands []demand) (results 
 		var entries []voucher.Entry
 		for i, d := range demands {
 			sale, locked := free[d.voucherID]
-			if !locked || len(entries)+len(d.purchases) > maxSharedEntries {
+			if !locked || sale.HasBars || len(entries)+len(d.purchases) > maxSharedEntries {
 				continue
 			}
-			if decided, won := voucher.Decide(sale, d.purchases, nil); len(won) == len(d.purchases) {
+			if decided, won := voucher.Decide(sale, d.purchases, voucher.Known{}); len(won) == len(d.purchases) {
 				results[i], entries = decided, append(entries, won...)
 				delete(free, d.voucherID) // this reading of it is spent
 			}
@@ -67,18 +68,21 @@ func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []vouche
 		if err != nil {
 			return err
 		}
+		var known voucher.Known
+		if known.Barred, err = barred(ctx, tx, sale, wire.Each(purchases, func(p voucher.Purchase) string { return p.UserID })); err != nil {
+			return err
+		}
 		// Nearly always every purchase is new, and then the INSERT's unique keys are lookup enough.
 		var entries []voucher.Entry
-		if results, entries = voucher.Decide(sale, purchases, nil); len(entries) == len(purchases) {
+		if results, entries = voucher.Decide(sale, purchases, known); len(entries) == len(purchases) {
 			if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
 				return err
 			}
 		}
-		earlier, err := earlierEntries(ctx, tx, id, purchases)
-		if err != nil {
+		if known.Entries, err = earlierEntries(ctx, tx, id, purchases); err != nil {
 			return err
 		}
-		results, entries = voucher.Decide(sale, purchases, earlier)
+		results, entries = voucher.Decide(sale, purchases, known)
 		return take(ctx, tx, entries)
 	})
 	return results, err
@@ -89,24 +93,25 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 	if len(entries) == 0 {
 		return nil
 	}
-	unitsOf := map[int64]int{}
-	args := make([]any, 0, 12*len(entries))
+	type share struct{ entries, units int32 }
+	shareOf := map[int64]share{}
+	args := make([]any, 0, 13*len(entries))
 	for _, e := range entries {
-		unitsOf[e.VoucherID]++
+		shareOf[e.VoucherID] = share{shareOf[e.VoucherID].entries + 1, shareOf[e.VoucherID].units + e.Quantity}
 		args = append(args, e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline,
-			e.TermsVersion, e.PaymentNotNeeded)
+			e.TermsVersion, e.PaymentNotNeeded, e.Quantity)
 	}
-	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
+	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
 		return err
 	}
-	vouchersGiving := map[int][]int64{} // those that give the same number of units share an UPDATE
-	for id, units := range unitsOf {
-		vouchersGiving[units] = append(vouchersGiving[units], id)
+	vouchersGiving := map[share][]int64{} // those that give alike have one UPDATE
+	for id, given := range shareOf {
+		vouchersGiving[given] = append(vouchersGiving[given], id)
 	}
-	for units, ids := range vouchersGiving {
+	for given, ids := range vouchersGiving {
 		changed, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers FORCE INDEX (PRIMARY)
 			SET remaining_stock = remaining_stock - ?, last_seq = last_seq + ?, unsettled = TRUE
-			WHERE remaining_stock >= ? AND id IN (`+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids, units, units, units)...)
+			WHERE remaining_stock >= ? AND id IN (`+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids, given.units, given.entries, given.units)...)
 		if err != nil {
 			return err
 		}

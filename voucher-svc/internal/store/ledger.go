@@ -10,11 +10,11 @@ import (
 )
 
 // entryColumns are those written at a sale. Reads add the column restored.
-const entryColumns = "voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline, terms_version, payment_not_needed"
+const entryColumns = "voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline, terms_version, payment_not_needed, quantity"
 
 func entryFields(e *voucher.Entry) []any {
 	return []any{&e.VoucherID, &e.Sequence, &e.UserID, &e.PurchaseNumber, &e.OrderID, &e.RequestID,
-		&e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline, &e.TermsVersion, &e.PaymentNotNeeded, &e.Restored}
+		&e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline, &e.TermsVersion, &e.PaymentNotNeeded, &e.Quantity, &e.Restored}
 }
 
 // Entries returns the ledger's entries in (after, through], and MySQL's time if there is one.

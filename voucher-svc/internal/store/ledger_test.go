@@ -25,8 +25,8 @@ func TestAUnitIsRestoredOnce(t *testing.T) {
 	}
 	callers.Wait()
 	summary := f.summary(id)
-	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredCount, summary.EntryCount})
-	assert.Zero(t, f.summary(other).RestoredCount)
+	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredUnits, summary.EntryCount})
+	assert.Zero(t, f.summary(other).RestoredUnits)
 }
 
 func TestSettling(t *testing.T) {

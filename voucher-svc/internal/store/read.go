@@ -28,9 +28,9 @@ type Filter struct {
 }
 
 // stateColumn is voucher.Sale.State in SQL.
-var stateColumn = fmt.Sprintf(`CASE WHEN NOW(6) >= end_time THEN %d WHEN paused THEN %d
+var stateColumn = fmt.Sprintf(`CASE WHEN cancelled THEN %d WHEN NOW(6) >= end_time THEN %d WHEN paused THEN %d
 	WHEN NOW(6) < begin_time THEN %d WHEN remaining_stock <= 0 THEN %d ELSE %d END`,
-	voucher.Ended, voucher.Paused, voucher.NotStarted, voucher.SoldOut, voucher.OnSale)
+	voucher.Cancelled, voucher.Ended, voucher.Paused, voucher.NotStarted, voucher.SoldOut, voucher.OnSale)
 
 type listing struct {
 	Filter

@@ -12,9 +12,12 @@ func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restor
 		if _, err := lockSale(ctx, tx, id); err != nil {
 			return err
 		}
-		restored, err = mysqldb.Exec(ctx, tx, `UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE
-			WHERE voucher_id = ? AND NOT restored AND order_id IN (`+mysqldb.Repeat("?", len(orderIDs))+")", mysqldb.Args(orderIDs, id)...)
-		if err != nil {
+		owed, args := " WHERE voucher_id = ? AND NOT restored AND order_id IN ("+mysqldb.Repeat("?", len(orderIDs))+")", mysqldb.Args(orderIDs, id)
+		restored, err = mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64], "SELECT COALESCE(SUM(quantity), 0) FROM ledger FORCE INDEX (by_order)"+owed, args...)
+		if err != nil || restored == 0 {
+			return err
+		}
+		if _, err := mysqldb.Exec(ctx, tx, "UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE"+owed, args...); err != nil {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)

@@ -50,11 +50,12 @@ const (
 )
 
 const saleColumns = `id, pay_value, currency, remaining_stock, begin_time, end_time,
-	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, `
+	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, max_quantity, cancelled, has_bars, `
 
 func saleFields(s *voucher.Sale) []any {
 	return []any{&s.ID, &s.PayValue, &s.Currency, &s.RemainingStock, &s.BeginTime, &s.EndTime,
-		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.TermsVersion, &s.PaymentNotNeeded, &s.Now}
+		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.TermsVersion, &s.PaymentNotNeeded,
+		&s.MaxQuantity, &s.Cancelled, &s.HasBars, &s.Now}
 }
 
 const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time, redeem_end_time, ` + saleColumns
@@ -62,6 +63,17 @@ const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
 		(*mysqldb.OptionalTime)(&v.RedeemBeginTime), (*mysqldb.OptionalTime)(&v.RedeemEndTime)}, saleFields(&v.Sale)...)
+}
+
+// settings assigns the columns that creating or updating a voucher decides.
+const settings = `shop_id = ?, title = ?, subtitle = ?, rules = ?, pay_value = ?, actual_value = ?, currency = ?, external_ref = ?,
+	begin_time = ?, end_time = ?, per_user_limit = ?, max_quantity = ?, payment_window_ns = ?, paused = ?, hidden = ?,
+	terms_version = ?, payment_not_needed = ?, redeem_begin_time = ?, redeem_end_time = ?`
+
+func settingValues(v voucher.Voucher) []any {
+	return []any{v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
+		v.BeginTime, v.EndTime, v.PerUserLimit, v.MaxQuantity, v.PaymentWindow, v.Paused, v.Hidden,
+		v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime)}
 }
 
 // Now returns the time on the clock that opens and closes sales.

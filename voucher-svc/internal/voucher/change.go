@@ -20,6 +20,8 @@ const maxMaskPaths = 100
 type Field string
 
 var updatable = map[Field]func(v, from *Voucher){
+	"shop_id":        func(v, from *Voucher) { v.ShopID = from.ShopID },
+	"max_quantity":   func(v, from *Voucher) { v.MaxQuantity = from.MaxQuantity },
 	"title":          func(v, from *Voucher) { v.Title = from.Title },
 	"subtitle":       func(v, from *Voucher) { v.Subtitle = from.Subtitle },
 	"rules":          func(v, from *Voucher) { v.Rules = from.Rules },
@@ -70,24 +72,24 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	if err != nil {
 		return v, err
 	}
-	// Replicas act on a limit that they read earlier, which is safe only if it never falls.
-	if next.PerUserLimit < v.PerUserLimit {
-		return v, reason.Invalid("voucher.per_user_limit", "can be raised but not lowered; it is %d", v.PerUserLimit)
-	}
-	begun := !v.Now.Before(v.BeginTime) || v.LastSequence > 0
-	if begun && (next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded) {
-		return v, reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once the sale has begun; create another voucher")
-	}
 	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue {
 		next.TermsVersion++
 	}
-	return next, v.checkWindowWidens(next)
+	if v.LastSequence == 0 {
+		return next, nil
+	}
+	return next, v.checkKeepsFaith(next)
 }
 
-// checkWindowWidens protects those who have bought. It also lets order-svc redeem by a window that it read earlier.
-func (v Voucher) checkWindowWidens(next Voucher) error {
+// checkKeepsFaith protects those who have bought. It also lets order-svc act on a limit or a window that it read earlier.
+func (v Voucher) checkKeepsFaith(next Voucher) error {
 	switch {
-	case v.LastSequence == 0:
+	case next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded:
+		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once a unit is sold; create another voucher")
+	case next.ShopID != v.ShopID:
+		return reason.Invalid("voucher.shop_id", "cannot change once a unit is sold")
+	case next.PerUserLimit < v.PerUserLimit:
+		return reason.Invalid("voucher.per_user_limit", "can be raised but not lowered once a unit is sold; it is %d", v.PerUserLimit)
 	case next.RedeemBeginTime.After(v.RedeemBeginTime):
 		return reason.Invalid("voucher.redeem_begin_time", "can only move earlier, or be cleared, once a unit is sold")
 	case !next.RedeemEndTime.IsZero() && (v.RedeemEndTime.IsZero() || next.RedeemEndTime.Before(v.RedeemEndTime)):
@@ -114,6 +116,9 @@ type Adjustment struct {
 
 // Adjusted returns v with delta more unsold units, or fewer if delta is negative.
 func (v Voucher) Adjusted(delta int64) (Voucher, error) {
+	if v.Cancelled {
+		return v, reason.SaleCancelled.Errorf("the sale has been cancelled")
+	}
 	if delta == 0 {
 		return v, reason.Invalid("delta", "must not be zero")
 	}

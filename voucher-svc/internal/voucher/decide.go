@@ -15,6 +15,11 @@ const (
 	RefusedSoldOut
 	RefusedPaused
 	RefusedEnded
+	RefusedCancelled
+	RefusedBarred
+	RefusedOverQuantity
+	RefusedOverLimit
+	RefusedInsufficientStock
 )
 
 var refusals = map[State]Outcome{
@@ -28,44 +33,71 @@ var refusals = map[State]Outcome{
 type Result struct {
 	Outcome Outcome
 	Entry   *Entry
+	// Bound is the number that a refused quantity ran into.
+	Bound int32
 }
 
-// Decide answers purchases as if they came one at a time, and returns the
-// entries to append. Earlier must hold every stored entry that has the key or
-// the order id of one of the purchases.
-func Decide(sale Sale, purchases []Purchase, earlier []Entry) (results []Result, appended []Entry) {
+// Known is what has been looked up for some purchases.
+type Known struct {
+	// Entries holds every stored entry that has the key or the order id of one of them.
+	Entries []Entry
+	// Barred holds those of their users who may not buy.
+	Barred map[string]bool
+}
+
+// Decide answers purchases as if they came one at a time, and returns the entries to append.
+func Decide(sale Sale, purchases []Purchase, known Known) (results []Result, appended []Entry) {
 	byKey := make(map[Key]*Entry, len(purchases))
 	orderIDs := make(map[int64]bool, len(purchases))
-	for i, entry := range earlier {
+	for i, entry := range known.Entries {
 		orderIDs[entry.OrderID] = true
 		if entry.VoucherID == sale.ID {
-			byKey[entry.Key] = &earlier[i]
+			byKey[entry.Key] = &known.Entries[i]
 		}
 	}
 	results = make([]Result, len(purchases))
 	appended = make([]Entry, 0, len(purchases))
 	for i, purchase := range purchases {
-		switch state := sale.State(); {
-		case byKey[purchase.Key] != nil: // first, so that a retry succeeds after a sell-out or the end
-			results[i] = Result{AlreadyTaken, byKey[purchase.Key]}
-		case sale.Hidden && purchase.PublicOnly:
-			results[i].Outcome = RefusedNotFound
-		case state != OnSale:
-			results[i].Outcome = refusals[state]
+		switch refusal := sale.refusal(purchase, known.Barred[purchase.UserID]); {
+		case byKey[purchase.Key] != nil: // first, so that a retry succeeds after a sell-out, the end or a change of terms
+			results[i] = Result{Outcome: AlreadyTaken, Entry: byKey[purchase.Key]}
+		case refusal.Outcome != 0:
+			results[i] = refusal
 		case orderIDs[purchase.OrderID]:
 			results[i].Outcome = OrderIDInUse
 		default:
 			appended = append(appended, sale.take(purchase))
 			entry := &appended[len(appended)-1]
 			byKey[entry.Key], orderIDs[entry.OrderID] = entry, true
-			results[i] = Result{Taken, entry}
+			results[i] = Result{Outcome: Taken, Entry: entry}
 		}
 	}
 	return results, appended
 }
 
+// refusal returns the zero Result for a purchase that can have its units.
+func (s *Sale) refusal(p Purchase, barred bool) Result {
+	switch state := s.State(); {
+	case s.Hidden && p.PublicOnly:
+		return Result{Outcome: RefusedNotFound}
+	case state == Cancelled:
+		return Result{Outcome: RefusedCancelled}
+	case barred:
+		return Result{Outcome: RefusedBarred}
+	case p.Quantity > s.MaxQuantity:
+		return Result{Outcome: RefusedOverQuantity, Bound: s.MaxQuantity}
+	case p.Quantity > s.PerUserLimit-p.HeldUnits: // order-svc has checked a limit that may since have been corrected
+		return Result{Outcome: RefusedOverLimit, Bound: s.PerUserLimit}
+	case state != OnSale:
+		return Result{Outcome: refusals[state]}
+	case int64(p.Quantity) > s.RemainingStock:
+		return Result{Outcome: RefusedInsufficientStock, Bound: int32(s.RemainingStock)}
+	}
+	return Result{}
+}
+
 func (s *Sale) take(purchase Purchase) Entry {
-	s.RemainingStock--
+	s.RemainingStock -= int64(purchase.Quantity)
 	s.LastSequence++
 	return Entry{
 		Key:         purchase.Key,
@@ -73,7 +105,8 @@ func (s *Sale) take(purchase Purchase) Entry {
 		Sequence:    s.LastSequence,
 		OrderID:     purchase.OrderID,
 		RequestID:   purchase.RequestID,
-		PayValue:    s.PayValue,
+		Quantity:    purchase.Quantity,
+		PayValue:    s.PayValue * int64(purchase.Quantity),
 		Currency:    s.Currency,
 		CreateTime:  s.Now,
 		PayDeadline: s.Now.Add(s.PaymentWindow).Truncate(time.Microsecond),

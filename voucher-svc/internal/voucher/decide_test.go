@@ -26,6 +26,8 @@ var anyPurchase = rapid.Custom(func(t *rapid.T) voucher.Purchase {
 		},
 		OrderID:    rapid.Int64Range(1, 15).Draw(t, "order id"),
 		RequestID:  rapid.StringN(1, 2, -1).Draw(t, "request id"),
+		Quantity:   rapid.Int32Range(1, 4).Draw(t, "quantity"),
+		HeldUnits:  rapid.Int32Range(0, 2).Draw(t, "held"),
 		PublicOnly: rapid.Bool().Draw(t, "public only"),
 	}
 })
@@ -38,16 +40,18 @@ type shop struct {
 }
 
 func (s *shop) sell(purchases ...voucher.Purchase) {
-	results, appended := voucher.Decide(s.sale, purchases, slices.Clone(s.ledger))
+	results, appended := voucher.Decide(s.sale, purchases, voucher.Known{Entries: slices.Clone(s.ledger), Barred: map[string]bool{"c": true}})
 	s.results, s.ledger = append(s.results, results...), append(s.ledger, appended...)
-	s.sale.RemainingStock -= int64(len(appended))
+	for _, entry := range appended {
+		s.sale.RemainingStock -= int64(entry.Quantity)
+	}
 	s.sale.LastSequence += int64(len(appended))
 }
 
 func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		stock := rapid.Int64Range(0, 10).Draw(t, "stock")
-		sale := voucher.Sale{ID: 1, RemainingStock: stock, BeginTime: noon, EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden")}
+		sale := voucher.Sale{ID: 1, MaxQuantity: 3, PerUserLimit: 4, RemainingStock: stock, BeginTime: noon, EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden")}
 		together, singly := shop{sale: sale}, shop{sale: sale}
 		for _, purchases := range rapid.SliceOfN(rapid.SliceOfN(anyPurchase, 1, 12), 1, 4).Draw(t, "batches") {
 			now := noon.Add(rapid.SampledFrom([]time.Duration{0, time.Minute, -1, time.Hour}).Draw(t, "time"))
@@ -58,7 +62,7 @@ func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
 			}
 		}
 		require.Equal(t, singly, together)
-		require.LessOrEqual(t, int64(len(together.ledger)), stock)
+		require.GreaterOrEqual(t, together.sale.RemainingStock, int64(0))
 		keys, orderIDs := map[voucher.Key]bool{}, map[int64]bool{}
 		for i, entry := range together.ledger {
 			require.EqualValues(t, i+1, entry.Sequence)
@@ -75,8 +79,8 @@ func TestTheWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 		time.Hour - time.Microsecond: voucher.Taken,
 		time.Hour:                    voucher.RefusedEnded,
 	} {
-		sale := voucher.Sale{RemainingStock: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset)}
-		results, _ := voucher.Decide(sale, []voucher.Purchase{{}}, nil)
+		sale := voucher.Sale{RemainingStock: 1, MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset)}
+		results, _ := voucher.Decide(sale, []voucher.Purchase{{Quantity: 1}}, voucher.Known{})
 		assert.Equal(t, want, results[0].Outcome, "at %s", offset)
 	}
 }

@@ -9,22 +9,25 @@ type Key struct {
 	PurchaseNumber int32
 }
 
-// Purchase asks for one unit.
+// Purchase asks for the units of one order.
 type Purchase struct {
 	Key
 	OrderID    int64
 	RequestID  string
 	PublicOnly bool // a hidden voucher does not exist for this buyer
+	Quantity   int32
+	HeldUnits  int32 // by the user's earlier purchases
 }
 
-// Entry records one unit leaving stock, with the terms it was sold at.
+// Entry records units leaving stock, with the terms they were sold at.
 type Entry struct {
 	Key
 	VoucherID   int64
 	Sequence    int64
 	OrderID     int64
 	RequestID   string
-	PayValue    int64
+	Quantity    int32
+	PayValue    int64 // for all of them
 	Currency    string
 	CreateTime  time.Time
 	PayDeadline time.Time
@@ -60,7 +63,8 @@ type Summary struct {
 	SettledSequence int64
 	InitialStock    int64
 	EntryCount      int64
-	RestoredCount   int64
+	TakenUnits      int64
+	RestoredUnits   int64
 	Adjustments     []Adjustment
 	// SettlementMissing means that SettledSequence has been lost.
 	SettlementMissing bool

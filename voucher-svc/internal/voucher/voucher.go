@@ -53,6 +53,10 @@ type Sale struct {
 	LastSequence     int64
 	TermsVersion     int32
 	PaymentNotNeeded bool
+	MaxQuantity      int32
+	Cancelled        bool
+	// HasBars is true once any user is barred from it.
+	HasBars bool
 	// Now is MySQL's time at the reading. No replica's clock opens or closes a sale.
 	Now time.Time
 }
@@ -67,11 +71,14 @@ const (
 	SoldOut
 	Paused
 	Ended
+	Cancelled
 )
 
 // State returns where the sale stood when it was read.
 func (s Sale) State() State {
 	switch {
+	case s.Cancelled:
+		return Cancelled
 	case !s.Now.Before(s.EndTime):
 		return Ended
 	case s.Paused:
@@ -97,7 +104,8 @@ func New(draft Voucher, now time.Time) (Voucher, error) {
 
 func (v Voucher) completed() (Voucher, error) {
 	v.Currency = strings.ToUpper(strings.TrimSpace(v.Currency))
-	v.PerUserLimit = cmp.Or(v.PerUserLimit, 1)
+	v.MaxQuantity = cmp.Or(v.MaxQuantity, 1)
+	v.PerUserLimit = cmp.Or(v.PerUserLimit, v.MaxQuantity)
 	v.PaymentWindow = cmp.Or(v.PaymentWindow, defaultPaymentWindow)
 	if v.BeginTime.IsZero() {
 		v.BeginTime = v.Now
@@ -115,6 +123,7 @@ func (v Voucher) validate() error {
 		check.Range("voucher.pay_value", v.PayValue, 0, math.MaxInt64),
 		check.Range("voucher.actual_value", v.ActualValue, 0, math.MaxInt64),
 		check.Range("voucher.total_stock", v.TotalStock, 0, maxStock),
+		check.Range("voucher.max_quantity", v.MaxQuantity, 1, maxPerUserLimit),
 		check.Range("voucher.per_user_limit", v.PerUserLimit, 1, maxPerUserLimit),
 		check.Range("voucher.payment_window", v.PaymentWindow, time.Millisecond, maxPaymentWindow),
 		check.OptionalTime("voucher.begin_time", v.BeginTime),
@@ -127,6 +136,8 @@ func (v Voucher) validate() error {
 	switch {
 	case strings.TrimSpace(v.Title) == "":
 		return reason.Invalid("voucher.title", "is required")
+	case max(v.PayValue, v.ActualValue) > math.MaxInt64/int64(v.MaxQuantity):
+		return reason.Invalid("voucher.max_quantity", "is too large for this pay_value and actual_value: an order's total would overflow")
 	case !currencyCode.MatchString(v.Currency):
 		return reason.Invalid("voucher.currency", "must be three letters, such as USD")
 	case v.EndTime.IsZero():

@@ -60,7 +60,7 @@ func (s *Shop) Sell(voucherID int64, orders int) order.Span {
 			now := time.Now().UTC().Truncate(time.Microsecond)
 			entries = append(entries, order.Entry{
 				Buyer: order.Buyer{VoucherID: voucherID, UserID: fmt.Sprint("user-", sequence)}, Sequence: sequence, PurchaseNumber: 1,
-				OrderID: 100_000*voucherID + sequence, RequestID: "click", PayValue: Price, Currency: "EUR", CreateTime: now, PayDeadline: now.Add(time.Hour),
+				OrderID: 100_000*voucherID + sequence, RequestID: "click", Quantity: 1, PayValue: Price, Currency: "EUR", CreateTime: now, PayDeadline: now.Add(time.Hour),
 			})
 		}
 		_, err := s.Orders.SaveAll(s.t.Context(), entries)

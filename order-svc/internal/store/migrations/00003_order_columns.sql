@@ -6,6 +6,7 @@ SET @change = IF(
   'ALTER TABLE orders
     ADD COLUMN version INT NOT NULL DEFAULT 1,
     ADD COLUMN event_time DATETIME(6) NULL COMMENT ''the change_time of the run that holds its latest change'',
+    ADD COLUMN quantity INT NOT NULL DEFAULT 1,
     ADD COLUMN terms_version INT NOT NULL DEFAULT 0,
     ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE,
     ADD COLUMN sold_deadline DATETIME(6) NULL COMMENT ''the ledger entry has this, if pay_deadline has been extended'',

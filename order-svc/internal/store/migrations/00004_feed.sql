@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS event_runs (
   id           BIGINT      NOT NULL AUTO_INCREMENT PRIMARY KEY,
   number       BIGINT      NOT NULL COMMENT 'of its last event; 0 until it is published',
   size         INT         NOT NULL,
+  units        BIGINT      NOT NULL DEFAULT 0 COMMENT 'of its orders together; 0 for PLACED',
   voucher_id   BIGINT      NOT NULL,
   type         TINYINT     NOT NULL COMMENT 'as OrderEventType',
   from_status  TINYINT     NOT NULL,

@@ -48,7 +48,7 @@ const (
 	DiscrepancyKind_DISCREPANCY_KIND_UNIT_NOT_RESTORED DiscrepancyKind = 9
 	// A unit has been in transit for over 10 seconds. After an outage this heals by itself.
 	DiscrepancyKind_DISCREPANCY_KIND_STUCK_IN_TRANSIT DiscrepancyKind = 10
-	// A user holds more live orders than per_user_limit.
+	// A user holds more units than per_user_limit.
 	DiscrepancyKind_DISCREPANCY_KIND_OVER_LIMIT DiscrepancyKind = 11
 	// One request made several orders.
 	DiscrepancyKind_DISCREPANCY_KIND_DUPLICATE_REQUEST DiscrepancyKind = 12
@@ -120,7 +120,7 @@ func (DiscrepancyKind) EnumDescriptor() ([]byte, []int) {
 }
 
 // A comparison of one voucher's stock, ledger and orders. During a sale the counts are read
-// moments apart; at rest, total_stock = remaining_stock + live_orders + consumed_orders.
+// moments apart; at rest, total_stock = remaining_stock + live_units + consumed_units.
 type Audit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher audited.
@@ -131,13 +131,13 @@ type Audit struct {
 	TotalStock int64 `protobuf:"varint,3,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
 	// Units on sale.
 	RemainingStock int64 `protobuf:"varint,4,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
-	// Units that ever left stock.
+	// Purchases that ever took stock.
 	LedgerEntries int64 `protobuf:"varint,5,opt,name=ledger_entries,json=ledgerEntries,proto3" json:"ledger_entries,omitempty"`
-	// Those that came back.
+	// Units that came back.
 	RestoredUnits int64 `protobuf:"varint,6,opt,name=restored_units,json=restoredUnits,proto3" json:"restored_units,omitempty"`
-	// Orders that hold a unit.
+	// Orders that hold units.
 	LiveOrders int64 `protobuf:"varint,7,opt,name=live_orders,json=liveOrders,proto3" json:"live_orders,omitempty"`
-	// Cancelled and refunded orders that give their unit back.
+	// Cancelled and refunded orders that give their units back.
 	DeadOrders int64 `protobuf:"varint,8,opt,name=dead_orders,json=deadOrders,proto3" json:"dead_orders,omitempty"`
 	// In transit: units taken less than 10 seconds ago whose order is not yet written.
 	PendingOrders int64 `protobuf:"varint,9,opt,name=pending_orders,json=pendingOrders,proto3" json:"pending_orders,omitempty"`
@@ -151,8 +151,14 @@ type Audit struct {
 	Adjustments []*v1.StockAdjustment `protobuf:"bytes,13,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	// Orders that were refunded after they were redeemed. Their units are not sold again.
 	ConsumedOrders int64 `protobuf:"varint,14,opt,name=consumed_orders,json=consumedOrders,proto3" json:"consumed_orders,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Units that ever left stock.
+	TakenUnits int64 `protobuf:"varint,15,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
+	// The units of live_orders.
+	LiveUnits int64 `protobuf:"varint,16,opt,name=live_units,json=liveUnits,proto3" json:"live_units,omitempty"`
+	// The units of consumed_orders.
+	ConsumedUnits int64 `protobuf:"varint,17,opt,name=consumed_units,json=consumedUnits,proto3" json:"consumed_units,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Audit) Reset() {
@@ -283,6 +289,27 @@ func (x *Audit) GetConsumedOrders() int64 {
 	return 0
 }
 
+func (x *Audit) GetTakenUnits() int64 {
+	if x != nil {
+		return x.TakenUnits
+	}
+	return 0
+}
+
+func (x *Audit) GetLiveUnits() int64 {
+	if x != nil {
+		return x.LiveUnits
+	}
+	return 0
+}
+
+func (x *Audit) GetConsumedUnits() int64 {
+	if x != nil {
+		return x.ConsumedUnits
+	}
+	return 0
+}
+
 // One way in which the stored data breaks a promise.
 type Discrepancy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -360,7 +387,7 @@ var File_seckill_order_v1_audit_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xd4\x04\n" +
+	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xbb\x05\n" +
 	"\x05Audit\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
@@ -382,7 +409,12 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\x11discrepancy_count\x18\v \x01(\x03R\x10discrepancyCount\x12C\n" +
 	"\rdiscrepancies\x18\f \x03(\v2\x1d.seckill.order.v1.DiscrepancyR\rdiscrepancies\x12E\n" +
 	"\vadjustments\x18\r \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12'\n" +
-	"\x0fconsumed_orders\x18\x0e \x01(\x03R\x0econsumedOrders\"\x90\x01\n" +
+	"\x0fconsumed_orders\x18\x0e \x01(\x03R\x0econsumedOrders\x12\x1f\n" +
+	"\vtaken_units\x18\x0f \x01(\x03R\n" +
+	"takenUnits\x12\x1d\n" +
+	"\n" +
+	"live_units\x18\x10 \x01(\x03R\tliveUnits\x12%\n" +
+	"\x0econsumed_units\x18\x11 \x01(\x03R\rconsumedUnits\"\x90\x01\n" +
 	"\vDiscrepancy\x125\n" +
 	"\x04kind\x18\x01 \x01(\x0e2!.seckill.order.v1.DiscrepancyKindR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +

@@ -32,7 +32,7 @@ const (
 	OrderEventType_ORDER_EVENT_TYPE_PLACED OrderEventType = 1
 	// It was paid.
 	OrderEventType_ORDER_EVENT_TYPE_PAID OrderEventType = 2
-	// The buyer or the shop cancelled it.
+	// The buyer or the shop cancelled it, or its whole sale. The order's cancel_reason tells which.
 	OrderEventType_ORDER_EVENT_TYPE_CANCELLED OrderEventType = 3
 	// It was unpaid at its deadline.
 	OrderEventType_ORDER_EVENT_TYPE_EXPIRED OrderEventType = 4
@@ -215,7 +215,7 @@ type RefusedPayment struct {
 	PayType PayType `protobuf:"varint,2,opt,name=pay_type,json=payType,proto3,enum=seckill.order.v1.PayType" json:"pay_type,omitempty"`
 	// What was paid, if PayOrder was told.
 	Amount *int64 `protobuf:"varint,3,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
-	// The error's reason: ORDER_EXPIRED, ORDER_CANCELLED or ALREADY_PAID.
+	// The error's reason: ORDER_EXPIRED, ORDER_CANCELLED, SALE_CANCELLED or ALREADY_PAID.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// If it asked to reacquire, why that purchase was refused, such as SOLD_OUT.
 	Cause         string `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`

@@ -22,14 +22,14 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// An order's place in its life. CANCELLED and REFUNDED orders are dead: their unit goes back on sale,
-// unless it was redeemed before the refund.
+// An order's place in its life. CANCELLED and REFUNDED orders are dead: their units go back on sale,
+// unless they were redeemed before the refund.
 type OrderStatus int32
 
 const (
 	// As a filter: any status.
 	OrderStatus_ORDER_STATUS_UNSPECIFIED OrderStatus = 0
-	// Holding its unit until pay_deadline.
+	// Holding its units until pay_deadline.
 	OrderStatus_ORDER_STATUS_UNPAID OrderStatus = 1
 	// Paid, and ready to redeem.
 	OrderStatus_ORDER_STATUS_PAID OrderStatus = 2
@@ -169,6 +169,10 @@ const (
 	CancelReason_CANCEL_REASON_SHOP CancelReason = 2
 	// Unpaid at its deadline.
 	CancelReason_CANCEL_REASON_EXPIRED CancelReason = 3
+	// By CancelSale.
+	CancelReason_CANCEL_REASON_SALE_CANCELLED CancelReason = 4
+	// By RevokeOrders.
+	CancelReason_CANCEL_REASON_REVOKED CancelReason = 5
 )
 
 // Enum value maps for CancelReason.
@@ -178,12 +182,16 @@ var (
 		1: "CANCEL_REASON_BUYER",
 		2: "CANCEL_REASON_SHOP",
 		3: "CANCEL_REASON_EXPIRED",
+		4: "CANCEL_REASON_SALE_CANCELLED",
+		5: "CANCEL_REASON_REVOKED",
 	}
 	CancelReason_value = map[string]int32{
-		"CANCEL_REASON_UNSPECIFIED": 0,
-		"CANCEL_REASON_BUYER":       1,
-		"CANCEL_REASON_SHOP":        2,
-		"CANCEL_REASON_EXPIRED":     3,
+		"CANCEL_REASON_UNSPECIFIED":    0,
+		"CANCEL_REASON_BUYER":          1,
+		"CANCEL_REASON_SHOP":           2,
+		"CANCEL_REASON_EXPIRED":        3,
+		"CANCEL_REASON_SALE_CANCELLED": 4,
+		"CANCEL_REASON_REVOKED":        5,
 	}
 )
 
@@ -267,7 +275,7 @@ func (RefundDecision) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{3}
 }
 
-// One unit of a voucher, sold to one user.
+// Units of one voucher, sold to one user. They are paid, redeemed and refunded together.
 type Order struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Assigned by the server. Ids are guessable: they prove nothing at a till.
@@ -280,7 +288,7 @@ type Order struct {
 	Status OrderStatus `protobuf:"varint,4,opt,name=status,proto3,enum=seckill.order.v1.OrderStatus" json:"status,omitempty"`
 	// How it was paid.
 	PayType PayType `protobuf:"varint,5,opt,name=pay_type,json=payType,proto3,enum=seckill.order.v1.PayType" json:"pay_type,omitempty"`
-	// The price when it was sold, in minor units.
+	// The total to pay, in minor units: quantity times unit_price.
 	PayValue int64 `protobuf:"varint,6,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
 	// The price's currency, if the voucher named one.
 	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
@@ -322,8 +330,12 @@ type Order struct {
 	ReplacementOrderId int64 `protobuf:"varint,25,opt,name=replacement_order_id,json=replacementOrderId,proto3" json:"replacement_order_id,omitempty"`
 	// The RedeemOrder request that used it, which UndoRedeem names.
 	RedeemRequestId string `protobuf:"bytes,26,opt,name=redeem_request_id,json=redeemRequestId,proto3" json:"redeem_request_id,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How many units it holds.
+	Quantity int32 `protobuf:"varint,27,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	// The price of one unit when it was sold.
+	UnitPrice     int64 `protobuf:"varint,28,opt,name=unit_price,json=unitPrice,proto3" json:"unit_price,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
@@ -538,6 +550,20 @@ func (x *Order) GetRedeemRequestId() string {
 	return ""
 }
 
+func (x *Order) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
+func (x *Order) GetUnitPrice() int64 {
+	if x != nil {
+		return x.UnitPrice
+	}
+	return 0
+}
+
 // A voucher as it was described when an order was sold. No later edit changes this.
 type OrderTerms struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -545,7 +571,7 @@ type OrderTerms struct {
 	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
 	// The shop that sold it.
 	ShopId int64 `protobuf:"varint,2,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
-	// What it is worth at the till, in minor units.
+	// What one unit is worth at the till, in minor units.
 	ActualValue int64 `protobuf:"varint,3,opt,name=actual_value,json=actualValue,proto3" json:"actual_value,omitempty"`
 	// The conditions of use. A list or a feed with a page_size over 100 leaves them out.
 	Rules         string `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
@@ -615,7 +641,7 @@ var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x93\t\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\t\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -651,7 +677,10 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x12payment_not_needed\x18\x17 \x01(\bR\x10paymentNotNeeded\x12*\n" +
 	"\x11replaces_order_id\x18\x18 \x01(\x03R\x0freplacesOrderId\x120\n" +
 	"\x14replacement_order_id\x18\x19 \x01(\x03R\x12replacementOrderId\x12*\n" +
-	"\x11redeem_request_id\x18\x1a \x01(\tR\x0fredeemRequestId\"t\n" +
+	"\x11redeem_request_id\x18\x1a \x01(\tR\x0fredeemRequestId\x12\x1a\n" +
+	"\bquantity\x18\x1b \x01(\x05R\bquantity\x12\x1d\n" +
+	"\n" +
+	"unit_price\x18\x1c \x01(\x03R\tunitPrice\"t\n" +
 	"\n" +
 	"OrderTerms\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
@@ -672,12 +701,14 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x0fPAY_TYPE_ALIPAY\x10\x02\x12\x13\n" +
 	"\x0fPAY_TYPE_WECHAT\x10\x03\x12\x11\n" +
 	"\rPAY_TYPE_CARD\x10\x04\x12\x12\n" +
-	"\x0ePAY_TYPE_OTHER\x10\x05*y\n" +
+	"\x0ePAY_TYPE_OTHER\x10\x05*\xb6\x01\n" +
 	"\fCancelReason\x12\x1d\n" +
 	"\x19CANCEL_REASON_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13CANCEL_REASON_BUYER\x10\x01\x12\x16\n" +
 	"\x12CANCEL_REASON_SHOP\x10\x02\x12\x19\n" +
-	"\x15CANCEL_REASON_EXPIRED\x10\x03*h\n" +
+	"\x15CANCEL_REASON_EXPIRED\x10\x03\x12 \n" +
+	"\x1cCANCEL_REASON_SALE_CANCELLED\x10\x04\x12\x19\n" +
+	"\x15CANCEL_REASON_REVOKED\x10\x05*h\n" +
 	"\x0eRefundDecision\x12\x1f\n" +
 	"\x1bREFUND_DECISION_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REFUND_DECISION_APPROVE\x10\x01\x12\x18\n" +

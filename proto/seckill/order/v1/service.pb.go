@@ -30,7 +30,9 @@ type PlaceOrderRequest struct {
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// At most 128 bytes. A repeat returns the order that it made, in any state. Generated if left out.
 	// Those that begin with "seckill:replaces:" are the server's own.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Units to buy: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
+	Quantity      int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -84,6 +86,13 @@ func (x *PlaceOrderRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *PlaceOrderRequest) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
 }
 
 type PlaceOrderResponse struct {
@@ -1413,13 +1422,14 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1eseckill/order/v1/webhook.proto\"j\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\"C\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12\x1a\n" +
+	"\bquantity\x18\x04 \x01(\x05R\bquantity\"C\n" +
 	"\x12PlaceOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"n\n" +
 	"\x0fGetOrderRequest\x12\x19\n" +
@@ -1513,7 +1523,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xaf\r\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xe7\x0e\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1529,7 +1539,10 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\rRequestRefund\x12&.seckill.order.v1.RequestRefundRequest\x1a'.seckill.order.v1.RequestRefundResponse\x12`\n" +
 	"\rResolveRefund\x12&.seckill.order.v1.ResolveRefundRequest\x1a'.seckill.order.v1.ResolveRefundResponse\x12Z\n" +
 	"\vRefundOrder\x12$.seckill.order.v1.RefundOrderRequest\x1a%.seckill.order.v1.RefundOrderResponse\x12]\n" +
-	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12f\n" +
+	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12W\n" +
+	"\n" +
+	"CancelSale\x12#.seckill.order.v1.CancelSaleRequest\x1a$.seckill.order.v1.CancelSaleResponse\x12]\n" +
+	"\fRevokeOrders\x12%.seckill.order.v1.RevokeOrdersRequest\x1a&.seckill.order.v1.RevokeOrdersResponse\x12f\n" +
 	"\x0fListOrderEvents\x12(.seckill.order.v1.ListOrderEventsRequest\x1a).seckill.order.v1.ListOrderEventsResponse\x12k\n" +
 	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
 	"\fGetSaleStats\x12%.seckill.order.v1.GetSaleStatsRequest\x1a&.seckill.order.v1.GetSaleStatsResponse\x12]\n" +
@@ -1581,18 +1594,22 @@ var file_seckill_order_v1_service_proto_goTypes = []any{
 	(PayType)(0),                     // 27: seckill.order.v1.PayType
 	(RefundDecision)(0),              // 28: seckill.order.v1.RefundDecision
 	(*Audit)(nil),                    // 29: seckill.order.v1.Audit
-	(*ListOrderEventsRequest)(nil),   // 30: seckill.order.v1.ListOrderEventsRequest
-	(*WatchOrderEventsRequest)(nil),  // 31: seckill.order.v1.WatchOrderEventsRequest
-	(*GetSaleStatsRequest)(nil),      // 32: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),      // 33: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),     // 34: seckill.order.v1.ReplayWebhookRequest
-	(*CompleteUpgradeRequest)(nil),   // 35: seckill.order.v1.CompleteUpgradeRequest
-	(*ListOrderEventsResponse)(nil),  // 36: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil), // 37: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),     // 38: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),     // 39: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),    // 40: seckill.order.v1.ReplayWebhookResponse
-	(*CompleteUpgradeResponse)(nil),  // 41: seckill.order.v1.CompleteUpgradeResponse
+	(*CancelSaleRequest)(nil),        // 30: seckill.order.v1.CancelSaleRequest
+	(*RevokeOrdersRequest)(nil),      // 31: seckill.order.v1.RevokeOrdersRequest
+	(*ListOrderEventsRequest)(nil),   // 32: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),  // 33: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),      // 34: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),      // 35: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),     // 36: seckill.order.v1.ReplayWebhookRequest
+	(*CompleteUpgradeRequest)(nil),   // 37: seckill.order.v1.CompleteUpgradeRequest
+	(*CancelSaleResponse)(nil),       // 38: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),     // 39: seckill.order.v1.RevokeOrdersResponse
+	(*ListOrderEventsResponse)(nil),  // 40: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil), // 41: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),     // 42: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),     // 43: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),    // 44: seckill.order.v1.ReplayWebhookResponse
+	(*CompleteUpgradeResponse)(nil),  // 45: seckill.order.v1.CompleteUpgradeResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	24, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
@@ -1627,32 +1644,36 @@ var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	18, // 29: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
 	20, // 30: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
 	22, // 31: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
-	30, // 32: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
-	31, // 33: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
-	32, // 34: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	33, // 35: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	34, // 36: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	35, // 37: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
-	1,  // 38: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 39: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 40: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 41: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 42: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 43: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 44: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 45: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 46: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 47: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 48: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	23, // 49: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	36, // 50: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	37, // 51: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	38, // 52: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	39, // 53: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	40, // 54: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	41, // 55: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
-	38, // [38:56] is the sub-list for method output_type
-	20, // [20:38] is the sub-list for method input_type
+	30, // 32: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
+	31, // 33: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
+	32, // 34: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	33, // 35: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	34, // 36: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	35, // 37: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	36, // 38: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	37, // 39: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
+	1,  // 40: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 41: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 42: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	7,  // 43: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 44: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 45: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 46: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 47: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 48: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 49: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 50: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	23, // 51: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	38, // 52: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	39, // 53: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	40, // 54: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	41, // 55: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	42, // 56: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	43, // 57: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	44, // 58: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	45, // 59: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
+	40, // [40:60] is the sub-list for method output_type
+	20, // [20:40] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -1666,6 +1687,7 @@ func file_seckill_order_v1_service_proto_init() {
 	file_seckill_order_v1_audit_proto_init()
 	file_seckill_order_v1_event_proto_init()
 	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_recall_proto_init()
 	file_seckill_order_v1_stats_proto_init()
 	file_seckill_order_v1_webhook_proto_init()
 	file_seckill_order_v1_service_proto_msgTypes[6].OneofWrappers = []any{}

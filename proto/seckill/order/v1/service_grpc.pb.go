@@ -31,6 +31,8 @@ const (
 	OrderService_ResolveRefund_FullMethodName    = "/seckill.order.v1.OrderService/ResolveRefund"
 	OrderService_RefundOrder_FullMethodName      = "/seckill.order.v1.OrderService/RefundOrder"
 	OrderService_AuditVoucher_FullMethodName     = "/seckill.order.v1.OrderService/AuditVoucher"
+	OrderService_CancelSale_FullMethodName       = "/seckill.order.v1.OrderService/CancelSale"
+	OrderService_RevokeOrders_FullMethodName     = "/seckill.order.v1.OrderService/RevokeOrders"
 	OrderService_ListOrderEvents_FullMethodName  = "/seckill.order.v1.OrderService/ListOrderEvents"
 	OrderService_WatchOrderEvents_FullMethodName = "/seckill.order.v1.OrderService/WatchOrderEvents"
 	OrderService_GetSaleStats_FullMethodName     = "/seckill.order.v1.OrderService/GetSaleStats"
@@ -47,7 +49,7 @@ const (
 // PlaceOrder only if it has a request_id. An admin can do what the backend can.
 // Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceClient interface {
-	// Buys one unit. The order is committed in MySQL before the reply. Backend, buyer.
+	// Buys units, all or none. The order is committed in MySQL before the reply. Backend, buyer.
 	PlaceOrder(ctx context.Context, in *PlaceOrderRequest, opts ...grpc.CallOption) (*PlaceOrderResponse, error)
 	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
 	GetOrder(ctx context.Context, in *GetOrderRequest, opts ...grpc.CallOption) (*GetOrderResponse, error)
@@ -61,7 +63,7 @@ type OrderServiceClient interface {
 	RedeemOrder(ctx context.Context, in *RedeemOrderRequest, opts ...grpc.CallOption) (*RedeemOrderResponse, error)
 	// Takes back a redemption, so that the order is PAID again. Admin.
 	UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its unit back on sale. Backend, owning buyer.
+	// Cancels an unpaid order and puts its units back on sale. Backend, owning buyer.
 	CancelOrder(ctx context.Context, in *CancelOrderRequest, opts ...grpc.CallOption) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund. Backend, owning buyer.
 	RequestRefund(ctx context.Context, in *RequestRefundRequest, opts ...grpc.CallOption) (*RequestRefundResponse, error)
@@ -71,6 +73,11 @@ type OrderServiceClient interface {
 	RefundOrder(ctx context.Context, in *RefundOrderRequest, opts ...grpc.CallOption) (*RefundOrderResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error)
+	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
+	// then cancelled and its paid ones refunded; repeat the call to follow that. Admin.
+	CancelSale(ctx context.Context, in *CancelSaleRequest, opts ...grpc.CallOption) (*CancelSaleResponse, error)
+	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
+	RevokeOrders(ctx context.Context, in *RevokeOrdersRequest, opts ...grpc.CallOption) (*RevokeOrdersResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
 	ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error)
 	// Sends the same, and then each new event. Backend, viewer.
@@ -214,6 +221,26 @@ func (c *orderServiceClient) AuditVoucher(ctx context.Context, in *AuditVoucherR
 	return out, nil
 }
 
+func (c *orderServiceClient) CancelSale(ctx context.Context, in *CancelSaleRequest, opts ...grpc.CallOption) (*CancelSaleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelSaleResponse)
+	err := c.cc.Invoke(ctx, OrderService_CancelSale_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) RevokeOrders(ctx context.Context, in *RevokeOrdersRequest, opts ...grpc.CallOption) (*RevokeOrdersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RevokeOrdersResponse)
+	err := c.cc.Invoke(ctx, OrderService_RevokeOrders_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *orderServiceClient) ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListOrderEventsResponse)
@@ -291,7 +318,7 @@ func (c *orderServiceClient) CompleteUpgrade(ctx context.Context, in *CompleteUp
 // PlaceOrder only if it has a request_id. An admin can do what the backend can.
 // Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceServer interface {
-	// Buys one unit. The order is committed in MySQL before the reply. Backend, buyer.
+	// Buys units, all or none. The order is committed in MySQL before the reply. Backend, buyer.
 	PlaceOrder(context.Context, *PlaceOrderRequest) (*PlaceOrderResponse, error)
 	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
 	GetOrder(context.Context, *GetOrderRequest) (*GetOrderResponse, error)
@@ -305,7 +332,7 @@ type OrderServiceServer interface {
 	RedeemOrder(context.Context, *RedeemOrderRequest) (*RedeemOrderResponse, error)
 	// Takes back a redemption, so that the order is PAID again. Admin.
 	UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its unit back on sale. Backend, owning buyer.
+	// Cancels an unpaid order and puts its units back on sale. Backend, owning buyer.
 	CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund. Backend, owning buyer.
 	RequestRefund(context.Context, *RequestRefundRequest) (*RequestRefundResponse, error)
@@ -315,6 +342,11 @@ type OrderServiceServer interface {
 	RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error)
 	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
 	AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error)
+	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
+	// then cancelled and its paid ones refunded; repeat the call to follow that. Admin.
+	CancelSale(context.Context, *CancelSaleRequest) (*CancelSaleResponse, error)
+	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
+	RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
 	ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error)
 	// Sends the same, and then each new event. Backend, viewer.
@@ -373,6 +405,12 @@ func (UnimplementedOrderServiceServer) RefundOrder(context.Context, *RefundOrder
 }
 func (UnimplementedOrderServiceServer) AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditVoucher not implemented")
+}
+func (UnimplementedOrderServiceServer) CancelSale(context.Context, *CancelSaleRequest) (*CancelSaleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelSale not implemented")
+}
+func (UnimplementedOrderServiceServer) RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RevokeOrders not implemented")
 }
 func (UnimplementedOrderServiceServer) ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListOrderEvents not implemented")
@@ -629,6 +667,42 @@ func _OrderService_AuditVoucher_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OrderService_CancelSale_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelSaleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).CancelSale(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_CancelSale_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).CancelSale(ctx, req.(*CancelSaleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_RevokeOrders_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RevokeOrdersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).RevokeOrders(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_RevokeOrders_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).RevokeOrders(ctx, req.(*RevokeOrdersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _OrderService_ListOrderEvents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListOrderEventsRequest)
 	if err := dec(in); err != nil {
@@ -784,6 +858,14 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AuditVoucher",
 			Handler:    _OrderService_AuditVoucher_Handler,
+		},
+		{
+			MethodName: "CancelSale",
+			Handler:    _OrderService_CancelSale_Handler,
+		},
+		{
+			MethodName: "RevokeOrders",
+			Handler:    _OrderService_RevokeOrders_Handler,
 		},
 		{
 			MethodName: "ListOrderEvents",

@@ -28,7 +28,7 @@ type PurchaseOutcome int32
 const (
 	// Never sent.
 	PurchaseOutcome_PURCHASE_OUTCOME_UNSPECIFIED PurchaseOutcome = 0
-	// A unit was taken and the entry is new.
+	// The units were taken and the entry is new.
 	PurchaseOutcome_PURCHASE_OUTCOME_TAKEN PurchaseOutcome = 1
 	// The key was in the ledger. The entry is the earlier one, perhaps another request's.
 	PurchaseOutcome_PURCHASE_OUTCOME_ALREADY_TAKEN PurchaseOutcome = 2
@@ -44,31 +44,51 @@ const (
 	PurchaseOutcome_PURCHASE_OUTCOME_PAUSED PurchaseOutcome = 7
 	// The sale is over.
 	PurchaseOutcome_PURCHASE_OUTCOME_ENDED PurchaseOutcome = 8
+	// The sale has been cancelled.
+	PurchaseOutcome_PURCHASE_OUTCOME_CANCELLED PurchaseOutcome = 9
+	// The user is barred from this voucher.
+	PurchaseOutcome_PURCHASE_OUTCOME_BARRED PurchaseOutcome = 10
+	// The quantity is more than one order may hold.
+	PurchaseOutcome_PURCHASE_OUTCOME_OVER_QUANTITY PurchaseOutcome = 11
+	// The user would hold more than their limit.
+	PurchaseOutcome_PURCHASE_OUTCOME_OVER_LIMIT PurchaseOutcome = 12
+	// Some units are left, but too few.
+	PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK PurchaseOutcome = 13
 )
 
 // Enum value maps for PurchaseOutcome.
 var (
 	PurchaseOutcome_name = map[int32]string{
-		0: "PURCHASE_OUTCOME_UNSPECIFIED",
-		1: "PURCHASE_OUTCOME_TAKEN",
-		2: "PURCHASE_OUTCOME_ALREADY_TAKEN",
-		3: "PURCHASE_OUTCOME_ORDER_ID_IN_USE",
-		4: "PURCHASE_OUTCOME_NOT_FOUND",
-		5: "PURCHASE_OUTCOME_NOT_STARTED",
-		6: "PURCHASE_OUTCOME_SOLD_OUT",
-		7: "PURCHASE_OUTCOME_PAUSED",
-		8: "PURCHASE_OUTCOME_ENDED",
+		0:  "PURCHASE_OUTCOME_UNSPECIFIED",
+		1:  "PURCHASE_OUTCOME_TAKEN",
+		2:  "PURCHASE_OUTCOME_ALREADY_TAKEN",
+		3:  "PURCHASE_OUTCOME_ORDER_ID_IN_USE",
+		4:  "PURCHASE_OUTCOME_NOT_FOUND",
+		5:  "PURCHASE_OUTCOME_NOT_STARTED",
+		6:  "PURCHASE_OUTCOME_SOLD_OUT",
+		7:  "PURCHASE_OUTCOME_PAUSED",
+		8:  "PURCHASE_OUTCOME_ENDED",
+		9:  "PURCHASE_OUTCOME_CANCELLED",
+		10: "PURCHASE_OUTCOME_BARRED",
+		11: "PURCHASE_OUTCOME_OVER_QUANTITY",
+		12: "PURCHASE_OUTCOME_OVER_LIMIT",
+		13: "PURCHASE_OUTCOME_INSUFFICIENT_STOCK",
 	}
 	PurchaseOutcome_value = map[string]int32{
-		"PURCHASE_OUTCOME_UNSPECIFIED":     0,
-		"PURCHASE_OUTCOME_TAKEN":           1,
-		"PURCHASE_OUTCOME_ALREADY_TAKEN":   2,
-		"PURCHASE_OUTCOME_ORDER_ID_IN_USE": 3,
-		"PURCHASE_OUTCOME_NOT_FOUND":       4,
-		"PURCHASE_OUTCOME_NOT_STARTED":     5,
-		"PURCHASE_OUTCOME_SOLD_OUT":        6,
-		"PURCHASE_OUTCOME_PAUSED":          7,
-		"PURCHASE_OUTCOME_ENDED":           8,
+		"PURCHASE_OUTCOME_UNSPECIFIED":        0,
+		"PURCHASE_OUTCOME_TAKEN":              1,
+		"PURCHASE_OUTCOME_ALREADY_TAKEN":      2,
+		"PURCHASE_OUTCOME_ORDER_ID_IN_USE":    3,
+		"PURCHASE_OUTCOME_NOT_FOUND":          4,
+		"PURCHASE_OUTCOME_NOT_STARTED":        5,
+		"PURCHASE_OUTCOME_SOLD_OUT":           6,
+		"PURCHASE_OUTCOME_PAUSED":             7,
+		"PURCHASE_OUTCOME_ENDED":              8,
+		"PURCHASE_OUTCOME_CANCELLED":          9,
+		"PURCHASE_OUTCOME_BARRED":             10,
+		"PURCHASE_OUTCOME_OVER_QUANTITY":      11,
+		"PURCHASE_OUTCOME_OVER_LIMIT":         12,
+		"PURCHASE_OUTCOME_INSUFFICIENT_STOCK": 13,
 	}
 )
 
@@ -99,7 +119,7 @@ func (PurchaseOutcome) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_voucher_v1_ledger_proto_rawDescGZIP(), []int{0}
 }
 
-// A request for one unit. The voucher, user_id and purchase_number are its key in the ledger.
+// A request for the units of one order. The voucher, user_id and purchase_number are its key in the ledger.
 type Purchase struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The buyer. 1 to 128 bytes.
@@ -111,7 +131,11 @@ type Purchase struct {
 	// The PlaceOrder request behind it. 1 to 128 bytes.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Set when the buyer used their own token, which cannot buy a hidden voucher.
-	PublicOnly    bool `protobuf:"varint,5,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
+	PublicOnly bool `protobuf:"varint,5,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
+	// Units to take, all or none. Default: 1.
+	Quantity int32 `protobuf:"varint,6,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	// The units that the user holds by their earlier purchases.
+	HeldUnits     int32 `protobuf:"varint,7,opt,name=held_units,json=heldUnits,proto3" json:"held_units,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -181,13 +205,29 @@ func (x *Purchase) GetPublicOnly() bool {
 	return false
 }
 
+func (x *Purchase) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
+func (x *Purchase) GetHeldUnits() int32 {
+	if x != nil {
+		return x.HeldUnits
+	}
+	return 0
+}
+
 // The decision on one purchase.
 type PurchaseResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What was decided.
 	Outcome PurchaseOutcome `protobuf:"varint,1,opt,name=outcome,proto3,enum=seckill.voucher.v1.PurchaseOutcome" json:"outcome,omitempty"`
 	// Set for TAKEN and ALREADY_TAKEN.
-	Entry         *LedgerEntry `protobuf:"bytes,2,opt,name=entry,proto3" json:"entry,omitempty"`
+	Entry *LedgerEntry `protobuf:"bytes,2,opt,name=entry,proto3" json:"entry,omitempty"`
+	// What it ran into. For OVER_QUANTITY: max_quantity. For OVER_LIMIT: per_user_limit. For INSUFFICIENT_STOCK: the units left.
+	Bound         int32 `protobuf:"varint,3,opt,name=bound,proto3" json:"bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,7 +276,14 @@ func (x *PurchaseResult) GetEntry() *LedgerEntry {
 	return nil
 }
 
-// The record of one unit leaving stock, with all that its order needs.
+func (x *PurchaseResult) GetBound() int32 {
+	if x != nil {
+		return x.Bound
+	}
+	return 0
+}
+
+// The record of units leaving stock, with all that their order needs.
 type LedgerEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The entry's place in its voucher's ledger: 1, 2, 3, with no holes.
@@ -249,7 +296,7 @@ type LedgerEntry struct {
 	OrderId int64 `protobuf:"varint,4,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// The PlaceOrder request that won it.
 	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// The price when it was sold.
+	// The price of all its units when they were sold.
 	PayValue int64 `protobuf:"varint,6,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
 	// The price's currency.
 	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
@@ -257,14 +304,16 @@ type LedgerEntry struct {
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When the order expires unless paid.
 	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
-	// Whether the unit has gone back on sale.
+	// Whether the units have gone back on sale.
 	Restored bool `protobuf:"varint,10,opt,name=restored,proto3" json:"restored,omitempty"`
 	// The voucher's terms_version when it was sold.
 	TermsVersion int32 `protobuf:"varint,11,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
 	// The order is born paid.
 	PaymentNotNeeded bool `protobuf:"varint,12,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Its units. An earlier release sends none, which means 1.
+	Quantity      int32 `protobuf:"varint,13,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LedgerEntry) Reset() {
@@ -381,6 +430,13 @@ func (x *LedgerEntry) GetPaymentNotNeeded() bool {
 	return false
 }
 
+func (x *LedgerEntry) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
 // How far a voucher's ledger has been turned into orders.
 type LedgerPosition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -454,15 +510,19 @@ type SaleSnapshot struct {
 	State VoucherState `protobuf:"varint,2,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
 	// When the sale opens.
 	BeginTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=begin_time,json=beginTime,proto3" json:"begin_time,omitempty"`
-	// Live orders that one user may hold.
+	// Units that one user may hold.
 	PerUserLimit int32 `protobuf:"varint,4,opt,name=per_user_limit,json=perUserLimit,proto3" json:"per_user_limit,omitempty"`
 	// Whether buyers' own tokens are shut out.
 	Hidden bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	// The user of each entry after position.settled_sequence, or of none if there are too many.
 	// Trust the list only if it has one name for each such entry.
 	UnsettledUserIds []string `protobuf:"bytes,6,rep,name=unsettled_user_ids,json=unsettledUserIds,proto3" json:"unsettled_user_ids,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Units that one order may hold. An earlier release sends none, which means 1.
+	MaxQuantity int32 `protobuf:"varint,7,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
+	// Units that a purchase could take. An earlier release sends none.
+	AvailableUnits int64 `protobuf:"varint,8,opt,name=available_units,json=availableUnits,proto3" json:"available_units,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SaleSnapshot) Reset() {
@@ -537,11 +597,25 @@ func (x *SaleSnapshot) GetUnsettledUserIds() []string {
 	return nil
 }
 
+func (x *SaleSnapshot) GetMaxQuantity() int32 {
+	if x != nil {
+		return x.MaxQuantity
+	}
+	return 0
+}
+
+func (x *SaleSnapshot) GetAvailableUnits() int64 {
+	if x != nil {
+		return x.AvailableUnits
+	}
+	return 0
+}
+
 var File_seckill_voucher_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xa7\x01\n" +
+	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xe2\x01\n" +
 	"\bPurchase\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12'\n" +
 	"\x0fpurchase_number\x18\x02 \x01(\x05R\x0epurchaseNumber\x12\x19\n" +
@@ -549,10 +623,14 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12\x1f\n" +
 	"\vpublic_only\x18\x05 \x01(\bR\n" +
-	"publicOnly\"\x86\x01\n" +
+	"publicOnly\x12\x1a\n" +
+	"\bquantity\x18\x06 \x01(\x05R\bquantity\x12\x1d\n" +
+	"\n" +
+	"held_units\x18\a \x01(\x05R\theldUnits\"\x9c\x01\n" +
 	"\x0ePurchaseResult\x12=\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2#.seckill.voucher.v1.PurchaseOutcomeR\aoutcome\x125\n" +
-	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\"\xc9\x03\n" +
+	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\x12\x14\n" +
+	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xe5\x03\n" +
 	"\vLedgerEntry\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12'\n" +
@@ -568,12 +646,13 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\brestored\x18\n" +
 	" \x01(\bR\brestored\x12#\n" +
 	"\rterms_version\x18\v \x01(\x05R\ftermsVersion\x12,\n" +
-	"\x12payment_not_needed\x18\f \x01(\bR\x10paymentNotNeeded\"\x7f\n" +
+	"\x12payment_not_needed\x18\f \x01(\bR\x10paymentNotNeeded\x12\x1a\n" +
+	"\bquantity\x18\r \x01(\x05R\bquantity\"\x7f\n" +
 	"\x0eLedgerPosition\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +
 	"\x10settled_sequence\x18\x02 \x01(\x03R\x0fsettledSequence\x12#\n" +
-	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xad\x02\n" +
+	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xf9\x02\n" +
 	"\fSaleSnapshot\x12>\n" +
 	"\bposition\x18\x01 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x126\n" +
 	"\x05state\x18\x02 \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\x129\n" +
@@ -581,7 +660,9 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"begin_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tbeginTime\x12$\n" +
 	"\x0eper_user_limit\x18\x04 \x01(\x05R\fperUserLimit\x12\x16\n" +
 	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12,\n" +
-	"\x12unsettled_user_ids\x18\x06 \x03(\tR\x10unsettledUserIds*\xb3\x02\n" +
+	"\x12unsettled_user_ids\x18\x06 \x03(\tR\x10unsettledUserIds\x12!\n" +
+	"\fmax_quantity\x18\a \x01(\x05R\vmaxQuantity\x12'\n" +
+	"\x0favailable_units\x18\b \x01(\x03R\x0eavailableUnits*\xde\x03\n" +
 	"\x0fPurchaseOutcome\x12 \n" +
 	"\x1cPURCHASE_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16PURCHASE_OUTCOME_TAKEN\x10\x01\x12\"\n" +
@@ -591,7 +672,13 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x1cPURCHASE_OUTCOME_NOT_STARTED\x10\x05\x12\x1d\n" +
 	"\x19PURCHASE_OUTCOME_SOLD_OUT\x10\x06\x12\x1b\n" +
 	"\x17PURCHASE_OUTCOME_PAUSED\x10\a\x12\x1a\n" +
-	"\x16PURCHASE_OUTCOME_ENDED\x10\bBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"\x16PURCHASE_OUTCOME_ENDED\x10\b\x12\x1e\n" +
+	"\x1aPURCHASE_OUTCOME_CANCELLED\x10\t\x12\x1b\n" +
+	"\x17PURCHASE_OUTCOME_BARRED\x10\n" +
+	"\x12\"\n" +
+	"\x1ePURCHASE_OUTCOME_OVER_QUANTITY\x10\v\x12\x1f\n" +
+	"\x1bPURCHASE_OUTCOME_OVER_LIMIT\x10\f\x12'\n" +
+	"#PURCHASE_OUTCOME_INSUFFICIENT_STOCK\x10\rBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_ledger_proto_rawDescOnce sync.Once

@@ -459,9 +459,7 @@ type UpdateVoucherRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher's id and the new values.
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
-	// Required. Any of title, subtitle, rules, pay_value, actual_value, currency, external_ref,
-	// begin_time, end_time, per_user_limit, payment_window, paused, hidden, payment_not_needed,
-	// redeem_begin_time and redeem_end_time.
+	// Required. Any fields of Voucher but id, total_stock and those that are output only.
 	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1313,14 +1311,16 @@ type SummarizeLedgerResponse struct {
 	InitialStock int64 `protobuf:"varint,3,opt,name=initial_stock,json=initialStock,proto3" json:"initial_stock,omitempty"`
 	// Entries in the ledger, counted.
 	EntryCount int64 `protobuf:"varint,4,opt,name=entry_count,json=entryCount,proto3" json:"entry_count,omitempty"`
-	// Those whose unit went back on sale.
+	// Units that went back on sale.
 	RestoredCount int64 `protobuf:"varint,5,opt,name=restored_count,json=restoredCount,proto3" json:"restored_count,omitempty"`
 	// Every change to the total stock, oldest first.
 	Adjustments []*StockAdjustment `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	// The voucher has lost its row in the table settlements, so nothing counts as settled.
 	SettlementMissing bool `protobuf:"varint,7,opt,name=settlement_missing,json=settlementMissing,proto3" json:"settlement_missing,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The units of all entries. An earlier release sends none, which means entry_count.
+	TakenUnits    int64 `protobuf:"varint,8,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SummarizeLedgerResponse) Reset() {
@@ -1400,6 +1400,13 @@ func (x *SummarizeLedgerResponse) GetSettlementMissing() bool {
 		return x.SettlementMissing
 	}
 	return false
+}
+
+func (x *SummarizeLedgerResponse) GetTakenUnits() int64 {
+	if x != nil {
+		return x.TakenUnits
+	}
+	return 0
 }
 
 type GetVoucherVersionRequest struct {
@@ -1501,6 +1508,114 @@ func (x *GetVoucherVersionResponse) GetVoucher() *Voucher {
 	return nil
 }
 
+type StopSellingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// Cancel the whole sale.
+	Everyone bool `protobuf:"varint,2,opt,name=everyone,proto3" json:"everyone,omitempty"`
+	// Otherwise, the 1 to 1,000 users to bar.
+	UserIds       []string `protobuf:"bytes,3,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopSellingRequest) Reset() {
+	*x = StopSellingRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopSellingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopSellingRequest) ProtoMessage() {}
+
+func (x *StopSellingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopSellingRequest.ProtoReflect.Descriptor instead.
+func (*StopSellingRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *StopSellingRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *StopSellingRequest) GetEveryone() bool {
+	if x != nil {
+		return x.Everyone
+	}
+	return false
+}
+
+func (x *StopSellingRequest) GetUserIds() []string {
+	if x != nil {
+		return x.UserIds
+	}
+	return nil
+}
+
+type StopSellingResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// No later ledger entry is theirs.
+	LastSequence  int64 `protobuf:"varint,1,opt,name=last_sequence,json=lastSequence,proto3" json:"last_sequence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopSellingResponse) Reset() {
+	*x = StopSellingResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopSellingResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopSellingResponse) ProtoMessage() {}
+
+func (x *StopSellingResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopSellingResponse.ProtoReflect.Descriptor instead.
+func (*StopSellingResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *StopSellingResponse) GetLastSequence() int64 {
+	if x != nil {
+		return x.LastSequence
+	}
+	return 0
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
@@ -1589,7 +1704,7 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x15SettleLedgersResponse\"7\n" +
 	"\x16SummarizeLedgerRequest\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\xf3\x02\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\x94\x03\n" +
 	"\x17SummarizeLedgerResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12>\n" +
 	"\bposition\x18\x02 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x12#\n" +
@@ -1598,13 +1713,22 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"entryCount\x12%\n" +
 	"\x0erestored_count\x18\x05 \x01(\x03R\rrestoredCount\x12E\n" +
 	"\vadjustments\x18\x06 \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12-\n" +
-	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing\"^\n" +
+	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing\x12\x1f\n" +
+	"\vtaken_units\x18\b \x01(\x03R\n" +
+	"takenUnits\"^\n" +
 	"\x18GetVoucherVersionRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12#\n" +
 	"\rterms_version\x18\x02 \x01(\x05R\ftermsVersion\"R\n" +
 	"\x19GetVoucherVersionResponse\x125\n" +
-	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher2\xc4\v\n" +
+	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"j\n" +
+	"\x12StopSellingRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1a\n" +
+	"\beveryone\x18\x02 \x01(\bR\beveryone\x12\x19\n" +
+	"\buser_ids\x18\x03 \x03(\tR\auserIds\":\n" +
+	"\x13StopSellingResponse\x12#\n" +
+	"\rlast_sequence\x18\x01 \x01(\x03R\flastSequence2\xa4\f\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -1620,7 +1744,8 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x11ListLedgerEntries\x12,.seckill.voucher.v1.ListLedgerEntriesRequest\x1a-.seckill.voucher.v1.ListLedgerEntriesResponse\x12d\n" +
 	"\rSettleLedgers\x12(.seckill.voucher.v1.SettleLedgersRequest\x1a).seckill.voucher.v1.SettleLedgersResponse\x12j\n" +
 	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12p\n" +
-	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponse\x12^\n" +
+	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_service_proto_rawDescOnce sync.Once
@@ -1634,7 +1759,7 @@ func file_seckill_voucher_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_service_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*CreateVoucherRequest)(nil),         // 0: seckill.voucher.v1.CreateVoucherRequest
 	(*CreateVoucherResponse)(nil),        // 1: seckill.voucher.v1.CreateVoucherResponse
@@ -1664,43 +1789,45 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*SummarizeLedgerResponse)(nil),      // 25: seckill.voucher.v1.SummarizeLedgerResponse
 	(*GetVoucherVersionRequest)(nil),     // 26: seckill.voucher.v1.GetVoucherVersionRequest
 	(*GetVoucherVersionResponse)(nil),    // 27: seckill.voucher.v1.GetVoucherVersionResponse
-	(*Voucher)(nil),                      // 28: seckill.voucher.v1.Voucher
-	(*timestamppb.Timestamp)(nil),        // 29: google.protobuf.Timestamp
-	(VoucherState)(0),                    // 30: seckill.voucher.v1.VoucherState
-	(*fieldmaskpb.FieldMask)(nil),        // 31: google.protobuf.FieldMask
-	(*Purchase)(nil),                     // 32: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),               // 33: seckill.voucher.v1.PurchaseResult
-	(*SaleSnapshot)(nil),                 // 34: seckill.voucher.v1.SaleSnapshot
-	(*LedgerPosition)(nil),               // 35: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 36: seckill.voucher.v1.LedgerEntry
-	(*StockAdjustment)(nil),              // 37: seckill.voucher.v1.StockAdjustment
+	(*StopSellingRequest)(nil),           // 28: seckill.voucher.v1.StopSellingRequest
+	(*StopSellingResponse)(nil),          // 29: seckill.voucher.v1.StopSellingResponse
+	(*Voucher)(nil),                      // 30: seckill.voucher.v1.Voucher
+	(*timestamppb.Timestamp)(nil),        // 31: google.protobuf.Timestamp
+	(VoucherState)(0),                    // 32: seckill.voucher.v1.VoucherState
+	(*fieldmaskpb.FieldMask)(nil),        // 33: google.protobuf.FieldMask
+	(*Purchase)(nil),                     // 34: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),               // 35: seckill.voucher.v1.PurchaseResult
+	(*SaleSnapshot)(nil),                 // 36: seckill.voucher.v1.SaleSnapshot
+	(*LedgerPosition)(nil),               // 37: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 38: seckill.voucher.v1.LedgerEntry
+	(*StockAdjustment)(nil),              // 39: seckill.voucher.v1.StockAdjustment
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
-	28, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	28, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	28, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	29, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	30, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
-	28, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	29, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
-	28, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	29, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	28, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	31, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
-	28, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	28, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	32, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
-	33, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
-	34, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	29, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	35, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	36, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	29, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	35, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	28, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	35, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	37, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	28, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	30, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	30, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	30, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	31, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	32, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
+	30, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	31, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
+	30, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	31, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	30, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	33, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
+	30, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	30, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	34, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
+	35, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
+	36, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	31, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	37, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	38, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	31, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	37, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	30, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	37, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	39, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	30, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
 	0,  // 25: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
 	2,  // 26: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
 	4,  // 27: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
@@ -1715,22 +1842,24 @@ var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
 	22, // 36: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
 	24, // 37: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
 	26, // 38: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
-	1,  // 39: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 40: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 41: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 42: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 43: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 44: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 45: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	15, // 46: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	17, // 47: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	19, // 48: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	21, // 49: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	23, // 50: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	25, // 51: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	27, // 52: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
-	39, // [39:53] is the sub-list for method output_type
-	25, // [25:39] is the sub-list for method input_type
+	28, // 39: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
+	1,  // 40: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 41: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 42: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 43: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 44: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 45: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	13, // 46: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	15, // 47: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	17, // 48: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	19, // 49: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	21, // 50: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	23, // 51: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	25, // 52: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	27, // 53: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
+	29, // 54: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	40, // [40:55] is the sub-list for method output_type
+	25, // [25:40] is the sub-list for method input_type
 	25, // [25:25] is the sub-list for extension type_name
 	25, // [25:25] is the sub-list for extension extendee
 	0,  // [0:25] is the sub-list for field type_name
@@ -1749,7 +1878,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_service_proto_rawDesc), len(file_seckill_voucher_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -33,6 +33,7 @@ const (
 	VoucherService_SettleLedgers_FullMethodName        = "/seckill.voucher.v1.VoucherService/SettleLedgers"
 	VoucherService_SummarizeLedger_FullMethodName      = "/seckill.voucher.v1.VoucherService/SummarizeLedger"
 	VoucherService_GetVoucherVersion_FullMethodName    = "/seckill.voucher.v1.VoucherService/GetVoucherVersion"
+	VoucherService_StopSelling_FullMethodName          = "/seckill.voucher.v1.VoucherService/StopSelling"
 )
 
 // VoucherServiceClient is the client API for VoucherService service.
@@ -71,6 +72,8 @@ type VoucherServiceClient interface {
 	SummarizeLedger(ctx context.Context, in *SummarizeLedgerRequest, opts ...grpc.CallOption) (*SummarizeLedgerResponse, error)
 	// Returns a voucher with the title, actual_value and rules of one terms_version. Internal.
 	GetVoucherVersion(ctx context.Context, in *GetVoucherVersionRequest, opts ...grpc.CallOption) (*GetVoucherVersionResponse, error)
+	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
+	StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error)
 }
 
 type voucherServiceClient struct {
@@ -230,6 +233,16 @@ func (c *voucherServiceClient) GetVoucherVersion(ctx context.Context, in *GetVou
 	return out, nil
 }
 
+func (c *voucherServiceClient) StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StopSellingResponse)
+	err := c.cc.Invoke(ctx, VoucherService_StopSelling_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // VoucherServiceServer is the server API for VoucherService service.
 // All implementations must embed UnimplementedVoucherServiceServer
 // for forward compatibility.
@@ -266,6 +279,8 @@ type VoucherServiceServer interface {
 	SummarizeLedger(context.Context, *SummarizeLedgerRequest) (*SummarizeLedgerResponse, error)
 	// Returns a voucher with the title, actual_value and rules of one terms_version. Internal.
 	GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error)
+	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
+	StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error)
 	mustEmbedUnimplementedVoucherServiceServer()
 }
 
@@ -317,6 +332,9 @@ func (UnimplementedVoucherServiceServer) SummarizeLedger(context.Context, *Summa
 }
 func (UnimplementedVoucherServiceServer) GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetVoucherVersion not implemented")
+}
+func (UnimplementedVoucherServiceServer) StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopSelling not implemented")
 }
 func (UnimplementedVoucherServiceServer) mustEmbedUnimplementedVoucherServiceServer() {}
 func (UnimplementedVoucherServiceServer) testEmbeddedByValue()                        {}
@@ -584,6 +602,24 @@ func _VoucherService_GetVoucherVersion_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_StopSelling_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopSellingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).StopSelling(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_StopSelling_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).StopSelling(ctx, req.(*StopSellingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // VoucherService_ServiceDesc is the grpc.ServiceDesc for VoucherService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -642,6 +678,10 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetVoucherVersion",
 			Handler:    _VoucherService_GetVoucherVersion_Handler,
+		},
+		{
+			MethodName: "StopSelling",
+			Handler:    _VoucherService_StopSelling_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

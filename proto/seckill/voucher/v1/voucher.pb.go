@@ -23,7 +23,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Where a sale stands. If several apply, the first of ENDED, PAUSED, NOT_STARTED and SOLD_OUT is given.
+// Where a sale stands. If several apply, the first of CANCELLED, ENDED, PAUSED, NOT_STARTED and SOLD_OUT is given.
 type VoucherState int32
 
 const (
@@ -39,6 +39,8 @@ const (
 	VoucherState_VOUCHER_STATE_PAUSED VoucherState = 4
 	// At or after end_time.
 	VoucherState_VOUCHER_STATE_ENDED VoucherState = 5
+	// Cancelled for good, by CancelSale.
+	VoucherState_VOUCHER_STATE_CANCELLED VoucherState = 6
 )
 
 // Enum value maps for VoucherState.
@@ -50,6 +52,7 @@ var (
 		3: "VOUCHER_STATE_SOLD_OUT",
 		4: "VOUCHER_STATE_PAUSED",
 		5: "VOUCHER_STATE_ENDED",
+		6: "VOUCHER_STATE_CANCELLED",
 	}
 	VoucherState_value = map[string]int32{
 		"VOUCHER_STATE_UNSPECIFIED": 0,
@@ -58,6 +61,7 @@ var (
 		"VOUCHER_STATE_SOLD_OUT":    3,
 		"VOUCHER_STATE_PAUSED":      4,
 		"VOUCHER_STATE_ENDED":       5,
+		"VOUCHER_STATE_CANCELLED":   6,
 	}
 )
 
@@ -93,7 +97,7 @@ type Voucher struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Assigned by the server.
 	Id int64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The shop that sells it. Optional; not negative. Fixed at creation.
+	// The shop that sells it. Optional; not negative. Fixed once a unit is sold.
 	ShopId int64 `protobuf:"varint,2,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	// Required. At most 255 characters.
 	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
@@ -101,11 +105,11 @@ type Voucher struct {
 	Subtitle string `protobuf:"bytes,4,opt,name=subtitle,proto3" json:"subtitle,omitempty"`
 	// The conditions of use. At most 4,096 characters.
 	Rules string `protobuf:"bytes,5,opt,name=rules,proto3" json:"rules,omitempty"`
-	// The price. Not negative. Fixed once the sale has begun.
+	// The price of one unit. Not negative. Fixed once a unit is sold.
 	PayValue int64 `protobuf:"varint,6,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
-	// What the voucher is worth at the till. Not negative.
+	// What one unit is worth at the till. Not negative.
 	ActualValue int64 `protobuf:"varint,7,opt,name=actual_value,json=actualValue,proto3" json:"actual_value,omitempty"`
-	// Optional. Three letters, as in ISO 4217; stored in upper case. Fixed once the sale has begun.
+	// Optional. Three letters, as in ISO 4217; stored in upper case. Fixed once a unit is sold.
 	Currency string `protobuf:"bytes,8,opt,name=currency,proto3" json:"currency,omitempty"`
 	// Optional. The shop's own name for this voucher. At most 255 characters.
 	ExternalRef string `protobuf:"bytes,9,opt,name=external_ref,json=externalRef,proto3" json:"external_ref,omitempty"`
@@ -117,7 +121,7 @@ type Voucher struct {
 	BeginTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=begin_time,json=beginTime,proto3" json:"begin_time,omitempty"`
 	// When the sale closes, exclusive. Required; after begin_time.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
-	// Live orders that one user may hold: 1 (the default) to 10,000. It can be raised, never lowered.
+	// Units that one user may hold: 1 to 10,000. Default: max_quantity. Once a unit is sold it can only be raised.
 	PerUserLimit int32 `protobuf:"varint,14,opt,name=per_user_limit,json=perUserLimit,proto3" json:"per_user_limit,omitempty"`
 	// How long an order may stay unpaid: up to 365 days. Default: 15 minutes.
 	PaymentWindow *durationpb.Duration `protobuf:"bytes,15,opt,name=payment_window,json=paymentWindow,proto3" json:"payment_window,omitempty"`
@@ -127,14 +131,16 @@ type Voucher struct {
 	Hidden bool `protobuf:"varint,17,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	// Derived from the other fields and the server's time. Output only.
 	State VoucherState `protobuf:"varint,18,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
-	// Orders are born PAID, with their code, and never expire. Fixed once the sale has begun.
+	// Orders are born PAID, with their code, and never expire. Fixed once a unit is sold.
 	PaymentNotNeeded bool `protobuf:"varint,19,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
 	// Optional. When it can first be redeemed. Once a unit is sold this can only move earlier, or be cleared.
 	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
 	// Optional. When redeeming ends, exclusive. Once a unit is sold this can only move later, or be cleared.
 	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
 	// Rises with each change of title, actual_value or rules. Output only.
-	TermsVersion  int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	TermsVersion int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	// Units that one order may hold: 1 (the default) to 10,000.
+	MaxQuantity   int32 `protobuf:"varint,23,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +329,13 @@ func (x *Voucher) GetTermsVersion() int32 {
 	return 0
 }
 
+func (x *Voucher) GetMaxQuantity() int32 {
+	if x != nil {
+		return x.MaxQuantity
+	}
+	return 0
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -391,7 +404,7 @@ var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\x06\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\a\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x14\n" +
@@ -417,20 +430,22 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\x12payment_not_needed\x18\x13 \x01(\bR\x10paymentNotNeeded\x12F\n" +
 	"\x11redeem_begin_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
 	"\x0fredeem_end_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\x12#\n" +
-	"\rterms_version\x18\x16 \x01(\x05R\ftermsVersion\"\x83\x01\n" +
+	"\rterms_version\x18\x16 \x01(\x05R\ftermsVersion\x12!\n" +
+	"\fmax_quantity\x18\x17 \x01(\x05R\vmaxQuantity\"\x83\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +
 	"\x05delta\x18\x02 \x01(\x03R\x05delta\x12;\n" +
 	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime*\xb6\x01\n" +
+	"createTime*\xd3\x01\n" +
 	"\fVoucherState\x12\x1d\n" +
 	"\x19VOUCHER_STATE_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19VOUCHER_STATE_NOT_STARTED\x10\x01\x12\x19\n" +
 	"\x15VOUCHER_STATE_ON_SALE\x10\x02\x12\x1a\n" +
 	"\x16VOUCHER_STATE_SOLD_OUT\x10\x03\x12\x18\n" +
 	"\x14VOUCHER_STATE_PAUSED\x10\x04\x12\x17\n" +
-	"\x13VOUCHER_STATE_ENDED\x10\x05BEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"\x13VOUCHER_STATE_ENDED\x10\x05\x12\x1b\n" +
+	"\x17VOUCHER_STATE_CANCELLED\x10\x06BEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_voucher_proto_rawDescOnce sync.Once

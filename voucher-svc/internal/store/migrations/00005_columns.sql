@@ -7,7 +7,10 @@ SET @change = IF(
     ADD COLUMN terms_version INT NOT NULL DEFAULT 0,
     ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE,
     ADD COLUMN redeem_begin_time DATETIME(6) NULL,
-    ADD COLUMN redeem_end_time DATETIME(6) NULL');
+    ADD COLUMN redeem_end_time DATETIME(6) NULL,
+    ADD COLUMN max_quantity INT NOT NULL DEFAULT 1,
+    ADD COLUMN cancelled BOOLEAN NOT NULL DEFAULT FALSE,
+    ADD COLUMN has_bars BOOLEAN NOT NULL DEFAULT FALSE');
 PREPARE change_vouchers FROM @change;
 EXECUTE change_vouchers;
 DEALLOCATE PREPARE change_vouchers;
@@ -17,17 +20,8 @@ SET @change = IF(
   'DO 0',
   'ALTER TABLE ledger
     ADD COLUMN terms_version INT NOT NULL DEFAULT 0,
-    ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE');
+    ADD COLUMN payment_not_needed BOOLEAN NOT NULL DEFAULT FALSE,
+    ADD COLUMN quantity INT NOT NULL DEFAULT 1');
 PREPARE change_ledger FROM @change;
 EXECUTE change_ledger;
 DEALLOCATE PREPARE change_ledger;
-
--- The versions before a voucher's present one.
-CREATE TABLE IF NOT EXISTS past_terms (
-  voucher_id    BIGINT       NOT NULL,
-  terms_version INT          NOT NULL,
-  title         VARCHAR(255) NOT NULL,
-  rules         TEXT         NOT NULL,
-  actual_value  BIGINT       NOT NULL,
-  PRIMARY KEY (voucher_id, terms_version)
-) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// Cancel ends a sale for good, and returns its ledger's last entry.
+func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err error) {
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
+		sale, err := lockSale(ctx, tx, id)
+		if lastSequence = sale.LastSequence; err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET cancelled = TRUE WHERE id = ?", id)
+		return err
+	})
+	return lastSequence, err
+}
+
+// Bar keeps users from a voucher for good, and returns the last ledger entry that can be theirs.
+func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequence int64, err error) {
+	var rows []any
+	for _, userID := range userIDs {
+		rows = append(rows, id, userID)
+	}
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
+		sale, err := lockSale(ctx, tx, id)
+		if lastSequence = sale.LastSequence; err != nil {
+			return err
+		}
+		if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO bars (voucher_id, user_id) VALUES "+mysqldb.Repeat("(?,?)", len(userIDs))+
+			" ON DUPLICATE KEY UPDATE user_id = user_id", rows...); err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET has_bars = TRUE WHERE id = ?", id)
+		return err
+	})
+	return lastSequence, err
+}
+
+// barred returns those of the users who are barred from a locked sale.
+func barred(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string) (map[string]bool, error) {
+	if !sale.HasBars {
+		return nil, nil
+	}
+	found, err := mysqldb.Query(ctx, tx, mysqldb.Column[string],
+		"SELECT user_id FROM bars WHERE voucher_id = ? AND user_id IN ("+mysqldb.Repeat("?", len(userIDs))+")", mysqldb.Args(userIDs, sale.ID)...)
+	set := make(map[string]bool, len(found))
+	for _, userID := range found {
+		set[userID] = true
+	}
+	return set, err
+}
