@@ -35,7 +35,7 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 		t.await("statistics", func() bool {
 			reply, err := t.client.Orders[0].GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: v.ID})
 			for _, total := range reply.GetStats().GetStatuses() {
-				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{Orders: total.GetOrders(), Money: total.GetPayValue()}
+				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue()}
 			}
 			return err == nil
 		})

@@ -115,7 +115,7 @@ func (s *storm) finish() string {
 
 func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
 	t.Parallel()
-	s := newStorm(t, &workload.Crowd{Seed: cmp.Or(*seedFlag, 1), Buyers: 24, Till: true, Pause: 20 * time.Millisecond}, 1, 800*time.Millisecond)
+	s := newStorm(t, &workload.Crowd{Seed: cmp.Or(*seedFlag, 1), Buyers: 24, Pause: 20 * time.Millisecond}, 1, 800*time.Millisecond)
 	s.endure(s.plan[0])
 	t.Log(s.finish())
 }
@@ -124,7 +124,7 @@ func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
 func BenchmarkFaults(b *testing.B) {
 	const sellingWithin, cleanWithin = 5 * time.Second, 10 * time.Second
 	began := time.Now()
-	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag, Till: true}, *roundsFlag, time.Second)
+	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag}, *roundsFlag, time.Second)
 	var slowestSelling, slowestClean time.Duration
 	for i, round := range s.plan {
 		selling, clean := s.endure(round)

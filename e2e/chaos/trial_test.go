@@ -110,6 +110,11 @@ func (t *trial) verify() checker.State {
 	const shown = 20
 	// Shorter payment windows than this end before the check; the longer ones are an hour.
 	const lastExpiry = time.Minute
+	for _, call := range t.client.History() {
+		if call.Op == checker.CancelSale || call.Op == checker.Revoke {
+			t.await("a recall to end", func() bool { return t.do(call).Done })
+		}
+	}
 	state := checker.State{MaxCancellations: rig.MaxCancellations}
 	for deadline := time.Now().Add(rig.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
 		if !assert.True(t, time.Now().Before(deadline), "units are still in transit") {

@@ -19,15 +19,21 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-// routes have a place for the request's order id or voucher id.
+// routes follow the path of the request's order or, if it names none, of its voucher.
 var routes = map[string]struct{ method, path string }{
-	orderv1.OrderService_PlaceOrder_FullMethodName:    {http.MethodPost, "/v1/vouchers/%d/orders"},
-	orderv1.OrderService_AuditVoucher_FullMethodName:  {http.MethodGet, "/v1/vouchers/%d/audit"},
-	orderv1.OrderService_GetOrder_FullMethodName:      {http.MethodGet, "/v1/orders/%d"},
-	orderv1.OrderService_PayOrder_FullMethodName:      {http.MethodPost, "/v1/orders/%d/pay"},
-	orderv1.OrderService_CancelOrder_FullMethodName:   {http.MethodPost, "/v1/orders/%d/cancel"},
-	orderv1.OrderService_RequestRefund_FullMethodName: {http.MethodPost, "/v1/orders/%d/request-refund"},
-	orderv1.OrderService_ResolveRefund_FullMethodName: {http.MethodPost, "/v1/orders/%d/resolve-refund"},
+	orderv1.OrderService_PlaceOrder_FullMethodName:    {http.MethodPost, "/orders"},
+	orderv1.OrderService_AuditVoucher_FullMethodName:  {http.MethodGet, "/audit"},
+	orderv1.OrderService_CancelSale_FullMethodName:    {http.MethodPost, "/cancel"},
+	orderv1.OrderService_RevokeOrders_FullMethodName:  {http.MethodPost, "/revoke"},
+	orderv1.OrderService_GetOrder_FullMethodName:      {http.MethodGet, ""},
+	orderv1.OrderService_PayOrder_FullMethodName:      {http.MethodPost, "/pay"},
+	orderv1.OrderService_ExtendOrder_FullMethodName:   {http.MethodPost, "/extend"},
+	orderv1.OrderService_CancelOrder_FullMethodName:   {http.MethodPost, "/cancel"},
+	orderv1.OrderService_RedeemOrder_FullMethodName:   {http.MethodPost, "/redeem"},
+	orderv1.OrderService_UndoRedeem_FullMethodName:    {http.MethodPost, "/undo-redeem"},
+	orderv1.OrderService_RefundOrder_FullMethodName:   {http.MethodPost, "/refund"},
+	orderv1.OrderService_RequestRefund_FullMethodName: {http.MethodPost, "/request-refund"},
+	orderv1.OrderService_ResolveRefund_FullMethodName: {http.MethodPost, "/resolve-refund"},
 }
 
 // Conn is a grpc.ClientConnInterface for those routes. It keeps a connection for each concurrent caller.
@@ -50,12 +56,11 @@ func (c *Conn) Invoke(ctx context.Context, method string, request, reply any, _ 
 	if !known {
 		return status.Error(codes.Unimplemented, method)
 	}
-	var id int64
-	switch request := request.(type) {
-	case interface{ GetOrderId() int64 }:
-		id = request.GetOrderId()
-	case interface{ GetVoucherId() int64 }:
-		id = request.GetVoucherId()
+	var subject string
+	if of, ok := request.(interface{ GetOrderId() int64 }); ok && of.GetOrderId() != 0 {
+		subject = fmt.Sprint("/v1/orders/", of.GetOrderId())
+	} else if of, ok := request.(interface{ GetVoucherId() int64 }); ok {
+		subject = fmt.Sprint("/v1/vouchers/", of.GetVoucherId())
 	}
 	var body []byte
 	if route.method == http.MethodPost {
@@ -63,7 +68,7 @@ func (c *Conn) Invoke(ctx context.Context, method string, request, reply any, _ 
 			return err
 		}
 	}
-	if body, err = c.Do(ctx, route.method, fmt.Sprintf(route.path, id), body); err != nil {
+	if body, err = c.Do(ctx, route.method, subject+route.path, body); err != nil {
 		return err
 	}
 	return protojson.Unmarshal(body, reply.(proto.Message))

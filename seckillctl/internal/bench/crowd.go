@@ -18,6 +18,7 @@ type crowd struct {
 	pace     load.Config
 	vouchers []int64         // each call picks one at random
 	clicks   int             // calls in a row by one user, each a request of its own; 1 unless set
+	quantity int32           // each call buys 1 to so many units; 1 unless set
 	expected []reason.Reason // any other outcome voids the run
 	won      *orderQueue     // if set, it gets each order that is placed
 }
@@ -29,6 +30,7 @@ func (c crowd) call(orders orderv1.OrderServiceClient) load.Call {
 			VoucherId: c.vouchers[rand.N(len(c.vouchers))],
 			UserId:    users.at(i / max(c.clicks, 1)),
 			RequestId: requests.at(i),
+			Quantity:  1 + rand.N(max(c.quantity, 1)),
 		})
 		if err == nil && c.won != nil {
 			c.won.push(placed.GetOrder().GetId())

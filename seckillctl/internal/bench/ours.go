@@ -87,12 +87,14 @@ func (o *ours) orders() orderv1.OrderServiceClient { return orderv1.NewOrderServ
 func (o *ours) pids() map[string]int { return o.stack.Info().Pids }
 
 func (o *ours) openSale(ctx context.Context, stock int64) (int64, error) {
-	created, err := voucherv1.NewVoucherServiceClient(o.voucherAdmin).CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{
-		Voucher: &voucherv1.Voucher{
-			Title: "Benchmark", PayValue: price, Currency: "USD", TotalStock: stock,
-			EndTime: timestamppb.New(time.Now().Add(saleLength)), PaymentWindow: durationpb.New(saleLength),
-		},
-	})
+	return o.create(ctx, &voucherv1.Voucher{TotalStock: stock})
+}
+
+// create fills in what all the benchmark's vouchers have in common.
+func (o *ours) create(ctx context.Context, v *voucherv1.Voucher) (int64, error) {
+	v.Title, v.PayValue, v.Currency = "Benchmark", price, "USD"
+	v.EndTime, v.PaymentWindow = timestamppb.New(time.Now().Add(saleLength)), durationpb.New(saleLength)
+	created, err := voucherv1.NewVoucherServiceClient(o.voucherAdmin).CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v})
 	return created.GetVoucher().GetId(), err
 }
 

@@ -9,12 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/load"
 )
 
 const (
-	endless      = 1_000_000_000 // more stock than any run can sell
-	soldOutStock = 100
+	endless       = 1_000_000_000 // more stock than any run can sell
+	soldOutStock  = 100
+	mixedQuantity = 4
 )
 
 // scenario is what happens in one run.
@@ -22,6 +24,18 @@ type scenario func(*trial, context.Context) (run, error)
 
 func (t *trial) wins(ctx context.Context) (run, error) {
 	return t.everyCallWins(ctx, 1, load.Config{Callers: t.Callers, Duration: t.Duration})
+}
+
+func (t *trial) mixedQuantities(ctx context.Context) (run, error) {
+	id, err := t.openOurSale(ctx, &voucherv1.Voucher{TotalStock: endless, MaxQuantity: mixedQuantity})
+	if err != nil {
+		return run{}, err
+	}
+	buyers := crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: []int64{id}, quantity: mixedQuantity, expected: []reason.Reason{load.OK}}
+	if err := t.warmUp(ctx, buyers); err != nil {
+		return run{}, err
+	}
+	return t.measure(ctx, buyers)
 }
 
 func (t *trial) alone(ctx context.Context) (run, error) {

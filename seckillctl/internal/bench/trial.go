@@ -12,6 +12,7 @@ import (
 
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/load"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
@@ -65,6 +66,16 @@ func (t *trial) openSales(ctx context.Context, count int, stock int64) ([]int64,
 		t.sales = append(t.sales, sale{id, stock})
 	}
 	return ids, nil
+}
+
+// openOurSale is for terms that the references lack.
+func (t *trial) openOurSale(ctx context.Context, v *voucherv1.Voucher) (int64, error) {
+	id, err := t.system.(*ours).create(ctx, v)
+	if err != nil {
+		return 0, fmt.Errorf("open a sale: %w", err)
+	}
+	t.sales = append(t.sales, sale{id, v.GetTotalStock()})
+	return id, nil
 }
 
 // drive fails if a call ends in a way that is not expected.

@@ -65,6 +65,7 @@ func workloads(s sizes) []workload {
 	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
 	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
 	unread := contender{name: "seckill-unread", scenario: (*trial).wins}
+	singles := contender{name: "seckill-singles", scenario: (*trial).wins}
 	overHTTP := contender{name: seckill.name, hasGateway: true}
 	overGRPC := contender{name: "seckill-grpc", scenario: (*trial).wins}
 	emptyHandler := contender{name: "empty-handler", scenario: (*trial).emptyReads}
@@ -74,6 +75,10 @@ func workloads(s sizes) []workload {
 		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
 		scenario: (*trial).wins, contenders: []contender{seckill, tutorial, redisLua, emptyCall}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, {callsPerSecond, atLeast, 1.5, baseline}},
+	}, {
+		name: "quantities", title: fmt.Sprintf("Every call wins, with orders of 1 to %d units and of 1", mixedQuantity),
+		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput, noBaseline: true,
+		targets: []goal{{callsPerSecond, atLeast, 0.9, singles.name}},
 	}, {
 		name: "payments", title: fmt.Sprintf("%s callers pay distinct orders", grouped(s.Callers)),
 		scenario: (*trial).payments, contenders: []contender{seckill}, shown: throughput,

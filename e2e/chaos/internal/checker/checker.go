@@ -26,6 +26,7 @@ const (
 	ChangesAreTold Promise = "7, every change is told"
 	OneOutcome     Promise = "a payment, a redemption and a refund each have one outcome"
 	ExtensionHolds Promise = "an extension holds"
+	RecallHolds    Promise = "a cancelled sale and a revoked user stay so"
 	PlainErrors    Promise = "errors show no internals"
 	AuditsConcur   Promise = "AuditVoucher agrees"
 	StatsConcur    Promise = "GetSaleStats agrees"
@@ -57,6 +58,7 @@ func Check(history []Call, state State) []Violation {
 		e.checkLimits(v)
 		e.checkOneOrderPerRequest(v)
 		e.checkEntriesWereAskedFor(v)
+		e.checkRecalls(v)
 		e.checkAudit(v)
 	}
 	e.checkPayments(history, state.Told)

@@ -64,7 +64,10 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 	for promise, doctors := range map[Promise]map[string]func(*sale){
 		NoOversell: {
 			"a third unit, cancelled later": func(s *sale) { s.sellBriefly("dee", "d", 6000) },
-			"a unit restored early":         func(s *sale) { s.Ledger[1].Restored = at(2500) },
+			"two units for the last one": func(s *sale) {
+				s.Limit, s.Remaining, s.Orders[2].Quantity, s.Ledger[2].Quantity, s.calls[2].Quantity = 2, -1, 2, 2, 2
+			},
+			"a unit restored early": func(s *sale) { s.Ledger[1].Restored = at(2500) },
 			"a sold unit withdrawn": func(s *sale) {
 				s.Adjustments = []Adjustment{{"less", -1, at(6000)}, {"more", +1, at(7000)}}
 			},
@@ -101,6 +104,9 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"sold out to a holder":        func(s *sale) { s.refuse("ann", SoldOut, 0, 6000) },
 			"not started after the start": func(s *sale) { s.refuse("dee", NotStarted, 0, 500) },
 			"ended before the end":        func(s *sale) { s.refuse("dee", Ended, 0, 8979) },
+			"never cancelled":             func(s *sale) { s.refuse("dee", SaleCancelled, 0, 4000) },
+			"never barred":                func(s *sale) { s.refuse("dee", Barred, 0, 4000) },
+			"too few, with enough left":   func(s *sale) { s.refuse("dee", TooFewLeft, 0, 4000) },
 			"never paused":                func(s *sale) { s.refuse("dee", Paused, 0, 4000) },
 			"a voucher that exists":       func(s *sale) { s.refuse("dee", NotFound, 0, 4000) },
 			"ordered, but long cancelled": func(s *sale) { s.refuse("bob", AlreadyOrdered, 12, 3010+251) },
@@ -135,6 +141,21 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"a voucher's": func(s *sale) {
 				s.Orders[1].Expired, s.Orders[1].Deadline = true, at(3000)
 				s.call(Call{Op: Extend, Until: at(4000), Outcome: OK}, 1500)
+			},
+		},
+		RecallHolds: {
+			"a sale after its cancellation": func(s *sale) { s.call(Call{Op: CancelSale, Outcome: OK}, 4000) },
+			"a revoked user's payment": func(s *sale) {
+				s.Orders[0].Paid = at(5000)
+				s.call(Call{Op: Revoke, User: "ann", Outcome: OK}, 4000)
+			},
+			"an order that the sweep left": func(s *sale) {
+				s.Orders[0].Status = Paid
+				s.call(Call{Op: CancelSale, Outcome: OK, Done: true}, 6000)
+			},
+			"another user's order revoked": func(s *sale) {
+				s.Orders[1].Recalled = true
+				s.call(Call{Op: Revoke, User: "dee", Outcome: OK}, 2500)
 			},
 		},
 		PlainErrors: {

@@ -32,7 +32,7 @@ type Standing struct {
 }
 
 // Total is the orders in one status.
-type Total struct{ Orders, Money int64 }
+type Total struct{ Orders, Units, Money int64 }
 
 // Told is what the shop has learnt of its orders.
 type Told struct {
@@ -75,7 +75,7 @@ func (e *evidence) checkFeed(told *Told) {
 func (e *evidence) checkStats(v *Voucher, stats map[Status]Total) {
 	stored := map[Status]Total{}
 	for _, o := range v.Orders {
-		stored[o.Status] = Total{stored[o.Status].Orders + 1, stored[o.Status].Money + o.Price}
+		stored[o.Status] = Total{stored[o.Status].Orders + 1, stored[o.Status].Units + o.Quantity.units(), stored[o.Status].Money + o.Price}
 	}
 	for status := Unpaid; status <= Refunded; status++ {
 		if stats[status] != stored[status] {

@@ -9,7 +9,7 @@ import (
 
 // tell gives a sound sale the feed, the webhooks and the statistics that it should have.
 func (s *sale) tell() {
-	s.told = &Told{Webhooks: map[Standing]bool{}, Stats: map[int64]map[Status]Total{1: {Unpaid: {2, 10}, Cancelled: {1, 5}}}}
+	s.told = &Told{Webhooks: map[Standing]bool{}, Stats: map[int64]map[Status]Total{1: {Unpaid: {2, 2, 10}, Cancelled: {1, 1, 5}}}}
 	for i := range s.Orders {
 		o := &s.Orders[i]
 		o.Status, o.Version, o.Price = Unpaid, 1, 5
@@ -38,7 +38,7 @@ func TestEachDoctoredFeedIsCaught(t *testing.T) {
 			"a lost one":   func(t *Told) { delete(t.Webhooks, t.Feed[3]) },
 			"one from air": func(t *Told) { t.Webhooks[Standing{Order: 99}] = true },
 		},
-		StatsConcur: {"wrong money": func(t *Told) { t.Stats[1][Unpaid] = Total{2, 11} }},
+		StatsConcur: {"wrong money": func(t *Told) { t.Stats[1][Unpaid] = Total{2, 2, 11} }},
 	} {
 		for name, doctor := range doctors {
 			s := soundSale()

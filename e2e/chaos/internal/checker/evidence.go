@@ -44,6 +44,7 @@ type evidence struct {
 	ordersOf         map[buyer][]*knownOrder
 	attempts         map[request][]*Call
 	purchasesOf      map[string][]*Call // by user
+	recallsOf        map[buyer][]*Call  // those that were not refused; a whole sale's have no user
 	violations       []Violation
 }
 
@@ -54,6 +55,7 @@ func gather(history []Call, state State) *evidence {
 		orders:           map[int64]*knownOrder{},
 		ordersOf:         map[buyer][]*knownOrder{},
 		attempts:         map[request][]*Call{},
+		recallsOf:        map[buyer][]*Call{},
 		purchasesOf:      map[string][]*Call{},
 	}
 	for _, v := range state.Vouchers {
@@ -82,6 +84,9 @@ func (e *evidence) addCall(call *Call) {
 	if call.Op == Place {
 		e.attempts[call.request()] = append(e.attempts[call.request()], call)
 		e.purchasesOf[call.User] = append(e.purchasesOf[call.User], call)
+	}
+	if (call.Op == CancelSale || call.Op == Revoke) && !call.Outcome.Refused() {
+		e.recallsOf[call.buyer()] = append(e.recallsOf[call.buyer()], call)
 	}
 	if call.Reacquire != 0 {
 		again := request{call.buyer(), fmt.Sprint("seckill:replaces:", call.Reacquire)}

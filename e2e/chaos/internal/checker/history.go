@@ -20,6 +20,8 @@ const (
 	Redeem        Op = "RedeemOrder"
 	UndoRedeem    Op = "UndoRedeem"
 	Refund        Op = "RefundOrder"
+	CancelSale    Op = "CancelSale"
+	Revoke        Op = "RevokeOrders"
 	Create        Op = "CreateVoucher"
 	Adjust        Op = "AdjustStock"
 	Update        Op = "UpdateVoucher"
@@ -41,6 +43,9 @@ const (
 	OrderExpired         Outcome = "ORDER_EXPIRED"
 	OrderCancelled       Outcome = "ORDER_CANCELLED"
 	AlreadyPaid          Outcome = "ALREADY_PAID"
+	SaleCancelled        Outcome = "SALE_CANCELLED"
+	Barred               Outcome = "USER_BARRED"
+	TooFewLeft           Outcome = "INSUFFICIENT_STOCK"
 	Overloaded           Outcome = "OVERLOADED"
 	NotFound             Outcome = "NOT_FOUND"
 	Unavailable          Outcome = "UNAVAILABLE"
@@ -66,13 +71,15 @@ type Call struct {
 
 	Voucher   int64
 	User      string
-	Request   string    // the request_id, or a payment's reference
-	Order     int64     // the order asked about, returned, or named by ALREADY_ORDERED
-	Reacquire int64     // the order asked about, for a payment that may buy it again
+	Request   string // the request_id, or a payment's reference
+	Order     int64  // the order asked about, returned, or named by ALREADY_ORDERED
+	Reacquire int64  // the order asked about, for a payment that may buy it again
+	Quantity  Quantity
 	Until     time.Time // an extension's deadline
 
 	Outcome Outcome
 	Message string // a service's own words for a failure; empty if the transport failed
+	Done    bool   // a recall has swept all that it had to
 	Dead    bool   // the reply showed the order cancelled, or refunded unused
 }
 

@@ -2,7 +2,7 @@ package checker
 
 // toRefund reports whether the call told the shop to refund its payment.
 func (c *Call) toRefund() bool {
-	return c.Op == Pay && (c.Outcome == OrderExpired || c.Outcome == OrderCancelled || c.Outcome == AlreadyPaid)
+	return c.Op == Pay && (c.Outcome == OrderExpired || c.Outcome == OrderCancelled || c.Outcome == SaleCancelled || c.Outcome == AlreadyPaid)
 }
 
 // checkPayments relies on the callers to offer each payment for one order only.

@@ -70,9 +70,9 @@ func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) er
 		entry    Entry
 		restored sql.NullTime
 	)
-	return each(ctx, w.vouchers, `SELECT voucher_id, order_id, user_id, request_id, create_time, IF(restored, written, NULL)
+	return each(ctx, w.vouchers, `SELECT voucher_id, order_id, user_id, request_id, quantity, create_time, IF(restored, written, NULL)
 		FROM ledger LEFT JOIN witness_restores USING (order_id)`,
-		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Taken, &restored}, func() {
+		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken, &restored}, func() {
 			entry.Restored = restored.Time
 			owner(voucher).Ledger = append(owner(voucher).Ledger, entry)
 		})
@@ -80,16 +80,17 @@ func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) er
 
 func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) error {
 	var (
-		voucher int64
-		o       Order
-		died    sql.NullTime
+		voucher          int64
+		o                Order
+		died, paid, used sql.NullTime
 	)
 	return each(ctx, w.orders, `SELECT voucher_id, id, user_id, request_id, create_time,
 		CASE WHEN status = 4 THEN cancel_time WHEN status = 6 AND use_time IS NULL THEN refund_time END, status = 4, payment_ref,
-		status IN (5, 6), status, pay_value, pay_deadline, cancel_reason = 3, redeem_request_id FROM orders`,
+		status IN (5, 6), status, pay_value, pay_deadline, cancel_reason = 3, redeem_request_id, quantity, pay_time, use_time,
+		cancel_reason IN (4, 5) OR refund_reason <> '' FROM orders`,
 		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked, &o.Status, &o.Price,
-			&o.Deadline, &o.Expired, &o.Redemption}, func() {
-			o.Died = died.Time
+			&o.Deadline, &o.Expired, &o.Redemption, &o.Quantity, &paid, &used, &o.Recalled}, func() {
+			o.Died, o.Paid, o.Used = died.Time, paid.Time, used.Time
 			owner(voucher).Orders = append(owner(voucher).Orders, o)
 		})
 }

@@ -31,16 +31,17 @@ func (e *evidence) checkRefusal(call *Call) {
 	if !e.reasonHeld(call, call.Start.Add(-staleness), call.End) {
 		e.report(TrueRefusal, []*Call{call}, "the reason held neither during the call nor in the %v before", staleness)
 	}
-	if call.Outcome != SoldOut && call.Outcome != Paused && call.Outcome != Ended {
+	if call.Outcome != SoldOut && call.Outcome != Paused && call.Outcome != Ended && call.Outcome != TooFewLeft {
 		return
 	}
 	var confirmations []*Call
+	var held int64
 	for _, o := range e.ordersOf[call.buyer()] {
 		if o.storedBefore(call.Start) && (o.live() || o.Died.After(call.End)) {
-			confirmations = append(confirmations, o.firstSeen)
+			confirmations, held = append(confirmations, o.firstSeen), held+o.Quantity.units()
 		}
 	}
-	if len(confirmations) > 0 && len(confirmations) >= e.vouchers[call.Voucher].Limit {
+	if held > 0 && held+call.Quantity.units() > int64(e.vouchers[call.Voucher].Limit) {
 		e.report(TrueRefusal, append(confirmations, call), "a user at the limit was not told of their orders")
 	}
 }
@@ -54,6 +55,12 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	switch call.Outcome {
 	case SoldOut:
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining == 0 })
+	case TooFewLeft:
+		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return 0 < row.Remaining && row.Remaining < call.Quantity.units() })
+	case SaleCancelled:
+		return e.mayBeRecalled(buyer{voucher: v.ID}, to)
+	case Barred:
+		return e.mayBeRecalled(call.buyer(), to)
 	case Paused:
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Paused })
 	case NotStarted:
@@ -63,8 +70,8 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	case NotFound:
 		return !v.Versions[0].Seen.Before(from)
 	case AlreadyOrdered:
-		live := e.liveBetween(call.buyer(), from, to)
-		return len(live) >= v.Limit && slices.Contains(live, call.Order)
+		live, units := e.liveBetween(call.buyer(), from, to)
+		return units+call.Quantity.units() > int64(v.Limit) && slices.Contains(live, call.Order)
 	case TooManyCancellations:
 		return e.deadBy(call.buyer(), to) >= e.maxCancellations
 	case InProgress:
@@ -83,13 +90,13 @@ func (v *Voucher) versionsBetween(from, to time.Time) []Version {
 	return v.Versions[max(committed-1, 0):written]
 }
 
-func (e *evidence) liveBetween(b buyer, from, to time.Time) (ids []int64) {
+func (e *evidence) liveBetween(b buyer, from, to time.Time) (ids []int64, units int64) {
 	for _, o := range e.ordersOf[b] {
 		if !o.Created.After(to) && (o.deadBy.IsZero() || !o.deadBy.Before(from)) {
-			ids = append(ids, o.ID)
+			ids, units = append(ids, o.ID), units+o.Quantity.units()
 		}
 	}
-	return ids
+	return ids, units
 }
 
 func (e *evidence) deadBy(b buyer, t time.Time) (count int) {

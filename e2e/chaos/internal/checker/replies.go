@@ -8,6 +8,7 @@ import (
 func (e *evidence) checkDurable(call *Call) {
 	o := e.orders[call.Order]
 	switch {
+	case call.Outcome == NotFound && (call.Op == ApproveRefund || call.Op == UndoRedeem): // the request that it names may never have come through
 	case call.Outcome == NotFound && o != nil && o.storedBefore(call.Start):
 		e.report(OKIsDurable, []*Call{o.firstSeen, call}, "order %d was missing after it had been confirmed", o.ID)
 	case call.Outcome == OK && !e.stored(call):
@@ -21,7 +22,7 @@ func (e *evidence) stored(call *Call) bool {
 	switch {
 	case v == nil:
 		return false
-	case call.Op == Create || call.Op == Update || call.Op == Extend && call.Order == 0:
+	case call.Op == Create || call.Op == Update || call.Op == CancelSale || call.Op == Revoke || call.Op == Extend && call.Order == 0:
 		return true
 	case call.Op == Adjust:
 		return slices.ContainsFunc(v.Adjustments, func(a Adjustment) bool { return a.Request == call.Request })
@@ -30,7 +31,7 @@ func (e *evidence) stored(call *Call) bool {
 	}
 	switch call.Op {
 	case Place:
-		return o.Request == call.Request
+		return o.Request == call.Request && o.Quantity.units() == call.Quantity.units()
 	case Pay:
 		return o.PaymentRef == call.Request && !o.Cancelled
 	case Cancel:

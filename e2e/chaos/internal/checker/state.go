@@ -37,10 +37,16 @@ type Adjustment struct {
 	At      time.Time
 }
 
-// Entry is a unit that left stock.
+// Quantity is a number of units. As in the API, 0 means 1.
+type Quantity int32
+
+func (q Quantity) units() int64 { return max(int64(q), 1) }
+
+// Entry is units that left stock.
 type Entry struct {
 	Order         int64
 	User, Request string
+	Quantity      Quantity
 	Taken         time.Time
 	Restored      time.Time // zero while the unit is out
 }
@@ -49,7 +55,10 @@ type Entry struct {
 type Order struct {
 	ID            int64
 	User, Request string
+	Quantity      Quantity
 	Created       time.Time
+	Paid, Used    time.Time // zero unless it was
+	Recalled      bool      // by CancelSale or RevokeOrders
 	Died          time.Time // zero while it lives, and once it is consumed
 	Cancelled     bool
 	PaymentRef    string
@@ -68,5 +77,6 @@ func (o *Order) live() bool { return o.Died.IsZero() }
 type Audit struct {
 	Consistent                                      bool
 	Total, Remaining, Entries, Restored, Live, Dead int64
+	LiveUnits, ConsumedUnits                        int64
 	Consumed, InTransit                             int64
 }

@@ -14,10 +14,11 @@ type change struct {
 }
 
 func changesOf(o *Order) []change {
+	taken := change{o.Created, -o.Quantity.units(), o}
 	if o.live() {
-		return []change{{o.Created, -1, o}}
+		return []change{taken}
 	}
-	return []change{{o.Created, -1, o}, {o.Died, +1, o}}
+	return []change{taken, {o.Died, o.Quantity.units(), o}}
 }
 
 // firstExcess replays changes, and returns the first that needs more room than there is.
@@ -48,7 +49,7 @@ func (e *evidence) checkNoOversell(v *Voucher) {
 		changes = append(changes, changesOf(&v.Orders[i])...)
 	}
 	if c, found := firstExcess(v.Initial, changes); found {
-		e.report(NoOversell, e.callsBehind(v, c.cause), "voucher %d had more live orders than units at %s", v.ID, clock(c.at))
+		e.report(NoOversell, e.callsBehind(v, c.cause), "voucher %d had more units in live orders than it owned at %s", v.ID, clock(c.at))
 	}
 }
 
@@ -69,15 +70,17 @@ func (e *evidence) checkNoLostStock(v *Voucher) {
 	for _, a := range v.Adjustments {
 		total += a.Delta
 	}
-	if v.Remaining+found.Live+found.Consumed != total || v.Total != total {
+	if v.Remaining+found.LiveUnits+found.ConsumedUnits != total || v.Total != total {
 		e.report(NoLostStock, nil, "voucher %d was given %d units and claims %d, but %d are on sale, %d in live orders and %d consumed",
-			v.ID, total, v.Total, v.Remaining, found.Live, found.Consumed)
+			v.ID, total, v.Total, v.Remaining, found.LiveUnits, found.ConsumedUnits)
 	}
 	for _, entry := range v.Ledger {
 		calls := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
 		switch o, restored := e.orders[entry.Order], !entry.Restored.IsZero(); {
 		case o == nil:
 			e.report(NoLostStock, calls, "a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
+		case o.Quantity != entry.Quantity:
+			e.report(NoLostStock, calls, "%d units left stock for order %d, which has %d", entry.Quantity, o.ID, o.Quantity)
 		case !o.live() && !restored:
 			e.report(NoLostStock, calls, "order %d died at %s and kept its unit", o.ID, clock(o.Died))
 		case restored && (o.live() || entry.Restored.Before(o.Died)):
@@ -97,7 +100,7 @@ func (v *Voucher) tally() Audit {
 	a := Audit{Consistent: true, Total: v.Total, Remaining: v.Remaining, Entries: int64(len(v.Ledger))}
 	for _, entry := range v.Ledger {
 		if !entry.Restored.IsZero() {
-			a.Restored++
+			a.Restored += entry.Quantity.units()
 		}
 	}
 	for _, o := range v.Orders {
@@ -105,9 +108,9 @@ func (v *Voucher) tally() Audit {
 		case !o.live():
 			a.Dead++
 		case o.Status == Refunded:
-			a.Consumed++
+			a.Consumed, a.ConsumedUnits = a.Consumed+1, a.ConsumedUnits+o.Quantity.units()
 		default:
-			a.Live++
+			a.Live, a.LiveUnits = a.Live+1, a.LiveUnits+o.Quantity.units()
 		}
 	}
 	return a

@@ -97,6 +97,9 @@ func newID() string { return rand.Text()[:12] }
 // Do sends a call to order-svc, and returns it with its reply.
 func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 	return c.record(call, func(call *checker.Call) error {
+		if call.Op == checker.CancelSale || call.Op == checker.Revoke {
+			return recall(ctx, c.Orders[call.Replica], call)
+		}
 		reply, err := send(ctx, c.Orders[call.Replica], call)
 		o := reply.GetOrder()
 		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED || o.GetRefundTime() != nil && o.GetUseTime() == nil
@@ -113,7 +116,7 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 func send(ctx context.Context, orders orderv1.OrderServiceClient, call *checker.Call) (interface{ GetOrder() *orderv1.Order }, error) {
 	switch call.Op {
 	case checker.Place:
-		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: call.Voucher, UserId: call.User, RequestId: call.Request})
+		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: call.Voucher, UserId: call.User, RequestId: call.Request, Quantity: int32(call.Quantity)})
 	case checker.Get:
 		return orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: call.Order})
 	case checker.Pay:
@@ -172,6 +175,7 @@ func (c *Client) Audit(ctx context.Context, voucher int64) (checker.Audit, error
 	return checker.Audit{
 		Consistent: a.GetConsistent(), Total: a.GetTotalStock(), Remaining: a.GetRemainingStock(),
 		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(), Dead: a.GetDeadOrders(), Consumed: a.GetConsumedOrders(),
+		LiveUnits: a.GetLiveUnits(), ConsumedUnits: a.GetConsumedUnits(),
 		InTransit: a.GetPendingOrders() + a.GetPendingRestores(),
 	}, err
 }

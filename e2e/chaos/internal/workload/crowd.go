@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
 const (
@@ -23,17 +24,17 @@ type Crowd struct {
 	Buyers int
 	// Pause is each buyer's rest between visits.
 	Pause time.Duration
-	// Till adds late payments, extensions, free vouchers, redemptions and the shop's own refunds.
-	Till bool
 
 	mu    sync.Mutex
 	sales []int64 // the newest, oldest first
+	terms map[int64]*voucherv1.Voucher
 }
 
 // Run goes on until ctx ends, and lets the calls in progress finish.
 func (c *Crowd) Run(ctx context.Context) {
 	var everyone sync.WaitGroup
 	var hired uint64
+	c.terms = map[int64]*voucherv1.Voucher{}
 	hire := func(pause time.Duration, work func(actor)) {
 		hired++
 		a := actor{c, ctx, rand.New(rand.NewPCG(c.Seed, hired)), int(hired) % len(c.Client.Orders)}
@@ -46,9 +47,8 @@ func (c *Crowd) Run(ctx context.Context) {
 	hire(saleInterval, actor.openSale)
 	hire(300*time.Millisecond, actor.adjustStock)
 	hire(time.Second, actor.pauseSale)
-	if c.Till {
-		hire(2*time.Second, actor.extendSale)
-	}
+	hire(2*time.Second, actor.extendSale)
+	hire(time.Second, actor.recallOrders)
 	for range c.Buyers {
 		hire(c.Pause, actor.visit)
 	}
@@ -80,7 +80,7 @@ func (a actor) visit() {
 		return
 	}
 	purchase := Purchase(sale, a.pickUser())
-	purchase.Replica = a.home
+	purchase.Replica, purchase.Quantity = a.home, a.pickQuantity(sale)
 	if a.chance(5) { // a double click, with the same request or a new one
 		twin := purchase
 		if a.chance(50) {
@@ -109,9 +109,9 @@ func (a actor) pickUser() string {
 
 func (a actor) useOrder(order checker.Call) {
 	switch lot := a.random.IntN(100); {
-	case a.Till && a.chance(10):
+	case a.chance(10):
 		a.payLate(order)
-	case a.Till && a.chance(20):
+	case a.chance(20):
 		a.visitTill(order)
 	case lot < 30:
 		a.insist(Then(order, checker.Pay))

@@ -36,6 +36,16 @@ func (a actor) pickSale() (id int64, open bool) {
 	return sales[a.random.IntN(len(sales))], true
 }
 
+func (a actor) termsOf(sale int64) *voucherv1.Voucher {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.terms[sale]
+}
+
+func (a actor) pickQuantity(sale int64) checker.Quantity {
+	return checker.Quantity(a.random.Int32N(a.termsOf(sale).GetMaxQuantity() + 1))
+}
+
 // openSale mixes sales that sell out at once with some that last a while.
 func (a actor) openSale() {
 	request, begin := newID(), time.Now().Add(saleDelay)
@@ -47,7 +57,10 @@ func (a actor) openSale() {
 		EndTime:       timestamppb.New(begin.Add(saleLength)),
 		PaymentWindow: durationpb.New(paymentWindow),
 
-		PaymentNotNeeded: a.Till && a.chance(15),
+		PaymentNotNeeded: a.chance(15),
+	}
+	if a.chance(40) {
+		voucher.MaxQuantity, voucher.PerUserLimit = 3, 4
 	}
 	created := a.persist(func(ctx context.Context, replica int) checker.Call {
 		return a.Client.Create(ctx, replica, voucher, request)
@@ -55,6 +68,7 @@ func (a actor) openSale() {
 	if created.Outcome == checker.OK {
 		a.mu.Lock()
 		defer a.mu.Unlock()
+		a.terms[created.Voucher] = voucher
 		a.sales = append(a.sales[max(0, len(a.sales)+1-salesOnOffer):], created.Voucher)
 	}
 }
