@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/wire"
@@ -18,7 +19,14 @@ func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVou
 	if request.GetVoucher() == nil {
 		return nil, reason.Invalid("voucher", "is required")
 	}
-	if err := cmp.Or(check.OptionalKey("request_id", request.GetRequestId()), checkTimes(request.GetVoucher(), timeFields)); err != nil {
+	if err := checkTimes(request.GetVoucher(), timeFields); err != nil {
+		return nil, err
+	}
+	if request.GetValidateOnly() {
+		v, err := s.store.PreviewCreate(ctx, voucherFromProto(request.GetVoucher()))
+		return &voucherv1.CreateVoucherResponse{Voucher: voucherToProto(v)}, err
+	}
+	if err := check.OptionalKey("request_id", request.GetRequestId()); err != nil {
 		return nil, err
 	}
 	v, err := s.store.Create(ctx, voucherFromProto(request.GetVoucher()), request.GetRequestId())
@@ -31,9 +39,17 @@ func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVou
 
 // UpdateVoucher changes a voucher's texts or terms.
 func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVoucherRequest) (*voucherv1.UpdateVoucherResponse, error) {
-	mask, maskErr := voucher.ParseMask(request.GetUpdateMask().GetPaths())
+	paths := request.GetUpdateMask().GetPaths()
+	if request.GetValidateOnly() {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return path == "id" })
+	}
+	mask, maskErr := voucher.ParseMask(paths)
 	if err := cmp.Or(check.ID("voucher.id", request.GetVoucher().GetId()), maskErr, checkTimes(request.GetVoucher(), mask)); err != nil {
 		return nil, err
+	}
+	if request.GetValidateOnly() {
+		v, err := s.store.PreviewUpdate(ctx, voucherFromProto(request.GetVoucher()), mask)
+		return &voucherv1.UpdateVoucherResponse{Voucher: voucherToProto(v)}, err
 	}
 	v, err := s.store.Update(ctx, voucherFromProto(request.GetVoucher()), mask)
 	if err != nil {
@@ -46,7 +62,14 @@ func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVou
 // AdjustStock adds or withdraws unsold units.
 func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStockRequest) (*voucherv1.AdjustStockResponse, error) {
 	a := voucher.Adjustment{RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta()}
-	if err := cmp.Or(check.ID("voucher_id", a.VoucherID), check.Key("request_id", a.RequestID)); err != nil {
+	if err := check.ID("voucher_id", a.VoucherID); err != nil {
+		return nil, err
+	}
+	if request.GetValidateOnly() {
+		v, err := s.store.PreviewAdjust(ctx, a)
+		return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, err
+	}
+	if err := check.Key("request_id", a.RequestID); err != nil {
 		return nil, err
 	}
 	v, err := s.store.Adjust(ctx, a)

@@ -48,7 +48,7 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		if err != nil {
 			return err
 		}
-		if err := checkAdjustmentCount(ctx, tx, v.ID); err != nil {
+		if err := checkAdjustmentCount(ctx, tx, v.ID, 0); err != nil {
 			return err
 		}
 		if v, err = v.Adjusted(a.Delta); err != nil {
@@ -60,6 +60,32 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 	return v, err
 }
 
+// PreviewUpdate returns what Update would make of the voucher.
+func (s *Store) PreviewUpdate(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (voucher.Voucher, error) {
+	v, err := s.readUnlocked(ctx, changes.ID)
+	if err != nil {
+		return v, err
+	}
+	return v.Updated(changes, mask)
+}
+
+// PreviewAdjust returns what Adjust would make of the voucher, if the request is new.
+func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (voucher.Voucher, error) {
+	v, err := s.readUnlocked(ctx, a.VoucherID)
+	if err != nil {
+		return v, err
+	}
+	if err := checkAdjustmentCount(ctx, s.pools.Reads, v.ID, 1); err != nil {
+		return v, err
+	}
+	return v.Adjusted(a.Delta)
+}
+
+// readUnlocked keeps a preview from holding up a sale.
+func (s *Store) readUnlocked(ctx context.Context, id int64) (voucher.Voucher, error) {
+	return mysqldb.QueryOne(ctx, s.pools.Reads, voucher.NotFound(id), voucherFields, "SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
+}
+
 func checkSameAdjustment(ctx context.Context, tx mysqldb.Session, a voucher.Adjustment) error {
 	earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields, "SELECT "+adjustmentColumns+" FROM adjustments WHERE request_id = ?", a.RequestID)
 	if err == nil && (earlier.VoucherID != a.VoucherID || earlier.Delta != a.Delta) {
@@ -68,9 +94,9 @@ func checkSameAdjustment(ctx context.Context, tx mysqldb.Session, a voucher.Adju
 	return err
 }
 
-func checkAdjustmentCount(ctx context.Context, tx mysqldb.Session, id int64) error {
+func checkAdjustmentCount(ctx context.Context, tx mysqldb.Session, id int64, planned int) error {
 	count, err := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int], "SELECT COUNT(*) FROM adjustments WHERE voucher_id = ?", id)
-	if count > voucher.MaxAdjustments {
+	if count+planned > voucher.MaxAdjustments {
 		return reason.TooManyAdjustments.Errorf("a voucher takes %d adjustments at most; create another voucher", voucher.MaxAdjustments)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"strconv"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/pkg/reason"
@@ -17,11 +18,7 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	if earlier, err := s.createdBy(ctx, draft, requestID); err != nil || earlier.ID != 0 {
 		return earlier, err
 	}
-	now, err := clock(ctx, s.saleWaits)
-	if err != nil {
-		return draft, err
-	}
-	v, err := voucher.New(draft, now)
+	v, err := s.PreviewCreate(ctx, draft)
 	if err != nil {
 		return draft, err
 	}
@@ -41,13 +38,24 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	return v, err
 }
 
+// PreviewCreate returns the voucher that Create would store.
+func (s *Store) PreviewCreate(ctx context.Context, draft voucher.Voucher) (voucher.Voucher, error) {
+	now, err := clock(ctx, s.saleWaits)
+	if err != nil {
+		return draft, err
+	}
+	return voucher.New(draft, now)
+}
+
 // createdBy returns the zero voucher if requestID is new.
 func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
 	var stored []byte
 	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
 		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
-		return v, reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)
+		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)
+		reused.Metadata = map[string]string{"voucher_id": strconv.FormatInt(v.ID, 10)}
+		return v, reused
 	}
 	return v, err
 }

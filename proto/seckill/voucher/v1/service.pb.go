@@ -28,7 +28,10 @@ type CreateVoucherRequest struct {
 	// The new voucher. Its id, remaining_stock and state are ignored.
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
 	// Optional; at most 128 bytes. A repeat returns the voucher that the first call made.
-	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Check the voucher and return it, with no id, but store nothing. request_id is not read.
+	// A release without this field would store it, but not if request_id is too long.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -75,6 +78,13 @@ func (x *CreateVoucherRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *CreateVoucherRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
 }
 
 type CreateVoucherResponse struct {
@@ -460,7 +470,10 @@ type UpdateVoucherRequest struct {
 	// The voucher's id and the new values.
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
 	// Required. Any fields of Voucher but id, total_stock and those that are output only.
-	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	// Check the change and return its result, but store nothing. update_mask may then also name id.
+	// A release without this field would store it, but not if update_mask names id.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -507,6 +520,13 @@ func (x *UpdateVoucherRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
 		return x.UpdateMask
 	}
 	return nil
+}
+
+func (x *UpdateVoucherRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
 }
 
 type UpdateVoucherResponse struct {
@@ -561,7 +581,10 @@ type AdjustStockRequest struct {
 	// Units to add, or to withdraw if negative. Not zero.
 	Delta int64 `protobuf:"varint,2,opt,name=delta,proto3" json:"delta,omitempty"`
 	// Required; at most 128 bytes. A repeat changes nothing; one with other arguments is refused.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Check the adjustment and return its result, but store nothing. request_id is not read.
+	// A release without this field would store it, but not if request_id is empty.
+	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,6 +638,13 @@ func (x *AdjustStockRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *AdjustStockRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
 }
 
 type AdjustStockResponse struct {
@@ -1620,11 +1650,12 @@ var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\"l\n" +
+	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\"\x91\x01\n" +
 	"\x14CreateVoucherRequest\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x02 \x01(\tR\trequestId\"N\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"N\n" +
 	"\x15CreateVoucherResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"2\n" +
 	"\x11GetVoucherRequest\x12\x1d\n" +
@@ -1651,19 +1682,21 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x14WatchVoucherResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12;\n" +
 	"\vserver_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"serverTime\"\x8a\x01\n" +
+	"serverTime\"\xaf\x01\n" +
 	"\x14UpdateVoucherRequest\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12;\n" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
-	"updateMask\"N\n" +
+	"updateMask\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"N\n" +
 	"\x15UpdateVoucherResponse\x125\n" +
-	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"h\n" +
+	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"\x8d\x01\n" +
 	"\x12AdjustStockRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x14\n" +
 	"\x05delta\x18\x02 \x01(\x03R\x05delta\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\"L\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"L\n" +
 	"\x13AdjustStockResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"r\n" +
 	"\x15DecrementStockRequest\x12\x1d\n" +
