@@ -71,7 +71,7 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 		return now, nil
 	}
 	if isOffset(text) {
-		offset, err := parseDuration(text[1:])
+		offset, err := ParseDuration(text[1:])
 		if text[0] == '-' {
 			offset = -offset
 		}
@@ -102,7 +102,7 @@ type Duration time.Duration
 // Decode implements kong.MapperValue.
 func (d *Duration) Decode(ctx *kong.DecodeContext) error {
 	text := nextValue(ctx)
-	length, err := parseDuration(strings.TrimSpace(text))
+	length, err := ParseDuration(strings.TrimSpace(text))
 	if err == nil && length == 0 {
 		return fmt.Errorf("%q is no time at all; give a duration such as 90s", text)
 	}
@@ -113,7 +113,8 @@ func (d *Duration) Decode(ctx *kong.DecodeContext) error {
 // days matches at most five digits, which a time.Duration can hold.
 var days = regexp.MustCompile(`^(\d{1,5})d`)
 
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads a length of time such as 90s, 1h30m or 7d.
+func ParseDuration(text string) (time.Duration, error) {
 	inHours := text
 	if match := days.FindStringSubmatch(text); match != nil {
 		count, _ := strconv.Atoi(match[1])

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/catalog"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/recall"
@@ -25,6 +26,9 @@ type Command struct {
 	Cancel recall.CancelSale `cmd:"" help:"End a sale for good: cancel its unpaid orders and refund its paid ones."`
 	Watch  watch             `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
 	Stats  stats             `cmd:"" help:"Print a sale's orders and money by status, its course and its refusals."`
+
+	Import catalog.Import `cmd:"" help:"Create and update vouchers from a CSV file or an xlsx workbook."`
+	Export catalog.Export `cmd:"" help:"Write vouchers as a sheet that import reads."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`

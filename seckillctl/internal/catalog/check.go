@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/pkg/client"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// A replica that does not know validate_only would write, and during an upgrade any call may reach one.
+// So each check also has a flaw that only such a replica refuses: a request_id that is too long or
+// missing, or a mask that names id.
+var (
+	overlongRequestID = strings.Repeat("-", check.MaxKeyBytes+1)
+	errOldService     = errors.New("a replica of voucher-svc is too old to check a row without storing it; finish the upgrade first")
+)
+
+// check asks voucher-svc what it would refuse. It names one field at a time, so that one is set back for the next try.
+func (e *entry) check(ctx context.Context, vouchers service) error {
+	if e.wanted == nil {
+		return nil
+	}
+	if !e.isNew() && e.stockDelta() != 0 {
+		_, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: e.before.GetId(), Delta: e.stockDelta(), ValidateOnly: true})
+		if failure := failureIn(err); failure != nil {
+			return failure
+		}
+		if err != nil {
+			e.fault(stockColumn, problemIn(err, "the change"))
+		}
+	}
+	for {
+		err := e.checkTerms(ctx, vouchers)
+		if failure := failureIn(err); failure != nil || err == nil {
+			return failure
+		}
+		c := e.blame(err)
+		if !e.fault(c, problemIn(err, "it")) || c == nil {
+			return nil
+		}
+		c.copy(e.wanted, e.before)
+	}
+}
+
+func (e *entry) checkTerms(ctx context.Context, vouchers service) error {
+	if e.isNew() {
+		_, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: e.wanted, RequestId: overlongRequestID, ValidateOnly: true})
+		return err
+	}
+	paths := e.mask()
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
+		Voucher: e.wanted, UpdateMask: &fieldmaskpb.FieldMask{Paths: append(paths, idPath)}, ValidateOnly: true,
+	})
+	return err
+}
+
+// failureIn returns nil unless err is about more than the row.
+func failureIn(err error) error {
+	if field := client.Metadata(err, "field"); field == "request_id" || field == "update_mask" {
+		return errOldService
+	}
+	if code := status.Code(err); code == codes.InvalidArgument || code == codes.FailedPrecondition {
+		return nil
+	}
+	return err
+}
+
+// blame returns the column that a refusal names: in its metadata, or else in its message, as PRICE_FIXED does.
+func (e *entry) blame(err error) *column {
+	if c := columnAt(strings.TrimPrefix(client.Metadata(err, "field"), "voucher.")); c != nil {
+		return c
+	}
+	changes := e.changes()
+	if i := slices.IndexFunc(changes, func(c *column) bool { return strings.Contains(err.Error(), c.path) }); i >= 0 {
+		return changes[i]
+	}
+	return nil
+}
+
+// problemIn returns a refusal's message, with subject for the API's name of the field.
+func problemIn(err error, subject string) string {
+	message, field := status.Convert(err).Message(), client.Metadata(err, "field")
+	if rest, ok := strings.CutPrefix(message, field+" "); ok {
+		return subject + " " + rest
+	}
+	return message
+}

@@ -1,0 +1,124 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
+)
+
+// column is one field of a voucher in a sheet.
+type column struct {
+	name string
+	// path is the field's name in the API.
+	path string
+	// aliases are further headings, with spaces between them.
+	aliases   string
+	whenEmpty emptiness
+	field
+}
+
+// emptiness is what an empty cell means.
+type emptiness int
+
+const (
+	keeps    emptiness = iota // A voucher keeps its value, and a new one gets the default.
+	required                  // The same, but there is no default.
+	clears                    // The voucher has no such thing.
+)
+
+// columnAt returns nil if no column has the path.
+func columnAt(path string) *column {
+	if i := slices.IndexFunc(columns, func(c *column) bool { return c.path == path }); i >= 0 {
+		return columns[i]
+	}
+	return nil
+}
+
+func columnNames() []string { return wire.Each(columns, func(c *column) string { return c.name }) }
+
+func (c *column) headings() []string {
+	if c.path == idPath {
+		return []string{c.name} // A sheet's own "ID" is not ours.
+	}
+	return append(strings.Fields(c.aliases), c.name, c.path)
+}
+
+// field moves one value between cells and vouchers.
+type field struct {
+	parse  func(into *voucher, c cell.Cell, n cell.Notation) error
+	format func(v *voucher, n cell.Notation) string
+	copy   func(into, from *voucher)
+	style  style
+}
+
+// style is how an export must store a value.
+type style int
+
+const (
+	asIs style = iota
+	asNumber
+	asUsersText
+)
+
+// kind is a type of value.
+type kind[T comparable] struct {
+	parse  func(cell.Cell, cell.Notation) (T, error)
+	format func(T, cell.Notation) string
+	style  style
+}
+
+var (
+	text         = kind[string]{cell.Text, verbatim, asUsersText}
+	currencyCode = kind[string]{cell.Currency, verbatim, asIs}
+	money        = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
+	count        = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
+	id           = kind[int64]{cell.Whole[int64], formatID, asNumber}
+	limit        = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
+	beginning    = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
+	ending       = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
+	duration     = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
+	yesOrNo      = kind[bool]{cell.Bool, cell.FormatBool, asIs}
+)
+
+// at returns the field of this kind that place points to.
+func (k kind[T]) at(place func(*voucher) *T) field {
+	return field{
+		parse: func(into *voucher, c cell.Cell, n cell.Notation) error {
+			n.Currency = into.GetCurrency()
+			value, err := k.parse(c, n)
+			if err == nil {
+				*place(into) = value
+			}
+			return err
+		},
+		format: func(v *voucher, n cell.Notation) string {
+			n.Currency = v.GetCurrency()
+			return k.format(*place(v), n)
+		},
+		copy:  func(into, from *voucher) { *place(into) = *place(from) },
+		style: k.style,
+	}
+}
+
+func verbatim(text string, _ cell.Notation) string { return text }
+
+func formatID(id int64, n cell.Notation) string {
+	if id == 0 {
+		return ""
+	}
+	return cell.FormatWhole(id, n)
+}
+
+// parseLimit refuses 0, by which people mean no limit and the API means its default.
+func parseLimit(c cell.Cell, n cell.Notation) (int32, error) {
+	limit, err := cell.Whole[int32](c, n)
+	if err == nil && limit == 0 {
+		return 0, errors.New("0 does not mean no limit; write the most that you allow")
+	}
+	return limit, err
+}

@@ -1,0 +1,47 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+const largestPage = 1000
+
+// stored is all of a deployment's vouchers.
+type stored struct {
+	oldestFirst []*voucher
+	byID        map[int64]*voucher
+	byRef       map[string][]*voucher
+	// now is the server's time.
+	now time.Time
+}
+
+func listStored(ctx context.Context, vouchers service) (stored, error) {
+	s := stored{byID: map[int64]*voucher{}, byRef: map[string][]*voucher{}}
+	for request := (&voucherv1.ListVouchersRequest{PageSize: largestPage}); ; {
+		page, err := vouchers.ListVouchers(ctx, request)
+		if err != nil {
+			return s, err
+		}
+		s.oldestFirst, s.now = append(s.oldestFirst, page.GetVouchers()...), page.GetServerTime().AsTime()
+		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			break
+		}
+	}
+	slices.Reverse(s.oldestFirst)
+	for _, v := range s.oldestFirst {
+		s.byID[v.GetId()] = v
+		if ref := v.GetExternalRef(); ref != "" {
+			s.byRef[ref] = append(s.byRef[ref], v)
+		}
+	}
+	return s, nil
+}
+
+// hasBegun also counts a sale that sold units before it was postponed.
+func hasBegun(v *voucher, now time.Time) bool {
+	return !now.Before(v.GetBeginTime().AsTime()) || v.GetRemainingStock() < v.GetTotalStock()
+}

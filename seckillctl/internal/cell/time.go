@@ -1,0 +1,117 @@
+package cell
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/seckill/seckill/seckillctl/internal/input"
+)
+
+const (
+	day        = 24 * time.Hour
+	lastSerial = 2_958_465 // the last day of 9999
+)
+
+var (
+	dateClockOffset = regexp.MustCompile(`^(.+?)[ T](\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?) ?(Z)?([+-][\d:]+)?$`)
+	// dateAlone keeps what follows a date, such as 8PM, from being dropped unread.
+	dateAlone = regexp.MustCompile(`^[^:]*[\d日.]$`)
+)
+
+// reading is what a cell says about a time.
+type reading struct {
+	wall     time.Time // as if in UTC
+	hasClock bool
+	zone     *time.Location // nil if the cell names none
+}
+
+// Begin reads the time at which something begins. A date alone means the start of that day.
+func Begin(c Cell, n Notation) (*timestamppb.Timestamp, error) { return instant(c, n, true) }
+
+// End reads the time at which something ends. It refuses a date alone, which can mean either end of that day.
+func End(c Cell, n Notation) (*timestamppb.Timestamp, error) { return instant(c, n, false) }
+
+func instant(c Cell, n Notation, acceptDate bool) (*timestamppb.Timestamp, error) {
+	r, err := read(c, n.Dates)
+	zone := cmp.Or(r.zone, n.Zone)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%v %w", c, err)
+	case !r.hasClock && !acceptDate:
+		return nil, fmt.Errorf("%v has no time of day; write %s 00:00 for the day's start, or %[2]s 24:00 for its end", c, r.wall.Format(time.DateOnly))
+	case zone == nil:
+		return nil, fmt.Errorf("%v has no time zone; give one such as --zone Europe/Berlin", c)
+	case !r.hasClock:
+		return timestamppb.New(input.StartOfDay(r.wall, zone)), nil
+	}
+	switch found := input.Readings(r.wall, zone); len(found) {
+	case 0:
+		return nil, fmt.Errorf("%v does not exist in %s, because the clocks skip it", c, zone)
+	case 1:
+		return timestamppb.New(found[0]), nil
+	default:
+		return nil, fmt.Errorf("%v comes twice in %s, because the clocks go back; write %s for the first or %s for the second",
+			c, zone, found[0].Format(time.RFC3339Nano), found[1].Format(time.RFC3339Nano))
+	}
+}
+
+func read(c Cell, order DateOrder) (reading, error) {
+	if c.Number != "" {
+		return readSerial(c)
+	}
+	text := strings.ToUpper(c.plain())
+	if dateAlone.MatchString(text) {
+		date, err := parseDate(text, order)
+		return reading{wall: date}, err
+	}
+	parts := dateClockOffset.FindStringSubmatch(strings.NewReplacer("UTC", "Z", "GMT", "Z", " AT ", " ").Replace(text))
+	if parts == nil {
+		return reading{}, errNotATime
+	}
+	date, dateErr := parseDate(parts[1], order)
+	clock, clockErr := parseClock(strings.ReplaceAll(parts[2], " ", ""))
+	r := reading{wall: date.Add(clock), hasClock: true}
+	if offset := cmp.Or(parts[4], parts[3]); offset != "" {
+		if r.zone = fixedZone(offset); r.zone == nil {
+			return r, errNotATime
+		}
+	}
+	return r, cmp.Or(dateErr, clockErr)
+}
+
+// readSerial reads a workbook's count of days, which is exact to about a millisecond.
+func readSerial(c Cell) (reading, error) {
+	serial, err := strconv.ParseFloat(c.Number, 64)
+	if err != nil || serial < 1 || serial > lastSerial {
+		return reading{}, errNotATime
+	}
+	days, fraction := math.Modf(serial)
+	wall := c.Epoch.AddDate(0, 0, int(days)).Add(time.Duration(fraction * float64(day)).Round(time.Millisecond))
+	return reading{wall: wall, hasClock: fraction != 0 || strings.Contains(c.Text, ":")}, nil
+}
+
+func parseClock(text string) (time.Duration, error) {
+	if text == "24:00" || text == "24:00:00" {
+		return day, nil
+	}
+	clock, ok := firstMatch(text, "15:04", "15:04:05", "3:04PM", "3:04:05PM")
+	if !ok {
+		return 0, errNotATime
+	}
+	return clock.Sub(clock.Truncate(day)), nil
+}
+
+// FormatTime writes a time with its offset, which also keeps a spreadsheet from reformatting it.
+func FormatTime(t *timestamppb.Timestamp, n Notation) string {
+	if t == nil {
+		return ""
+	}
+	return t.AsTime().In(cmp.Or(n.Zone, time.UTC)).Format(time.RFC3339Nano)
+}
