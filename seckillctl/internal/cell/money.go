@@ -73,8 +73,12 @@ func FormatMoney(amount int64, n Notation) string {
 		mark = ","
 	}
 	text := digits[:point] + mark + digits[point:]
-	if len(decimals(text, "")) > 1 {
-		return text + "0" // 1.2500 dinars cannot be taken for 1,250.
+	if len(decimals(text, "")) == 1 {
+		return text
 	}
-	return text
+	// Three decimals could be thousands, so dinars get two or four.
+	if shorter, ok := strings.CutSuffix(text, "0"); ok {
+		return shorter
+	}
+	return text + "0"
 }

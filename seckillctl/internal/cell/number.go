@@ -86,7 +86,7 @@ func (c Cell) rounded() bool {
 }
 
 func errRounded(c Cell) error {
-	return fmt.Errorf("%v is a long number that a spreadsheet has rounded; format the cell as text, and type it again", c)
+	return fmt.Errorf("%v may have been rounded by a spreadsheet; format the cell as text, and type all its digits", c)
 }
 
 // Whole reads a whole number that is not negative.

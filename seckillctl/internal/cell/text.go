@@ -10,7 +10,7 @@ import (
 
 var (
 	// What a spreadsheet leaves of a long number, and of a formula that failed.
-	roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+	roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d\d$`)
 	failedFormula = regexp.MustCompile(`^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|BEZUG|WERT)!|NAME\?)$`)
 
 	escape        = regexp.MustCompile(`\\([\\'abfnrtv]|x[0-7][0-9a-f]|u[0-9a-f]{4})`)

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -21,6 +22,7 @@ const (
 
 var (
 	dateClockOffset = regexp.MustCompile(`^(.+?)[ T](\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?) ?(Z)?([+-][\d:]+)?$`)
+	bareSerial      = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	// dateAlone keeps what follows a date, such as 8PM, from being dropped unread.
 	dateAlone = regexp.MustCompile(`^[^:]*[\d日.]$`)
 )
@@ -67,6 +69,9 @@ func read(c Cell, order DateOrder) (reading, error) {
 		return readSerial(c)
 	}
 	text := strings.ToUpper(c.plain())
+	if bareSerial.MatchString(text) {
+		return reading{}, errors.New("is a spreadsheet's count of days, which can start in 1900 or 1904; format the cell as a date, and save again")
+	}
 	if dateAlone.MatchString(text) {
 		date, err := parseDate(text, order)
 		return reading{wall: date}, err
