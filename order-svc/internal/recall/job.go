@@ -3,14 +3,21 @@ package recall
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// sweepsPerPass keeps a pass well within its time.
-const sweepsPerPass = 4
+const (
+	// sweepsPerPass keeps a pass well within its time.
+	sweepsPerPass        = 3
+	ordersPerTransaction = 500
+)
 
 // Sweep is the job's pass.
 func (r Recalls) Sweep(ctx context.Context) (more bool, err error) {
@@ -36,13 +43,28 @@ func (r Recalls) advance(ctx context.Context, s sweep) (advanced bool, err error
 	if err != nil {
 		return false, err
 	}
-	var taken []order.Order
 	if s.Swept = span.Through; len(live) > 0 {
 		// A locked order is skipped, so the sweep moves past an order only once it has seen it dead.
 		s.Swept = live[0].Sequence - 1
-		if taken, err = r.Orders.Sweep(ctx, wire.Each(live, func(e order.Entry) int64 { return e.OrderID }), s.actor, s.recall().TakeBack); err != nil {
-			return false, err
-		}
 	}
-	return len(taken) > 0 || s.Swept > span.After, s.save(ctx, r.Pools.Background)
+	taken, err := r.takeBack(ctx, s, live)
+	if err != nil {
+		return false, err
+	}
+	return taken || s.Swept > span.After, s.save(ctx, r.Pools.Background)
+}
+
+// takeBack runs its transactions side by side, since a single one gets too little of a busy MySQL.
+func (r Recalls) takeBack(ctx context.Context, s sweep, live []order.Entry) (some bool, err error) {
+	var taken atomic.Bool
+	var transactions errgroup.Group
+	for page := range slices.Chunk(wire.Each(live, func(e order.Entry) int64 { return e.OrderID }), ordersPerTransaction) {
+		transactions.Go(func() error {
+			changed, err := r.Orders.Sweep(ctx, page, s.actor, s.recall().TakeBack)
+			taken.CompareAndSwap(false, len(changed) > 0)
+			return err
+		})
+	}
+	err = transactions.Wait()
+	return taken.Load(), err
 }
