@@ -55,8 +55,8 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	switch call.Outcome {
 	case SoldOut:
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining == 0 })
-	case TooFewLeft:
-		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return 0 < row.Remaining && row.Remaining < call.Quantity.units() })
+	case TooFewLeft: // a later purchase of the same transaction may have taken the rest
+		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining < call.Quantity.units() })
 	case SaleCancelled:
 		return e.mayBeRecalled(buyer{voucher: v.ID}, to)
 	case Barred:
