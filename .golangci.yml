@@ -22,6 +22,7 @@ linters:
         domain:
           files:
             - "**/voucher-svc/internal/voucher/*.go"
+            - "**/voucher-svc/internal/waitlist/*.go"
             - "**/order-svc/internal/order/*.go"
             - "**/order-svc/internal/audit/*.go"
             - "!$test"

@@ -36,6 +36,12 @@ var whoMayCall = map[string]string{
 	"SettleLedgers":        "internal",
 	"SummarizeLedger":      "internal",
 	"StopSelling":          "internal",
+	"ChangeQueue":          "internal",
+	"FindInQueue":          "internal",
+	"ListQueue":            "internal",
+	"ConsultDraw":          "internal",
+	"ListDueQueues":        "internal",
+	"MakeOffers":           "internal",
 	"GetVoucherVersion":    "internal",
 
 	"PlaceOrder":    "admin backend buyer",
@@ -52,6 +58,13 @@ var whoMayCall = map[string]string{
 	"CancelSale":    "admin",
 	"RevokeOrders":  "admin",
 	"AuditVoucher":  "admin viewer",
+
+	"JoinWaitlist":        "admin backend buyer",
+	"LeaveWaitlist":       "admin backend buyer",
+	"GetWaitlistEntry":    "admin backend viewer buyer",
+	"ListWaitlistEntries": "admin backend viewer",
+	"GetDraw":             "admin backend viewer buyer public",
+	"HoldDraw":            "admin",
 
 	"ListOrderEvents":  "admin backend viewer",
 	"WatchOrderEvents": "admin backend viewer",

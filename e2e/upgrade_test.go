@@ -80,7 +80,7 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 		assert.False(t, s.Stats(t, vouchers.GetVouchers()[0].GetId()).GetComplete())
 		must(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{}))(t)
 		for _, recorded := range vouchers.GetVouchers() {
-			recorded.MaxQuantity = 1
+			recorded.MaxQuantity, recorded.Admission = 1, voucherv1.Admission_ADMISSION_FIRST_COME
 			harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
 			s.Buy(t, recorded.GetId())
 			s.AwaitCleanAudit(t, recorded.GetId())

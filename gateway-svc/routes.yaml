@@ -37,6 +37,13 @@ http:
     - {selector: seckill.order.v1.OrderService.RequestRefund, post: "/v1/orders/{order_id}/request-refund", body: "*"}
     - {selector: seckill.order.v1.OrderService.ResolveRefund, post: "/v1/orders/{order_id}/resolve-refund", body: "*"}
 
+    - {selector: seckill.order.v1.OrderService.JoinWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist", body: "*"}
+    - {selector: seckill.order.v1.OrderService.LeaveWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist/leave", body: "*"}
+    - {selector: seckill.order.v1.OrderService.GetWaitlistEntry, get: "/v1/vouchers/{voucher_id}/waitlist/entry"}
+    - {selector: seckill.order.v1.OrderService.ListWaitlistEntries, get: "/v1/vouchers/{voucher_id}/waitlist"}
+    - {selector: seckill.order.v1.OrderService.GetDraw, get: "/v1/vouchers/{voucher_id}/draw"}
+    - {selector: seckill.order.v1.OrderService.HoldDraw, post: "/v1/vouchers/{voucher_id}/draw/hold", body: "*"}
+
     - {selector: seckill.order.v1.OrderService.ListOrderEvents, get: /v1/events}
     - {selector: seckill.order.v1.OrderService.WatchOrderEvents, get: /v1/events/watch}
     - {selector: seckill.order.v1.OrderService.ListWebhooks, get: /v1/webhooks}

@@ -28,6 +28,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/userlock"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
+	"github.com/seckill/seckill/order-svc/internal/waitlist"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/lock"
@@ -90,16 +91,21 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	refusals := stats.NewRefusals(pools)
 	book := terms.New(pools, stock)
 	reconciler := reconcile.New(orders, stock, book, events, locker)
+	ids := orderid.New(redis)
+	// A blocked voucher's buyers may take most of the room for their calls, but never all of it.
+	maxQueue := max(s.Server.MaxCalls*3/4, 1)
+	waitlists := waitlist.New(waitlist.Config{
+		Orders: orders, Vouchers: stock, Terms: book, IDs: ids, Reconciler: reconciler, MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
+	})
 	seller := order.NewSeller(order.Config{
 		Orders:           orders,
 		Stock:            stock,
 		Terms:            book,
 		Locks:            userLocks,
 		Limits:           limits,
-		IDs:              orderid.New(redis),
+		IDs:              ids,
 		MaxCancellations: s.Purchases.MaxCancellations,
-		// A blocked voucher's buyers may take most of the room for purchases, but never all of it.
-		MaxQueue: max(s.Server.MaxCalls*3/4, 1),
+		MaxQueue:         maxQueue,
 	})
 	handlers := &api.Server{
 		Seller:     seller,
@@ -109,6 +115,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Ledgers:    stock,
 		Limits:     limits,
 		Reconciler: reconciler,
+		Waitlists:  waitlists,
 		Recalls:    recall.Recalls{Pools: pools, Orders: orders, Vouchers: stock},
 		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
 		Feed:       events,
@@ -135,6 +142,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 			var jobs sync.WaitGroup
 			jobs.Go(func() { reconciler.Run(ctx) })
 			jobs.Go(func() { job.Run(ctx, locker, "recall", handlers.Recalls.Sweep) })
+			jobs.Go(func() { job.Run(ctx, locker, "offer", waitlists.Offer) })
 			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })
 			jobs.Go(func() { webhooks.Run(ctx, locker) })
 			jobs.Go(func() { refusals.Run(ctx) })

@@ -25,21 +25,24 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/textbook"
 	"github.com/seckill/seckill/seckillctl/internal/upgrade"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
+	"github.com/seckill/seckill/seckillctl/internal/waitlist"
 	"github.com/seckill/seckill/seckillctl/internal/webhook"
 )
 
 type commands struct {
-	Up      local.Up        `cmd:"" help:"Run MySQL, Redis and both services on this machine, until Ctrl-C."`
-	Token   local.Token     `cmd:"" help:"Make a buyer's login token for the local stack."`
-	Voucher voucher.Command `cmd:"" help:"Create, change and watch vouchers."`
-	Order   order.Command   `cmd:"" help:"Place orders and take them through their life."`
-	Events  events.Command  `cmd:"" help:"List, follow and export what has happened to orders."`
-	Webhook webhook.Command `cmd:"" help:"Check, replay and receive webhooks."`
-	Upgrade upgrade.Command `cmd:"" help:"Finish an upgrade from an older release."`
-	Audit   audit.Command   `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
-	Rush    rush.Command    `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
-	Lab     lab.Command     `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`
-	Bench   bench.Command   `cmd:"" help:"Measure the services beside three references, and judge the targets."`
+	Up       local.Up         `cmd:"" help:"Run MySQL, Redis and both services on this machine, until Ctrl-C."`
+	Token    local.Token      `cmd:"" help:"Make a buyer's login token for the local stack."`
+	Voucher  voucher.Command  `cmd:"" help:"Create, change and watch vouchers."`
+	Order    order.Command    `cmd:"" help:"Place orders and take them through their life."`
+	Waitlist waitlist.Command `cmd:"" help:"Join, leave and list a voucher's waiting list."`
+	Draw     waitlist.Draw    `cmd:"" help:"Show, hold and verify a voucher's draw."`
+	Events   events.Command   `cmd:"" help:"List, follow and export what has happened to orders."`
+	Webhook  webhook.Command  `cmd:"" help:"Check, replay and receive webhooks."`
+	Upgrade  upgrade.Command  `cmd:"" help:"Finish an upgrade from an older release."`
+	Audit    audit.Command    `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
+	Rush     rush.Command     `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
+	Lab      lab.Command      `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`
+	Bench    bench.Command    `cmd:"" help:"Measure the services beside three references, and judge the targets."`
 
 	Textbook textbook.Command `cmd:"" hidden:"" help:"Run one process of the lab's textbook services."`
 

@@ -21,6 +21,14 @@ const (
 	UserBarred           Reason = "USER_BARRED"
 )
 
+// Why a call about a waiting list or a draw was refused.
+const (
+	NoWaitlist      Reason = "NO_WAITLIST"
+	WaitlistFull    Reason = "WAITLIST_FULL"
+	AlreadyWaiting  Reason = "ALREADY_WAITING"
+	DrawAlreadyHeld Reason = "DRAW_ALREADY_HELD"
+)
+
 // Why a step in an order's life was refused.
 const (
 	OrderExpired         Reason = "ORDER_EXPIRED"
@@ -47,6 +55,7 @@ const (
 // Why an operator's change was refused.
 const (
 	PriceFixed         Reason = "PRICE_FIXED"
+	TermsFixed         Reason = "TERMS_FIXED"
 	InsufficientStock  Reason = "INSUFFICIENT_STOCK"
 	TooManyAdjustments Reason = "TOO_MANY_ADJUSTMENTS"
 	RequestIDReused    Reason = "REQUEST_ID_REUSED"

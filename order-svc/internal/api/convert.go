@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/seckill/seckill/internal/offer"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -55,6 +56,10 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 	if o.PaymentNotNeeded {
 		o.Deadline = time.Time{}
 	}
+	var offered *orderv1.Offer
+	if origin, isOffer := offer.OriginOf(o.RequestID); isOffer {
+		offered = &orderv1.Offer{Ticket: origin.Ticket, Drawn: origin.Drawn}
+	}
 	return &orderv1.Order{
 		Id:              o.OrderID,
 		UserId:          o.UserID,
@@ -84,6 +89,7 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 		ReplacementOrderId: o.ReplacementID,
 		RedeemRequestId:    o.RedeemRequestID,
 		Quantity:           o.Quantity,
+		Offer:              offered,
 		UnitPrice:          o.PayValue / int64(max(o.Quantity, 1)),
 	}
 }

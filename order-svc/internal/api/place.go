@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/offer"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -17,30 +18,34 @@ const maxQuantity = 10_000
 
 // PlaceOrder buys units.
 func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
-	caller := auth.FromContext(ctx)
-	userID, userErr := actingFor(caller, request.GetUserId())
-	if err := cmp.Or(
-		check.ID("voucher_id", request.GetVoucherId()),
-		userErr,
-		check.Key("user_id", userID),
-		check.OptionalKey("request_id", request.GetRequestId()),
-		check.Range("quantity", request.GetQuantity(), 0, maxQuantity),
-	); err != nil {
+	r, err := requestOf(ctx, request)
+	r.RequestID, r.Quantity = request.GetRequestId(), cmp.Or(request.GetQuantity(), 1)
+	if err := cmp.Or(err, check.OptionalKey("request_id", r.RequestID), check.Range("quantity", r.Quantity, 1, maxQuantity)); err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(request.GetRequestId(), order.ReplacementPrefix) {
-		return nil, reason.Invalid("request_id", "must not begin with %q, which is the server's own", order.ReplacementPrefix)
+	for _, reserved := range []string{order.ReplacementPrefix, offer.Prefix} {
+		if strings.HasPrefix(request.GetRequestId(), reserved) {
+			return nil, reason.Invalid("request_id", "must not begin with %q, which is the server's own", reserved)
+		}
 	}
-	o, err := s.Seller.Place(ctx, order.Request{
-		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
-		RequestID:  request.GetRequestId(),
-		Quantity:   cmp.Or(request.GetQuantity(), 1),
-		PublicOnly: !caller.Role.In(shop),
-	})
+	o, err := s.Seller.Place(ctx, r)
 	if err != nil {
 		s.Refusals.Note(request.GetVoucherId(), err)
 		return nil, err
 	}
 	shown, err := s.show(ctx, *o)
 	return &orderv1.PlaceOrderResponse{Order: shown}, err
+}
+
+// aboutBuyer is a request that names a voucher and, unless a buyer sends it, a user.
+type aboutBuyer interface {
+	GetVoucherId() int64
+	GetUserId() string
+}
+
+func requestOf(ctx context.Context, request aboutBuyer) (order.Request, error) {
+	caller := auth.FromContext(ctx)
+	userID, userErr := actingFor(caller, request.GetUserId())
+	return order.Request{Buyer: order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID}, PublicOnly: !caller.Role.In(everyUser)},
+		cmp.Or(check.ID("voucher_id", request.GetVoucherId()), userErr, check.Key("user_id", userID))
 }

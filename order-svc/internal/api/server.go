@@ -17,6 +17,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
+	"github.com/seckill/seckill/order-svc/internal/waitlist"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -45,6 +46,13 @@ var Rules = auth.Rules{
 	orderv1.OrderService_RevokeOrders_FullMethodName:  auth.Admin,
 	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
 
+	orderv1.OrderService_JoinWaitlist_FullMethodName:        shop | auth.Buyer,
+	orderv1.OrderService_LeaveWaitlist_FullMethodName:       shop | auth.Buyer,
+	orderv1.OrderService_GetWaitlistEntry_FullMethodName:    everyUser | auth.Buyer,
+	orderv1.OrderService_ListWaitlistEntries_FullMethodName: everyUser,
+	orderv1.OrderService_GetDraw_FullMethodName:             everyUser | auth.Buyer | auth.Public,
+	orderv1.OrderService_HoldDraw_FullMethodName:            auth.Admin,
+
 	orderv1.OrderService_ListOrderEvents_FullMethodName:  shop | auth.Viewer,
 	orderv1.OrderService_WatchOrderEvents_FullMethodName: shop | auth.Viewer,
 	orderv1.OrderService_GetSaleStats_FullMethodName:     shop | auth.Viewer,
@@ -63,6 +71,7 @@ type Server struct {
 	Ledgers    feed.Ledgers
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
+	Waitlists  *waitlist.Desk
 	Recalls    recall.Recalls
 	Audit      together.Read[int64, *audit.Report]
 	Feed       *feed.Feed

@@ -37,7 +37,7 @@ func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStats
 
 func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 	timeline := sale.Timeline
-	result := &orderv1.SaleStats{Currency: sale.Currency, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)}, Refusals: map[string]int64{}}
+	result := &orderv1.SaleStats{Currency: sale.Currency, Offers: sale.Offers, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)}, Refusals: map[string]int64{}}
 	result.Statuses = statusTotals(sale)
 	for i, orders := range timeline.Orders {
 		begin := time.Unix(timeline.Begin+int64(i)*timeline.Step, 0)

@@ -10,10 +10,12 @@ import (
 // History is what a buyer's orders, dead ones too, say about one request, as of one instant.
 type History struct {
 	// Made is the request's own order, if it has one.
-	Made       *Order
-	Held       Holding
-	Dead       int
-	LastNumber int32
+	Made *Order
+	Held Holding
+	Dead int
+	// Orders counts them all, and Unbroken those that are numbered 1, 2, 3 from the start. An offer
+	// can be stored before an earlier purchase of its user, and so leave a hole for a moment.
+	Orders, Unbroken int32
 	// CutShort is true if the buyer has more orders than were read.
 	CutShort bool
 }
@@ -24,12 +26,15 @@ type Holding struct {
 	NewestOrder int64
 }
 
-// Add counts one of the buyer's orders.
+// Add counts the buyer's next order, by purchase number.
 func (h *History) Add(o *Order, requestID string) {
 	if o.RequestID == requestID {
 		h.Made = o
 	}
-	if h.LastNumber = max(h.LastNumber, o.PurchaseNumber); o.Dead() {
+	if h.Orders++; o.PurchaseNumber == h.Orders {
+		h.Unbroken++
+	}
+	if o.Dead() {
 		h.Dead++
 	} else {
 		h.Held = Holding{h.Held.Units + o.Quantity, max(h.Held.NewestOrder, o.OrderID)}
@@ -39,6 +44,8 @@ func (h *History) Add(o *Order, requestID string) {
 // refusal returns why the buyer cannot go on to another order, or nil.
 func (h History) refusal(quantity, perUserLimit int32, maxCancellations int) error {
 	switch {
+	case h.Unbroken < h.Orders: // the ledger has the missing purchase, and it may be this request's
+		return nil
 	case h.CutShort:
 		return errLongHistory
 	case h.Held.Units > 0 && h.Held.Units+quantity > perUserLimit:

@@ -66,7 +66,7 @@ func (s *Seller) sell(ctx context.Context, r Request) (*Order, error) {
 			return nil, err
 		case history.Made != nil:
 			return history.Made, nil
-		case history.LastNumber == 0:
+		case history.Orders == 0:
 			return nil, refusal
 		}
 	}

@@ -42,7 +42,7 @@ type Snapshot struct {
 	AskedAt time.Time
 	// Closed is why the sale was refusing everyone, or nil.
 	Closed *reason.Error
-	// OpensIn is how far MySQL's clock was from the sale's beginning.
+	// OpensIn is how far MySQL's clock was from the sale's beginning. A draw can keep it closed past that.
 	OpensIn time.Duration
 	// Accounted is true if every unit that had been taken had its order, or belongs to a user in InTransit.
 	Accounted    bool
@@ -66,7 +66,7 @@ func (s Snapshot) refusal(r Request) error {
 		return OverQuantity(s.MaxQuantity)
 	case r.Quantity > s.PerUserLimit:
 		return Holding{}.OverLimit(s.PerUserLimit)
-	case s.Closed == ErrNotStarted && time.Since(s.AskedAt) >= s.OpensIn:
+	case s.Closed == ErrNotStarted && s.OpensIn > 0 && time.Since(s.AskedAt) >= s.OpensIn:
 		return nil
 	case s.Closed != nil:
 		return s.Closed

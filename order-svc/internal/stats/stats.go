@@ -17,6 +17,7 @@ type Sale struct {
 	Price    int64                  `json:"price"`
 	Currency string                 `json:"currency,omitzero"`
 	Statuses map[order.Status]Tally `json:"statuses"`
+	Offers   int64                  `json:"offers,omitzero"`
 	Timeline Timeline               `json:"timeline"`
 }
 
@@ -61,6 +62,7 @@ func (s *Sale) add(other *Sale, sign int64) {
 	for status, t := range other.Statuses {
 		s.count(status, t, sign)
 	}
+	s.Offers += sign * other.Offers
 	s.Timeline.merge(other.Timeline, sign)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/offer"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -107,16 +108,19 @@ type group struct {
 	voucherID, second int64
 	status            order.Status
 	Tally
-	price    int64
-	currency string
+	offers, price int64
+	currency      string
 }
 
 // groupTotals follows the status, and fields reads both.
-const groupTotals = ", COUNT(*), SUM(quantity), MAX(pay_value DIV quantity), MAX(currency)"
+const groupTotals = ", COUNT(*), SUM(quantity), SUM(request_id LIKE '" + offer.Prefix + "%'), MAX(pay_value DIV quantity), MAX(currency)"
 
-func (g *group) fields() []any { return []any{&g.status, &g.Orders, &g.Units, &g.price, &g.currency} }
+func (g *group) fields() []any {
+	return []any{&g.status, &g.Orders, &g.Units, &g.offers, &g.price, &g.currency}
+}
 
 func (g *group) addTo(sale *Sale) {
 	sale.Price, sale.Currency = g.price, g.currency
+	sale.Offers += g.offers
 	sale.count(g.status, g.Tally, 1)
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -30,6 +32,7 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 	// Left to itself, MySQL goes on scanning the voucher's orders while it thinks that they are few.
 	orders, err := mysqldb.Query(ctx, s.pools.Sale, orderFields, "SELECT "+orderColumns+" FROM orders FORCE INDEX (by_buyer) WHERE ("+
 		strings.Join(conditions, " OR ")+") AND purchase_number <= ?", append(args, maxSharedHistory)...)
+	slices.SortFunc(orders, func(a, b order.Order) int { return cmp.Compare(a.PurchaseNumber, b.PurchaseNumber) })
 	ordersOf := map[order.Buyer][]*order.Order{}
 	for i, o := range orders {
 		ordersOf[o.Buyer] = append(ordersOf[o.Buyer], &orders[i])
@@ -39,7 +42,7 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 		for _, o := range ordersOf[r.Buyer] {
 			histories[i].Add(o, r.RequestID)
 		}
-		histories[i].CutShort = histories[i].LastNumber == maxSharedHistory
+		histories[i].CutShort = histories[i].Unbroken == maxSharedHistory
 	}
 	return histories, err
 }
@@ -51,10 +54,11 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 		var madeID int64
 		history, err := mysqldb.QueryOne(ctx, s.longReads, nil,
 			func(h *order.History) []any {
-				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.LastNumber, &madeID}
+				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.Orders, &h.Unbroken, &madeID}
 			},
-			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), MAX(purchase_number), MAX(id * made) FROM (
-				SELECT id, quantity, purchase_number, status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
+			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), COUNT(*), SUM(unbroken), MAX(id * made) FROM (
+				SELECT id, quantity, purchase_number = ROW_NUMBER() OVER (ORDER BY purchase_number) AS unbroken,
+					status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
 				FROM orders FORCE INDEX (by_buyer) WHERE user_id = ? AND voucher_id = ?
 			) AS history HAVING COUNT(*) > 0`, order.Cancelled, order.Refunded, r.RequestID, r.UserID, r.VoucherID)
 		if err == nil && madeID != 0 {

@@ -72,11 +72,11 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 		histories, err := read(t.Context(), requests)
 		require.NoError(t, err)
 		assert.Equal(t, []order.History{
-			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, LastNumber: 4},
-			{Held: order.Holding{Units: 1, NewestOrder: 102}, LastNumber: 2},
-			{Held: order.Holding{Units: 1, NewestOrder: 103}, LastNumber: 3},
-			{Held: order.Holding{Units: 1, NewestOrder: 201}, LastNumber: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 202}, LastNumber: 2},
+			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, Orders: 2, Unbroken: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 102}, Orders: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 103}, Orders: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 201}, Orders: 1, Unbroken: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 202}, Orders: 1},
 			{},
 		}, histories)
 	}

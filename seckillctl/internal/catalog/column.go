@@ -8,7 +8,10 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/internal/wire"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // column is one field of a voucher in a sheet.
@@ -73,16 +76,18 @@ type kind[T comparable] struct {
 }
 
 var (
-	text         = kind[string]{cell.Text, verbatim, asUsersText}
-	currencyCode = kind[string]{cell.Currency, verbatim, asIs}
-	money        = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
-	count        = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
-	id           = kind[int64]{cell.Whole[int64], formatID, asNumber}
-	limit        = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
-	beginning    = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
-	ending       = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
-	duration     = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
-	yesOrNo      = kind[bool]{cell.Bool, cell.FormatBool, asIs}
+	text          = kind[string]{cell.Text, verbatim, asUsersText}
+	currencyCode  = kind[string]{cell.Currency, verbatim, asIs}
+	money         = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
+	count         = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
+	id            = kind[int64]{cell.Whole[int64], formatIfAny[int64], asNumber}
+	limit         = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
+	optionalLimit = kind[int32]{parseLimit, formatIfAny[int32], asNumber}
+	admission     = kind[voucherv1.Admission]{parseAdmission, formatAdmission, asIs}
+	beginning     = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
+	ending        = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
+	duration      = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
+	yesOrNo       = kind[bool]{cell.Bool, cell.FormatBool, asIs}
 )
 
 // at returns the field of this kind that place points to.
@@ -107,11 +112,26 @@ func (k kind[T]) at(place func(*voucher) *T) field {
 
 func verbatim(text string, _ cell.Notation) string { return text }
 
-func formatID(id int64, n cell.Notation) string {
-	if id == 0 {
+func formatIfAny[N int32 | int64](number N, n cell.Notation) string {
+	if number == 0 {
 		return ""
 	}
-	return cell.FormatWhole(id, n)
+	return cell.FormatWhole(number, n)
+}
+
+var admissionSynonyms = strings.NewReplacer("waiting list", "waitlist", "wait list", "waitlist", "raffle", "draw", "lottery", "draw")
+
+func parseAdmission(c cell.Cell, n cell.Notation) (voucherv1.Admission, error) {
+	typed, err := cell.Text(c, n)
+	var admission input.Enum[voucherv1.Admission]
+	if err == nil {
+		err = admission.UnmarshalText([]byte(admissionSynonyms.Replace(strings.ToLower(typed))))
+	}
+	return admission.Value, err
+}
+
+func formatAdmission(a voucherv1.Admission, _ cell.Notation) string {
+	return strings.ToLower(output.Enum(a))
 }
 
 // parseLimit refuses 0, by which people mean no limit and the API means its default.

@@ -132,6 +132,7 @@ func describe(o *orderv1.Order) (table output.Table) {
 	if o.GetReplacementOrderId() != 0 {
 		table.Field("Replaced by", output.Int(o.GetReplacementOrderId()))
 	}
+	table.Field("Offered to ticket", output.IntIfAny(o.GetOffer().GetTicket()))
 	table.Field("Request id", o.GetRequestId())
 	table.Field("Placed", output.Time(o.GetCreateTime()))
 	table.Field("Pay by", output.Time(o.GetPayDeadline()))

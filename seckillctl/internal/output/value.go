@@ -28,6 +28,14 @@ func Text(text string) string {
 // Int writes a number in plain digits, so that it can be pasted into a command.
 func Int[N ~int | ~int32 | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
 
+// IntIfAny is Int, but writes "" for 0.
+func IntIfAny[N ~int | ~int32 | ~int64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return Int(n)
+}
+
 // Money writes an amount without guessing where its currency puts the decimal point.
 func Money(amount int64, currency string) string {
 	if currency == "" {

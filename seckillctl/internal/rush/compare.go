@@ -18,9 +18,14 @@ type findings struct {
 	RefusedButStored    int `json:"refused_but_stored"`
 	FalseAlreadyOrdered int `json:"false_already_ordered"`
 	FalseSoldOut        int `json:"false_sold_out"`
+
+	Draw *drawFindings `json:"draw,omitempty"` // in place of those, if the rush was one
 }
 
 func (f findings) broken() int {
+	if f.Draw != nil {
+		return f.Draw.SecondTickets + f.Draw.WrongOffers
+	}
 	return f.LostOrders + f.RefusedButStored + f.FalseAlreadyOrdered + f.FalseSoldOut
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
-// answer is what one call was told: an order's id, or one of these.
+// answer is what one call was told: an order's id or a ticket, or one of these.
 type answer int64
 
 const (
@@ -48,10 +48,10 @@ func newCrowd(orders orderv1.OrderServiceClient, voucherID int64, users, clicks 
 
 // click makes call i and remembers its answer.
 func (c *crowd) click(ctx context.Context, i int) error {
-	reply, err := c.place(ctx, &orderv1.PlaceOrderRequest{
-		VoucherId: c.voucherID,
-		UserId:    c.userPrefix + strconv.Itoa(i/c.clicks),
-		RequestId: strconv.Itoa(i % c.clicks),
+	var reply *orderv1.PlaceOrderResponse
+	err := c.patiently(ctx, func(ctx context.Context) (err error) {
+		reply, err = c.orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: c.voucherID, UserId: c.userOf(i), RequestId: strconv.Itoa(i % c.clicks)})
+		return err
 	})
 	switch {
 	case err == nil:
@@ -64,6 +64,8 @@ func (c *crowd) click(ctx context.Context, i int) error {
 	return err
 }
 
+func (c *crowd) userOf(call int) string { return c.userPrefix + strconv.Itoa(call/c.clicks) }
+
 // callOf returns the call that asked for an order, if this crowd made it.
 func (c *crowd) callOf(order *orderv1.Order) (i int, ok bool) {
 	number, ours := strings.CutPrefix(order.GetUserId(), c.userPrefix)
@@ -73,18 +75,18 @@ func (c *crowd) callOf(order *orderv1.Order) (i int, ok bool) {
 	return i, ours && userErr == nil && clickErr == nil && 0 <= i && i < len(c.answers)
 }
 
-// place asks again after each wait that the server names, as long as the timeout allows.
-func (c *crowd) place(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
+// patiently asks again after each wait that the server names, as long as the timeout allows.
+func (c *crowd) patiently(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	for {
-		reply, err := c.orders.PlaceOrder(ctx, request)
+		err := call(ctx)
 		if status.Code(err) != codes.ResourceExhausted || client.RetryDelay(err) <= 0 {
-			return reply, err
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, err
+			return err
 		case <-time.After(client.RetryDelay(err)):
 			c.waits.Add(1)
 		}

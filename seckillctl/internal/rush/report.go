@@ -28,6 +28,7 @@ type report struct {
 	result    *load.Result
 	waits     int64
 
+	entries  bool           // the calls entered a draw, and placed no order
 	audit    *orderv1.Audit // nil if the rush could not be checked
 	findings findings
 }
@@ -85,7 +86,11 @@ func (r *report) outcomes() string {
 func (r *report) speed() string {
 	var table output.Table
 	table.Field("Sent", fmt.Sprintf("%d calls in %v", r.result.Calls, r.result.Elapsed.Round(time.Millisecond)))
-	table.Field("Throughput", fmt.Sprintf("%.0f calls/s, %.0f orders/s", r.result.PerSecond(r.result.Calls), r.ordersPerSecond()))
+	throughput := fmt.Sprintf("%.0f calls/s", r.result.PerSecond(r.result.Calls))
+	if !r.entries {
+		throughput += fmt.Sprintf(", %.0f orders/s", r.ordersPerSecond())
+	}
+	table.Field("Throughput", throughput)
 	l := r.latency()
 	table.Field("Latency", fmt.Sprintf("p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms", l.P50, l.P90, l.P99, l.Max))
 	if r.waits > 0 {
@@ -94,9 +99,20 @@ func (r *report) speed() string {
 	return table.String()
 }
 
-func (r *report) ordersPerSecond() float64 { return r.result.PerSecond(r.result.Outcomes[load.OK]) }
+func (r *report) ordersPerSecond() float64 {
+	if r.entries {
+		return 0
+	}
+	return r.result.PerSecond(r.result.Outcomes[load.OK])
+}
 
 func (f findings) describe() string {
+	if d := f.Draw; d != nil {
+		return fmt.Sprintf("Draw: %d entrants, and %d orders within %.1f s of its close\n%s", d.Entrants, f.StoredOrders, d.Seconds, output.Table{
+			{"", "Users with a second ticket", output.Int(d.SecondTickets)},
+			{"", "Offers that differ from the recomputed draw", output.Int(d.WrongOffers)},
+		})
+	}
 	if f.broken() == 0 {
 		return fmt.Sprintf("Replies: all agree with the %d orders stored\n", f.StoredOrders)
 	}

@@ -37,14 +37,15 @@ const (
 
 // Command sends a crowd at one voucher, then checks the replies and the stored data.
 type Command struct {
-	Voucher     input.ID `xor:"voucher" placeholder:"ID" help:"Buy this voucher's real stock, in place of a new hidden voucher's."`
-	Stock       *int64   `xor:"voucher" placeholder:"1000" help:"The new voucher's units."`
-	Users       int      `default:"10000" help:"Buyers in the crowd."`
-	Clicks      int      `default:"2" help:"Purchases that each buyer sends at once."`
-	Callers     int      `default:"1024" help:"The most calls in flight."`
-	Rate        float64  `placeholder:"N" help:"Calls a second. By default, as many as are answered."`
-	Retry       bool     `help:"Repeat calls that end UNAVAILABLE or ABORTED, by the documented retry policy."`
-	FailOnError bool     `help:"Also fail if a call ends with neither an order nor the sale's refusal."`
+	Voucher     input.ID       `xor:"voucher,draw" placeholder:"ID" help:"Buy this voucher's real stock, in place of a new hidden voucher's."`
+	Stock       *int64         `xor:"voucher" placeholder:"1000" help:"The new voucher's units."`
+	Users       int            `default:"10000" help:"Buyers in the crowd."`
+	Clicks      int            `default:"2" help:"Purchases that each buyer sends at once."`
+	Callers     int            `default:"1024" help:"The most calls in flight."`
+	Rate        float64        `placeholder:"N" help:"Calls a second. By default, as many as are answered."`
+	Draw        input.Duration `xor:"draw" placeholder:"DURATION" help:"Rehearse a draw whose entries are open for so long, such as 10s."`
+	Retry       bool           `help:"Repeat calls that end UNAVAILABLE or ABORTED, by the documented retry policy."`
+	FailOnError bool           `help:"Also fail if a call ends with neither an order nor the sale's refusal."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`
@@ -57,6 +58,8 @@ func (c *Command) Validate() error {
 		return errors.New("--users and --clicks must be at least 1")
 	case c.Users > maxCalls/c.Clicks:
 		return fmt.Errorf("--users times --clicks must be at most %d", maxCalls)
+	case c.Draw < 0 || time.Duration(c.Draw) > longestEntry:
+		return fmt.Errorf("--draw must be at most %v", longestEntry)
 	case c.Callers < 1 || c.Callers > maxCallers:
 		return fmt.Errorf("--callers must be from 1 to %d", maxCallers)
 	case c.Rate == 0 || c.Rate >= minRate:
@@ -83,14 +86,17 @@ func (c *Command) Run(ctx context.Context, out output.Printer) error {
 	}
 
 	crowd := newCrowd(orders, voucherID, c.Users, c.Clicks, time.Duration(c.Timeout))
-	calls := c.Users * c.Clicks
-	output.Note("Sending %d purchases to voucher %d: %d users × %d clicks, up to %d at a time", calls, voucherID, c.Users, c.Clicks, c.Callers)
+	calls, click, check, what := c.Users*c.Clicks, crowd.click, c.check, "purchases"
+	if c.Draw > 0 {
+		click, check, what = crowd.enter, c.checkDraw, "entries"
+	}
+	output.Note("Sending %d %s to voucher %d: %d users × %d clicks, up to %d at a time", calls, what, voucherID, c.Users, c.Clicks, c.Callers)
 	progress := showProgress(calls)
-	result := load.Run(ctx, load.Config{Callers: c.Callers, Calls: calls, Rate: c.Rate, Finished: &progress.finished}, crowd.click)
+	result := load.Run(ctx, load.Config{Callers: c.Callers, Calls: calls, Rate: c.Rate, Finished: &progress.finished}, click)
 	progress.stop()
 
-	report := report{voucherID: voucherID, result: result, waits: crowd.waits.Load()}
-	checkErr := c.check(ctx, crowd, &report)
+	report := report{voucherID: voucherID, result: result, entries: c.Draw > 0, waits: crowd.waits.Load()}
+	checkErr := check(ctx, crowd, &report)
 	if err := report.print(out); err != nil {
 		return err
 	}
@@ -114,6 +120,9 @@ func (c *Command) voucherID(ctx context.Context) (int64, error) {
 		EndTime:       timestamppb.New(time.Now().Add(saleLength)),
 		PaymentWindow: durationpb.New(saleLength),
 		Hidden:        true,
+	}
+	if c.Draw > 0 {
+		voucher.Admission, voucher.BeginTime = voucherv1.Admission_ADMISSION_DRAW, timestamppb.New(time.Now().Add(time.Duration(c.Draw)))
 	}
 	if c.Stock != nil {
 		voucher.TotalStock = *c.Stock

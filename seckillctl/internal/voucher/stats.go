@@ -65,6 +65,9 @@ func describeStats(s *orderv1.SaleStats) string {
 		statuses.Row(output.Enum(total.GetStatus()), output.Int(total.GetOrders()), output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()))
 	}
 	text := statuses.String()
+	if s.GetOffers() > 0 {
+		text += fmt.Sprintf("\nOffers from the queue: %d\n", s.GetOffers())
+	}
 	if len(s.GetTimeline()) > 0 {
 		text += "\n" + timelineBars(s).String()
 	}

@@ -33,6 +33,11 @@ type terms struct {
 	PaymentNotNeeded *bool        `help:"Orders are born paid, with their code."`
 	RedeemBegin      *input.Bound `aliases:"redeem-begin-time" placeholder:"TIME" help:"When it can first be redeemed, or none. After a sale it can only move earlier."`
 	RedeemEnd        *input.Bound `aliases:"redeem-end-time" placeholder:"TIME" help:"When redeeming ends, or none. After a sale it can only move later."`
+
+	Admission     *input.Enum[voucherv1.Admission] `placeholder:"KIND" help:"Who gets a unit: first-come, waitlist or draw. At first, first-come."`
+	OfferWindow   *input.Duration                  `placeholder:"DURATION" help:"How long an offer may stay unpaid. At first, --payment-window."`
+	WaitlistLimit *int32                           `placeholder:"N" help:"How many users may wait at once."`
+	DrawSource    *string                          `placeholder:"TEXT" help:"A public value that the draw is to wait for, and its exact spelling."`
 }
 
 // voucher returns a voucher with the terms that were given, and the names of their fields.
@@ -51,6 +56,9 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		PerUserLimit: given(&fields, "per_user_limit", t.PerUserLimit),
 
 		PaymentNotNeeded: given(&fields, "payment_not_needed", t.PaymentNotNeeded),
+		Admission:        given(&fields, "admission", t.Admission).Value,
+		WaitlistLimit:    given(&fields, "waitlist_limit", t.WaitlistLimit),
+		DrawSource:       given(&fields, "draw_source", t.DrawSource),
 	}
 	if t.RedeemBegin != nil {
 		v.RedeemBeginTime, fields = t.RedeemBegin.Instant().Proto(), append(fields, "redeem_begin_time")
@@ -66,6 +74,9 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 	}
 	if t.PaymentWindow != nil {
 		v.PaymentWindow, fields = durationpb.New(time.Duration(*t.PaymentWindow)), append(fields, "payment_window")
+	}
+	if t.OfferWindow != nil {
+		v.OfferWindow, fields = durationpb.New(time.Duration(*t.OfferWindow)), append(fields, "offer_window")
 	}
 	return v, fields
 }

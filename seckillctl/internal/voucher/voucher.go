@@ -2,6 +2,7 @@
 package voucher
 
 import (
+	"cmp"
 	"context"
 
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -93,6 +94,13 @@ func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 	} else {
 		table.Field("Payment window", v.GetPaymentWindow().AsDuration().String())
 	}
+	if hasQueue(v) {
+		table.Field("Admission", output.Enum(v.GetAdmission()))
+		table.Field("Waiting", output.Int(v.GetWaitingCount()))
+		table.Field("Most who may wait", output.IntIfAny(v.GetWaitlistLimit()))
+		table.Field("Offer window", cmp.Or(v.GetOfferWindow(), v.GetPaymentWindow()).AsDuration().String())
+		table.Field("Draw source", v.GetDrawSource())
+	}
 	table.Field("Valid from", output.Time(v.GetRedeemBeginTime()))
 	table.Field("Valid until", output.Time(v.GetRedeemEndTime()))
 	if v.GetShopId() != 0 {
@@ -111,5 +119,13 @@ func state(v *voucherv1.Voucher) string {
 }
 
 func stock(v *voucherv1.Voucher) string {
-	return output.Int(v.GetRemainingStock()) + " of " + output.Int(v.GetTotalStock())
+	left := output.Int(v.GetRemainingStock()) + " of " + output.Int(v.GetTotalStock())
+	if v.GetReservedStock() > 0 {
+		left += " (" + output.Int(v.GetReservedStock()) + " kept for the queue)"
+	}
+	return left
+}
+
+func hasQueue(v *voucherv1.Voucher) bool {
+	return v.GetAdmission() > voucherv1.Admission_ADMISSION_FIRST_COME
 }

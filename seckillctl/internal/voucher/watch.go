@@ -16,7 +16,11 @@ func (c *watch) Run(ctx context.Context, vouchers service, out output.Printer) e
 	request := &voucherv1.WatchVoucherRequest{VoucherId: int64(c.Voucher)}
 	return target.Follow(ctx, vouchers.WatchVoucher, request, func(update *voucherv1.WatchVoucherResponse) error {
 		v := update.GetVoucher()
-		return out.Print(update, fmt.Sprintf("%s  %-11s  %s left%s\n", output.Time(update.GetServerTime()), state(v), stock(v), countdown(v, update.GetServerTime().AsTime())))
+		waiting := ""
+		if hasQueue(v) {
+			waiting = fmt.Sprintf(", %d waiting", v.GetWaitingCount())
+		}
+		return out.Print(update, fmt.Sprintf("%s  %-11s  %s left%s%s\n", output.Time(update.GetServerTime()), state(v), stock(v), waiting, countdown(v, update.GetServerTime().AsTime())))
 	})
 }
 

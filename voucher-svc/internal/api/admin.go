@@ -80,7 +80,7 @@ func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStock
 	return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, nil
 }
 
-var timeFields = []voucher.Field{"begin_time", "end_time", "payment_window", "redeem_begin_time", "redeem_end_time"}
+var timeFields = []voucher.Field{"begin_time", "end_time", "payment_window", "offer_window", "redeem_begin_time", "redeem_end_time"}
 
 // checkTimes checks the times and durations among fields. What an update does not name may hold anything.
 func checkTimes(v *voucherv1.Voucher, fields []voucher.Field) (err error) {
@@ -94,6 +94,8 @@ func checkTimes(v *voucherv1.Voucher, fields []voucher.Field) (err error) {
 			err = cmp.Or(err, wire.CheckTime("voucher.redeem_begin_time", v.GetRedeemBeginTime()))
 		case "redeem_end_time":
 			err = cmp.Or(err, wire.CheckTime("voucher.redeem_end_time", v.GetRedeemEndTime()))
+		case "offer_window":
+			err = cmp.Or(err, wire.CheckDuration("voucher.offer_window", v.GetOfferWindow()))
 		case "payment_window":
 			err = cmp.Or(err, wire.CheckDuration("voucher.payment_window", v.GetPaymentWindow()))
 		}

@@ -22,6 +22,7 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 
 		RedeemBeginTime: wire.Time(v.GetRedeemBeginTime()),
 		RedeemEndTime:   wire.Time(v.GetRedeemEndTime()),
+		Queue:           voucher.Queue{OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(), DrawSource: v.GetDrawSource()},
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
 			PayValue:      v.GetPayValue(),
@@ -35,11 +36,16 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 
 			PaymentNotNeeded: v.GetPaymentNotNeeded(),
 			MaxQuantity:      v.GetMaxQuantity(),
+			Admission:        voucher.Admission(v.GetAdmission()),
 		},
 	}
 }
 
 func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
+	var offerWindow *durationpb.Duration
+	if v.OfferWindow != 0 {
+		offerWindow = durationpb.New(v.OfferWindow)
+	}
 	return &voucherv1.Voucher{
 		Id:             v.ID,
 		ShopId:         v.ShopID,
@@ -65,6 +71,13 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		RedeemEndTime:    wire.Timestamp(v.RedeemEndTime),
 		TermsVersion:     v.TermsVersion,
 		MaxQuantity:      v.MaxQuantity,
+
+		Admission:     voucherv1.Admission(v.Admission),
+		OfferWindow:   offerWindow,
+		DrawSource:    v.DrawSource,
+		WaitlistLimit: v.WaitlistLimit,
+		WaitingCount:  v.Waiting,
+		ReservedStock: v.Reserved(),
 	}
 }
 

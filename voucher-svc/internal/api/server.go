@@ -29,6 +29,12 @@ var Rules = auth.Rules{
 	voucherv1.VoucherService_SettleLedgers_FullMethodName:        auth.Internal,
 	voucherv1.VoucherService_GetVoucherVersion_FullMethodName:    auth.Internal,
 	voucherv1.VoucherService_StopSelling_FullMethodName:          auth.Internal,
+	voucherv1.VoucherService_ChangeQueue_FullMethodName:          auth.Internal,
+	voucherv1.VoucherService_FindInQueue_FullMethodName:          auth.Internal,
+	voucherv1.VoucherService_ListQueue_FullMethodName:            auth.Internal,
+	voucherv1.VoucherService_ConsultDraw_FullMethodName:          auth.Internal,
+	voucherv1.VoucherService_ListDueQueues_FullMethodName:        auth.Internal,
+	voucherv1.VoucherService_MakeOffers_FullMethodName:           auth.Internal,
 	voucherv1.VoucherService_SummarizeLedger_FullMethodName:      auth.Internal,
 }
 

@@ -118,7 +118,7 @@ func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
 		Hidden:           s.Hidden,
 		UnsettledUserIds: s.UnsettledUsers,
 		MaxQuantity:      s.MaxQuantity,
-		AvailableUnits:   s.RemainingStock,
+		AvailableUnits:   s.Available(),
 	}
 }
 

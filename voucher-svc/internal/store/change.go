@@ -62,7 +62,7 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 
 // PreviewUpdate returns what Update would make of the voucher.
 func (s *Store) PreviewUpdate(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (voucher.Voucher, error) {
-	v, err := s.readUnlocked(ctx, changes.ID)
+	v, err := readVoucher(ctx, s.pools.Reads, changes.ID)
 	if err != nil {
 		return v, err
 	}
@@ -71,7 +71,7 @@ func (s *Store) PreviewUpdate(ctx context.Context, changes voucher.Voucher, mask
 
 // PreviewAdjust returns what Adjust would make of the voucher, if the request is new.
 func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (voucher.Voucher, error) {
-	v, err := s.readUnlocked(ctx, a.VoucherID)
+	v, err := readVoucher(ctx, s.pools.Reads, a.VoucherID)
 	if err != nil {
 		return v, err
 	}
@@ -79,11 +79,6 @@ func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (vouche
 		return v, err
 	}
 	return v.Adjusted(a.Delta)
-}
-
-// readUnlocked keeps a preview from holding up a sale.
-func (s *Store) readUnlocked(ctx context.Context, id int64) (voucher.Voucher, error) {
-	return mysqldb.QueryOne(ctx, s.pools.Reads, voucher.NotFound(id), voucherFields, "SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
 }
 
 func checkSameAdjustment(ctx context.Context, tx mysqldb.Session, a voucher.Adjustment) error {

@@ -71,6 +71,9 @@ func digest(v voucher.Voucher) []byte {
 	if v.MaxQuantity > 1 {
 		text = fmt.Appendf(text, " up to %d", v.MaxQuantity)
 	}
+	if v.Admission > voucher.FirstCome || v.Queue != (voucher.Queue{}) {
+		text = fmt.Appendf(text, " queue %d %d %d %+q", v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource)
+	}
 	sum := sha256.Sum256(text)
 	return sum[:]
 }

@@ -29,8 +29,8 @@ type Filter struct {
 
 // stateColumn is voucher.Sale.State in SQL.
 var stateColumn = fmt.Sprintf(`CASE WHEN cancelled THEN %d WHEN NOW(6) >= end_time THEN %d WHEN paused THEN %d
-	WHEN NOW(6) < begin_time THEN %d WHEN remaining_stock <= 0 THEN %d ELSE %d END`,
-	voucher.Cancelled, voucher.Ended, voucher.Paused, voucher.NotStarted, voucher.SoldOut, voucher.OnSale)
+	WHEN NOW(6) < begin_time OR admission = %d AND draw_time IS NULL THEN %d WHEN remaining_stock <= wanted_units THEN %d ELSE %d END`,
+	voucher.Cancelled, voucher.Ended, voucher.Paused, voucher.Draw, voucher.NotStarted, voucher.SoldOut, voucher.OnSale)
 
 type listing struct {
 	Filter

@@ -33,7 +33,7 @@ func (s *Store) nameUnsettledUsers(ctx context.Context, snapshots []voucher.Snap
 	var spans []any
 	for i, sale := range snapshots {
 		unsettled := sale.LastSequence - sale.SettledSequence
-		if unsettled > 0 && unsettled <= room && (sale.State() != voucher.OnSale || sale.Hidden || sale.RemainingStock < int64(sale.MaxQuantity)) {
+		if unsettled > 0 && unsettled <= room && (sale.State() != voucher.OnSale || sale.Hidden || sale.Available() < int64(sale.MaxQuantity)) {
 			named[sale.ID], room = &snapshots[i], room-unsettled
 			spans = append(spans, sale.ID, sale.SettledSequence, sale.LastSequence)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
 // Cancel ends a sale for good, and returns its ledger's last entry.
@@ -20,16 +21,18 @@ func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err e
 	return lastSequence, err
 }
 
-// Bar keeps users from a voucher for good, and returns the last ledger entry that can be theirs.
+// Bar keeps users from a voucher for good, ends their places in its queue, and returns the last ledger entry that can be theirs.
 func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequence int64, err error) {
 	var rows []any
 	for _, userID := range userIDs {
 		rows = append(rows, id, userID)
 	}
-	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		sale, err := lockSale(ctx, tx, id)
-		if lastSequence = sale.LastSequence; err != nil {
+	v, err := withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {
+		if q.Tickets, err = latestTickets(ctx, tx, id, userIDs); err != nil {
 			return err
+		}
+		for _, userID := range userIDs {
+			q.End(q.Tickets[userID], waitlist.Revoked)
 		}
 		if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO bars (voucher_id, user_id) VALUES "+mysqldb.Repeat("(?,?)", len(userIDs))+
 			" ON DUPLICATE KEY UPDATE user_id = user_id", rows...); err != nil {
@@ -38,7 +41,7 @@ func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequen
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET has_bars = TRUE WHERE id = ?", id)
 		return err
 	})
-	return lastSequence, err
+	return v.LastSequence, err
 }
 
 // barred returns those of the users who are barred from a locked sale.

@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/pkg/batch"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
 //go:embed migrations
@@ -30,13 +31,14 @@ type Store struct {
 	// These are the parts of two pools that may wait for a voucher's row.
 	saleWaits, backgroundWaits *mysqldb.Pool
 
-	lists  together.Read[listing, []voucher.Voucher]
-	shared *batch.Batcher[demand, []voucher.Result]
+	rankings *waitlist.Rankings
+	lists    together.Read[listing, []voucher.Voucher]
+	shared   *batch.Batcher[demand, []voucher.Result]
 }
 
 // New returns a Store on pools.
 func New(pools mysqldb.Pools) *Store {
-	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75)}
+	s := &Store{pools: pools, rankings: waitlist.NewRankings(), saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75)}
 	s.lists = together.Identical("voucher_list", s.list)
 	s.shared = batch.New(telemetry.Stage("shared_transaction", sharedTimeout), s.decrementShared)
 	return s
@@ -50,30 +52,35 @@ const (
 )
 
 const saleColumns = `id, pay_value, currency, remaining_stock, begin_time, end_time,
-	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, max_quantity, cancelled, has_bars, `
+	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, max_quantity, cancelled, has_bars,
+	admission, wanted_units, draw_time, `
 
 func saleFields(s *voucher.Sale) []any {
 	return []any{&s.ID, &s.PayValue, &s.Currency, &s.RemainingStock, &s.BeginTime, &s.EndTime,
 		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.TermsVersion, &s.PaymentNotNeeded,
-		&s.MaxQuantity, &s.Cancelled, &s.HasBars, &s.Now}
+		&s.MaxQuantity, &s.Cancelled, &s.HasBars, &s.Admission, &s.WantedUnits, (*mysqldb.OptionalTime)(&s.DrawTime), &s.Now}
 }
 
-const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time, redeem_end_time, ` + saleColumns
+const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time, redeem_end_time,
+	offer_window_ns, waitlist_limit, draw_source, draw_seed, draw_value, waiting, last_ticket, entrants, served_place, ` + saleColumns
 
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
-		(*mysqldb.OptionalTime)(&v.RedeemBeginTime), (*mysqldb.OptionalTime)(&v.RedeemEndTime)}, saleFields(&v.Sale)...)
+		(*mysqldb.OptionalTime)(&v.RedeemBeginTime), (*mysqldb.OptionalTime)(&v.RedeemEndTime),
+		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPlace}, saleFields(&v.Sale)...)
 }
 
 // settings assigns the columns that creating or updating a voucher decides.
 const settings = `shop_id = ?, title = ?, subtitle = ?, rules = ?, pay_value = ?, actual_value = ?, currency = ?, external_ref = ?,
 	begin_time = ?, end_time = ?, per_user_limit = ?, max_quantity = ?, payment_window_ns = ?, paused = ?, hidden = ?,
-	terms_version = ?, payment_not_needed = ?, redeem_begin_time = ?, redeem_end_time = ?`
+	terms_version = ?, payment_not_needed = ?, redeem_begin_time = ?, redeem_end_time = ?,
+	admission = ?, offer_window_ns = ?, waitlist_limit = ?, draw_source = ?, draw_seed = ?, draw_value = ?, draw_time = ?`
 
 func settingValues(v voucher.Voucher) []any {
 	return []any{v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
 		v.BeginTime, v.EndTime, v.PerUserLimit, v.MaxQuantity, v.PaymentWindow, v.Paused, v.Hidden,
-		v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime)}
+		v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime),
+		v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource, v.Seed, v.PublicValue, mysqldb.OptionalTime(v.DrawTime)}
 }
 
 // Now returns the time on the clock that opens and closes sales.
@@ -83,6 +90,10 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 
 func clock(ctx context.Context, session mysqldb.Session) (time.Time, error) {
 	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[time.Time], "SELECT "+statementTime)
+}
+
+func readVoucher(ctx context.Context, session mysqldb.Session, id int64) (voucher.Voucher, error) {
+	return mysqldb.QueryOne(ctx, session, voucher.NotFound(id), voucherFields, "SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
 }
 
 func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {

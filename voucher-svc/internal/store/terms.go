@@ -17,7 +17,7 @@ func keepTerms(ctx context.Context, tx mysqldb.Session, v voucher.Voucher) error
 
 // Version returns a voucher with the terms that it has, or had. A sale's first order waits for this.
 func (s *Store) Version(ctx context.Context, id int64, version int32) (voucher.Voucher, error) {
-	v, err := mysqldb.QueryOne(ctx, s.pools.Sale, voucher.NotFound(id), voucherFields, "SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
+	v, err := readVoucher(ctx, s.pools.Sale, id)
 	if err != nil || version == v.TermsVersion {
 		return v, err
 	}

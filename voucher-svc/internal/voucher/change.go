@@ -1,6 +1,7 @@
 package voucher
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/draw"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -39,6 +41,11 @@ var updatable = map[Field]func(v, from *Voucher){
 	"payment_not_needed": func(v, from *Voucher) { v.PaymentNotNeeded = from.PaymentNotNeeded },
 	"redeem_begin_time":  func(v, from *Voucher) { v.RedeemBeginTime = from.RedeemBeginTime },
 	"redeem_end_time":    func(v, from *Voucher) { v.RedeemEndTime = from.RedeemEndTime },
+
+	"admission":      func(v, from *Voucher) { v.Admission = from.Admission },
+	"offer_window":   func(v, from *Voucher) { v.OfferWindow = from.OfferWindow },
+	"draw_source":    func(v, from *Voucher) { v.DrawSource = from.DrawSource },
+	"waitlist_limit": func(v, from *Voucher) { v.WaitlistLimit = from.WaitlistLimit },
 }
 
 // ParseMask returns the fields that an update mask names, each once.
@@ -75,25 +82,28 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue {
 		next.TermsVersion++
 	}
-	if v.LastSequence == 0 {
-		return next, nil
+	if v.LastSequence > 0 || v.LastTicket > 0 {
+		return next, cmp.Or(v.checkKeepsFaith(next), v.checkQueueKeepsFaith(next))
 	}
-	return next, v.checkKeepsFaith(next)
+	if v.movesDraw(next) && !v.DrawTime.IsZero() { // it was held without entrants, and its seed is known
+		next.Seed, next.PublicValue, next.DrawTime = draw.NewSeed(), "", time.Time{}
+	}
+	return next, nil
 }
 
-// checkKeepsFaith protects those who have bought. It also lets order-svc act on a limit or a window that it read earlier.
+// checkKeepsFaith protects those who have bought or joined. It also lets order-svc act on a limit or a window that it read earlier.
 func (v Voucher) checkKeepsFaith(next Voucher) error {
 	switch {
 	case next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded:
-		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once a unit is sold; create another voucher")
+		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once someone has bought or joined; create another voucher")
 	case next.ShopID != v.ShopID:
-		return reason.Invalid("voucher.shop_id", "cannot change once a unit is sold")
+		return reason.Invalid("voucher.shop_id", "cannot change once someone has bought or joined")
 	case next.PerUserLimit < v.PerUserLimit:
-		return reason.Invalid("voucher.per_user_limit", "can be raised but not lowered once a unit is sold; it is %d", v.PerUserLimit)
+		return reason.Invalid("voucher.per_user_limit", "can be raised but not lowered once someone has bought or joined; it is %d", v.PerUserLimit)
 	case next.RedeemBeginTime.After(v.RedeemBeginTime):
-		return reason.Invalid("voucher.redeem_begin_time", "can only move earlier, or be cleared, once a unit is sold")
+		return reason.Invalid("voucher.redeem_begin_time", "can only move earlier, or be cleared, once someone has bought or joined")
 	case !next.RedeemEndTime.IsZero() && (v.RedeemEndTime.IsZero() || next.RedeemEndTime.Before(v.RedeemEndTime)):
-		return reason.Invalid("voucher.redeem_end_time", "can only move later, or be cleared, once a unit is sold")
+		return reason.Invalid("voucher.redeem_end_time", "can only move later, or be cleared, once someone has bought or joined")
 	}
 	return nil
 }
@@ -124,6 +134,9 @@ func (v Voucher) Adjusted(delta int64) (Voucher, error) {
 	}
 	if err := check.Range("delta", delta, -maxStock, maxStock-v.TotalStock); err != nil {
 		return v, err
+	}
+	if delta < 0 && v.entrantsAreOwed() {
+		return v, reason.TermsFixed.Errorf("units cannot be withdrawn from a draw's entrants until it has made its first offer")
 	}
 	if v.RemainingStock+delta < 0 {
 		return v, reason.InsufficientStock.Errorf("cannot withdraw %d units: only %d are unsold", -delta, v.RemainingStock)

@@ -66,7 +66,7 @@ func Decide(sale Sale, purchases []Purchase, known Known) (results []Result, app
 		case orderIDs[purchase.OrderID]:
 			results[i].Outcome = OrderIDInUse
 		default:
-			appended = append(appended, sale.take(purchase))
+			appended = append(appended, sale.Take(purchase))
 			entry := &appended[len(appended)-1]
 			byKey[entry.Key], orderIDs[entry.OrderID] = entry, true
 			results[i] = Result{Outcome: Taken, Entry: entry}
@@ -90,13 +90,14 @@ func (s *Sale) refusal(p Purchase, barred bool) Result {
 		return Result{Outcome: RefusedOverLimit, Bound: s.PerUserLimit}
 	case state != OnSale:
 		return Result{Outcome: refusals[state]}
-	case int64(p.Quantity) > s.RemainingStock:
-		return Result{Outcome: RefusedInsufficientStock, Bound: int32(s.RemainingStock)}
+	case int64(p.Quantity) > s.Available():
+		return Result{Outcome: RefusedInsufficientStock, Bound: int32(s.Available())}
 	}
 	return Result{}
 }
 
-func (s *Sale) take(purchase Purchase) Entry {
+// Take makes the entry of a purchase that has been granted.
+func (s *Sale) Take(purchase Purchase) Entry {
 	s.RemainingStock -= int64(purchase.Quantity)
 	s.LastSequence++
 	return Entry{

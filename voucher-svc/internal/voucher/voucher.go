@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/draw"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -36,6 +37,7 @@ type Voucher struct {
 	TotalStock  int64
 	// A zero time leaves that end of the window open.
 	RedeemBeginTime, RedeemEndTime time.Time
+	Queue
 }
 
 // Sale is the part of a voucher that decides a purchase, as of one reading.
@@ -56,7 +58,12 @@ type Sale struct {
 	MaxQuantity      int32
 	Cancelled        bool
 	// HasBars is true once any user is barred from it.
-	HasBars bool
+	HasBars   bool
+	Admission Admission
+	// WantedUnits is what all who wait have asked for.
+	WantedUnits int64
+	// DrawTime is zero until a draw has been held.
+	DrawTime time.Time
 	// Now is MySQL's time at the reading. No replica's clock opens or closes a sale.
 	Now time.Time
 }
@@ -83,13 +90,16 @@ func (s Sale) State() State {
 		return Ended
 	case s.Paused:
 		return Paused
-	case s.Now.Before(s.BeginTime):
+	case s.Now.Before(s.BeginTime) || s.AwaitsDraw():
 		return NotStarted
-	case s.RemainingStock <= 0:
+	case s.Available() == 0:
 		return SoldOut
 	}
 	return OnSale
 }
+
+// Available returns the units that a purchase may take: those that nobody is waiting for.
+func (s Sale) Available() int64 { return max(s.RemainingStock-s.WantedUnits, 0) }
 
 // NotFound is the error for a voucher that does not exist, or is hidden from the caller.
 func NotFound(id int64) error {
@@ -107,10 +117,14 @@ func (v Voucher) completed() (Voucher, error) {
 	v.MaxQuantity = cmp.Or(v.MaxQuantity, 1)
 	v.PerUserLimit = cmp.Or(v.PerUserLimit, v.MaxQuantity)
 	v.PaymentWindow = cmp.Or(v.PaymentWindow, defaultPaymentWindow)
+	v.Admission = cmp.Or(v.Admission, FirstCome)
+	if v.Admission == Draw && v.Seed == "" {
+		v.Seed = draw.NewSeed()
+	}
 	if v.BeginTime.IsZero() {
 		v.BeginTime = v.Now
 	}
-	return v, v.validate()
+	return v, cmp.Or(v.validate(), v.validateQueue())
 }
 
 func (v Voucher) validate() error {

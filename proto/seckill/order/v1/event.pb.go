@@ -28,7 +28,7 @@ type OrderEventType int32
 const (
 	// Refused as input.
 	OrderEventType_ORDER_EVENT_TYPE_UNSPECIFIED OrderEventType = 0
-	// It was sold.
+	// It was sold. If it came from a waiting list or a draw, the order has an offer.
 	OrderEventType_ORDER_EVENT_TYPE_PLACED OrderEventType = 1
 	// It was paid.
 	OrderEventType_ORDER_EVENT_TYPE_PAID OrderEventType = 2

@@ -333,7 +333,9 @@ type Order struct {
 	// How many units it holds.
 	Quantity int32 `protobuf:"varint,27,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	// The price of one unit when it was sold.
-	UnitPrice     int64 `protobuf:"varint,28,opt,name=unit_price,json=unitPrice,proto3" json:"unit_price,omitempty"`
+	UnitPrice int64 `protobuf:"varint,28,opt,name=unit_price,json=unitPrice,proto3" json:"unit_price,omitempty"`
+	// Set if it was offered to someone in the voucher's queue, and not bought with PlaceOrder.
+	Offer         *Offer `protobuf:"bytes,29,opt,name=offer,proto3" json:"offer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,6 +566,68 @@ func (x *Order) GetUnitPrice() int64 {
 	return 0
 }
 
+func (x *Order) GetOffer() *Offer {
+	if x != nil {
+		return x.Offer
+	}
+	return nil
+}
+
+// Where an order that was offered came from.
+type Offer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user's ticket in the queue.
+	Ticket int64 `protobuf:"varint,1,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	// True if that ticket was in the draw, and false if it joined the waiting list.
+	Drawn         bool `protobuf:"varint,2,opt,name=drawn,proto3" json:"drawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Offer) Reset() {
+	*x = Offer{}
+	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Offer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Offer) ProtoMessage() {}
+
+func (x *Offer) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Offer.ProtoReflect.Descriptor instead.
+func (*Offer) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Offer) GetTicket() int64 {
+	if x != nil {
+		return x.Ticket
+	}
+	return 0
+}
+
+func (x *Offer) GetDrawn() bool {
+	if x != nil {
+		return x.Drawn
+	}
+	return false
+}
+
 // A voucher as it was described when an order was sold. No later edit changes this.
 type OrderTerms struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -581,7 +645,7 @@ type OrderTerms struct {
 
 func (x *OrderTerms) Reset() {
 	*x = OrderTerms{}
-	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_order_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +657,7 @@ func (x *OrderTerms) String() string {
 func (*OrderTerms) ProtoMessage() {}
 
 func (x *OrderTerms) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_order_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_order_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +670,7 @@ func (x *OrderTerms) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OrderTerms.ProtoReflect.Descriptor instead.
 func (*OrderTerms) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{1}
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *OrderTerms) GetTitle() string {
@@ -641,7 +705,7 @@ var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\t\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\t\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -680,7 +744,11 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x11redeem_request_id\x18\x1a \x01(\tR\x0fredeemRequestId\x12\x1a\n" +
 	"\bquantity\x18\x1b \x01(\x05R\bquantity\x12\x1d\n" +
 	"\n" +
-	"unit_price\x18\x1c \x01(\x03R\tunitPrice\"t\n" +
+	"unit_price\x18\x1c \x01(\x03R\tunitPrice\x12-\n" +
+	"\x05offer\x18\x1d \x01(\v2\x17.seckill.order.v1.OfferR\x05offer\"5\n" +
+	"\x05Offer\x12\x16\n" +
+	"\x06ticket\x18\x01 \x01(\x03R\x06ticket\x12\x14\n" +
+	"\x05drawn\x18\x02 \x01(\bR\x05drawn\"t\n" +
 	"\n" +
 	"OrderTerms\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
@@ -727,33 +795,35 @@ func file_seckill_order_v1_order_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_order_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_seckill_order_v1_order_proto_goTypes = []any{
 	(OrderStatus)(0),              // 0: seckill.order.v1.OrderStatus
 	(PayType)(0),                  // 1: seckill.order.v1.PayType
 	(CancelReason)(0),             // 2: seckill.order.v1.CancelReason
 	(RefundDecision)(0),           // 3: seckill.order.v1.RefundDecision
 	(*Order)(nil),                 // 4: seckill.order.v1.Order
-	(*OrderTerms)(nil),            // 5: seckill.order.v1.OrderTerms
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Offer)(nil),                 // 5: seckill.order.v1.Offer
+	(*OrderTerms)(nil),            // 6: seckill.order.v1.OrderTerms
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
 }
 var file_seckill_order_v1_order_proto_depIdxs = []int32{
 	0,  // 0: seckill.order.v1.Order.status:type_name -> seckill.order.v1.OrderStatus
 	1,  // 1: seckill.order.v1.Order.pay_type:type_name -> seckill.order.v1.PayType
-	6,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
+	7,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
 	2,  // 3: seckill.order.v1.Order.cancel_reason:type_name -> seckill.order.v1.CancelReason
-	6,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
-	6,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
-	6,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
-	6,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
-	6,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
-	6,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
-	5,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
+	7,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
+	7,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
+	7,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
+	7,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
+	7,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
+	6,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
+	5,  // 11: seckill.order.v1.Order.offer:type_name -> seckill.order.v1.Offer
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_order_proto_init() }
@@ -767,7 +837,7 @@ func file_seckill_order_v1_order_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_order_proto_rawDesc), len(file_seckill_order_v1_order_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

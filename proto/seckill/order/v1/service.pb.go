@@ -29,7 +29,7 @@ type PlaceOrderRequest struct {
 	// The buyer: opaque, case-sensitive, 1 to 128 bytes. A buyer's own token may leave it out.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// At most 128 bytes. A repeat returns the order that it made, in any state. Generated if left out.
-	// Those that begin with "seckill:replaces:" are the server's own.
+	// Those that begin with "seckill:replaces:" or "seckill:offer:" are the server's own.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Units to buy: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
 	Quantity      int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
@@ -1422,7 +1422,7 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -1523,7 +1523,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xe7\x0e\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xaa\x13\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1542,7 +1542,13 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12W\n" +
 	"\n" +
 	"CancelSale\x12#.seckill.order.v1.CancelSaleRequest\x1a$.seckill.order.v1.CancelSaleResponse\x12]\n" +
-	"\fRevokeOrders\x12%.seckill.order.v1.RevokeOrdersRequest\x1a&.seckill.order.v1.RevokeOrdersResponse\x12f\n" +
+	"\fRevokeOrders\x12%.seckill.order.v1.RevokeOrdersRequest\x1a&.seckill.order.v1.RevokeOrdersResponse\x12]\n" +
+	"\fJoinWaitlist\x12%.seckill.order.v1.JoinWaitlistRequest\x1a&.seckill.order.v1.JoinWaitlistResponse\x12`\n" +
+	"\rLeaveWaitlist\x12&.seckill.order.v1.LeaveWaitlistRequest\x1a'.seckill.order.v1.LeaveWaitlistResponse\x12i\n" +
+	"\x10GetWaitlistEntry\x12).seckill.order.v1.GetWaitlistEntryRequest\x1a*.seckill.order.v1.GetWaitlistEntryResponse\x12r\n" +
+	"\x13ListWaitlistEntries\x12,.seckill.order.v1.ListWaitlistEntriesRequest\x1a-.seckill.order.v1.ListWaitlistEntriesResponse\x12N\n" +
+	"\aGetDraw\x12 .seckill.order.v1.GetDrawRequest\x1a!.seckill.order.v1.GetDrawResponse\x12Q\n" +
+	"\bHoldDraw\x12!.seckill.order.v1.HoldDrawRequest\x1a\".seckill.order.v1.HoldDrawResponse\x12f\n" +
 	"\x0fListOrderEvents\x12(.seckill.order.v1.ListOrderEventsRequest\x1a).seckill.order.v1.ListOrderEventsResponse\x12k\n" +
 	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
 	"\fGetSaleStats\x12%.seckill.order.v1.GetSaleStatsRequest\x1a&.seckill.order.v1.GetSaleStatsResponse\x12]\n" +
@@ -1564,52 +1570,64 @@ func file_seckill_order_v1_service_proto_rawDescGZIP() []byte {
 
 var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_seckill_order_v1_service_proto_goTypes = []any{
-	(*PlaceOrderRequest)(nil),        // 0: seckill.order.v1.PlaceOrderRequest
-	(*PlaceOrderResponse)(nil),       // 1: seckill.order.v1.PlaceOrderResponse
-	(*GetOrderRequest)(nil),          // 2: seckill.order.v1.GetOrderRequest
-	(*GetOrderResponse)(nil),         // 3: seckill.order.v1.GetOrderResponse
-	(*ListOrdersRequest)(nil),        // 4: seckill.order.v1.ListOrdersRequest
-	(*ListOrdersResponse)(nil),       // 5: seckill.order.v1.ListOrdersResponse
-	(*PayOrderRequest)(nil),          // 6: seckill.order.v1.PayOrderRequest
-	(*PayOrderResponse)(nil),         // 7: seckill.order.v1.PayOrderResponse
-	(*ExtendOrderRequest)(nil),       // 8: seckill.order.v1.ExtendOrderRequest
-	(*ExtendOrderResponse)(nil),      // 9: seckill.order.v1.ExtendOrderResponse
-	(*RedeemOrderRequest)(nil),       // 10: seckill.order.v1.RedeemOrderRequest
-	(*RedeemOrderResponse)(nil),      // 11: seckill.order.v1.RedeemOrderResponse
-	(*UndoRedeemRequest)(nil),        // 12: seckill.order.v1.UndoRedeemRequest
-	(*UndoRedeemResponse)(nil),       // 13: seckill.order.v1.UndoRedeemResponse
-	(*CancelOrderRequest)(nil),       // 14: seckill.order.v1.CancelOrderRequest
-	(*CancelOrderResponse)(nil),      // 15: seckill.order.v1.CancelOrderResponse
-	(*RequestRefundRequest)(nil),     // 16: seckill.order.v1.RequestRefundRequest
-	(*RequestRefundResponse)(nil),    // 17: seckill.order.v1.RequestRefundResponse
-	(*ResolveRefundRequest)(nil),     // 18: seckill.order.v1.ResolveRefundRequest
-	(*ResolveRefundResponse)(nil),    // 19: seckill.order.v1.ResolveRefundResponse
-	(*RefundOrderRequest)(nil),       // 20: seckill.order.v1.RefundOrderRequest
-	(*RefundOrderResponse)(nil),      // 21: seckill.order.v1.RefundOrderResponse
-	(*AuditVoucherRequest)(nil),      // 22: seckill.order.v1.AuditVoucherRequest
-	(*AuditVoucherResponse)(nil),     // 23: seckill.order.v1.AuditVoucherResponse
-	(*Order)(nil),                    // 24: seckill.order.v1.Order
-	(*timestamppb.Timestamp)(nil),    // 25: google.protobuf.Timestamp
-	(OrderStatus)(0),                 // 26: seckill.order.v1.OrderStatus
-	(PayType)(0),                     // 27: seckill.order.v1.PayType
-	(RefundDecision)(0),              // 28: seckill.order.v1.RefundDecision
-	(*Audit)(nil),                    // 29: seckill.order.v1.Audit
-	(*CancelSaleRequest)(nil),        // 30: seckill.order.v1.CancelSaleRequest
-	(*RevokeOrdersRequest)(nil),      // 31: seckill.order.v1.RevokeOrdersRequest
-	(*ListOrderEventsRequest)(nil),   // 32: seckill.order.v1.ListOrderEventsRequest
-	(*WatchOrderEventsRequest)(nil),  // 33: seckill.order.v1.WatchOrderEventsRequest
-	(*GetSaleStatsRequest)(nil),      // 34: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),      // 35: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),     // 36: seckill.order.v1.ReplayWebhookRequest
-	(*CompleteUpgradeRequest)(nil),   // 37: seckill.order.v1.CompleteUpgradeRequest
-	(*CancelSaleResponse)(nil),       // 38: seckill.order.v1.CancelSaleResponse
-	(*RevokeOrdersResponse)(nil),     // 39: seckill.order.v1.RevokeOrdersResponse
-	(*ListOrderEventsResponse)(nil),  // 40: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil), // 41: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),     // 42: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),     // 43: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),    // 44: seckill.order.v1.ReplayWebhookResponse
-	(*CompleteUpgradeResponse)(nil),  // 45: seckill.order.v1.CompleteUpgradeResponse
+	(*PlaceOrderRequest)(nil),           // 0: seckill.order.v1.PlaceOrderRequest
+	(*PlaceOrderResponse)(nil),          // 1: seckill.order.v1.PlaceOrderResponse
+	(*GetOrderRequest)(nil),             // 2: seckill.order.v1.GetOrderRequest
+	(*GetOrderResponse)(nil),            // 3: seckill.order.v1.GetOrderResponse
+	(*ListOrdersRequest)(nil),           // 4: seckill.order.v1.ListOrdersRequest
+	(*ListOrdersResponse)(nil),          // 5: seckill.order.v1.ListOrdersResponse
+	(*PayOrderRequest)(nil),             // 6: seckill.order.v1.PayOrderRequest
+	(*PayOrderResponse)(nil),            // 7: seckill.order.v1.PayOrderResponse
+	(*ExtendOrderRequest)(nil),          // 8: seckill.order.v1.ExtendOrderRequest
+	(*ExtendOrderResponse)(nil),         // 9: seckill.order.v1.ExtendOrderResponse
+	(*RedeemOrderRequest)(nil),          // 10: seckill.order.v1.RedeemOrderRequest
+	(*RedeemOrderResponse)(nil),         // 11: seckill.order.v1.RedeemOrderResponse
+	(*UndoRedeemRequest)(nil),           // 12: seckill.order.v1.UndoRedeemRequest
+	(*UndoRedeemResponse)(nil),          // 13: seckill.order.v1.UndoRedeemResponse
+	(*CancelOrderRequest)(nil),          // 14: seckill.order.v1.CancelOrderRequest
+	(*CancelOrderResponse)(nil),         // 15: seckill.order.v1.CancelOrderResponse
+	(*RequestRefundRequest)(nil),        // 16: seckill.order.v1.RequestRefundRequest
+	(*RequestRefundResponse)(nil),       // 17: seckill.order.v1.RequestRefundResponse
+	(*ResolveRefundRequest)(nil),        // 18: seckill.order.v1.ResolveRefundRequest
+	(*ResolveRefundResponse)(nil),       // 19: seckill.order.v1.ResolveRefundResponse
+	(*RefundOrderRequest)(nil),          // 20: seckill.order.v1.RefundOrderRequest
+	(*RefundOrderResponse)(nil),         // 21: seckill.order.v1.RefundOrderResponse
+	(*AuditVoucherRequest)(nil),         // 22: seckill.order.v1.AuditVoucherRequest
+	(*AuditVoucherResponse)(nil),        // 23: seckill.order.v1.AuditVoucherResponse
+	(*Order)(nil),                       // 24: seckill.order.v1.Order
+	(*timestamppb.Timestamp)(nil),       // 25: google.protobuf.Timestamp
+	(OrderStatus)(0),                    // 26: seckill.order.v1.OrderStatus
+	(PayType)(0),                        // 27: seckill.order.v1.PayType
+	(RefundDecision)(0),                 // 28: seckill.order.v1.RefundDecision
+	(*Audit)(nil),                       // 29: seckill.order.v1.Audit
+	(*CancelSaleRequest)(nil),           // 30: seckill.order.v1.CancelSaleRequest
+	(*RevokeOrdersRequest)(nil),         // 31: seckill.order.v1.RevokeOrdersRequest
+	(*JoinWaitlistRequest)(nil),         // 32: seckill.order.v1.JoinWaitlistRequest
+	(*LeaveWaitlistRequest)(nil),        // 33: seckill.order.v1.LeaveWaitlistRequest
+	(*GetWaitlistEntryRequest)(nil),     // 34: seckill.order.v1.GetWaitlistEntryRequest
+	(*ListWaitlistEntriesRequest)(nil),  // 35: seckill.order.v1.ListWaitlistEntriesRequest
+	(*GetDrawRequest)(nil),              // 36: seckill.order.v1.GetDrawRequest
+	(*HoldDrawRequest)(nil),             // 37: seckill.order.v1.HoldDrawRequest
+	(*ListOrderEventsRequest)(nil),      // 38: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),     // 39: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),         // 40: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),         // 41: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),        // 42: seckill.order.v1.ReplayWebhookRequest
+	(*CompleteUpgradeRequest)(nil),      // 43: seckill.order.v1.CompleteUpgradeRequest
+	(*CancelSaleResponse)(nil),          // 44: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),        // 45: seckill.order.v1.RevokeOrdersResponse
+	(*JoinWaitlistResponse)(nil),        // 46: seckill.order.v1.JoinWaitlistResponse
+	(*LeaveWaitlistResponse)(nil),       // 47: seckill.order.v1.LeaveWaitlistResponse
+	(*GetWaitlistEntryResponse)(nil),    // 48: seckill.order.v1.GetWaitlistEntryResponse
+	(*ListWaitlistEntriesResponse)(nil), // 49: seckill.order.v1.ListWaitlistEntriesResponse
+	(*GetDrawResponse)(nil),             // 50: seckill.order.v1.GetDrawResponse
+	(*HoldDrawResponse)(nil),            // 51: seckill.order.v1.HoldDrawResponse
+	(*ListOrderEventsResponse)(nil),     // 52: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil),    // 53: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),        // 54: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),        // 55: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),       // 56: seckill.order.v1.ReplayWebhookResponse
+	(*CompleteUpgradeResponse)(nil),     // 57: seckill.order.v1.CompleteUpgradeResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	24, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
@@ -1646,34 +1664,46 @@ var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	22, // 31: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
 	30, // 32: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
 	31, // 33: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
-	32, // 34: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
-	33, // 35: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
-	34, // 36: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	35, // 37: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	36, // 38: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	37, // 39: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
-	1,  // 40: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 41: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 42: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 43: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 44: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 45: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 46: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 47: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 48: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 49: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 50: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	23, // 51: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	38, // 52: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
-	39, // 53: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
-	40, // 54: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	41, // 55: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	42, // 56: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	43, // 57: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	44, // 58: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	45, // 59: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
-	40, // [40:60] is the sub-list for method output_type
-	20, // [20:40] is the sub-list for method input_type
+	32, // 34: seckill.order.v1.OrderService.JoinWaitlist:input_type -> seckill.order.v1.JoinWaitlistRequest
+	33, // 35: seckill.order.v1.OrderService.LeaveWaitlist:input_type -> seckill.order.v1.LeaveWaitlistRequest
+	34, // 36: seckill.order.v1.OrderService.GetWaitlistEntry:input_type -> seckill.order.v1.GetWaitlistEntryRequest
+	35, // 37: seckill.order.v1.OrderService.ListWaitlistEntries:input_type -> seckill.order.v1.ListWaitlistEntriesRequest
+	36, // 38: seckill.order.v1.OrderService.GetDraw:input_type -> seckill.order.v1.GetDrawRequest
+	37, // 39: seckill.order.v1.OrderService.HoldDraw:input_type -> seckill.order.v1.HoldDrawRequest
+	38, // 40: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	39, // 41: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	40, // 42: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	41, // 43: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	42, // 44: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	43, // 45: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
+	1,  // 46: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 47: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 48: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	7,  // 49: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 50: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 51: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 52: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 53: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 54: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 55: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 56: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	23, // 57: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	44, // 58: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	45, // 59: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	46, // 60: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
+	47, // 61: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
+	48, // 62: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
+	49, // 63: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
+	50, // 64: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
+	51, // 65: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
+	52, // 66: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	53, // 67: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	54, // 68: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	55, // 69: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	56, // 70: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	57, // 71: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
+	46, // [46:72] is the sub-list for method output_type
+	20, // [20:46] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -1689,6 +1719,7 @@ func file_seckill_order_v1_service_proto_init() {
 	file_seckill_order_v1_order_proto_init()
 	file_seckill_order_v1_recall_proto_init()
 	file_seckill_order_v1_stats_proto_init()
+	file_seckill_order_v1_waitlist_proto_init()
 	file_seckill_order_v1_webhook_proto_init()
 	file_seckill_order_v1_service_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}

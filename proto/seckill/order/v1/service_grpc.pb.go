@@ -19,26 +19,32 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	OrderService_PlaceOrder_FullMethodName       = "/seckill.order.v1.OrderService/PlaceOrder"
-	OrderService_GetOrder_FullMethodName         = "/seckill.order.v1.OrderService/GetOrder"
-	OrderService_ListOrders_FullMethodName       = "/seckill.order.v1.OrderService/ListOrders"
-	OrderService_PayOrder_FullMethodName         = "/seckill.order.v1.OrderService/PayOrder"
-	OrderService_ExtendOrder_FullMethodName      = "/seckill.order.v1.OrderService/ExtendOrder"
-	OrderService_RedeemOrder_FullMethodName      = "/seckill.order.v1.OrderService/RedeemOrder"
-	OrderService_UndoRedeem_FullMethodName       = "/seckill.order.v1.OrderService/UndoRedeem"
-	OrderService_CancelOrder_FullMethodName      = "/seckill.order.v1.OrderService/CancelOrder"
-	OrderService_RequestRefund_FullMethodName    = "/seckill.order.v1.OrderService/RequestRefund"
-	OrderService_ResolveRefund_FullMethodName    = "/seckill.order.v1.OrderService/ResolveRefund"
-	OrderService_RefundOrder_FullMethodName      = "/seckill.order.v1.OrderService/RefundOrder"
-	OrderService_AuditVoucher_FullMethodName     = "/seckill.order.v1.OrderService/AuditVoucher"
-	OrderService_CancelSale_FullMethodName       = "/seckill.order.v1.OrderService/CancelSale"
-	OrderService_RevokeOrders_FullMethodName     = "/seckill.order.v1.OrderService/RevokeOrders"
-	OrderService_ListOrderEvents_FullMethodName  = "/seckill.order.v1.OrderService/ListOrderEvents"
-	OrderService_WatchOrderEvents_FullMethodName = "/seckill.order.v1.OrderService/WatchOrderEvents"
-	OrderService_GetSaleStats_FullMethodName     = "/seckill.order.v1.OrderService/GetSaleStats"
-	OrderService_ListWebhooks_FullMethodName     = "/seckill.order.v1.OrderService/ListWebhooks"
-	OrderService_ReplayWebhook_FullMethodName    = "/seckill.order.v1.OrderService/ReplayWebhook"
-	OrderService_CompleteUpgrade_FullMethodName  = "/seckill.order.v1.OrderService/CompleteUpgrade"
+	OrderService_PlaceOrder_FullMethodName          = "/seckill.order.v1.OrderService/PlaceOrder"
+	OrderService_GetOrder_FullMethodName            = "/seckill.order.v1.OrderService/GetOrder"
+	OrderService_ListOrders_FullMethodName          = "/seckill.order.v1.OrderService/ListOrders"
+	OrderService_PayOrder_FullMethodName            = "/seckill.order.v1.OrderService/PayOrder"
+	OrderService_ExtendOrder_FullMethodName         = "/seckill.order.v1.OrderService/ExtendOrder"
+	OrderService_RedeemOrder_FullMethodName         = "/seckill.order.v1.OrderService/RedeemOrder"
+	OrderService_UndoRedeem_FullMethodName          = "/seckill.order.v1.OrderService/UndoRedeem"
+	OrderService_CancelOrder_FullMethodName         = "/seckill.order.v1.OrderService/CancelOrder"
+	OrderService_RequestRefund_FullMethodName       = "/seckill.order.v1.OrderService/RequestRefund"
+	OrderService_ResolveRefund_FullMethodName       = "/seckill.order.v1.OrderService/ResolveRefund"
+	OrderService_RefundOrder_FullMethodName         = "/seckill.order.v1.OrderService/RefundOrder"
+	OrderService_AuditVoucher_FullMethodName        = "/seckill.order.v1.OrderService/AuditVoucher"
+	OrderService_CancelSale_FullMethodName          = "/seckill.order.v1.OrderService/CancelSale"
+	OrderService_RevokeOrders_FullMethodName        = "/seckill.order.v1.OrderService/RevokeOrders"
+	OrderService_JoinWaitlist_FullMethodName        = "/seckill.order.v1.OrderService/JoinWaitlist"
+	OrderService_LeaveWaitlist_FullMethodName       = "/seckill.order.v1.OrderService/LeaveWaitlist"
+	OrderService_GetWaitlistEntry_FullMethodName    = "/seckill.order.v1.OrderService/GetWaitlistEntry"
+	OrderService_ListWaitlistEntries_FullMethodName = "/seckill.order.v1.OrderService/ListWaitlistEntries"
+	OrderService_GetDraw_FullMethodName             = "/seckill.order.v1.OrderService/GetDraw"
+	OrderService_HoldDraw_FullMethodName            = "/seckill.order.v1.OrderService/HoldDraw"
+	OrderService_ListOrderEvents_FullMethodName     = "/seckill.order.v1.OrderService/ListOrderEvents"
+	OrderService_WatchOrderEvents_FullMethodName    = "/seckill.order.v1.OrderService/WatchOrderEvents"
+	OrderService_GetSaleStats_FullMethodName        = "/seckill.order.v1.OrderService/GetSaleStats"
+	OrderService_ListWebhooks_FullMethodName        = "/seckill.order.v1.OrderService/ListWebhooks"
+	OrderService_ReplayWebhook_FullMethodName       = "/seckill.order.v1.OrderService/ReplayWebhook"
+	OrderService_CompleteUpgrade_FullMethodName     = "/seckill.order.v1.OrderService/CompleteUpgrade"
 )
 
 // OrderServiceClient is the client API for OrderService service.
@@ -78,6 +84,18 @@ type OrderServiceClient interface {
 	CancelSale(ctx context.Context, in *CancelSaleRequest, opts ...grpc.CallOption) (*CancelSaleResponse, error)
 	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
 	RevokeOrders(ctx context.Context, in *RevokeOrdersRequest, opts ...grpc.CallOption) (*RevokeOrdersResponse, error)
+	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry. Backend, buyer.
+	JoinWaitlist(ctx context.Context, in *JoinWaitlistRequest, opts ...grpc.CallOption) (*JoinWaitlistResponse, error)
+	// Gives up a user's place. Backend, buyer.
+	LeaveWaitlist(ctx context.Context, in *LeaveWaitlistRequest, opts ...grpc.CallOption) (*LeaveWaitlistResponse, error)
+	// Returns a user's place, or their offer. Backend, viewer, buyer.
+	GetWaitlistEntry(ctx context.Context, in *GetWaitlistEntryRequest, opts ...grpc.CallOption) (*GetWaitlistEntryResponse, error)
+	// Lists a voucher's queue. Backend, viewer.
+	ListWaitlistEntries(ctx context.Context, in *ListWaitlistEntriesRequest, opts ...grpc.CallOption) (*ListWaitlistEntriesResponse, error)
+	// Returns all that it takes to check a draw, and no user's id. Anyone.
+	GetDraw(ctx context.Context, in *GetDrawRequest, opts ...grpc.CallOption) (*GetDrawResponse, error)
+	// Holds a draw that has a draw_source, once. Admin.
+	HoldDraw(ctx context.Context, in *HoldDrawRequest, opts ...grpc.CallOption) (*HoldDrawResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
 	ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error)
 	// Sends the same, and then each new event. Backend, viewer.
@@ -241,6 +259,66 @@ func (c *orderServiceClient) RevokeOrders(ctx context.Context, in *RevokeOrdersR
 	return out, nil
 }
 
+func (c *orderServiceClient) JoinWaitlist(ctx context.Context, in *JoinWaitlistRequest, opts ...grpc.CallOption) (*JoinWaitlistResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JoinWaitlistResponse)
+	err := c.cc.Invoke(ctx, OrderService_JoinWaitlist_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) LeaveWaitlist(ctx context.Context, in *LeaveWaitlistRequest, opts ...grpc.CallOption) (*LeaveWaitlistResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LeaveWaitlistResponse)
+	err := c.cc.Invoke(ctx, OrderService_LeaveWaitlist_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) GetWaitlistEntry(ctx context.Context, in *GetWaitlistEntryRequest, opts ...grpc.CallOption) (*GetWaitlistEntryResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetWaitlistEntryResponse)
+	err := c.cc.Invoke(ctx, OrderService_GetWaitlistEntry_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) ListWaitlistEntries(ctx context.Context, in *ListWaitlistEntriesRequest, opts ...grpc.CallOption) (*ListWaitlistEntriesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListWaitlistEntriesResponse)
+	err := c.cc.Invoke(ctx, OrderService_ListWaitlistEntries_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) GetDraw(ctx context.Context, in *GetDrawRequest, opts ...grpc.CallOption) (*GetDrawResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetDrawResponse)
+	err := c.cc.Invoke(ctx, OrderService_GetDraw_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) HoldDraw(ctx context.Context, in *HoldDrawRequest, opts ...grpc.CallOption) (*HoldDrawResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(HoldDrawResponse)
+	err := c.cc.Invoke(ctx, OrderService_HoldDraw_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *orderServiceClient) ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListOrderEventsResponse)
@@ -347,6 +425,18 @@ type OrderServiceServer interface {
 	CancelSale(context.Context, *CancelSaleRequest) (*CancelSaleResponse, error)
 	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
 	RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error)
+	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry. Backend, buyer.
+	JoinWaitlist(context.Context, *JoinWaitlistRequest) (*JoinWaitlistResponse, error)
+	// Gives up a user's place. Backend, buyer.
+	LeaveWaitlist(context.Context, *LeaveWaitlistRequest) (*LeaveWaitlistResponse, error)
+	// Returns a user's place, or their offer. Backend, viewer, buyer.
+	GetWaitlistEntry(context.Context, *GetWaitlistEntryRequest) (*GetWaitlistEntryResponse, error)
+	// Lists a voucher's queue. Backend, viewer.
+	ListWaitlistEntries(context.Context, *ListWaitlistEntriesRequest) (*ListWaitlistEntriesResponse, error)
+	// Returns all that it takes to check a draw, and no user's id. Anyone.
+	GetDraw(context.Context, *GetDrawRequest) (*GetDrawResponse, error)
+	// Holds a draw that has a draw_source, once. Admin.
+	HoldDraw(context.Context, *HoldDrawRequest) (*HoldDrawResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
 	ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error)
 	// Sends the same, and then each new event. Backend, viewer.
@@ -411,6 +501,24 @@ func (UnimplementedOrderServiceServer) CancelSale(context.Context, *CancelSaleRe
 }
 func (UnimplementedOrderServiceServer) RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeOrders not implemented")
+}
+func (UnimplementedOrderServiceServer) JoinWaitlist(context.Context, *JoinWaitlistRequest) (*JoinWaitlistResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JoinWaitlist not implemented")
+}
+func (UnimplementedOrderServiceServer) LeaveWaitlist(context.Context, *LeaveWaitlistRequest) (*LeaveWaitlistResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LeaveWaitlist not implemented")
+}
+func (UnimplementedOrderServiceServer) GetWaitlistEntry(context.Context, *GetWaitlistEntryRequest) (*GetWaitlistEntryResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetWaitlistEntry not implemented")
+}
+func (UnimplementedOrderServiceServer) ListWaitlistEntries(context.Context, *ListWaitlistEntriesRequest) (*ListWaitlistEntriesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListWaitlistEntries not implemented")
+}
+func (UnimplementedOrderServiceServer) GetDraw(context.Context, *GetDrawRequest) (*GetDrawResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetDraw not implemented")
+}
+func (UnimplementedOrderServiceServer) HoldDraw(context.Context, *HoldDrawRequest) (*HoldDrawResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method HoldDraw not implemented")
 }
 func (UnimplementedOrderServiceServer) ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListOrderEvents not implemented")
@@ -703,6 +811,114 @@ func _OrderService_RevokeOrders_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OrderService_JoinWaitlist_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JoinWaitlistRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).JoinWaitlist(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_JoinWaitlist_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).JoinWaitlist(ctx, req.(*JoinWaitlistRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_LeaveWaitlist_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LeaveWaitlistRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).LeaveWaitlist(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_LeaveWaitlist_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).LeaveWaitlist(ctx, req.(*LeaveWaitlistRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_GetWaitlistEntry_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetWaitlistEntryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).GetWaitlistEntry(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_GetWaitlistEntry_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).GetWaitlistEntry(ctx, req.(*GetWaitlistEntryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ListWaitlistEntries_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListWaitlistEntriesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ListWaitlistEntries(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ListWaitlistEntries_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ListWaitlistEntries(ctx, req.(*ListWaitlistEntriesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_GetDraw_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetDrawRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).GetDraw(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_GetDraw_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).GetDraw(ctx, req.(*GetDrawRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_HoldDraw_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(HoldDrawRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).HoldDraw(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_HoldDraw_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).HoldDraw(ctx, req.(*HoldDrawRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _OrderService_ListOrderEvents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListOrderEventsRequest)
 	if err := dec(in); err != nil {
@@ -866,6 +1082,30 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RevokeOrders",
 			Handler:    _OrderService_RevokeOrders_Handler,
+		},
+		{
+			MethodName: "JoinWaitlist",
+			Handler:    _OrderService_JoinWaitlist_Handler,
+		},
+		{
+			MethodName: "LeaveWaitlist",
+			Handler:    _OrderService_LeaveWaitlist_Handler,
+		},
+		{
+			MethodName: "GetWaitlistEntry",
+			Handler:    _OrderService_GetWaitlistEntry_Handler,
+		},
+		{
+			MethodName: "ListWaitlistEntries",
+			Handler:    _OrderService_ListWaitlistEntries_Handler,
+		},
+		{
+			MethodName: "GetDraw",
+			Handler:    _OrderService_GetDraw_Handler,
+		},
+		{
+			MethodName: "HoldDraw",
+			Handler:    _OrderService_HoldDraw_Handler,
 		},
 		{
 			MethodName: "ListOrderEvents",

@@ -39,7 +39,9 @@ type SaleStats struct {
 	// Refused purchases by reason, such as SOLD_OUT. Approximate: a crash loses a second of them.
 	Refusals map[string]int64 `protobuf:"bytes,6,rep,name=refusals,proto3" json:"refusals,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// False until CompleteUpgrade has counted the orders of an older release.
-	Complete      bool `protobuf:"varint,7,opt,name=complete,proto3" json:"complete,omitempty"`
+	Complete bool `protobuf:"varint,7,opt,name=complete,proto3" json:"complete,omitempty"`
+	// How many of its orders were offers, whatever became of them. The voucher has the number who still wait.
+	Offers        int64 `protobuf:"varint,8,opt,name=offers,proto3" json:"offers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -121,6 +123,13 @@ func (x *SaleStats) GetComplete() bool {
 		return x.Complete
 	}
 	return false
+}
+
+func (x *SaleStats) GetOffers() int64 {
+	if x != nil {
+		return x.Offers
+	}
+	return 0
 }
 
 // The orders that are in one status.
@@ -345,7 +354,7 @@ var File_seckill_order_v1_stats_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\x98\x03\n" +
+	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xb0\x03\n" +
 	"\tSaleStats\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1a\n" +
@@ -354,7 +363,8 @@ const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\binterval\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\binterval\x12>\n" +
 	"\btimeline\x18\x05 \x03(\v2\".seckill.order.v1.TimelineIntervalR\btimeline\x12E\n" +
 	"\brefusals\x18\x06 \x03(\v2).seckill.order.v1.SaleStats.RefusalsEntryR\brefusals\x12\x1a\n" +
-	"\bcomplete\x18\a \x01(\bR\bcomplete\x1a;\n" +
+	"\bcomplete\x18\a \x01(\bR\bcomplete\x12\x16\n" +
+	"\x06offers\x18\b \x01(\x03R\x06offers\x1a;\n" +
 	"\rRefusalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x8f\x01\n" +

@@ -1646,11 +1646,632 @@ func (x *StopSellingResponse) GetLastSequence() int64 {
 	return 0
 }
 
+type ChangeQueueRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// 1 to 1,000 changes.
+	Changes       []*QueueChange `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeQueueRequest) Reset() {
+	*x = ChangeQueueRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeQueueRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeQueueRequest) ProtoMessage() {}
+
+func (x *ChangeQueueRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeQueueRequest.ProtoReflect.Descriptor instead.
+func (*ChangeQueueRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ChangeQueueRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *ChangeQueueRequest) GetChanges() []*QueueChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+type ChangeQueueResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each change, in order.
+	Answers       []*QueueAnswer `protobuf:"bytes,1,rep,name=answers,proto3" json:"answers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeQueueResponse) Reset() {
+	*x = ChangeQueueResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeQueueResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeQueueResponse) ProtoMessage() {}
+
+func (x *ChangeQueueResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeQueueResponse.ProtoReflect.Descriptor instead.
+func (*ChangeQueueResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ChangeQueueResponse) GetAnswers() []*QueueAnswer {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
+}
+
+type FindInQueueRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// 1 to 1,000 users.
+	UserIds       []string `protobuf:"bytes,2,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindInQueueRequest) Reset() {
+	*x = FindInQueueRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindInQueueRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindInQueueRequest) ProtoMessage() {}
+
+func (x *FindInQueueRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindInQueueRequest.ProtoReflect.Descriptor instead.
+func (*FindInQueueRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *FindInQueueRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *FindInQueueRequest) GetUserIds() []string {
+	if x != nil {
+		return x.UserIds
+	}
+	return nil
+}
+
+type FindInQueueResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each user, in order.
+	Answers       []*QueueAnswer `protobuf:"bytes,1,rep,name=answers,proto3" json:"answers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindInQueueResponse) Reset() {
+	*x = FindInQueueResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindInQueueResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindInQueueResponse) ProtoMessage() {}
+
+func (x *FindInQueueResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindInQueueResponse.ProtoReflect.Descriptor instead.
+func (*FindInQueueResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *FindInQueueResponse) GetAnswers() []*QueueAnswer {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
+}
+
+type ListQueueRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// The page begins after this place in the queue.
+	AfterPlace int64 `protobuf:"varint,2,opt,name=after_place,json=afterPlace,proto3" json:"after_place,omitempty"`
+	// How many places it covers: 1 to 1,000.
+	Places int32 `protobuf:"varint,3,opt,name=places,proto3" json:"places,omitempty"`
+	// Leave out the entries that have had their turn or are given up.
+	WaitingOnly   bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListQueueRequest) Reset() {
+	*x = ListQueueRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListQueueRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListQueueRequest) ProtoMessage() {}
+
+func (x *ListQueueRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListQueueRequest.ProtoReflect.Descriptor instead.
+func (*ListQueueRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *ListQueueRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *ListQueueRequest) GetAfterPlace() int64 {
+	if x != nil {
+		return x.AfterPlace
+	}
+	return 0
+}
+
+func (x *ListQueueRequest) GetPlaces() int32 {
+	if x != nil {
+		return x.Places
+	}
+	return 0
+}
+
+func (x *ListQueueRequest) GetWaitingOnly() bool {
+	if x != nil {
+		return x.WaitingOnly
+	}
+	return false
+}
+
+type ListQueueResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the queue.
+	Entries []*WaitlistEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// The page's last place, or 0 if no place follows it.
+	LastPlace     int64 `protobuf:"varint,2,opt,name=last_place,json=lastPlace,proto3" json:"last_place,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListQueueResponse) Reset() {
+	*x = ListQueueResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListQueueResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListQueueResponse) ProtoMessage() {}
+
+func (x *ListQueueResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListQueueResponse.ProtoReflect.Descriptor instead.
+func (*ListQueueResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ListQueueResponse) GetEntries() []*WaitlistEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *ListQueueResponse) GetLastPlace() int64 {
+	if x != nil {
+		return x.LastPlace
+	}
+	return 0
+}
+
+type ConsultDrawRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// Set for a caller to whom a hidden voucher does not exist.
+	PublicOnly bool `protobuf:"varint,2,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
+	// If present, hold the draw with this public value.
+	HoldWith      *string `protobuf:"bytes,3,opt,name=hold_with,json=holdWith,proto3,oneof" json:"hold_with,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConsultDrawRequest) Reset() {
+	*x = ConsultDrawRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConsultDrawRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConsultDrawRequest) ProtoMessage() {}
+
+func (x *ConsultDrawRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConsultDrawRequest.ProtoReflect.Descriptor instead.
+func (*ConsultDrawRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *ConsultDrawRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *ConsultDrawRequest) GetPublicOnly() bool {
+	if x != nil {
+		return x.PublicOnly
+	}
+	return false
+}
+
+func (x *ConsultDrawRequest) GetHoldWith() string {
+	if x != nil && x.HoldWith != nil {
+		return *x.HoldWith
+	}
+	return ""
+}
+
+type ConsultDrawResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The draw as it stands.
+	Draw          *Draw `protobuf:"bytes,1,opt,name=draw,proto3" json:"draw,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConsultDrawResponse) Reset() {
+	*x = ConsultDrawResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConsultDrawResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConsultDrawResponse) ProtoMessage() {}
+
+func (x *ConsultDrawResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConsultDrawResponse.ProtoReflect.Descriptor instead.
+func (*ConsultDrawResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *ConsultDrawResponse) GetDraw() *Draw {
+	if x != nil {
+		return x.Draw
+	}
+	return nil
+}
+
+type ListDueQueuesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDueQueuesRequest) Reset() {
+	*x = ListDueQueuesRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDueQueuesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDueQueuesRequest) ProtoMessage() {}
+
+func (x *ListDueQueuesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDueQueuesRequest.ProtoReflect.Descriptor instead.
+func (*ListDueQueuesRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{38}
+}
+
+type ListDueQueuesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 64, picked at random.
+	Queues        []*DueQueue `protobuf:"bytes,1,rep,name=queues,proto3" json:"queues,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDueQueuesResponse) Reset() {
+	*x = ListDueQueuesResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDueQueuesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDueQueuesResponse) ProtoMessage() {}
+
+func (x *ListDueQueuesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDueQueuesResponse.ProtoReflect.Descriptor instead.
+func (*ListDueQueuesResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ListDueQueuesResponse) GetQueues() []*DueQueue {
+	if x != nil {
+		return x.Queues
+	}
+	return nil
+}
+
+type MakeOffersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// Up to 1,000 new ids, for the offers' orders.
+	OrderIds      []int64 `protobuf:"varint,2,rep,packed,name=order_ids,json=orderIds,proto3" json:"order_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MakeOffersRequest) Reset() {
+	*x = MakeOffersRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MakeOffersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MakeOffersRequest) ProtoMessage() {}
+
+func (x *MakeOffersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MakeOffersRequest.ProtoReflect.Descriptor instead.
+func (*MakeOffersRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *MakeOffersRequest) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *MakeOffersRequest) GetOrderIds() []int64 {
+	if x != nil {
+		return x.OrderIds
+	}
+	return nil
+}
+
+type MakeOffersResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The offers that were made.
+	Entries []*LedgerEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// Whether the queue has moved, if only past users who have left.
+	Advanced      bool `protobuf:"varint,2,opt,name=advanced,proto3" json:"advanced,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MakeOffersResponse) Reset() {
+	*x = MakeOffersResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MakeOffersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MakeOffersResponse) ProtoMessage() {}
+
+func (x *MakeOffersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MakeOffersResponse.ProtoReflect.Descriptor instead.
+func (*MakeOffersResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *MakeOffersResponse) GetEntries() []*LedgerEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *MakeOffersResponse) GetAdvanced() bool {
+	if x != nil {
+		return x.Advanced
+	}
+	return false
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\"\x91\x01\n" +
+	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\x1a!seckill/voucher/v1/waitlist.proto\"\x91\x01\n" +
 	"\x14CreateVoucherRequest\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12\x1d\n" +
 	"\n" +
@@ -1761,7 +2382,50 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\beveryone\x18\x02 \x01(\bR\beveryone\x12\x19\n" +
 	"\buser_ids\x18\x03 \x03(\tR\auserIds\":\n" +
 	"\x13StopSellingResponse\x12#\n" +
-	"\rlast_sequence\x18\x01 \x01(\x03R\flastSequence2\xa4\f\n" +
+	"\rlast_sequence\x18\x01 \x01(\x03R\flastSequence\"n\n" +
+	"\x12ChangeQueueRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x129\n" +
+	"\achanges\x18\x02 \x03(\v2\x1f.seckill.voucher.v1.QueueChangeR\achanges\"P\n" +
+	"\x13ChangeQueueResponse\x129\n" +
+	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"N\n" +
+	"\x12FindInQueueRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x19\n" +
+	"\buser_ids\x18\x02 \x03(\tR\auserIds\"P\n" +
+	"\x13FindInQueueResponse\x129\n" +
+	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"\x8d\x01\n" +
+	"\x10ListQueueRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1f\n" +
+	"\vafter_place\x18\x02 \x01(\x03R\n" +
+	"afterPlace\x12\x16\n" +
+	"\x06places\x18\x03 \x01(\x05R\x06places\x12!\n" +
+	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\"o\n" +
+	"\x11ListQueueResponse\x12;\n" +
+	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12\x1d\n" +
+	"\n" +
+	"last_place\x18\x02 \x01(\x03R\tlastPlace\"\x84\x01\n" +
+	"\x12ConsultDrawRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1f\n" +
+	"\vpublic_only\x18\x02 \x01(\bR\n" +
+	"publicOnly\x12 \n" +
+	"\thold_with\x18\x03 \x01(\tH\x00R\bholdWith\x88\x01\x01B\f\n" +
+	"\n" +
+	"_hold_with\"C\n" +
+	"\x13ConsultDrawResponse\x12,\n" +
+	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"\x16\n" +
+	"\x14ListDueQueuesRequest\"M\n" +
+	"\x15ListDueQueuesResponse\x124\n" +
+	"\x06queues\x18\x01 \x03(\v2\x1c.seckill.voucher.v1.DueQueueR\x06queues\"O\n" +
+	"\x11MakeOffersRequest\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1b\n" +
+	"\torder_ids\x18\x02 \x03(\x03R\borderIds\"k\n" +
+	"\x12MakeOffersResponse\x129\n" +
+	"\aentries\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.LedgerEntryR\aentries\x12\x1a\n" +
+	"\badvanced\x18\x02 \x01(\bR\badvanced2\xe1\x10\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -1778,7 +2442,14 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\rSettleLedgers\x12(.seckill.voucher.v1.SettleLedgersRequest\x1a).seckill.voucher.v1.SettleLedgersResponse\x12j\n" +
 	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12p\n" +
 	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponse\x12^\n" +
-	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12^\n" +
+	"\vChangeQueue\x12&.seckill.voucher.v1.ChangeQueueRequest\x1a'.seckill.voucher.v1.ChangeQueueResponse\x12^\n" +
+	"\vFindInQueue\x12&.seckill.voucher.v1.FindInQueueRequest\x1a'.seckill.voucher.v1.FindInQueueResponse\x12X\n" +
+	"\tListQueue\x12$.seckill.voucher.v1.ListQueueRequest\x1a%.seckill.voucher.v1.ListQueueResponse\x12^\n" +
+	"\vConsultDraw\x12&.seckill.voucher.v1.ConsultDrawRequest\x1a'.seckill.voucher.v1.ConsultDrawResponse\x12d\n" +
+	"\rListDueQueues\x12(.seckill.voucher.v1.ListDueQueuesRequest\x1a).seckill.voucher.v1.ListDueQueuesResponse\x12[\n" +
+	"\n" +
+	"MakeOffers\x12%.seckill.voucher.v1.MakeOffersRequest\x1a&.seckill.voucher.v1.MakeOffersResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_service_proto_rawDescOnce sync.Once
@@ -1792,7 +2463,7 @@ func file_seckill_voucher_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_service_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*CreateVoucherRequest)(nil),         // 0: seckill.voucher.v1.CreateVoucherRequest
 	(*CreateVoucherResponse)(nil),        // 1: seckill.voucher.v1.CreateVoucherResponse
@@ -1824,78 +2495,114 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*GetVoucherVersionResponse)(nil),    // 27: seckill.voucher.v1.GetVoucherVersionResponse
 	(*StopSellingRequest)(nil),           // 28: seckill.voucher.v1.StopSellingRequest
 	(*StopSellingResponse)(nil),          // 29: seckill.voucher.v1.StopSellingResponse
-	(*Voucher)(nil),                      // 30: seckill.voucher.v1.Voucher
-	(*timestamppb.Timestamp)(nil),        // 31: google.protobuf.Timestamp
-	(VoucherState)(0),                    // 32: seckill.voucher.v1.VoucherState
-	(*fieldmaskpb.FieldMask)(nil),        // 33: google.protobuf.FieldMask
-	(*Purchase)(nil),                     // 34: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),               // 35: seckill.voucher.v1.PurchaseResult
-	(*SaleSnapshot)(nil),                 // 36: seckill.voucher.v1.SaleSnapshot
-	(*LedgerPosition)(nil),               // 37: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 38: seckill.voucher.v1.LedgerEntry
-	(*StockAdjustment)(nil),              // 39: seckill.voucher.v1.StockAdjustment
+	(*ChangeQueueRequest)(nil),           // 30: seckill.voucher.v1.ChangeQueueRequest
+	(*ChangeQueueResponse)(nil),          // 31: seckill.voucher.v1.ChangeQueueResponse
+	(*FindInQueueRequest)(nil),           // 32: seckill.voucher.v1.FindInQueueRequest
+	(*FindInQueueResponse)(nil),          // 33: seckill.voucher.v1.FindInQueueResponse
+	(*ListQueueRequest)(nil),             // 34: seckill.voucher.v1.ListQueueRequest
+	(*ListQueueResponse)(nil),            // 35: seckill.voucher.v1.ListQueueResponse
+	(*ConsultDrawRequest)(nil),           // 36: seckill.voucher.v1.ConsultDrawRequest
+	(*ConsultDrawResponse)(nil),          // 37: seckill.voucher.v1.ConsultDrawResponse
+	(*ListDueQueuesRequest)(nil),         // 38: seckill.voucher.v1.ListDueQueuesRequest
+	(*ListDueQueuesResponse)(nil),        // 39: seckill.voucher.v1.ListDueQueuesResponse
+	(*MakeOffersRequest)(nil),            // 40: seckill.voucher.v1.MakeOffersRequest
+	(*MakeOffersResponse)(nil),           // 41: seckill.voucher.v1.MakeOffersResponse
+	(*Voucher)(nil),                      // 42: seckill.voucher.v1.Voucher
+	(*timestamppb.Timestamp)(nil),        // 43: google.protobuf.Timestamp
+	(VoucherState)(0),                    // 44: seckill.voucher.v1.VoucherState
+	(*fieldmaskpb.FieldMask)(nil),        // 45: google.protobuf.FieldMask
+	(*Purchase)(nil),                     // 46: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),               // 47: seckill.voucher.v1.PurchaseResult
+	(*SaleSnapshot)(nil),                 // 48: seckill.voucher.v1.SaleSnapshot
+	(*LedgerPosition)(nil),               // 49: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 50: seckill.voucher.v1.LedgerEntry
+	(*StockAdjustment)(nil),              // 51: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 52: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 53: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 54: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 55: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 56: seckill.voucher.v1.DueQueue
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
-	30, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	30, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	30, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	31, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	32, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
-	30, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	31, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
-	30, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	31, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	30, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	33, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
-	30, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	30, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	34, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
-	35, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
-	36, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	31, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	37, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	38, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	31, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	37, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	30, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	37, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	39, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	30, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	0,  // 25: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
-	2,  // 26: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
-	4,  // 27: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
-	6,  // 28: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
-	8,  // 29: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
-	10, // 30: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
-	12, // 31: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
-	14, // 32: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
-	16, // 33: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
-	18, // 34: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
-	20, // 35: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
-	22, // 36: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
-	24, // 37: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
-	26, // 38: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
-	28, // 39: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
-	1,  // 40: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 41: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 42: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 43: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 44: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 45: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 46: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	15, // 47: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	17, // 48: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	19, // 49: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	21, // 50: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	23, // 51: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	25, // 52: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	27, // 53: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
-	29, // 54: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	40, // [40:55] is the sub-list for method output_type
-	25, // [25:40] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	42, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	42, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	42, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	43, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	44, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
+	42, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	43, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
+	42, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	43, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	42, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	45, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
+	42, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	42, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	46, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
+	47, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
+	48, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	43, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	49, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	50, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	43, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	49, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	42, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	49, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	51, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	42, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	52, // 25: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	53, // 26: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	53, // 27: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	54, // 28: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	55, // 29: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	56, // 30: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	50, // 31: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	0,  // 32: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
+	2,  // 33: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
+	4,  // 34: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
+	6,  // 35: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
+	8,  // 36: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
+	10, // 37: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
+	12, // 38: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
+	14, // 39: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
+	16, // 40: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
+	18, // 41: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
+	20, // 42: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
+	22, // 43: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
+	24, // 44: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
+	26, // 45: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
+	28, // 46: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
+	30, // 47: seckill.voucher.v1.VoucherService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	32, // 48: seckill.voucher.v1.VoucherService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	34, // 49: seckill.voucher.v1.VoucherService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	36, // 50: seckill.voucher.v1.VoucherService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	38, // 51: seckill.voucher.v1.VoucherService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	40, // 52: seckill.voucher.v1.VoucherService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	1,  // 53: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 54: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 55: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 56: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 57: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 58: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	13, // 59: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	15, // 60: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	17, // 61: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	19, // 62: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	21, // 63: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	23, // 64: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	25, // 65: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	27, // 66: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
+	29, // 67: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	31, // 68: seckill.voucher.v1.VoucherService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	33, // 69: seckill.voucher.v1.VoucherService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	35, // 70: seckill.voucher.v1.VoucherService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	37, // 71: seckill.voucher.v1.VoucherService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	39, // 72: seckill.voucher.v1.VoucherService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	41, // 73: seckill.voucher.v1.VoucherService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	53, // [53:74] is the sub-list for method output_type
+	32, // [32:53] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_service_proto_init() }
@@ -1905,13 +2612,15 @@ func file_seckill_voucher_v1_service_proto_init() {
 	}
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
+	file_seckill_voucher_v1_waitlist_proto_init()
+	file_seckill_voucher_v1_service_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_service_proto_rawDesc), len(file_seckill_voucher_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   30,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

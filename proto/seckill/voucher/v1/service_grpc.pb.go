@@ -34,6 +34,12 @@ const (
 	VoucherService_SummarizeLedger_FullMethodName      = "/seckill.voucher.v1.VoucherService/SummarizeLedger"
 	VoucherService_GetVoucherVersion_FullMethodName    = "/seckill.voucher.v1.VoucherService/GetVoucherVersion"
 	VoucherService_StopSelling_FullMethodName          = "/seckill.voucher.v1.VoucherService/StopSelling"
+	VoucherService_ChangeQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/ChangeQueue"
+	VoucherService_FindInQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/FindInQueue"
+	VoucherService_ListQueue_FullMethodName            = "/seckill.voucher.v1.VoucherService/ListQueue"
+	VoucherService_ConsultDraw_FullMethodName          = "/seckill.voucher.v1.VoucherService/ConsultDraw"
+	VoucherService_ListDueQueues_FullMethodName        = "/seckill.voucher.v1.VoucherService/ListDueQueues"
+	VoucherService_MakeOffers_FullMethodName           = "/seckill.voucher.v1.VoucherService/MakeOffers"
 )
 
 // VoucherServiceClient is the client API for VoucherService service.
@@ -74,6 +80,18 @@ type VoucherServiceClient interface {
 	GetVoucherVersion(ctx context.Context, in *GetVoucherVersionRequest, opts ...grpc.CallOption) (*GetVoucherVersionResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
 	StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error)
+	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
+	ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error)
+	// Returns some users' latest entries. Internal.
+	FindInQueue(ctx context.Context, in *FindInQueueRequest, opts ...grpc.CallOption) (*FindInQueueResponse, error)
+	// Lists a queue in its order. Internal.
+	ListQueue(ctx context.Context, in *ListQueueRequest, opts ...grpc.CallOption) (*ListQueueResponse, error)
+	// Returns a draw, after holding it if asked to. Internal.
+	ConsultDraw(ctx context.Context, in *ConsultDrawRequest, opts ...grpc.CallOption) (*ConsultDrawResponse, error)
+	// Lists queues that MakeOffers would move. Internal.
+	ListDueQueues(ctx context.Context, in *ListDueQueuesRequest, opts ...grpc.CallOption) (*ListDueQueuesResponse, error)
+	// Holds a draw that is due, and writes ledger entries for the head of the queue. Internal.
+	MakeOffers(ctx context.Context, in *MakeOffersRequest, opts ...grpc.CallOption) (*MakeOffersResponse, error)
 }
 
 type voucherServiceClient struct {
@@ -243,6 +261,66 @@ func (c *voucherServiceClient) StopSelling(ctx context.Context, in *StopSellingR
 	return out, nil
 }
 
+func (c *voucherServiceClient) ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ChangeQueueResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ChangeQueue_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) FindInQueue(ctx context.Context, in *FindInQueueRequest, opts ...grpc.CallOption) (*FindInQueueResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindInQueueResponse)
+	err := c.cc.Invoke(ctx, VoucherService_FindInQueue_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) ListQueue(ctx context.Context, in *ListQueueRequest, opts ...grpc.CallOption) (*ListQueueResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListQueueResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ListQueue_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) ConsultDraw(ctx context.Context, in *ConsultDrawRequest, opts ...grpc.CallOption) (*ConsultDrawResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConsultDrawResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ConsultDraw_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) ListDueQueues(ctx context.Context, in *ListDueQueuesRequest, opts ...grpc.CallOption) (*ListDueQueuesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListDueQueuesResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ListDueQueues_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) MakeOffers(ctx context.Context, in *MakeOffersRequest, opts ...grpc.CallOption) (*MakeOffersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MakeOffersResponse)
+	err := c.cc.Invoke(ctx, VoucherService_MakeOffers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // VoucherServiceServer is the server API for VoucherService service.
 // All implementations must embed UnimplementedVoucherServiceServer
 // for forward compatibility.
@@ -281,6 +359,18 @@ type VoucherServiceServer interface {
 	GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
 	StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error)
+	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
+	ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error)
+	// Returns some users' latest entries. Internal.
+	FindInQueue(context.Context, *FindInQueueRequest) (*FindInQueueResponse, error)
+	// Lists a queue in its order. Internal.
+	ListQueue(context.Context, *ListQueueRequest) (*ListQueueResponse, error)
+	// Returns a draw, after holding it if asked to. Internal.
+	ConsultDraw(context.Context, *ConsultDrawRequest) (*ConsultDrawResponse, error)
+	// Lists queues that MakeOffers would move. Internal.
+	ListDueQueues(context.Context, *ListDueQueuesRequest) (*ListDueQueuesResponse, error)
+	// Holds a draw that is due, and writes ledger entries for the head of the queue. Internal.
+	MakeOffers(context.Context, *MakeOffersRequest) (*MakeOffersResponse, error)
 	mustEmbedUnimplementedVoucherServiceServer()
 }
 
@@ -335,6 +425,24 @@ func (UnimplementedVoucherServiceServer) GetVoucherVersion(context.Context, *Get
 }
 func (UnimplementedVoucherServiceServer) StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StopSelling not implemented")
+}
+func (UnimplementedVoucherServiceServer) ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ChangeQueue not implemented")
+}
+func (UnimplementedVoucherServiceServer) FindInQueue(context.Context, *FindInQueueRequest) (*FindInQueueResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindInQueue not implemented")
+}
+func (UnimplementedVoucherServiceServer) ListQueue(context.Context, *ListQueueRequest) (*ListQueueResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListQueue not implemented")
+}
+func (UnimplementedVoucherServiceServer) ConsultDraw(context.Context, *ConsultDrawRequest) (*ConsultDrawResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ConsultDraw not implemented")
+}
+func (UnimplementedVoucherServiceServer) ListDueQueues(context.Context, *ListDueQueuesRequest) (*ListDueQueuesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListDueQueues not implemented")
+}
+func (UnimplementedVoucherServiceServer) MakeOffers(context.Context, *MakeOffersRequest) (*MakeOffersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MakeOffers not implemented")
 }
 func (UnimplementedVoucherServiceServer) mustEmbedUnimplementedVoucherServiceServer() {}
 func (UnimplementedVoucherServiceServer) testEmbeddedByValue()                        {}
@@ -620,6 +728,114 @@ func _VoucherService_StopSelling_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_ChangeQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ChangeQueueRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ChangeQueue(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ChangeQueue_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ChangeQueue(ctx, req.(*ChangeQueueRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_FindInQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindInQueueRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).FindInQueue(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_FindInQueue_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).FindInQueue(ctx, req.(*FindInQueueRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_ListQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListQueueRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ListQueue(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ListQueue_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ListQueue(ctx, req.(*ListQueueRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_ConsultDraw_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConsultDrawRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ConsultDraw(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ConsultDraw_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ConsultDraw(ctx, req.(*ConsultDrawRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_ListDueQueues_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListDueQueuesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ListDueQueues(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ListDueQueues_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ListDueQueues(ctx, req.(*ListDueQueuesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_MakeOffers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MakeOffersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).MakeOffers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_MakeOffers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).MakeOffers(ctx, req.(*MakeOffersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // VoucherService_ServiceDesc is the grpc.ServiceDesc for VoucherService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -682,6 +898,30 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StopSelling",
 			Handler:    _VoucherService_StopSelling_Handler,
+		},
+		{
+			MethodName: "ChangeQueue",
+			Handler:    _VoucherService_ChangeQueue_Handler,
+		},
+		{
+			MethodName: "FindInQueue",
+			Handler:    _VoucherService_FindInQueue_Handler,
+		},
+		{
+			MethodName: "ListQueue",
+			Handler:    _VoucherService_ListQueue_Handler,
+		},
+		{
+			MethodName: "ConsultDraw",
+			Handler:    _VoucherService_ConsultDraw_Handler,
+		},
+		{
+			MethodName: "ListDueQueues",
+			Handler:    _VoucherService_ListDueQueues_Handler,
+		},
+		{
+			MethodName: "MakeOffers",
+			Handler:    _VoucherService_MakeOffers_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

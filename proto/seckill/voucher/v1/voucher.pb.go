@@ -23,17 +23,74 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// How a voucher's units find their buyers.
+type Admission int32
+
+const (
+	// Read as FIRST_COME.
+	Admission_ADMISSION_UNSPECIFIED Admission = 0
+	// The fastest caller gets a unit.
+	Admission_ADMISSION_FIRST_COME Admission = 1
+	// The same while stock lasts. A returned or added unit is offered to whoever has waited longest.
+	Admission_ADMISSION_WAITLIST Admission = 2
+	// Users join before begin_time and are then shuffled. Losers stay in that order as the waiting list.
+	Admission_ADMISSION_DRAW Admission = 3
+)
+
+// Enum value maps for Admission.
+var (
+	Admission_name = map[int32]string{
+		0: "ADMISSION_UNSPECIFIED",
+		1: "ADMISSION_FIRST_COME",
+		2: "ADMISSION_WAITLIST",
+		3: "ADMISSION_DRAW",
+	}
+	Admission_value = map[string]int32{
+		"ADMISSION_UNSPECIFIED": 0,
+		"ADMISSION_FIRST_COME":  1,
+		"ADMISSION_WAITLIST":    2,
+		"ADMISSION_DRAW":        3,
+	}
+)
+
+func (x Admission) Enum() *Admission {
+	p := new(Admission)
+	*p = x
+	return p
+}
+
+func (x Admission) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Admission) Descriptor() protoreflect.EnumDescriptor {
+	return file_seckill_voucher_v1_voucher_proto_enumTypes[0].Descriptor()
+}
+
+func (Admission) Type() protoreflect.EnumType {
+	return &file_seckill_voucher_v1_voucher_proto_enumTypes[0]
+}
+
+func (x Admission) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Admission.Descriptor instead.
+func (Admission) EnumDescriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{0}
+}
+
 // Where a sale stands. If several apply, the first of CANCELLED, ENDED, PAUSED, NOT_STARTED and SOLD_OUT is given.
 type VoucherState int32
 
 const (
 	// As a filter: any state.
 	VoucherState_VOUCHER_STATE_UNSPECIFIED VoucherState = 0
-	// Before begin_time.
+	// Before begin_time, or before its draw is held.
 	VoucherState_VOUCHER_STATE_NOT_STARTED VoucherState = 1
 	// Open, with stock.
 	VoucherState_VOUCHER_STATE_ON_SALE VoucherState = 2
-	// Open, without stock. A cancelled order or a restock reopens it.
+	// Open, without stock that nobody waits for. A cancelled order or a restock reopens it.
 	VoucherState_VOUCHER_STATE_SOLD_OUT VoucherState = 3
 	// Paused by the operator.
 	VoucherState_VOUCHER_STATE_PAUSED VoucherState = 4
@@ -76,11 +133,11 @@ func (x VoucherState) String() string {
 }
 
 func (VoucherState) Descriptor() protoreflect.EnumDescriptor {
-	return file_seckill_voucher_v1_voucher_proto_enumTypes[0].Descriptor()
+	return file_seckill_voucher_v1_voucher_proto_enumTypes[1].Descriptor()
 }
 
 func (VoucherState) Type() protoreflect.EnumType {
-	return &file_seckill_voucher_v1_voucher_proto_enumTypes[0]
+	return &file_seckill_voucher_v1_voucher_proto_enumTypes[1]
 }
 
 func (x VoucherState) Number() protoreflect.EnumNumber {
@@ -89,7 +146,7 @@ func (x VoucherState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use VoucherState.Descriptor instead.
 func (VoucherState) EnumDescriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{0}
+	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{1}
 }
 
 // A voucher and the terms of its sale. Money is in minor units, such as cents.
@@ -115,7 +172,7 @@ type Voucher struct {
 	ExternalRef string `protobuf:"bytes,9,opt,name=external_ref,json=externalRef,proto3" json:"external_ref,omitempty"`
 	// Units in the sale, sold or not: 0 to 1,000,000,000. Given at creation, moved by AdjustStock.
 	TotalStock int64 `protobuf:"varint,10,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
-	// Units on sale now. Output only.
+	// Unsold units, reserved_stock included. Output only.
 	RemainingStock int64 `protobuf:"varint,11,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
 	// When the sale opens, inclusive. Default: now.
 	BeginTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=begin_time,json=beginTime,proto3" json:"begin_time,omitempty"`
@@ -140,7 +197,20 @@ type Voucher struct {
 	// Rises with each change of title, actual_value or rules. Output only.
 	TermsVersion int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
 	// Units that one order may hold: 1 (the default) to 10,000.
-	MaxQuantity   int32 `protobuf:"varint,23,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
+	MaxQuantity int32 `protobuf:"varint,23,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
+	// Who gets a unit. Default: FIRST_COME.
+	Admission Admission `protobuf:"varint,24,opt,name=admission,proto3,enum=seckill.voucher.v1.Admission" json:"admission,omitempty"`
+	// Optional. How long an offer may stay unpaid, up to 365 days, if that is not payment_window.
+	OfferWindow *durationpb.Duration `protobuf:"bytes,25,opt,name=offer_window,json=offerWindow,proto3" json:"offer_window,omitempty"`
+	// Optional, for a draw; at most 255 characters. It names a value that will be published after begin_time, and its
+	// exact spelling. The draw then waits until HoldDraw gives that value.
+	DrawSource string `protobuf:"bytes,26,opt,name=draw_source,json=drawSource,proto3" json:"draw_source,omitempty"`
+	// Optional. How many users may wait at once. The most, and the default, is 5,000,000.
+	WaitlistLimit int32 `protobuf:"varint,27,opt,name=waitlist_limit,json=waitlistLimit,proto3" json:"waitlist_limit,omitempty"`
+	// The users who are waiting, or have entered the draw. Output only.
+	WaitingCount int64 `protobuf:"varint,28,opt,name=waiting_count,json=waitingCount,proto3" json:"waiting_count,omitempty"`
+	// The part of remaining_stock that is kept for them, and that PlaceOrder cannot take. Output only.
+	ReservedStock int64 `protobuf:"varint,29,opt,name=reserved_stock,json=reservedStock,proto3" json:"reserved_stock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +406,48 @@ func (x *Voucher) GetMaxQuantity() int32 {
 	return 0
 }
 
+func (x *Voucher) GetAdmission() Admission {
+	if x != nil {
+		return x.Admission
+	}
+	return Admission_ADMISSION_UNSPECIFIED
+}
+
+func (x *Voucher) GetOfferWindow() *durationpb.Duration {
+	if x != nil {
+		return x.OfferWindow
+	}
+	return nil
+}
+
+func (x *Voucher) GetDrawSource() string {
+	if x != nil {
+		return x.DrawSource
+	}
+	return ""
+}
+
+func (x *Voucher) GetWaitlistLimit() int32 {
+	if x != nil {
+		return x.WaitlistLimit
+	}
+	return 0
+}
+
+func (x *Voucher) GetWaitingCount() int64 {
+	if x != nil {
+		return x.WaitingCount
+	}
+	return 0
+}
+
+func (x *Voucher) GetReservedStock() int64 {
+	if x != nil {
+		return x.ReservedStock
+	}
+	return 0
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -404,7 +516,7 @@ var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\a\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\t\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x14\n" +
@@ -431,13 +543,25 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\x11redeem_begin_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
 	"\x0fredeem_end_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\x12#\n" +
 	"\rterms_version\x18\x16 \x01(\x05R\ftermsVersion\x12!\n" +
-	"\fmax_quantity\x18\x17 \x01(\x05R\vmaxQuantity\"\x83\x01\n" +
+	"\fmax_quantity\x18\x17 \x01(\x05R\vmaxQuantity\x12;\n" +
+	"\tadmission\x18\x18 \x01(\x0e2\x1d.seckill.voucher.v1.AdmissionR\tadmission\x12<\n" +
+	"\foffer_window\x18\x19 \x01(\v2\x19.google.protobuf.DurationR\vofferWindow\x12\x1f\n" +
+	"\vdraw_source\x18\x1a \x01(\tR\n" +
+	"drawSource\x12%\n" +
+	"\x0ewaitlist_limit\x18\x1b \x01(\x05R\rwaitlistLimit\x12#\n" +
+	"\rwaiting_count\x18\x1c \x01(\x03R\fwaitingCount\x12%\n" +
+	"\x0ereserved_stock\x18\x1d \x01(\x03R\rreservedStock\"\x83\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +
 	"\x05delta\x18\x02 \x01(\x03R\x05delta\x12;\n" +
 	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime*\xd3\x01\n" +
+	"createTime*l\n" +
+	"\tAdmission\x12\x19\n" +
+	"\x15ADMISSION_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14ADMISSION_FIRST_COME\x10\x01\x12\x16\n" +
+	"\x12ADMISSION_WAITLIST\x10\x02\x12\x12\n" +
+	"\x0eADMISSION_DRAW\x10\x03*\xd3\x01\n" +
 	"\fVoucherState\x12\x1d\n" +
 	"\x19VOUCHER_STATE_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19VOUCHER_STATE_NOT_STARTED\x10\x01\x12\x19\n" +
@@ -459,28 +583,31 @@ func file_seckill_voucher_v1_voucher_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_voucher_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_voucher_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_seckill_voucher_v1_voucher_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_seckill_voucher_v1_voucher_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_seckill_voucher_v1_voucher_proto_goTypes = []any{
-	(VoucherState)(0),             // 0: seckill.voucher.v1.VoucherState
-	(*Voucher)(nil),               // 1: seckill.voucher.v1.Voucher
-	(*StockAdjustment)(nil),       // 2: seckill.voucher.v1.StockAdjustment
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 4: google.protobuf.Duration
+	(Admission)(0),                // 0: seckill.voucher.v1.Admission
+	(VoucherState)(0),             // 1: seckill.voucher.v1.VoucherState
+	(*Voucher)(nil),               // 2: seckill.voucher.v1.Voucher
+	(*StockAdjustment)(nil),       // 3: seckill.voucher.v1.StockAdjustment
+	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
 }
 var file_seckill_voucher_v1_voucher_proto_depIdxs = []int32{
-	3, // 0: seckill.voucher.v1.Voucher.begin_time:type_name -> google.protobuf.Timestamp
-	3, // 1: seckill.voucher.v1.Voucher.end_time:type_name -> google.protobuf.Timestamp
-	4, // 2: seckill.voucher.v1.Voucher.payment_window:type_name -> google.protobuf.Duration
-	0, // 3: seckill.voucher.v1.Voucher.state:type_name -> seckill.voucher.v1.VoucherState
-	3, // 4: seckill.voucher.v1.Voucher.redeem_begin_time:type_name -> google.protobuf.Timestamp
-	3, // 5: seckill.voucher.v1.Voucher.redeem_end_time:type_name -> google.protobuf.Timestamp
-	3, // 6: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	4, // 0: seckill.voucher.v1.Voucher.begin_time:type_name -> google.protobuf.Timestamp
+	4, // 1: seckill.voucher.v1.Voucher.end_time:type_name -> google.protobuf.Timestamp
+	5, // 2: seckill.voucher.v1.Voucher.payment_window:type_name -> google.protobuf.Duration
+	1, // 3: seckill.voucher.v1.Voucher.state:type_name -> seckill.voucher.v1.VoucherState
+	4, // 4: seckill.voucher.v1.Voucher.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	4, // 5: seckill.voucher.v1.Voucher.redeem_end_time:type_name -> google.protobuf.Timestamp
+	0, // 6: seckill.voucher.v1.Voucher.admission:type_name -> seckill.voucher.v1.Admission
+	5, // 7: seckill.voucher.v1.Voucher.offer_window:type_name -> google.protobuf.Duration
+	4, // 8: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_voucher_proto_init() }
@@ -493,7 +620,7 @@ func file_seckill_voucher_v1_voucher_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_voucher_proto_rawDesc), len(file_seckill_voucher_v1_voucher_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,

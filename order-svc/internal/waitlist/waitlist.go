@@ -1,0 +1,94 @@
+// Package waitlist is order-svc's side of waiting lists and draws. voucher-svc keeps each queue beside its stock;
+// this package takes users to it, and turns its offers into orders.
+package waitlist
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/reconcile"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/vouchers"
+	"github.com/seckill/seckill/pkg/batch"
+	"github.com/seckill/seckill/pkg/reason"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+const batchTimeout = 5 * time.Second
+
+// Config is what a Desk works with.
+type Config struct {
+	Orders     *store.Store
+	Vouchers   *vouchers.Client
+	Terms      order.TermsKeeper
+	IDs        order.IDs
+	Reconciler *reconcile.Reconciler
+	// These two are as for a purchase.
+	MaxCancellations, MaxQueue int
+}
+
+// Desk serves those who wait. Concurrent callers for one voucher share a call to voucher-svc.
+type Desk struct {
+	Config
+	changes *batch.Keyed[int64, *voucherv1.QueueChange, *voucherv1.QueueAnswer]
+	lookups *batch.Keyed[int64, string, *voucherv1.QueueAnswer]
+}
+
+// New returns a Desk.
+func New(config Config) *Desk {
+	changes, lookups := telemetry.Stage("queue_change", batchTimeout), telemetry.Stage("queue_lookup", batchTimeout)
+	changes.MaxQueue, lookups.MaxQueue = config.MaxQueue, config.MaxQueue
+	return &Desk{config, batch.NewKeyed(changes, config.Vouchers.ChangeQueue), batch.NewKeyed(lookups, config.Vouchers.FindInQueue)}
+}
+
+// Join returns the user's entry: a new one, unless they are waiting or have an open offer.
+func (d *Desk) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
+	join := func(pastTicket int64) (*voucherv1.WaitlistEntry, error) {
+		return entryOf(d.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
+			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket, MaxCancellations: int32(d.MaxCancellations),
+		}))
+	}
+	// voucher-svc knows only the ledger. Where an order of the user's is in the way, this looks at how it stands.
+	entry, err := join(0)
+	obstacle := entry.GetOrderId()
+	if refusal, known := errors.AsType[*reason.Error](err); known && refusal.Reason == reason.AlreadyOrdered {
+		obstacle, _ = strconv.ParseInt(refusal.Metadata["order_id"], 10, 64)
+	}
+	if obstacle == 0 {
+		return entry, err
+	}
+	switch o, readErr := d.Orders.Get(ctx, obstacle); {
+	case reason.Of(readErr) == reason.NotFound: // it is in transit
+		return entry, err
+	case readErr != nil:
+		return nil, readErr
+	case o.Dead():
+		if err := d.Reconciler.RestoreNow(ctx, o); err != nil {
+			return nil, reason.Outage("voucher-svc", err)
+		}
+	case entry == nil, o.Status == order.Unpaid, o.PaymentNotNeeded && time.Now().Before(o.PayDeadline):
+		return entry, err
+	}
+	return join(entry.GetTicket())
+}
+
+// Leave gives up the user's place: with a ticket, only if it is that one.
+func (d *Desk) Leave(ctx context.Context, r order.Request, ticket int64) (*voucherv1.WaitlistEntry, error) {
+	return entryOf(d.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket}))
+}
+
+// Find returns the user's latest entry.
+func (d *Desk) Find(ctx context.Context, b order.Buyer) (*voucherv1.WaitlistEntry, error) {
+	return entryOf(d.lookups.Do(ctx, b.VoucherID, b.UserID))
+}
+
+func entryOf(answer *voucherv1.QueueAnswer, err error) (*voucherv1.WaitlistEntry, error) {
+	if answer.GetReason() != "" {
+		return nil, &reason.Error{Reason: reason.Reason(answer.GetReason()), Message: answer.GetMessage(), Metadata: answer.GetMetadata()}
+	}
+	return answer.GetEntry(), err
+}

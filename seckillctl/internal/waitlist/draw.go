@@ -1,0 +1,71 @@
+package waitlist
+
+import (
+	"context"
+	"fmt"
+
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+// Draw groups the commands on a voucher's draw.
+type Draw struct {
+	Get    getDraw `cmd:"" help:"Print a draw's public facts."`
+	Hold   hold    `cmd:"" help:"Hold a draw with the value that its source has published."`
+	Verify verify  `cmd:"" help:"Recompute a draw from its public facts, with no server."`
+
+	output.Format
+	target.Deployment `group:"Deployment"`
+}
+
+type getDraw struct {
+	Voucher input.ID `arg:"" help:"The voucher's id."`
+}
+
+func (c *getDraw) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.GetDraw(ctx, &orderv1.GetDrawRequest{VoucherId: int64(c.Voucher)})
+	if err != nil {
+		return err
+	}
+	return out.Print(reply.GetDraw(), describeDraw(reply.GetDraw()))
+}
+
+type hold struct {
+	Voucher     input.ID `arg:"" help:"The voucher's id."`
+	PublicValue string   `placeholder:"TEXT" help:"The published value, spelled as the voucher's draw source says."`
+	input.Confirmation
+}
+
+func (c *hold) Run(ctx context.Context, orders service, out output.Printer) error {
+	before, err := orders.GetDraw(ctx, &orderv1.GetDrawRequest{VoucherId: int64(c.Voucher)})
+	if err != nil {
+		return err
+	}
+	if before.GetDraw().GetHoldTime() == nil {
+		output.Note("%s", describeDraw(before.GetDraw()))
+		if err := c.Confirm(ctx, fmt.Sprintf("Hold it with the value %q?", c.PublicValue)); err != nil {
+			return err
+		}
+	}
+	reply, err := orders.HoldDraw(ctx, &orderv1.HoldDrawRequest{VoucherId: int64(c.Voucher), PublicValue: c.PublicValue})
+	if err != nil {
+		return err
+	}
+	return out.Print(reply.GetDraw(), describeDraw(reply.GetDraw()))
+}
+
+func describeDraw(d *voucherv1.Draw) string {
+	var table output.Table
+	table.Field("Voucher", output.Int(d.GetVoucherId()))
+	table.Field("Commitment", d.GetCommitment())
+	table.Field("Entrants", output.Int(d.GetEntrants()))
+	table.Field("Entries close", output.Time(d.GetCloseTime()))
+	table.Field("Source", d.GetSource())
+	table.Field("Held", output.Time(d.GetHoldTime()))
+	table.Field("Seed", d.GetSeed())
+	table.Field("Public value", d.GetPublicValue())
+	return table.String()
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
+)
+
+const (
+	maxDueQueues = 64
+	// placesAhead is how many tickets one transaction passes over that no longer wait.
+	placesAhead = 1000
+)
+
+// Due is a queue that MakeOffers would move.
+type Due struct {
+	VoucherID int64
+	Offers    int32 // at most
+}
+
+// DueQueues picks at random, so that none keeps another waiting. Its condition is waitlist.Offers or HoldsByItself.
+func (s *Store) DueQueues(ctx context.Context) ([]Due, error) {
+	return mysqldb.Query(ctx, s.pools.Background, func(d *Due) []any { return []any{&d.VoucherID, &d.Offers} },
+		`SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_admission)
+		WHERE admission IN (?, ?) AND end_time > NOW(6) AND begin_time <= NOW(6) AND NOT cancelled
+		AND IF(admission = ? AND draw_time IS NULL, draw_source = '', waiting > 0 AND remaining_stock > 0 AND NOT paused)
+		ORDER BY RAND() LIMIT ?`, voucher.Waitlist, voucher.Draw, voucher.Draw, maxDueQueues)
+}
+
+// MakeOffers takes the head of a queue and writes its ledger entries, in one transaction.
+func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (entries []voucher.Entry, advanced bool, err error) {
+	seen, err := s.heldIfDue(ctx, id)
+	if err != nil || seen.AwaitsDraw() {
+		return nil, false, err
+	}
+	ranking, err := s.rankings.Of(ctx, seen) // before the lock, since it can take seconds
+	if err != nil {
+		return nil, false, err
+	}
+	v, err := withQueue(ctx, s.backgroundWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) error {
+		if entries = nil; !waitlist.Offers(q.Sale) || q.DrawFacts() != seen.DrawFacts() {
+			return nil
+		}
+		head, err := ticketsAfter(ctx, tx, q.Voucher, ranking, q.ServedPlace, int64(len(orderIDs))+placesAhead)
+		if err != nil {
+			return err
+		}
+		var next []string
+		for _, t := range head {
+			if t.State == waitlist.Waiting && len(next) < len(orderIDs) {
+				next = append(next, t.UserID)
+			}
+		}
+		if q.Holdings, err = holdings(ctx, tx, q.Sale, next); err != nil {
+			return err
+		}
+		entries = q.Offer(head, orderIDs)
+		return take(ctx, tx, entries)
+	})
+	return entries, v.ServedPlace > seen.ServedPlace, err
+}
+
+func (s *Store) heldIfDue(ctx context.Context, id int64) (voucher.Voucher, error) {
+	v, err := readVoucher(ctx, s.pools.Background, id)
+	if err != nil || !waitlist.HoldsByItself(v) {
+		return v, err
+	}
+	return withQueue(ctx, s.backgroundWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error {
+		if !waitlist.HoldsByItself(q.Voucher) {
+			return nil
+		}
+		return q.Hold("")
+	})
+}

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
+)
+
+// withQueue runs work under a voucher's row lock, stores what it has changed, and returns the voucher as that leaves it.
+func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx mysqldb.Session, q *waitlist.Queue) error) (v voucher.Voucher, err error) {
+	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
+		before, err := lockVoucher(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		q := &waitlist.Queue{Voucher: before, Tickets: map[string]waitlist.Ticket{}}
+		if err := work(tx, q); err != nil {
+			return err
+		}
+		if v = q.Voucher; v != before {
+			if _, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
+				waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?, draw_value = ?, draw_time = ? WHERE id = ?`,
+				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPlace, v.PublicValue, mysqldb.OptionalTime(v.DrawTime), id); err != nil {
+				return err
+			}
+		}
+		return saveTickets(ctx, tx, id, q.Changed())
+	})
+	return v, err
+}
+
+// ChangeQueue lets users join and leave, as if they came one at a time.
+func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Change) (v voucher.Voucher, answers []waitlist.Answer, err error) {
+	userIDs := wire.Each(changes, func(c waitlist.Change) string { return c.UserID })
+	v, err = withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {
+		if q.Tickets, err = latestTickets(ctx, tx, id, userIDs); err != nil {
+			return err
+		}
+		if q.Holdings, err = holdings(ctx, tx, q.Sale, userIDs); err != nil {
+			return err
+		}
+		q.Barred, err = barred(ctx, tx, q.Sale, userIDs)
+		answers = wire.Each(changes, q.Apply)
+		return err
+	})
+	return v, answers, err
+}
+
+// FindInQueue reads the voucher last, so that its counts include every ticket that is found.
+func (s *Store) FindInQueue(ctx context.Context, id int64, userIDs []string) (voucher.Voucher, []waitlist.Answer, error) {
+	tickets, err := latestTickets(ctx, s.pools.Reads, id, userIDs)
+	if err != nil {
+		return voucher.Voucher{}, nil, err
+	}
+	v, err := readVoucher(ctx, s.pools.Reads, id)
+	return v, wire.Each(userIDs, func(userID string) waitlist.Answer {
+		if t, joined := tickets[userID]; joined {
+			return waitlist.Answer{Ticket: t}
+		}
+		return waitlist.Answer{Refusal: waitlist.NoEntry(id)}
+	}), err
+}
+
+// Ranking returns the order of a voucher's queue.
+func (s *Store) Ranking(ctx context.Context, v voucher.Voucher) (waitlist.Ranking, error) {
+	return s.rankings.Of(ctx, v)
+}
+
+// ListQueue returns the tickets at some places, and the last of those places, or 0 if the queue ends there.
+func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingOnly bool) (_ []waitlist.Standing, last int64, _ error) {
+	v, err := readVoucher(ctx, s.pools.Reads, id)
+	if err != nil {
+		return nil, 0, err
+	}
+	ranking, err := s.rankings.Of(ctx, v)
+	if err != nil {
+		return nil, 0, err
+	}
+	if waitingOnly {
+		after = max(after, v.ServedPlace)
+	}
+	tickets, err := ticketsAfter(ctx, s.pools.Scans, v, ranking, after, places)
+	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool { return waitingOnly && t.State != waitlist.Waiting })
+	if after+places < v.LastTicket {
+		last = after + places
+	}
+	return wire.Each(tickets, func(t waitlist.Ticket) waitlist.Standing { return waitlist.StandingOf(t, v, ranking) }), last, err
+}
+
+// HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.
+func (s *Store) HoldDraw(ctx context.Context, id int64, publicValue string) (voucher.Voucher, error) {
+	return withQueue(ctx, s.saleWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error { return q.Hold(publicValue) })
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
+)
+
+const ticketColumns = "ticket, user_id, quantity, state, order_id, join_time"
+
+func ticketFields(t *waitlist.Ticket) []any {
+	return []any{&t.Number, &t.UserID, &t.Quantity, &t.State, &t.OrderID, &t.JoinTime}
+}
+
+// latestTickets returns them by user.
+func latestTickets(ctx context.Context, session mysqldb.Session, id int64, userIDs []string) (map[string]waitlist.Ticket, error) {
+	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (by_user) WHERE voucher_id = ? AND latest = TRUE AND user_id IN ("+
+		mysqldb.Repeat("?", len(userIDs))+")", mysqldb.Args(userIDs, id)...)
+	byUser := make(map[string]waitlist.Ticket, len(userIDs))
+	for _, t := range tickets {
+		byUser[t.UserID] = t
+	}
+	return byUser, err
+}
+
+// ticketsAfter returns those at the next places of a queue, in its order.
+func ticketsAfter(ctx context.Context, session mysqldb.Session, v voucher.Voucher, r waitlist.Ranking, after, places int64) ([]waitlist.Ticket, error) {
+	var numbers []int64
+	for place := after + 1; place <= min(after+places, v.LastTicket); place++ {
+		numbers = append(numbers, r.TicketAt(place))
+	}
+	if len(numbers) == 0 {
+		return nil, nil
+	}
+	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN ("+
+		mysqldb.Repeat("?", len(numbers))+")", mysqldb.Args(numbers, v.ID)...)
+	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int { return int(r.PlaceOf(a.Number) - r.PlaceOf(b.Number)) })
+	return tickets, err
+}
+
+// saveTickets needs them oldest first, so that a user's old ticket makes way for the new.
+func saveTickets(ctx context.Context, tx mysqldb.Session, id int64, tickets []waitlist.Ticket) error {
+	if len(tickets) == 0 {
+		return nil
+	}
+	args := make([]any, 0, 8*len(tickets))
+	for _, t := range tickets {
+		args = append(args, id, sql.NullBool{Bool: true, Valid: !t.Superseded}, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime)
+	}
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO tickets (voucher_id, latest, "+ticketColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?)", len(tickets))+
+		" ON DUPLICATE KEY UPDATE latest = VALUES(latest), quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id)", args...)
+	return err
+}
+
+// holdings reads the ledger of a locked sale.
+func holdings(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string) (map[string]waitlist.Holding, error) {
+	if sale.LastSequence == 0 || len(userIDs) == 0 {
+		return nil, nil
+	}
+	type row struct {
+		userID string
+		waitlist.Holding
+	}
+	rows, err := mysqldb.Query(ctx, tx, func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.Restored, &r.LastNumber} },
+		`SELECT user_id, SUM(IF(restored, 0, quantity)), MAX(IF(restored, 0, order_id)), SUM(restored), MAX(purchase_number)
+		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (`+mysqldb.Repeat("?", len(userIDs))+") GROUP BY user_id", mysqldb.Args(userIDs, sale.ID)...)
+	byUser := make(map[string]waitlist.Holding, len(rows))
+	for _, r := range rows {
+		byUser[r.userID] = r.Holding
+	}
+	return byUser, err
+}

@@ -1,0 +1,67 @@
+// Package waitlist holds the rules of a voucher's queue, which is both its waiting list and its draw: who may join,
+// in what order they stand, and what they are offered. It knows neither gRPC nor SQL.
+package waitlist
+
+import (
+	"time"
+
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// State is what has become of a ticket. The values are stored, and are those of the API.
+type State int32
+
+// The states. Closed is never stored: it is how Waiting shows once the sale is over.
+const (
+	Waiting State = iota + 1
+	Offered
+	Left
+	AtLimit
+	Revoked
+	Closed
+)
+
+// Ticket is one stay of a user in a queue.
+type Ticket struct {
+	Number   int64
+	UserID   string
+	Quantity int32
+	State    State
+	OrderID  int64
+	JoinTime time.Time
+	// Superseded is set once its user has a later one.
+	Superseded bool
+}
+
+// Standing is a ticket as its user is told of it.
+type Standing struct {
+	Ticket
+	Ahead int64
+	Rank  int64 // 0 unless it was in a draw that is held
+}
+
+// StandingOf needs the voucher's ranking.
+func StandingOf(t Ticket, v voucher.Voucher, r Ranking) Standing {
+	s, place := Standing{Ticket: t}, r.PlaceOf(t.Number)
+	if t.Number <= v.Entrants && !v.AwaitsDraw() {
+		s.Rank = place
+	}
+	switch {
+	case t.State != Waiting:
+	case v.Over():
+		s.State = Closed
+	case t.Number <= v.Entrants && v.AwaitsDraw():
+		s.Ahead = min(v.Entrants, v.Waiting) - 1
+	default:
+		s.Ahead = max(min(place-v.ServedPlace, v.Waiting)-1, 0)
+	}
+	return s
+}
+
+// Holding is what the ledger says of one user.
+type Holding struct {
+	Units       int32 // not restored
+	NewestOrder int64 // of those
+	Restored    int32 // orders
+	LastNumber  int32
+}
