@@ -90,11 +90,19 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 // finish checks the promises, and returns the run's figures.
 func (s *storm) finish() string {
 	s.stopCrowd()
-	var orders, dead int64
+	var orders, dead, tickets, offers, draws int64
 	state := s.verify()
 	vouchers := state.Vouchers
 	for _, v := range vouchers {
 		orders, dead = orders+v.Audit.Entries, dead+v.Audit.Dead
+		for _, t := range v.Queue.Tickets {
+			if tickets++; t.Fate == checker.GotOffer {
+				offers++
+			}
+		}
+		if v.Queue.Seed != "" {
+			draws++
+		}
 	}
 	history, faults := s.client.History(), slices.Concat(s.plan...)
 	outcomes, duringFaults := map[checker.Outcome]int{}, 0
@@ -107,6 +115,7 @@ func (s *storm) finish() string {
 	assert.Positive(s, outcomes[checker.Unavailable], "no caller noticed a fault")
 	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; %d gave their unit back; %d events\n",
 		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead, len(state.Told.Feed))
+	figures += fmt.Sprintf("%d tickets, of which %d got an offer; %d draws\n", tickets, offers, draws)
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		figures += fmt.Sprintf("%9d %s\n", outcomes[outcome], outcome)
 	}

@@ -115,6 +115,10 @@ func (t *trial) verify() checker.State {
 			t.await("a recall to end", func() bool { return t.do(call).Done })
 		}
 	}
+	t.await("the last offer", func() bool {
+		over, _ := t.witness.QueuesAreOver(t.Context())
+		return over
+	})
 	state := checker.State{MaxCancellations: rig.MaxCancellations}
 	for deadline := time.Now().Add(rig.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
 		if !assert.True(t, time.Now().Before(deadline), "units are still in transit") {

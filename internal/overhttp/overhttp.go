@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
@@ -21,19 +22,23 @@ import (
 
 // routes follow the path of the request's order or, if it names none, of its voucher.
 var routes = map[string]struct{ method, path string }{
-	orderv1.OrderService_PlaceOrder_FullMethodName:    {http.MethodPost, "/orders"},
-	orderv1.OrderService_AuditVoucher_FullMethodName:  {http.MethodGet, "/audit"},
-	orderv1.OrderService_CancelSale_FullMethodName:    {http.MethodPost, "/cancel"},
-	orderv1.OrderService_RevokeOrders_FullMethodName:  {http.MethodPost, "/revoke"},
-	orderv1.OrderService_GetOrder_FullMethodName:      {http.MethodGet, ""},
-	orderv1.OrderService_PayOrder_FullMethodName:      {http.MethodPost, "/pay"},
-	orderv1.OrderService_ExtendOrder_FullMethodName:   {http.MethodPost, "/extend"},
-	orderv1.OrderService_CancelOrder_FullMethodName:   {http.MethodPost, "/cancel"},
-	orderv1.OrderService_RedeemOrder_FullMethodName:   {http.MethodPost, "/redeem"},
-	orderv1.OrderService_UndoRedeem_FullMethodName:    {http.MethodPost, "/undo-redeem"},
-	orderv1.OrderService_RefundOrder_FullMethodName:   {http.MethodPost, "/refund"},
-	orderv1.OrderService_RequestRefund_FullMethodName: {http.MethodPost, "/request-refund"},
-	orderv1.OrderService_ResolveRefund_FullMethodName: {http.MethodPost, "/resolve-refund"},
+	orderv1.OrderService_PlaceOrder_FullMethodName:       {http.MethodPost, "/orders"},
+	orderv1.OrderService_AuditVoucher_FullMethodName:     {http.MethodGet, "/audit"},
+	orderv1.OrderService_CancelSale_FullMethodName:       {http.MethodPost, "/cancel"},
+	orderv1.OrderService_RevokeOrders_FullMethodName:     {http.MethodPost, "/revoke"},
+	orderv1.OrderService_JoinWaitlist_FullMethodName:     {http.MethodPost, "/waitlist"},
+	orderv1.OrderService_LeaveWaitlist_FullMethodName:    {http.MethodPost, "/waitlist/leave"},
+	orderv1.OrderService_GetWaitlistEntry_FullMethodName: {http.MethodGet, "/waitlist/entry"},
+	orderv1.OrderService_GetDraw_FullMethodName:          {http.MethodGet, "/draw"},
+	orderv1.OrderService_GetOrder_FullMethodName:         {http.MethodGet, ""},
+	orderv1.OrderService_PayOrder_FullMethodName:         {http.MethodPost, "/pay"},
+	orderv1.OrderService_ExtendOrder_FullMethodName:      {http.MethodPost, "/extend"},
+	orderv1.OrderService_CancelOrder_FullMethodName:      {http.MethodPost, "/cancel"},
+	orderv1.OrderService_RedeemOrder_FullMethodName:      {http.MethodPost, "/redeem"},
+	orderv1.OrderService_UndoRedeem_FullMethodName:       {http.MethodPost, "/undo-redeem"},
+	orderv1.OrderService_RefundOrder_FullMethodName:      {http.MethodPost, "/refund"},
+	orderv1.OrderService_RequestRefund_FullMethodName:    {http.MethodPost, "/request-refund"},
+	orderv1.OrderService_ResolveRefund_FullMethodName:    {http.MethodPost, "/resolve-refund"},
 }
 
 // Conn is a grpc.ClientConnInterface for those routes. It keeps a connection for each concurrent caller.
@@ -67,6 +72,8 @@ func (c *Conn) Invoke(ctx context.Context, method string, request, reply any, _ 
 		if body, err = protojson.Marshal(request.(proto.Message)); err != nil {
 			return err
 		}
+	} else if of, ok := request.(interface{ GetUserId() string }); ok {
+		route.path += "?user_id=" + url.QueryEscape(of.GetUserId())
 	}
 	if body, err = c.Do(ctx, route.method, subject+route.path, body); err != nil {
 		return err

@@ -66,6 +66,7 @@ func workloads(s sizes) []workload {
 	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
 	unread := contender{name: "seckill-unread", scenario: (*trial).wins}
 	singles := contender{name: "seckill-singles", scenario: (*trial).wins}
+	buying := contender{name: "seckill-wins", scenario: (*trial).wins}
 	overHTTP := contender{name: seckill.name, hasGateway: true}
 	overGRPC := contender{name: "seckill-grpc", scenario: (*trial).wins}
 	emptyHandler := contender{name: "empty-handler", scenario: (*trial).emptyReads}
@@ -79,6 +80,10 @@ func workloads(s sizes) []workload {
 		name: "quantities", title: fmt.Sprintf("Every call wins, with orders of 1 to %d units and of 1", mixedQuantity),
 		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput, noBaseline: true,
 		targets: []goal{{callsPerSecond, atLeast, 0.9, singles.name}},
+	}, {
+		name: "joins", title: fmt.Sprintf("%s callers enter a draw, and as many win", grouped(s.Callers)),
+		scenario: (*trial).joins, contenders: []contender{seckill, buying}, shown: throughput, noBaseline: true,
+		targets: []goal{{callsPerSecond, atLeast, 1, buying.name}},
 	}, {
 		name: "payments", title: fmt.Sprintf("%s callers pay distinct orders", grouped(s.Callers)),
 		scenario: (*trial).payments, contenders: []contender{seckill}, shown: throughput,

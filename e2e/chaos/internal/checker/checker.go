@@ -15,7 +15,7 @@ import (
 // Promise is something that must hold in every run.
 type Promise string
 
-// The seven promises, and the further things that a run must show.
+// The eight promises, and the further things that a run must show.
 const (
 	NoOversell     Promise = "1, no oversell"
 	NoLostStock    Promise = "2, no lost stock"
@@ -24,6 +24,7 @@ const (
 	RetryIsSafe    Promise = "5, a retry is safe"
 	TrueRefusal    Promise = "6, a refusal is true"
 	ChangesAreTold Promise = "7, every change is told"
+	NobodyJumps    Promise = "8, nobody jumps the queue"
 	OneOutcome     Promise = "a payment, a redemption and a refund each have one outcome"
 	ExtensionHolds Promise = "an extension holds"
 	RecallHolds    Promise = "a cancelled sale and a revoked user stay so"
@@ -59,6 +60,7 @@ func Check(history []Call, state State) []Violation {
 		e.checkOneOrderPerRequest(v)
 		e.checkEntriesWereAskedFor(v)
 		e.checkRecalls(v)
+		e.checkQueue(v)
 		e.checkAudit(v)
 	}
 	e.checkPayments(history, state.Told)
@@ -72,6 +74,7 @@ func Check(history []Call, state State) []Violation {
 	for i := range history {
 		call := &history[i]
 		e.checkDurable(call)
+		e.checkQueueReply(call)
 		e.checkRetry(call)
 		e.checkRefusal(call)
 		e.checkExtension(call)

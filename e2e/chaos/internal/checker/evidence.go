@@ -45,6 +45,7 @@ type evidence struct {
 	attempts         map[request][]*Call
 	purchasesOf      map[string][]*Call // by user
 	recallsOf        map[buyer][]*Call  // those that were not refused; a whole sale's have no user
+	leavers          map[buyer]bool
 	violations       []Violation
 }
 
@@ -56,6 +57,7 @@ func gather(history []Call, state State) *evidence {
 		ordersOf:         map[buyer][]*knownOrder{},
 		attempts:         map[request][]*Call{},
 		recallsOf:        map[buyer][]*Call{},
+		leavers:          map[buyer]bool{},
 		purchasesOf:      map[string][]*Call{},
 	}
 	for _, v := range state.Vouchers {
@@ -87,6 +89,9 @@ func (e *evidence) addCall(call *Call) {
 	}
 	if (call.Op == CancelSale || call.Op == Revoke) && !call.Outcome.Refused() {
 		e.recallsOf[call.buyer()] = append(e.recallsOf[call.buyer()], call)
+	}
+	if call.Op == Leave && !call.Outcome.Refused() {
+		e.leavers[call.buyer()] = true
 	}
 	if call.Reacquire != 0 {
 		again := request{call.buyer(), fmt.Sprint("seckill:replaces:", call.Reacquire)}

@@ -22,6 +22,10 @@ const (
 	Refund        Op = "RefundOrder"
 	CancelSale    Op = "CancelSale"
 	Revoke        Op = "RevokeOrders"
+	Join          Op = "JoinWaitlist"
+	Leave         Op = "LeaveWaitlist"
+	GetEntry      Op = "GetWaitlistEntry"
+	GetDraw       Op = "GetDraw"
 	Create        Op = "CreateVoucher"
 	Adjust        Op = "AdjustStock"
 	Update        Op = "UpdateVoucher"
@@ -77,10 +81,12 @@ type Call struct {
 	Quantity  Quantity
 	Until     time.Time // an extension's deadline
 
-	Outcome Outcome
-	Message string // a service's own words for a failure; empty if the transport failed
-	Done    bool   // a recall has swept all that it had to
-	Dead    bool   // the reply showed the order cancelled, or refunded unused
+	Outcome          Outcome
+	Message          string // a service's own words for a failure; empty if the transport failed
+	Ticket, Offer    int64  // of a queue's entry
+	Commitment, Seed string
+	Done             bool // a recall has swept all that it had to
+	Dead             bool // the reply showed the order cancelled, or refunded unused
 }
 
 func (c *Call) String() string {

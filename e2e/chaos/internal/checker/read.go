@@ -16,8 +16,8 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 		byID = map[int64]*Voucher{}
 		v    Voucher
 	)
-	err := each(ctx, w.vouchers, "SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit FROM vouchers",
-		[]any{&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit}, func() {
+	err := each(ctx, w.vouchers, "SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, draw_value FROM vouchers",
+		[]any{&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue}, func() {
 			byID[v.ID] = new(v)
 			all = append(all, byID[v.ID])
 		})
@@ -32,7 +32,8 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 		}
 		return byID[id]
 	}
-	err = errors.Join(w.readVersions(ctx, owner), w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner))
+	err = errors.Join(w.readVersions(ctx, owner), w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner),
+		w.readTickets(ctx, owner), w.readMoves(ctx, owner))
 	for _, v := range all {
 		dateVersions(v.Versions)
 	}
@@ -46,8 +47,8 @@ func (w *Witness) readVersions(ctx context.Context, owner func(int64) *Voucher) 
 		voucher, id int64
 		row         Version
 	)
-	return each(ctx, w.vouchers, "SELECT voucher_id, id, remaining, paused, written FROM witness_versions ORDER BY id",
-		[]any{&voucher, &id, &row.Remaining, &row.Paused, &row.Written}, func() {
+	return each(ctx, w.vouchers, "SELECT voucher_id, id, remaining, paused, undrawn, written FROM witness_versions ORDER BY id",
+		[]any{&voucher, &id, &row.Remaining, &row.Paused, &row.Undrawn, &row.Written}, func() {
 			row.Seen = w.seen[id]
 			owner(voucher).Versions = append(owner(voucher).Versions, row)
 		})
@@ -92,6 +93,28 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 			&o.Deadline, &o.Expired, &o.Redemption, &o.Quantity, &paid, &used, &o.Recalled}, func() {
 			o.Died, o.Paid, o.Used = died.Time, paid.Time, used.Time
 			owner(voucher).Orders = append(owner(voucher).Orders, o)
+		})
+}
+
+func (w *Witness) readTickets(ctx context.Context, owner func(int64) *Voucher) error {
+	var (
+		voucher int64
+		t       Ticket
+	)
+	return each(ctx, w.vouchers, "SELECT voucher_id, ticket, user_id, state, order_id, join_time FROM tickets ORDER BY voucher_id, ticket",
+		[]any{&voucher, &t.Number, &t.User, &t.Fate, &t.Order, &t.Joined}, func() {
+			owner(voucher).Queue.Tickets = append(owner(voucher).Queue.Tickets, t)
+		})
+}
+
+func (w *Witness) readMoves(ctx context.Context, owner func(int64) *Voucher) error {
+	var (
+		voucher int64
+		m       Move
+	)
+	return each(ctx, w.vouchers, "SELECT voucher_id, ticket, waits, quantity, order_id, units_left, closed FROM witness_moves ORDER BY id",
+		[]any{&voucher, &m.Ticket, &m.Waits, &m.Quantity, &m.Order, &m.UnitsLeft, &m.Closed}, func() {
+			owner(voucher).Queue.Moves = append(owner(voucher).Queue.Moves, m)
 		})
 }
 

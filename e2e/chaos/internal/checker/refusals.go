@@ -12,6 +12,9 @@ const staleness = 250 * time.Millisecond
 // checkEntriesWereAskedFor shows that refused calls took no stock: another call must account for each unit.
 func (e *evidence) checkEntriesWereAskedFor(v *Voucher) {
 	for _, entry := range v.Ledger {
+		if v.Queue.offered(entry.Order) != nil {
+			continue
+		}
 		attempts := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
 		if !slices.ContainsFunc(attempts, func(c *Call) bool { return c.couldTakeAt(entry.Taken) }) {
 			e.report(TrueRefusal, attempts, "order %d took a unit at %s, and only a refused call can have done that", entry.Order, clock(entry.Taken))
@@ -64,7 +67,8 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	case Paused:
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Paused })
 	case NotStarted:
-		return call.Start.Before(v.Begin) // stricter: nobody who comes on time is turned away
+		// Stricter: nobody who comes on time is turned away, unless by a draw.
+		return call.Start.Before(v.Begin) || slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Undrawn })
 	case Ended:
 		return !to.Before(v.End)
 	case NotFound:

@@ -24,6 +24,10 @@ func (e *evidence) stored(call *Call) bool {
 		return false
 	case call.Op == Create || call.Op == Update || call.Op == CancelSale || call.Op == Revoke || call.Op == Extend && call.Order == 0:
 		return true
+	case call.Op == GetDraw:
+		return true
+	case call.Op == Join || call.Op == Leave || call.Op == GetEntry:
+		return v.Queue.shows(call)
 	case call.Op == Adjust:
 		return slices.ContainsFunc(v.Adjustments, func(a Adjustment) bool { return a.Request == call.Request })
 	case o == nil || o.voucher != v.ID || o.User != call.User || call.Dead && o.live():

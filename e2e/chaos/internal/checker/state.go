@@ -20,14 +20,15 @@ type Voucher struct {
 	Adjustments []Adjustment
 	Ledger      []Entry
 	Orders      []Order
+	Queue       Queue
 	Audit       Audit
 }
 
 // Version is a voucher's row as one transaction left it. The commit came between Written and Seen.
 type Version struct {
-	Remaining     int64
-	Paused        bool
-	Written, Seen time.Time
+	Remaining       int64 // less what waiters want
+	Paused, Undrawn bool
+	Written, Seen   time.Time
 }
 
 // Adjustment is a change to the total stock.

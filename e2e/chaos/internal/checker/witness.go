@@ -12,15 +12,29 @@ import (
 // They commit and roll back with the product's own transactions.
 var journal = []string{
 	`CREATE TABLE witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
-		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
+		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, undrawn BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
 	`CREATE TABLE witness_restores (order_id BIGINT PRIMARY KEY, written DATETIME(6) NOT NULL)`,
-	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW
-		INSERT INTO witness_versions VALUES (NULL, NEW.id, NEW.remaining_stock, NEW.paused, SYSDATE(6))`,
-	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW
-		INSERT INTO witness_versions VALUES (NULL, NEW.id, NEW.remaining_stock, NEW.paused, SYSDATE(6))`,
+	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW ` + noteVersion,
+	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
 		IF NEW.restored AND NOT OLD.restored THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
+	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
+	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
+		quantity INT NOT NULL, order_id BIGINT NOT NULL, units_left BIGINT NOT NULL, closed BOOLEAN NOT NULL)`,
+	`CREATE TRIGGER witness_join AFTER INSERT ON tickets FOR EACH ROW ` + noteTicket,
+	`CREATE TRIGGER witness_ticket AFTER UPDATE ON tickets FOR EACH ROW ` + noteTicket,
+	`CREATE TRIGGER witness_take AFTER INSERT ON ledger FOR EACH ROW INSERT INTO witness_moves
+		SELECT NULL, id, 0, FALSE, NEW.quantity, NEW.order_id,
+			remaining_stock - (SELECT SUM(quantity) FROM ledger WHERE voucher_id = NEW.voucher_id AND seq > last_seq),
+			paused OR cancelled OR admission = 3 AND draw_time IS NULL OR NEW.create_time NOT BETWEEN begin_time AND end_time
+		FROM vouchers WHERE id = NEW.voucher_id AND admission > 1`,
 }
+
+const (
+	noteVersion = `INSERT INTO witness_versions VALUES
+		(NULL, NEW.id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused, NEW.admission = 3 AND NEW.draw_time IS NULL, SYSDATE(6))`
+	noteTicket = `INSERT INTO witness_moves VALUES (NULL, NEW.voucher_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
+)
 
 // glance is how often the witness looks, and so how closely it dates a commit.
 const glance = 20 * time.Millisecond
@@ -71,6 +85,12 @@ func dateVersions(versions []Version) {
 		}
 		bound = versions[i].Written
 	}
+}
+
+// QueuesAreOver reports whether every sale with a queue has ended. It waits for an offer that is being made.
+func (w *Witness) QueuesAreOver(ctx context.Context) (over bool, err error) {
+	err = w.vouchers.QueryRowContext(ctx, "SELECT COALESCE(SUM(end_time > NOW(6)), 0) = 0 FROM vouchers FORCE INDEX (PRIMARY) WHERE admission > 1 FOR UPDATE").Scan(&over)
+	return over, err
 }
 
 // InTransit reports whether any unit that was taken, given up or overdue before t has yet to arrive.

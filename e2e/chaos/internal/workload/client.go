@@ -97,8 +97,11 @@ func newID() string { return rand.Text()[:12] }
 // Do sends a call to order-svc, and returns it with its reply.
 func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 	return c.record(call, func(call *checker.Call) error {
-		if call.Op == checker.CancelSale || call.Op == checker.Revoke {
+		switch call.Op {
+		case checker.CancelSale, checker.Revoke:
 			return recall(ctx, c.Orders[call.Replica], call)
+		case checker.Join, checker.Leave, checker.GetEntry, checker.GetDraw:
+			return askQueue(ctx, c.Orders[call.Replica], call)
 		}
 		reply, err := send(ctx, c.Orders[call.Replica], call)
 		o := reply.GetOrder()

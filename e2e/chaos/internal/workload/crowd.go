@@ -25,6 +25,8 @@ type Crowd struct {
 	// Pause is each buyer's rest between visits.
 	Pause time.Duration
 
+	opened int // by openSale alone
+
 	mu    sync.Mutex
 	sales []int64 // the newest, oldest first
 	terms map[int64]*voucherv1.Voucher
@@ -81,6 +83,10 @@ func (a actor) visit() {
 	}
 	purchase := Purchase(sale, a.pickUser())
 	purchase.Replica, purchase.Quantity = a.home, a.pickQuantity(sale)
+	if a.termsOf(sale).GetAdmission() > voucherv1.Admission_ADMISSION_FIRST_COME && a.chance(30) {
+		a.queueUp(purchase)
+		return
+	}
 	if a.chance(5) { // a double click, with the same request or a new one
 		twin := purchase
 		if a.chance(50) {

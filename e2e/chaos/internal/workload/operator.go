@@ -16,6 +16,7 @@ import (
 const (
 	saleInterval  = 2 * time.Second
 	saleDelay     = 300 * time.Millisecond
+	entryTime     = 3 * time.Second
 	saleLength    = 9 * time.Second
 	salesOnOffer  = 5
 	paymentWindow = 1500 * time.Millisecond
@@ -61,6 +62,13 @@ func (a actor) openSale() {
 	}
 	if a.chance(40) {
 		voucher.MaxQuantity, voucher.PerUserLimit = 3, 4
+	}
+	// They take turns, so that even a short run has each kind.
+	switch a.opened++; a.opened % 4 {
+	case 2:
+		voucher.Admission = voucherv1.Admission_ADMISSION_WAITLIST
+	case 3:
+		voucher.Admission, voucher.BeginTime = voucherv1.Admission_ADMISSION_DRAW, timestamppb.New(begin.Add(entryTime))
 	}
 	created := a.persist(func(ctx context.Context, replica int) checker.Call {
 		return a.Client.Create(ctx, replica, voucher, request)
