@@ -84,7 +84,7 @@ bench: build ## Measure the services beside three references
 test: | $(call tool-dirs,$(GRPCURL)) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
 	scripts/with-servers go test -race -count=1 $(PACKAGES)
 
-STORES := ./internal/mysqld ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
+STORES := ./internal/local/mysqlserver ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
 	./order-svc/internal/feed ./order-svc/internal/webhook
 
 test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store tests on MySQL 8.4 and MariaDB 10.11 (Debian 12, root)

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -80,7 +80,7 @@ type site struct{ addr, dir string }
 // newSite points dir's admin.cnf at the new server.
 func newSite(t *testing.T, dir string) site {
 	gtids := []string{"--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency=ON"} // MariaDB has neither.
-	server := must(mysqld.Start(t.Context(), mysqld.Config{Dir: t.TempDir(), Args: gtids}))(t)
+	server := must(mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: t.TempDir(), Args: gtids}))(t)
 	t.Cleanup(server.Kill)
 	admin := must(mysql.ParseDSN(server.DSN("")))(t)
 	s := site{addr: admin.Addr, dir: dir}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -35,12 +35,12 @@ func TestTheDocumentedRedisUserHasJustWhatTheServicesNeed(t *testing.T) {
 		server := testenv.Redis(t)
 		admin := redis.NewClient(&redis.Options{Addr: server.Addr(), DB: 3})
 		sellAs(t, slices.Concat(user, rules("`([^`]+)` for a database other than 0")),
-			"redis://seckill:password@"+server.Addr()+"/3", admin, redisd.Group{server})
+			"redis://seckill:password@"+server.Addr()+"/3", admin, redisserver.Group{server})
 	})
 
 	t.Run("Cluster", func(t *testing.T) {
 		t.Parallel()
-		cluster := must(redisd.StartCluster(t.Context(), t.TempDir()))(t)
+		cluster := must(redisserver.StartCluster(t.Context(), t.TempDir()))(t)
 		t.Cleanup(cluster.Stop)
 		admin := redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs()})
 		sellAs(t, slices.Concat(user, rules("`([^`]+)` on a Cluster")),
@@ -49,7 +49,7 @@ func TestTheDocumentedRedisUserHasJustWhatTheServicesNeed(t *testing.T) {
 }
 
 // sellAs uses all that needs Redis, as a user with these ACL rules. Redis must deny nothing and see each allowed command.
-func sellAs(t *testing.T, rules []string, url string, admin redis.UniversalClient, servers redisd.Group) {
+func sellAs(t *testing.T, rules []string, url string, admin redis.UniversalClient, servers redisserver.Group) {
 	defer admin.Close()
 	var nodes []*redis.Client
 	for _, addr := range servers.Addrs() {

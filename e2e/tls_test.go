@@ -17,9 +17,9 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/certs"
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/mysqld"
-	"github.com/seckill/seckill/internal/process"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/local/process"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/redisdb"
 	"github.com/seckill/seckill/internal/tlsfiles"
 	"github.com/seckill/seckill/pkg/client"
@@ -31,7 +31,7 @@ import (
 func TestTLSEverywhere(t *testing.T) {
 	t.Parallel()
 	ours, strangers := certs.New(t), certs.New(t)
-	database := must(mysqld.Start(t.Context(), mysqld.Config{
+	database := must(mysqlserver.Start(t.Context(), mysqlserver.Config{
 		Dir: t.TempDir(), Args: []string{"--ssl-ca=" + ours.CA, "--ssl-cert=" + ours.Cert, "--ssl-key=" + ours.Key},
 	}))(t)
 	t.Cleanup(database.Kill)
@@ -161,9 +161,9 @@ func TestRenewedCertificateNeedsNoRestart(t *testing.T) {
 }
 
 // tlsRedis starts a Redis with a second port, for TLS. By its own default it demands a client certificate there.
-func tlsRedis(t *testing.T, files certs.Set, args ...string) (server *redisd.Server, url string) {
+func tlsRedis(t *testing.T, files certs.Set, args ...string) (server *redisserver.Server, url string) {
 	port := must(process.FreePort())(t)
-	server = must(redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir(), Args: append(args,
+	server = must(redisserver.Start(t.Context(), redisserver.Config{Dir: t.TempDir(), Args: append(args,
 		"--tls-port", strconv.Itoa(port), "--tls-cert-file", files.Cert, "--tls-key-file", files.Key, "--tls-ca-cert-file", files.CA,
 	)}))(t)
 	t.Cleanup(server.Kill)
@@ -171,7 +171,7 @@ func tlsRedis(t *testing.T, files certs.Set, args ...string) (server *redisd.Ser
 }
 
 // tlsOnlyDSN creates a database, and an account for it that MySQL refuses in plaintext.
-func tlsOnlyDSN(t *testing.T, server *mysqld.Server, name string) string {
+func tlsOnlyDSN(t *testing.T, server *mysqlserver.Server, name string) string {
 	require.NoError(t, server.CreateDatabase(t.Context(), name))
 	db := must(sql.Open("mysql", server.DSN(name)))(t)
 	defer db.Close()

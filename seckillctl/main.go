@@ -15,18 +15,18 @@ import (
 	"github.com/seckill/seckill/internal/heap"
 	"github.com/seckill/seckill/internal/version"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
-	"github.com/seckill/seckill/seckillctl/internal/bench"
 	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/lab"
 	"github.com/seckill/seckill/seckillctl/internal/local"
 	"github.com/seckill/seckill/seckillctl/internal/order"
 	"github.com/seckill/seckill/seckillctl/internal/rush"
-	"github.com/seckill/seckill/seckillctl/internal/textbook"
 	"github.com/seckill/seckill/seckillctl/internal/upgrade"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
 	"github.com/seckill/seckill/seckillctl/internal/waitlist"
 	"github.com/seckill/seckill/seckillctl/internal/webhook"
+	"github.com/seckill/seckill/tools/bench"
+	"github.com/seckill/seckill/tools/lab"
+	"github.com/seckill/seckill/tools/textbook"
 )
 
 type commands struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -105,7 +105,7 @@ func TestSIGTERMUnderLoadFailsNoCall(t *testing.T) {
 func TestASaleOnRedisCluster(t *testing.T) {
 	t.Parallel()
 	const stock, users = 10, 15
-	cluster, err := redisd.StartCluster(t.Context(), t.TempDir())
+	cluster, err := redisserver.StartCluster(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(cluster.Stop)
 	tr := newTrial(t, rig.Config{OrderReplicas: 2, RedisURL: "redis+cluster://" + cluster.Addrs()[0]})

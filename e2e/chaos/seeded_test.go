@@ -19,7 +19,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/fault"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 )
 
 var (
@@ -39,7 +39,7 @@ type storm struct {
 }
 
 func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Duration) *storm {
-	server, err := mysqld.Start(t.Context(), mysqld.Config{Dir: t.TempDir()})
+	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	audience := workload.NewAudience(t)

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -47,7 +47,7 @@ type shop struct {
 }
 
 func newShop(b *testing.B) *shop {
-	server, err := mysqld.Start(b.Context(), mysqld.Config{Dir: b.TempDir()})
+	server, err := mysqlserver.Start(b.Context(), mysqlserver.Config{Dir: b.TempDir()})
 	require.NoError(b, err)
 	b.Cleanup(server.Kill)
 	require.NoError(b, server.CreateDatabase(b.Context(), "orders"))

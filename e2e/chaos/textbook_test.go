@@ -12,7 +12,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"

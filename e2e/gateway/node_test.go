@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/webhooksecret"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/pkg/reason"
@@ -24,7 +24,7 @@ import (
 func TestAServerAsItReallyIs(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	server, err := mysqld.Start(t.Context(), mysqld.Config{Dir: dir})
+	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: dir})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.CreateDatabase(t.Context(), "shop"))

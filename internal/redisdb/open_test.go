@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 )
 
-func startRedis(t *testing.T, args ...string) *redisd.Server {
-	server, err := redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir(), Args: args})
+func startRedis(t *testing.T, args ...string) *redisserver.Server {
+	server, err := redisserver.Start(t.Context(), redisserver.Config{Dir: t.TempDir(), Args: args})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return server

@@ -12,13 +12,8 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/batch"
-)
-
-// The bounds of every stage. The server's --max-calls is reached before a queue's.
-const (
-	MaxBatch = 1000
-	MaxQueue = 100_000
 )
 
 // LatencyBuckets suit anything from a cached refusal to a call that times out.
@@ -40,7 +35,7 @@ var (
 
 // Stage returns the options of a batcher that is measured and traced under name.
 func Stage(name string, timeout time.Duration) batch.Options {
-	return batch.Options{MaxBatch: MaxBatch, MaxQueue: MaxQueue, Timeout: timeout, Observer: Observe(name)}
+	return batch.Options{MaxBatch: protocol.MaxBatch, MaxQueue: protocol.MaxQueue, Timeout: timeout, Observer: Observe(name)}
 }
 
 // StageOfSlices is Stage for callers that bring several items each. The batcher has to report how many went together.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 )
 
 // BinDir returns a directory with the services and seckillctl, built

@@ -11,15 +11,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/mysqld"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/local/redisserver"
 )
 
 // shared is the test binary's one MySQL, started by the first test that needs it.
 var shared struct {
 	dir       string
 	once      sync.Once
-	server    *mysqld.Server
+	server    *mysqlserver.Server
 	err       error
 	databases atomic.Int64
 }
@@ -41,12 +41,12 @@ func Main(m *testing.M) {
 }
 
 // MySQL returns the server that the package's tests share. A test that stops a
-// server or changes its settings starts its own with package mysqld.
-func MySQL(t testing.TB) *mysqld.Server {
+// server or changes its settings starts its own with package mysqlserver.
+func MySQL(t testing.TB) *mysqlserver.Server {
 	t.Helper()
 	require.NotEmpty(t, shared.dir, "TestMain must call testenv.Main")
 	shared.once.Do(func() {
-		shared.server, shared.err = mysqld.Start(context.Background(), mysqld.Config{Dir: shared.dir})
+		shared.server, shared.err = mysqlserver.Start(context.Background(), mysqlserver.Config{Dir: shared.dir})
 	})
 	require.NoError(t, shared.err)
 	return shared.server
@@ -62,9 +62,9 @@ func Database(t testing.TB) string {
 }
 
 // Redis starts a Redis that is the test's own and ends with it.
-func Redis(t testing.TB) *redisd.Server {
+func Redis(t testing.TB) *redisserver.Server {
 	t.Helper()
-	server, err := redisd.Start(t.Context(), redisd.Config{Dir: t.TempDir()})
+	server, err := redisserver.Start(t.Context(), redisserver.Config{Dir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return server

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/batch"
 )
@@ -15,7 +16,7 @@ func Slices[In, Out any](stage string, timeout time.Duration, run batch.Func[In,
 	options, size := telemetry.StageOfSlices(stage, timeout)
 	return batch.New(options, func(ctx context.Context, calls [][]In) ([][]Out, error) {
 		var results []Out
-		for items := range slices.Chunk(slices.Concat(calls...), telemetry.MaxBatch) {
+		for items := range slices.Chunk(slices.Concat(calls...), protocol.MaxBatch) {
 			size.Observe(float64(len(items)))
 			part, err := run(ctx, items)
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/pkg/lock"
 )
 
@@ -96,7 +96,7 @@ func startRedis() (addr string, stop func()) {
 	if err != nil {
 		panic(err)
 	}
-	server, err := redisd.Start(context.Background(), redisd.Config{Dir: dir})
+	server, err := redisserver.Start(context.Background(), redisserver.Config{Dir: dir})
 	if err != nil {
 		panic(err)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/lock"
 )
@@ -27,7 +27,7 @@ type wiretap struct {
 	noResend  bool
 }
 
-func (w *wiretap) connect(t *testing.T, server *redisd.Server) *redis.Client {
+func (w *wiretap) connect(t *testing.T, server *redisserver.Server) *redis.Client {
 	options := &redis.Options{Addr: server.Addr(), Dialer: func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 		return tappedConn{conn, w}, err
@@ -77,12 +77,12 @@ func TestLostReply(t *testing.T) {
 	})
 }
 
-var outages = map[string]func(*testing.T, *redisd.Server){
-	"refusing": func(_ *testing.T, server *redisd.Server) { server.Kill() },
+var outages = map[string]func(*testing.T, *redisserver.Server){
+	"refusing": func(_ *testing.T, server *redisserver.Server) { server.Kill() },
 	"silent":   stall,
 }
 
-func stall(t *testing.T, server *redisd.Server) {
+func stall(t *testing.T, server *redisserver.Server) {
 	require.NoError(t, server.Signal(syscall.SIGSTOP))
 	t.Cleanup(server.Kill)
 }
@@ -171,7 +171,7 @@ func TestUnanimousNeedsEveryNode(t *testing.T) {
 
 func TestSilentShardHoldsUpOnlyItsOwnKeys(t *testing.T) {
 	t.Parallel()
-	cluster, err := redisd.StartCluster(t.Context(), t.TempDir())
+	cluster, err := redisserver.StartCluster(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(cluster.Stop)
 	client := closing(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs(), ReadTimeout: time.Hour}))
@@ -183,7 +183,7 @@ func TestSilentShardHoldsUpOnlyItsOwnKeys(t *testing.T) {
 		require.NoError(t, err)
 		keyOn[master.Options().Addr] = strconv.Itoa(i)
 	}
-	use := func(node *redisd.Server) error {
+	use := func(node *redisserver.Server) error {
 		held, err := locker.Lock(t.Context(), keyOn[node.Addr()], once)
 		if err != nil {
 			return err
@@ -204,11 +204,11 @@ func TestSilentShardHoldsUpOnlyItsOwnKeys(t *testing.T) {
 
 func TestLockFollowsASentinelFailover(t *testing.T) {
 	t.Parallel()
-	group, err := redisd.StartSentinel(t.Context(), t.TempDir())
+	group, err := redisserver.StartSentinel(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(group.Stop)
 	locker := closing(t, lock.NewRedis(closing(t, redis.NewFailoverClient(&redis.FailoverOptions{
-		MasterName: redisd.MasterName, SentinelAddrs: group.Addrs(), ContextTimeoutEnabled: true,
+		MasterName: redisserver.MasterName, SentinelAddrs: group.Addrs(), ContextTimeoutEnabled: true,
 	}))))
 	held, replica := mustLock(t, locker, once), connect(t, group.Replica)
 	eventually(t, func() bool { return exists(t, replica) })

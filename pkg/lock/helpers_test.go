@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/lock"
 )
@@ -42,11 +42,11 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func connect(t testing.TB, server *redisd.Server) *redis.Client {
+func connect(t testing.TB, server *redisserver.Server) *redis.Client {
 	return closing(t, redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true}))
 }
 
-func connectAll(t testing.TB, servers []*redisd.Server) []redis.UniversalClient {
+func connectAll(t testing.TB, servers []*redisserver.Server) []redis.UniversalClient {
 	var clients []redis.UniversalClient
 	for _, server := range servers {
 		clients = append(clients, connect(t, server))
@@ -60,12 +60,12 @@ func closing[T interface{ Close() error }](t testing.TB, value T) T {
 }
 
 // newLocker stands for one process: it shares nothing with other lockers but the server.
-func newLocker(t testing.TB, server *redisd.Server, options ...lock.Option) *lock.Redis {
+func newLocker(t testing.TB, server *redisserver.Server, options ...lock.Option) *lock.Redis {
 	return closing(t, lock.NewRedis(connect(t, server), append([]lock.Option{patient}, options...)...))
 }
 
-func threeServers(t testing.TB) []*redisd.Server {
-	return []*redisd.Server{testenv.Redis(t), testenv.Redis(t), testenv.Redis(t)}
+func threeServers(t testing.TB) []*redisserver.Server {
+	return []*redisserver.Server{testenv.Redis(t), testenv.Redis(t), testenv.Redis(t)}
 }
 
 func mustLock(t testing.TB, locker lock.Locker, options lock.Options) *lock.Lock {

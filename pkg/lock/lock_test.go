@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/lock"
 )
@@ -28,7 +28,7 @@ var backends = map[string]func(t *testing.T) func() lock.Locker{
 		return func() lock.Locker { return newLocker(t, server) }
 	},
 	"cluster": func(t *testing.T) func() lock.Locker {
-		cluster, err := redisd.StartCluster(t.Context(), t.TempDir())
+		cluster, err := redisserver.StartCluster(t.Context(), t.TempDir())
 		require.NoError(t, err)
 		t.Cleanup(cluster.Stop)
 		return func() lock.Locker {

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/process"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/process"
+	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/lock"
 )
@@ -73,7 +73,7 @@ func playRole(role, addr string) int {
 	return 0
 }
 
-func startRole(t *testing.T, role string, server *redisd.Server) *process.Process {
+func startRole(t *testing.T, role string, server *redisserver.Server) *process.Process {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	child, err := process.Start(process.Config{
@@ -107,7 +107,7 @@ func TestProcessesExcludeEachOther(t *testing.T) {
 	assert.Equal(t, counters*countsEach, count)
 }
 
-func startHolder(t *testing.T, server *redisd.Server) *process.Process {
+func startHolder(t *testing.T, server *redisserver.Server) *process.Process {
 	holder := startRole(t, "hold", server)
 	require.NoError(t, connect(t, server).BLPop(t.Context(), patience, "holding").Err())
 	require.ErrorIs(t, tryLock(t.Context(), newLocker(t, server), once), lock.ErrTaken)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/tlsfiles"
 )
 
@@ -35,8 +35,8 @@ func (c Config) streamPatience() time.Duration { return 3 * max(c.DefaultDeadlin
 
 func (c Config) check() error {
 	switch {
-	case c.MaxCalls < 1 || c.MaxCalls > telemetry.MaxQueue:
-		return fmt.Errorf("--max-calls must be from 1 to %d", telemetry.MaxQueue)
+	case c.MaxCalls < 1 || c.MaxCalls > protocol.MaxQueue:
+		return fmt.Errorf("--max-calls must be from 1 to %d", protocol.MaxQueue)
 	case c.MaxConnections < 0:
 		return errors.New("--max-connections must not be negative")
 	case c.DefaultDeadline <= 0:

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 )
 
 func (s *Stack) startGateway(ctx context.Context) error {

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/seckill/seckill/internal/mysqld"
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/local/redisserver"
 )
 
 // Stack is a running deployment. Its methods are safe for concurrent use.
@@ -110,7 +110,7 @@ func (s *Stack) startRedis(ctx context.Context) error {
 	if s.cfg.RedisAddr != "" {
 		return nil
 	}
-	redis, err := redisd.Start(ctx, redisd.Config{Dir: filepath.Join(s.cfg.Dir, "redis")})
+	redis, err := redisserver.Start(ctx, redisserver.Config{Dir: filepath.Join(s.cfg.Dir, "redis")})
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *Stack) startMySQL(ctx context.Context) error {
 		return nil
 	}
 	const orderDatabase, voucherDatabase = "seckill_orders", "seckill_vouchers"
-	mysql, err := mysqld.Start(ctx, mysqld.Config{Dir: filepath.Join(s.cfg.Dir, "mysql")})
+	mysql, err := mysqlserver.Start(ctx, mysqlserver.Config{Dir: filepath.Join(s.cfg.Dir, "mysql")})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 )
 
 const (

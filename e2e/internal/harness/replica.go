@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/seckill/seckill/internal/process"
+	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/testenv"
 )
 

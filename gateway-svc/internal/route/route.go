@@ -17,6 +17,7 @@ import (
 
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -49,7 +50,7 @@ type Limits struct {
 // Check refuses a flag that is out of range.
 func (l Limits) Check() error {
 	return cmp.Or(
-		check.Range("--max-calls", l.MaxCalls, 1, telemetry.MaxQueue),
+		check.Range("--max-calls", l.MaxCalls, 1, protocol.MaxQueue),
 		check.Range("--max-streams", l.MaxStreams, 1, 1_000_000),
 		check.Range("--call-timeout", l.Timeout, 100*time.Millisecond, time.Hour),
 	)

@@ -7,20 +7,18 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/offer"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-// maxQuantity is the most that any voucher allows.
-const maxQuantity = 10_000
-
 // PlaceOrder buys units.
 func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
 	r, err := requestOf(ctx, request)
 	r.RequestID, r.Quantity = request.GetRequestId(), cmp.Or(request.GetQuantity(), 1)
-	if err := cmp.Or(err, check.OptionalKey("request_id", r.RequestID), check.Range("quantity", r.Quantity, 1, maxQuantity)); err != nil {
+	if err := cmp.Or(err, check.OptionalKey("request_id", r.RequestID), check.Range("quantity", r.Quantity, 1, protocol.MaxUnitsPerUser)); err != nil {
 		return nil, err
 	}
 	for _, reserved := range []string{order.ReplacementPrefix, offer.Prefix} {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/order-svc/internal/recall"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -25,7 +26,7 @@ func (s *Server) CancelSale(ctx context.Context, request *orderv1.CancelSaleRequ
 // RevokeOrders takes back some users' orders, and bars them.
 func (s *Server) RevokeOrders(ctx context.Context, request *orderv1.RevokeOrdersRequest) (*orderv1.RevokeOrdersResponse, error) {
 	id, userIDs := request.GetVoucherId(), request.GetUserIds()
-	if err := cmp.Or(check.ID("voucher_id", id), check.Keys("user_ids", userIDs, recall.MaxUsers)); err != nil {
+	if err := cmp.Or(check.ID("voucher_id", id), check.Keys("user_ids", userIDs, protocol.MaxBatch)); err != nil {
 		return nil, err
 	}
 	if err := s.requireVoucher(ctx, id); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/auth"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -15,7 +16,7 @@ import (
 // JoinWaitlist puts a user into a voucher's queue.
 func (s *Server) JoinWaitlist(ctx context.Context, request *orderv1.JoinWaitlistRequest) (*orderv1.JoinWaitlistResponse, error) {
 	r, err := requestOf(ctx, request)
-	if err := cmp.Or(err, check.Range("quantity", request.GetQuantity(), 0, maxQuantity)); err != nil {
+	if err := cmp.Or(err, check.Range("quantity", request.GetQuantity(), 0, protocol.MaxUnitsPerUser)); err != nil {
 		return nil, err
 	}
 	if err := s.Limits.Admit(ctx, r.UserID); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -149,13 +150,10 @@ type Span struct {
 // Len returns the number of entries, since a ledger has no holes.
 func (s Span) Len() int64 { return s.Through - s.After }
 
-// pageLength is the most that voucher-svc lists at once.
-const pageLength = 1000
-
 // Pages yields the span in pieces that one call can list.
 func (s Span) Pages(yield func(Span) bool) {
-	for after := s.After; after < s.Through; after += pageLength {
-		if !yield(Span{s.VoucherID, after, min(after+pageLength, s.Through)}) {
+	for after := s.After; after < s.Through; after += protocol.MaxBatch {
+		if !yield(Span{s.VoucherID, after, min(after+protocol.MaxBatch, s.Through)}) {
 			return
 		}
 	}

@@ -15,9 +15,6 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 )
 
-// MaxUsers is how many users one call may revoke.
-const MaxUsers = 1000
-
 // Recalls begins recalls and sees them through.
 type Recalls struct {
 	Pools    mysqldb.Pools

@@ -7,6 +7,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/job"
@@ -18,22 +19,22 @@ import (
 )
 
 // pageSize is the most that one statement or call handles.
-const pageSize = telemetry.MaxBatch
+const pageSize = protocol.MaxBatch
 
 // Reconciler holds the background jobs. Each is safe to run twice at once.
 type Reconciler struct {
-	orders   *store.Store
-	vouchers *vouchers.Client
-	terms    order.TermsKeeper
-	feed     *feed.Feed
-	locker   lock.Locker
-	restores *batch.Keyed[int64, int64, struct{}]
-	sighted  map[int64]sighting // by voucher; used by settle alone
+	orders      *store.Store
+	vouchers    *vouchers.Client
+	terms       order.TermsKeeper
+	feed        *feed.Feed
+	locker      lock.Locker
+	restores    *batch.Keyed[int64, int64, struct{}]
+	checkpoints map[int64]checkpoint // by voucher; used by settle alone
 }
 
 // New returns a Reconciler, which does nothing until Run.
 func New(orders *store.Store, vouchers *vouchers.Client, terms order.TermsKeeper, feed *feed.Feed, locker lock.Locker) *Reconciler {
-	r := &Reconciler{orders: orders, vouchers: vouchers, terms: terms, feed: feed, locker: locker, sighted: map[int64]sighting{}}
+	r := &Reconciler{orders: orders, vouchers: vouchers, terms: terms, feed: feed, locker: locker, checkpoints: map[int64]checkpoint{}}
 	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreTimeout),
 		func(ctx context.Context, voucherID int64, orderIDs []int64) ([]struct{}, error) {
 			return make([]struct{}, len(orderIDs)), r.restore(ctx, voucherID, orderIDs)

@@ -24,8 +24,8 @@ var expired = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "seckill_orders_expired_total", Help: "Unpaid orders that the sweep cancelled."})
 
 func (r *Reconciler) expire(ctx context.Context) (more bool, err error) {
-	return takeTurns(ctx, r.orders.Overdue, func(ctx context.Context, overdue []store.Chore) ([]int64, error) {
-		changed, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.Chore) int64 { return c.OrderID }), order.TheSystem, order.Expire)
+	return takeTurns(ctx, r.orders.Overdue, func(ctx context.Context, overdue []store.DueOrder) ([]int64, error) {
+		changed, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.DueOrder) int64 { return c.OrderID }), order.TheSystem, order.Expire)
 		for _, o := range changed {
 			if o.Dead() {
 				expired.Inc()
@@ -48,7 +48,7 @@ func (r *Reconciler) restoreOwed(ctx context.Context) (more bool, err error) {
 }
 
 // restoreEach asks for each voucher apart, so that a blocked one holds up no other.
-func (r *Reconciler) restoreEach(ctx context.Context, debts []store.Chore) (blocked []int64, err error) {
+func (r *Reconciler) restoreEach(ctx context.Context, debts []store.DueOrder) (blocked []int64, err error) {
 	owing := map[int64][]int64{}
 	for _, debt := range debts {
 		owing[debt.VoucherID] = append(owing[debt.VoucherID], debt.OrderID)

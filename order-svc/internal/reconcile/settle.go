@@ -23,9 +23,9 @@ const (
 var repairs = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "seckill_reconciler_repairs_total", Help: "Orders that the reconciler wrote because their purchase had not."})
 
-// sighting is a ledger's last entry at an earlier moment. Checking only that far
+// checkpoint is a ledger's last entry at an earlier moment. Checking only that far
 // leaves out the purchases in flight, so a healthy sale needs no more than a count.
-type sighting struct {
+type checkpoint struct {
 	last int64
 	at   time.Time
 }
@@ -45,7 +45,7 @@ func (r *Reconciler) settle(ctx context.Context) (more bool, err error) {
 		}
 		failed = errors.Join(failed, r.settlePage(ctx, positions))
 		if len(positions) < pageSize {
-			maps.DeleteFunc(r.sighted, func(id int64, _ sighting) bool { return !listed[id] })
+			maps.DeleteFunc(r.checkpoints, func(id int64, _ checkpoint) bool { return !listed[id] })
 			return more, failed
 		}
 	}
@@ -57,10 +57,10 @@ func (r *Reconciler) settlePage(ctx context.Context, positions []order.Position)
 	}
 	spans := make([]order.Span, len(positions))
 	for i, p := range positions {
-		if _, seen := r.sighted[p.VoucherID]; !seen {
-			r.sighted[p.VoucherID] = sighting{p.Last, time.Now()}
+		if _, seen := r.checkpoints[p.VoucherID]; !seen {
+			r.checkpoints[p.VoucherID] = checkpoint{p.Last, time.Now()}
 		}
-		through := min(r.sighted[p.VoucherID].last, p.Last, p.Settled+maxSpan)
+		through := min(r.checkpoints[p.VoucherID].last, p.Last, p.Settled+maxSpan)
 		spans[i] = order.Span{VoucherID: p.VoucherID, After: p.Settled, Through: max(through, p.Settled)}
 	}
 	stored, err := r.orders.Count(ctx, spans...)
@@ -70,7 +70,7 @@ func (r *Reconciler) settlePage(ctx context.Context, positions []order.Position)
 	var complete []order.Span
 	var failed error
 	for i, span := range spans {
-		seen := r.sighted[span.VoucherID]
+		seen := r.checkpoints[span.VoucherID]
 		if stored[span.VoucherID] < span.Len() {
 			if time.Since(seen.at) < grace {
 				continue
@@ -82,7 +82,7 @@ func (r *Reconciler) settlePage(ctx context.Context, positions []order.Position)
 		}
 		complete = append(complete, span)
 		if span.Through >= min(seen.last, positions[i].Last) {
-			r.sighted[span.VoucherID] = sighting{positions[i].Last, time.Now()}
+			r.checkpoints[span.VoucherID] = checkpoint{positions[i].Last, time.Now()}
 		}
 	}
 	if len(complete) == 0 {

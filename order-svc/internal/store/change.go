@@ -129,7 +129,7 @@ func lockOrders(ctx context.Context, tx mysqldb.Session, m manner, ids []int64) 
 
 func changedOnes(outcomes []outcome) (changed []outcome) {
 	for _, o := range outcomes {
-		if lifeValues(o.before) != lifeValues(o.after) {
+		if changeableValues(o.before) != changeableValues(o.after) {
 			changed = append(changed, o)
 		}
 	}
@@ -154,19 +154,19 @@ func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	rows, touched := make([]lifeRow, len(changed)), [len(lifeColumns)]bool{}
+	rows, touched := make([]changeableRow, len(changed)), [len(changeableColumns)]bool{}
 	for i, o := range changed {
-		rows[i] = lifeValues(o.after)
-		for c, before := range lifeValues(o.before) {
+		rows[i] = changeableValues(o.after)
+		for c, before := range changeableValues(o.before) {
 			touched[c] = touched[c] || before != rows[i][c]
 		}
 	}
 	var assignments []string
 	var args []any
-	for c, column := range lifeColumns {
+	for c, column := range changeableColumns {
 		switch {
 		case !touched[c]:
-		case !slices.ContainsFunc(rows, func(row lifeRow) bool { return row[c] != rows[0][c] }):
+		case !slices.ContainsFunc(rows, func(row changeableRow) bool { return row[c] != rows[0][c] }):
 			assignments, args = append(assignments, column+" = ?"), append(args, rows[0][c])
 		default:
 			assignments = append(assignments, column+" = CASE id"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")

@@ -34,21 +34,21 @@ func orderFields(o *order.Order) []any {
 	)
 }
 
-// lifeColumns are those that a step can change, and lifeRow is their values.
-var lifeColumns = [...]string{
+// changeableColumns are those that a step can change, and changeableRow is their values.
+var changeableColumns = [...]string{
 	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
 	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time", "version", "event_time",
 	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions",
 }
 
-type lifeRow [len(lifeColumns)]driver.Value
+type changeableRow [len(changeableColumns)]driver.Value
 
-func lifeValues(o order.Order) lifeRow {
+func changeableValues(o order.Order) changeableRow {
 	var soldDeadline time.Time
 	if !o.Deadline.Equal(o.PayDeadline) {
 		soldDeadline = o.PayDeadline
 	}
-	return lifeRow{
+	return changeableRow{
 		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode, o.RedeemRequestID, int64(o.CancelReason),
 		listValue(o.RefundRequests), o.RefundReason,
 		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime), optionalTime(o.RefundTime), o.UpdateTime,

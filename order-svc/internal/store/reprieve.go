@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
@@ -28,7 +28,7 @@ func (s *Store) ExtendAll(ctx context.Context, voucherID int64, caller order.Act
 		Filter: mysqldb.If(true, "status = ? AND pay_deadline < ?", order.Unpaid, deadline), Columns: entryColumns, Fields: entryFields,
 	}
 	for after := mysqldb.Place(nil); ; {
-		page, err := walk.Page(ctx, s.pools.Scans, after, telemetry.MaxBatch)
+		page, err := walk.Page(ctx, s.pools.Scans, after, protocol.MaxBatch)
 		if err != nil || len(page) == 0 {
 			return extended, err
 		}

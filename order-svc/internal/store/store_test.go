@@ -124,9 +124,9 @@ func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	f.change(102, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	_, err := f.db.Exec("UPDATE orders SET pay_deadline = NOW(6) WHERE id <> 103")
 	require.NoError(t, err)
-	list := func(chores store.Chores, except ...int64) (ids []int64) {
-		for after := (store.Chore{}); ; {
-			page, err := chores(t.Context(), after, except, 1)
+	list := func(due store.Backlog, except ...int64) (ids []int64) {
+		for after := (store.DueOrder{}); ; {
+			page, err := due(t.Context(), after, except, 1)
 			require.NoError(t, err)
 			if len(page) == 0 {
 				return ids

@@ -7,11 +7,11 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/wire"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // column is one field of a voucher in a sheet.

@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/wire"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
 

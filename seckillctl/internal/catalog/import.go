@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 const (

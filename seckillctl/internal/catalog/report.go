@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // mistake is something wrong in a sheet. Letter is empty if the sheet lacks the column.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/wire"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 const (

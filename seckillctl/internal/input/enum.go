@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/internal/output"
 )
 
 // Enum is a value of one of the API's enums. VOUCHER_STATE_ON_SALE may also be

@@ -6,10 +6,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 // sampleRef is the external_ref by which a later run knows a sample.
@@ -29,7 +29,7 @@ func openSample(ctx context.Context, info stack.Info) (int64, error) {
 	for more := true; more; more = onSale.PageToken != "" {
 		page, err := vouchers.ListVouchers(ctx, onSale)
 		if err != nil {
-			return 0, target.Explain(err)
+			return 0, output.Explain(err)
 		}
 		for _, v := range page.GetVouchers() {
 			if v.GetExternalRef() == sampleRef && !v.GetHidden() {
@@ -50,5 +50,5 @@ func openSample(ctx context.Context, info stack.Info) (int64, error) {
 		TotalStock:  100,
 		EndTime:     timestamppb.New(time.Now().AddDate(0, 0, 30)),
 	}})
-	return reply.GetVoucher().GetId(), target.Explain(err)
+	return reply.GetVoucher().GetId(), output.Explain(err)
 }

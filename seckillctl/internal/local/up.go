@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/stack"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // Up runs the local stack until it is interrupted.

@@ -3,11 +3,10 @@ package local
 import (
 	"context"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 	"github.com/seckill/seckill/seckillctl/internal/upgrade"
 )
 
@@ -21,9 +20,9 @@ func completeUpgrade(ctx context.Context, info stack.Info) error {
 	orders := orderv1.NewOrderServiceClient(conn)
 	page, err := orders.ListOrderEvents(ctx, &orderv1.ListOrderEventsRequest{PageSize: 1})
 	if err != nil || page.GetCompleteTime() != nil {
-		return target.Explain(err)
+		return output.Explain(err)
 	}
 	output.Note("Counting the orders of an older release ...")
 	_, err = upgrade.Complete(ctx, orders)
-	return target.Explain(err)
+	return output.Explain(err)
 }

@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
 

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 const (
@@ -42,7 +41,7 @@ func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (
 		switch {
 		case ctx.Err() != nil:
 			return nil, fmt.Errorf("%w; once begun it goes on by itself, and the same command shows how far it is", context.Cause(ctx))
-		case target.Undecided(err):
+		case output.Undecided(err):
 			return nil, fmt.Errorf("%w\nIt may have begun. The same command is safe to repeat", err)
 		case err != nil || progress.GetDone():
 			return progress, err

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/protocol"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
-
-const usersPerCall = 1000
 
 // Revoke is `seckillctl order revoke`.
 type Revoke struct {
@@ -31,7 +30,7 @@ func (c *Revoke) Run(ctx context.Context, orders orderv1.OrderServiceClient, out
 		return orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: int64(c.Voucher), UserIds: some, DryRun: dryRun})
 	}
 	found := &orderv1.RevokeOrdersResponse{}
-	for some := range slices.Chunk(users, usersPerCall) {
+	for some := range slices.Chunk(users, protocol.MaxBatch) {
 		reply, err := revoke(some, true)
 		if err != nil {
 			return err
@@ -48,7 +47,7 @@ func (c *Revoke) Run(ctx context.Context, orders orderv1.OrderServiceClient, out
 	}
 	// Every round names all the users, so the last are barred before the first are swept.
 	found.Progress, err = follow(ctx, func() (slowest *orderv1.RecallProgress, _ error) {
-		for some := range slices.Chunk(users, usersPerCall) {
+		for some := range slices.Chunk(users, protocol.MaxBatch) {
 			reply, err := revoke(some, false)
 			if err != nil {
 				return nil, err

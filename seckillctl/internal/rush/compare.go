@@ -3,9 +3,9 @@ package rush
 import (
 	"iter"
 
+	"github.com/seckill/seckill/internal/load"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/load"
 )
 
 // findings compares what callers were told with what is stored, which an audit cannot see.

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 // answer is what one call was told: an order's id or a ticket, or one of these.
@@ -58,7 +58,7 @@ func (c *crowd) click(ctx context.Context, i int) error {
 		c.answers[i] = answer(reply.GetOrder().GetId())
 	case status.Code(err) == codes.AlreadyExists:
 		c.answers[i] = alreadyOrdered
-	case !target.Undecided(err):
+	case !output.Undecided(err):
 		c.answers[i] = refused
 	}
 	return err

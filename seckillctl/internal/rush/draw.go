@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/order"
-	"github.com/seckill/seckill/seckillctl/internal/output"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 const (
@@ -94,7 +93,7 @@ func (c *Command) awaitOffers(ctx context.Context, crowd *crowd) (*voucherv1.Dra
 		drawn, drawErr := crowd.orders.GetDraw(ctx, &orderv1.GetDrawRequest{VoucherId: crowd.voucherID})
 		sale, saleErr := vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: crowd.voucherID})
 		switch err := cmp.Or(drawErr, saleErr); {
-		case target.Undecided(err):
+		case output.Undecided(err):
 		case err != nil, drawn.GetDraw().GetHoldTime() != nil && sale.GetVoucher().GetReservedStock() == 0:
 			return drawn.GetDraw(), err
 		}

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
-	"github.com/seckill/seckill/seckillctl/internal/load"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // verdicts are the outcomes that answer a buyer. Any other is a failed call.

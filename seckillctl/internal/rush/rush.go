@@ -12,13 +12,13 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/audit"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/load"
 	"github.com/seckill/seckill/seckillctl/internal/order"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
@@ -159,7 +159,7 @@ func settledAudit(ctx context.Context, orders orderv1.OrderServiceClient, vouche
 	}
 	for deadline := time.Now().Add(transitTime); ; time.Sleep(auditInterval) {
 		found, err := audit.Fetch(ctx, orders, voucherID)
-		unsettled := target.Undecided(err) || audit.InTransit(found) > 0 || slices.ContainsFunc(found.GetDiscrepancies(), stuck)
+		unsettled := output.Undecided(err) || audit.InTransit(found) > 0 || slices.ContainsFunc(found.GetDiscrepancies(), stuck)
 		if !unsettled || ctx.Err() != nil || time.Now().After(deadline) {
 			return found, err
 		}

@@ -13,7 +13,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/internal/output"
 )
 
 const byteOrderMark = "\ufeff"

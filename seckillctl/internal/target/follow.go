@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/seckill/seckill/seckillctl/internal/output"
+	"github.com/seckill/seckill/internal/output"
 )
 
 const reconnectDelay = 500 * time.Millisecond
@@ -34,8 +34,8 @@ func Follow[Request, Message any](ctx context.Context,
 			return nil
 		}
 		if !connected || status.Code(err) != codes.Unavailable {
-			return Explain(err)
+			return output.Explain(err)
 		}
-		output.Note("%v; reconnecting", Explain(err))
+		output.Note("%v; reconnecting", output.Explain(err))
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/tlsfiles"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
@@ -110,5 +111,5 @@ func (d *Deployment) intercept(ctx context.Context, method string, request, resp
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(d.Timeout))
 		defer cancel()
 	}
-	return Explain(invoke(ctx, method, request, response, conn, options...))
+	return output.Explain(invoke(ctx, method, request, response, conn, options...))
 }

@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 

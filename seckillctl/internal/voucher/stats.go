@@ -10,10 +10,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/wire"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 const (
@@ -34,7 +33,7 @@ func (c *stats) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 		switch {
 		case shown != nil && ctx.Err() != nil:
 			return nil
-		case shown != nil && target.Undecided(err):
+		case shown != nil && output.Undecided(err):
 			output.Note("%v; trying again", err)
 		case err != nil:
 			return err

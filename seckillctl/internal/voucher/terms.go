@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/currency"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/seckill/seckill/internal/output"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 // terms are the flags that create and update share. One that is left out is nil.

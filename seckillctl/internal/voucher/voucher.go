@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/seckill/seckill/internal/output"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/catalog"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/recall"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/output"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 

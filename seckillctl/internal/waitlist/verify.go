@@ -11,8 +11,8 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 var hexDigest = regexp.MustCompile(`^[0-9a-f]{64}$`)

@@ -13,10 +13,10 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/webhooksecret"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/events"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 const (

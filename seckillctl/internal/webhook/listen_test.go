@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/webhooksecret"
-	"github.com/seckill/seckill/seckillctl/internal/output"
 )
 
 func TestOnlyAFreshRequestWithTheSecretIsPrinted(t *testing.T) {

@@ -4,6 +4,7 @@ package api
 import (
 	"time"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/batch"
@@ -40,7 +41,7 @@ var Rules = auth.Rules{
 
 const (
 	// maxItems bounds each list in an internal request or response.
-	maxItems = telemetry.MaxBatch
+	maxItems = protocol.MaxBatch
 	// callsPerTransaction bounds a transaction, since each call brings up to maxItems purchases.
 	callsPerTransaction = 8
 	batchTimeout        = 3 * time.Second

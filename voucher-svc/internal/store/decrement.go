@@ -12,8 +12,8 @@ import (
 // maxSharedEntries keeps the INSERT of a shared transaction far below MySQL's packet limit.
 const maxSharedEntries = 8000
 
-// demand is the purchases of one voucher.
-type demand struct {
+// voucherBatch is the purchases of one voucher.
+type voucherBatch struct {
 	voucherID int64
 	purchases []voucher.Purchase
 }
@@ -21,42 +21,42 @@ type demand struct {
 // Decrement decides purchases and records those that won, in one transaction.
 // Where it can, it shares that transaction with other vouchers.
 func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) ([]voucher.Result, error) {
-	results, err := s.shared.Do(ctx, demand{id, purchases})
+	results, err := s.shared.Do(ctx, voucherBatch{id, purchases})
 	if err != nil || results != nil {
 		return results, err
 	}
 	return s.decrementAlone(ctx, id, purchases)
 }
 
-// decrementShared meets the demands whose row is free and whose purchases all win,
+// decrementShared serves the batches whose row is free and whose purchases all win,
 // and leaves the others without results. It waits for no voucher's row, so none holds up the rest.
-func (s *Store) decrementShared(ctx context.Context, demands []demand) (results [][]voucher.Result, err error) {
-	ids := make([]int64, len(demands))
-	for i, d := range demands {
+func (s *Store) decrementShared(ctx context.Context, batches []voucherBatch) (results [][]voucher.Result, err error) {
+	ids := make([]int64, len(batches))
+	for i, d := range batches {
 		ids[i] = d.voucherID
 	}
 	err = mysqldb.Transact(ctx, s.pools.Sale, func(tx mysqldb.Session) error {
-		results = make([][]voucher.Result, len(demands))
+		results = make([][]voucher.Result, len(batches))
 		free, err := lockFreeSales(ctx, tx, ids)
 		if err != nil {
 			return err
 		}
 		var entries []voucher.Entry
-		for i, d := range demands {
+		for i, d := range batches {
 			sale, locked := free[d.voucherID]
 			if !locked || sale.HasBars || len(entries)+len(d.purchases) > maxSharedEntries {
 				continue
 			}
 			if decided, won := voucher.Decide(sale, d.purchases, voucher.Known{}); len(won) == len(d.purchases) {
 				results[i], entries = decided, append(entries, won...)
-				delete(free, d.voucherID) // this reading of it is spent
+				delete(free, d.voucherID) // its stock has changed, so a second batch for it must read the row again
 			}
 		}
 		return take(ctx, tx, entries)
 	})
 	// A repeat, or a ledger key that a stalled transaction holds, concerns one voucher. Each now goes alone.
 	if mysqldb.IsDuplicate(err) || mysqldb.IsLockConflict(err) {
-		return make([][]voucher.Result, len(demands)), nil
+		return make([][]voucher.Result, len(batches)), nil
 	}
 	return results, err
 }

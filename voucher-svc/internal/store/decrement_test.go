@@ -25,9 +25,9 @@ func (f fixture) decrement(id int64, purchases ...voucher.Purchase) []voucher.Ou
 	return wire.Each(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
 }
 
-// share runs one shared transaction and tells which demands it met.
-func (f fixture) share(demands ...store.SharedDemand) []bool {
-	results, err := f.DecrementShared(f.t.Context(), demands)
+// share runs one shared transaction and tells which batches it met.
+func (f fixture) share(batches ...store.SharedBatch) []bool {
+	results, err := f.DecrementShared(f.t.Context(), batches)
 	require.NoError(f.t, err)
 	return wire.Each(results, func(r []voucher.Result) bool { return r != nil })
 }
@@ -83,9 +83,9 @@ func TestVouchersShareATransaction(t *testing.T) {
 	f := open(t)
 	one, two, alsoTwo := f.create(draft(5)), f.create(draft(5)), f.create(draft(2))
 	assert.Equal(t, []bool{true, true, true}, f.share(
-		store.Demand(one, purchase("a", 1)),
-		store.Demand(two, purchase("a", 2), purchase("b", 3)),
-		store.Demand(alsoTwo, purchase("a", 4), purchase("b", 5))))
+		store.VoucherBatch(one, purchase("a", 1)),
+		store.VoucherBatch(two, purchase("a", 2), purchase("b", 3)),
+		store.VoucherBatch(alsoTwo, purchase("a", 4), purchase("b", 5))))
 	assert.Equal(t, []int64{4, 3, 0}, f.remaining(one, two, alsoTwo))
 }
 
@@ -99,12 +99,12 @@ func TestASharedTransactionLeavesWhatItCannotMeet(t *testing.T) {
 	release := dbtest.Hold(t, f.db, fmt.Sprintf("SELECT id FROM vouchers WHERE id = %d FOR UPDATE", locked))
 	defer release()
 	assert.Equal(t, []bool{false, false, false, true, false, false}, f.share(
-		store.Demand(404, purchase("a", 1)),
-		store.Demand(locked, purchase("a", 2)),
-		store.Demand(short, purchase("a", 3), purchase("b", 4)),
-		store.Demand(twice, purchase("a", 5)),
-		store.Demand(twice, purchase("b", 6)),
-		store.Demand(plenty, tooMany...)))
+		store.VoucherBatch(404, purchase("a", 1)),
+		store.VoucherBatch(locked, purchase("a", 2)),
+		store.VoucherBatch(short, purchase("a", 3), purchase("b", 4)),
+		store.VoucherBatch(twice, purchase("a", 5)),
+		store.VoucherBatch(twice, purchase("b", 6)),
+		store.VoucherBatch(plenty, tooMany...)))
 	assert.Equal(t, []int64{5, 1, 0, 9000}, f.remaining(locked, short, twice, plenty))
 }
 
@@ -112,7 +112,7 @@ func TestARepeatVoidsASharedTransaction(t *testing.T) {
 	f := open(t)
 	id, other := f.create(draft(5)), f.create(draft(5))
 	f.decrement(id, purchase("a", 1))
-	assert.Equal(t, []bool{false, false}, f.share(store.Demand(other, purchase("a", 2)), store.Demand(id, purchase("a", 3))))
+	assert.Equal(t, []bool{false, false}, f.share(store.VoucherBatch(other, purchase("a", 2)), store.VoucherBatch(id, purchase("a", 3))))
 	assert.Equal(t, []int64{4, 5}, f.remaining(id, other))
 }
 
@@ -120,7 +120,7 @@ func TestAStalledLedgerKeyVoidsASharedTransaction(t *testing.T) {
 	f := open(t)
 	id, other := f.create(draft(5)), f.create(draft(5))
 	release := dbtest.Hold(t, f.db, "INSERT INTO ledger (voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline) VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW())")
-	assert.Equal(t, []bool{false, false}, f.share(store.Demand(other, purchase("a", 2)), store.Demand(id, purchase("a", 3))))
+	assert.Equal(t, []bool{false, false}, f.share(store.VoucherBatch(other, purchase("a", 2)), store.VoucherBatch(id, purchase("a", 3))))
 	release()
 	assert.Equal(t, []int64{5, 5}, f.remaining(id, other))
 }

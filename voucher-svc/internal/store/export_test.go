@@ -6,14 +6,16 @@ import (
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-// Through Decrement, chance decides which demands share a transaction. These let a test choose.
+// Through Decrement, chance decides which batches share a transaction. These let a test choose.
 
 const MaxSharedEntries = maxSharedEntries
 
-type SharedDemand = demand
+type SharedBatch = voucherBatch
 
-func Demand(id int64, purchases ...voucher.Purchase) SharedDemand { return demand{id, purchases} }
+func VoucherBatch(id int64, purchases ...voucher.Purchase) SharedBatch {
+	return voucherBatch{id, purchases}
+}
 
-func (s *Store) DecrementShared(ctx context.Context, demands []SharedDemand) ([][]voucher.Result, error) {
-	return s.decrementShared(ctx, demands)
+func (s *Store) DecrementShared(ctx context.Context, batches []SharedBatch) ([][]voucher.Result, error) {
+	return s.decrementShared(ctx, batches)
 }

@@ -33,7 +33,7 @@ type Store struct {
 
 	rankings *waitlist.Rankings
 	lists    together.Read[listing, []voucher.Voucher]
-	shared   *batch.Batcher[demand, []voucher.Result]
+	shared   *batch.Batcher[voucherBatch, []voucher.Result]
 }
 
 // New returns a Store on pools.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
 const (
 	maxStock             = 1_000_000_000
-	maxPerUserLimit      = 10_000
 	maxLineLength        = 255
 	maxRulesLength       = 4096
 	maxPaymentWindow     = 365 * 24 * time.Hour
@@ -137,8 +137,8 @@ func (v Voucher) validate() error {
 		check.Range("voucher.pay_value", v.PayValue, 0, math.MaxInt64),
 		check.Range("voucher.actual_value", v.ActualValue, 0, math.MaxInt64),
 		check.Range("voucher.total_stock", v.TotalStock, 0, maxStock),
-		check.Range("voucher.max_quantity", v.MaxQuantity, 1, maxPerUserLimit),
-		check.Range("voucher.per_user_limit", v.PerUserLimit, 1, maxPerUserLimit),
+		check.Range("voucher.max_quantity", v.MaxQuantity, 1, protocol.MaxUnitsPerUser),
+		check.Range("voucher.per_user_limit", v.PerUserLimit, 1, protocol.MaxUnitsPerUser),
 		check.Range("voucher.payment_window", v.PaymentWindow, time.Millisecond, maxPaymentWindow),
 		check.OptionalTime("voucher.begin_time", v.BeginTime),
 		check.OptionalTime("voucher.end_time", v.EndTime),

@@ -11,7 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 )
 
 // Database is one service's database. Its pool goes straight to the server, past every link.
@@ -24,7 +24,7 @@ type Database struct {
 }
 
 // NewDatabase also makes an account that is no more than the database's owner, and so obeys read_only.
-func NewDatabase(t testing.TB, server *mysqld.Server) *Database {
+func NewDatabase(t testing.TB, server *mysqlserver.Server) *Database {
 	d := &Database{name: "rig_" + strings.ToLower(rand.Text()[:12]), password: rand.Text()}
 	require.NoError(t, server.CreateDatabase(t.Context(), d.name))
 	d.Admin = open(t, server.DSN(d.name))

@@ -18,8 +18,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/overhttp"
-	"github.com/seckill/seckill/internal/process"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seckill/seckill/internal/mysqld"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/internal/testenv"
 )
 
@@ -27,7 +27,7 @@ const (
 type Config struct {
 	OrderReplicas, VoucherReplicas int
 	// MySQL holds both databases. The default is the package's shared server, which no fault may touch.
-	MySQL     *mysqld.Server
+	MySQL     *mysqlserver.Server
 	Sentinel  bool   // Redis is a master and a replica under three Sentinels
 	RedisURL  string // or it is this one, without a link
 	OrderArgs []string
@@ -35,7 +35,7 @@ type Config struct {
 
 // Rig is a running deployment. It ends with its test.
 type Rig struct {
-	MySQL              *mysqld.Server
+	MySQL              *mysqlserver.Server
 	OrderDB, VoucherDB *Database
 	Sentinel           *Sentinel // nil unless asked for
 	Orders, Vouchers   []*Replica

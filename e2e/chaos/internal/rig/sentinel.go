@@ -12,16 +12,16 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/redisd"
+	"github.com/seckill/seckill/internal/local/redisserver"
 )
 
 // Sentinel is Redis with failover. Its methods must not overlap.
 type Sentinel struct {
-	group *redisd.Sentinel
+	group *redisserver.Sentinel
 }
 
 func startSentinel(t testing.TB) *Sentinel {
-	group, err := redisd.StartSentinel(t.Context(), t.TempDir())
+	group, err := redisserver.StartSentinel(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(group.Stop)
 	return &Sentinel{group}
@@ -41,7 +41,7 @@ func (s *Sentinel) through(t testing.TB, link *Link) string {
 	for _, proxy := range sentinels {
 		install[*translation](t, proxy, "translation", replies).ports.Store(strings.NewReplacer(ports...))
 	}
-	url := "redis+sentinel://" + sentinels[0].Listen + "?master_name=" + redisd.MasterName
+	url := "redis+sentinel://" + sentinels[0].Listen + "?master_name=" + redisserver.MasterName
 	for _, other := range sentinels[1:] {
 		url += "&addr=" + other.Listen
 	}
@@ -69,7 +69,7 @@ func (s *Sentinel) Crash(ctx context.Context, meanwhile func()) error {
 
 // FailOver kills the master, waits until the Sentinels have promoted the replica, and brings the old master back.
 func (s *Sentinel) FailOver(ctx context.Context) error {
-	var old *redisd.Server
+	var old *redisserver.Server
 	if err := until(ctx, func() (err error) { old, _, err = s.roles(ctx); return err }); err != nil {
 		return err
 	}
@@ -103,9 +103,9 @@ func (s *Sentinel) rejoin(ctx context.Context) error {
 }
 
 // roles fails while the Sentinels disagree or are in the middle of a failover.
-func (s *Sentinel) roles(ctx context.Context) (master, replica *redisd.Server, err error) {
+func (s *Sentinel) roles(ctx context.Context) (master, replica *redisserver.Server, err error) {
 	for _, sentinel := range s.group.Sentinels {
-		view := do(ctx, sentinel, "SENTINEL", "MASTER", redisd.MasterName).String()
+		view := do(ctx, sentinel, "SENTINEL", "MASTER", redisserver.MasterName).String()
 		named, other := s.group.Master, s.group.Replica
 		if strings.Contains(view, fmt.Sprint(" port ", other.Port())) {
 			named, other = other, named
@@ -118,7 +118,7 @@ func (s *Sentinel) roles(ctx context.Context) (master, replica *redisd.Server, e
 	return master, replica, nil
 }
 
-func do(ctx context.Context, server *redisd.Server, command ...any) *redis.Cmd {
+func do(ctx context.Context, server *redisserver.Server, command ...any) *redis.Cmd {
 	client := redis.NewClient(&redis.Options{Addr: server.Addr(), Protocol: 2})
 	defer client.Close()
 	return client.Do(ctx, command...)

@@ -1,0 +1,120 @@
+package mysqlserver
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/seckill/seckill/internal/local/process"
+)
+
+const installAdvice = `Install MySQL 8.4 or later, or MariaDB 10.11 or later, with one of:
+    sudo apt-get install mariadb-server
+    brew install mysql
+    micromamba create -p %q -c conda-forge mysql-server redis-server`
+
+const appArmorAdvice = `%s has the AppArmor profile %s, which may keep it
+out of every data directory but the system's. If it was denied permission, put a server without a profile first on PATH:
+    micromamba create -p %[3]q -c conda-forge mysql-server redis-server
+    export PATH=%[4]q:"$PATH"`
+
+var appArmorProfiles = "/etc/apparmor.d"
+
+// ownTempDir keeps temporary tables in the data directory. A starting server deletes
+// all that it finds in its temporary directory, whichever server they belong to.
+const ownTempDir = "--tmpdir=."
+
+// program is an installed server. It holds all that differs between MySQL and MariaDB.
+type program struct {
+	path    string
+	mariaDB bool
+}
+
+func findProgram(ctx context.Context) (program, error) {
+	path, err := process.FindServer("mysqld", "mariadbd")
+	if err != nil {
+		return program{}, fmt.Errorf("%w. "+installAdvice, err, filepath.Join(process.CacheDir(), "servers"))
+	}
+	version, err := exec.CommandContext(ctx, path, "--no-defaults", "--version").CombinedOutput()
+	if err != nil {
+		return program{}, fmt.Errorf("%s --version: %w: %s", path, err, version)
+	}
+	return program{path: path, mariaDB: bytes.Contains(version, []byte("MariaDB"))}, nil
+}
+
+// explain adds the likely cause to a failed start of a confined server, such as
+// Ubuntu's. Its own log says only "Permission denied", even to root.
+func (p program) explain(failure error) error {
+	path, err := filepath.EvalSymlinks(p.path)
+	if err != nil {
+		return failure
+	}
+	profile := filepath.Join(appArmorProfiles, strings.ReplaceAll(path[1:], "/", "."))
+	if _, err := os.Stat(profile); err != nil {
+		return failure
+	}
+	servers := filepath.Join(process.CacheDir(), "servers")
+	return fmt.Errorf("%w\n%s", failure, fmt.Sprintf(appArmorAdvice, path, profile, servers, filepath.Join(servers, "bin")))
+}
+
+// commonArgs must come first: the servers see --no-defaults nowhere else.
+func (program) commonArgs() []string {
+	if os.Geteuid() == 0 {
+		return []string{"--no-defaults", ownTempDir, "--user=root"}
+	}
+	return []string{"--no-defaults", ownTempDir}
+}
+
+func (p program) serverArgs() []string {
+	if p.mariaDB {
+		return nil
+	}
+	// Making TLS certificates would take a large part of the first start.
+	return []string{"--loose-mysqlx=OFF", "--auto-generate-certs=OFF"}
+}
+
+// initialize makes the data directory unless it exists. The directory gets its
+// name only when complete, so an interrupted run leaves nothing half made.
+func (p program) initialize(ctx context.Context, data, log string) error {
+	if _, err := os.Stat(data); !os.IsNotExist(err) {
+		return err
+	}
+	draft := data + ".new"
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return err
+	}
+	installer, err := p.installer(draft)
+	if err != nil {
+		return err
+	}
+	installer.Log = log
+	if err := process.Run(ctx, installer); err != nil {
+		return err
+	}
+	return os.Rename(draft, data)
+}
+
+func (p program) installer(data string) (process.Config, error) {
+	if p.mariaDB {
+		script, err := process.FindServer("mariadb-install-db")
+		// The script splits paths at spaces, and given --user it changes the owner of system files.
+		args := []string{"--no-defaults", "--datadir=./", ownTempDir, "--skip-test-db", "--skip-name-resolve"}
+		return process.Config{Path: script, Args: args, Dir: data}, err
+	}
+	return process.Config{Path: p.path, Args: append(p.commonArgs(),
+		"--initialize-insecure",
+		"--datadir="+data,
+		// These only save time, and end with this process.
+		"--auto-generate-certs=OFF",
+		"--innodb-doublewrite=OFF",
+		"--innodb-flush-log-at-trx-commit=0",
+		"--performance-schema=OFF",
+	)}, nil
+}

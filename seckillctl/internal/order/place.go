@@ -1,0 +1,35 @@
+package order
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/output"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/target"
+)
+
+type place struct {
+	Voucher  input.ID `required:"" placeholder:"ID" help:"The voucher to buy."`
+	User     string   `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
+	Quantity int32    `default:"1" help:"Units to buy, all or none."`
+	target.Request
+}
+
+func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID()})
+	if err != nil {
+		return c.Advise(err)
+	}
+	return printOrder(out, reply.GetOrder())
+}
+
+type cancel struct{ subject }
+
+func (c *cancel) Run(ctx context.Context, orders service, out output.Printer) error {
+	reply, err := orders.CancelOrder(ctx, &orderv1.CancelOrderRequest{OrderId: int64(c.Order)})
+	if err != nil {
+		return err
+	}
+	return printOrder(out, reply.GetOrder())
+}
