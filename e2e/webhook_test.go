@@ -73,7 +73,9 @@ func TestWebhooksReachOneEndpointWhileOthersHangOrAreDead(t *testing.T) {
 	})
 	assert.Contains(t, webhooks[1].GetLastFailure(), "connection refused")
 	metrics := s.Info().OrderMetricsAddrs
-	harness.Await(t, "its lag shows", func() bool { return harness.Metric(t, metrics, "seckill_webhook_lag_seconds", webhooks[1].GetId()) > 0 })
+	harness.Await(t, "its lag shows", func() bool {
+		return harness.Metric(t, metrics, "seckill_webhook_lag_seconds", `webhook="`+webhooks[1].GetId()+`"`) > 0
+	})
 	for _, shown := range []string{fmt.Sprint(webhooks), harness.Scrape(t, metrics[0]), s.Log(t, "order-svc-1")} {
 		for _, unwanted := range []string{"hidden-", secret[6:], code} {
 			assert.NotContains(t, shown, unwanted)

@@ -15,6 +15,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
 	"github.com/seckill/seckill/internal/local/redisserver"
+	"github.com/seckill/seckill/internal/scrape"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -28,8 +29,8 @@ func TestALostCommitReplyNeverLooksLikeSoldOut(t *testing.T) {
 		mend()
 		assert.Equal(t, checker.SoldOut, tr.decide(workload.Purchase(sale, "bob")).Outcome)
 	}
-	assert.Positive(t, tr.Vouchers[0].Metric("seckill_ledger_repeats_total"), "the ledger's reply was not lost")
-	assert.Positive(t, tr.Orders[0].Metric(`seckill_calls_total{code="Unavailable",method="PlaceOrder",reason="UNAVAILABLE"}`),
+	assert.Positive(t, tr.Vouchers[0].Metric(scrape.Of("seckill_ledger_repeats_total")), "the ledger's reply was not lost")
+	assert.Positive(t, tr.Orders[0].Metric(scrape.Of("seckill_calls_total", `method="PlaceOrder"`, `reason="UNAVAILABLE"`)),
 		"the order's reply was not lost")
 	tr.verify()
 }

@@ -13,16 +13,20 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/internal/scrape"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
 const (
-	maxCalls          = 8
-	queueForOneSale   = maxCalls * 3 / 4
-	purchasesInFlight = `seckill_calls_in_flight{method="PlaceOrder"}`
-	queuedPurchases   = `seckill_batch_queue_depth{stage="decrement"}`
+	maxCalls        = 8
+	queueForOneSale = maxCalls * 3 / 4
+)
+
+var (
+	purchasesInFlight = scrape.Of("seckill_calls_in_flight", `method="PlaceOrder"`)
+	queuedPurchases   = scrape.Of("seckill_batch_queue_depth", `stage="decrement"`)
 )
 
 // jam is a sale whose row is locked, so that its buyers pile up.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/scrape"
 )
 
 // service is one of the two Deployments.
@@ -55,15 +57,9 @@ func (s service) sales(t *testing.T, pod string) float64 {
 	t.Helper()
 	metrics := kubectl(t, "get", "--raw",
 		fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:%d/proxy/metrics", namespace, pod, s.metricsPort))
-	series := fmt.Sprintf(`seckill_calls_total{code="OK",method=%q,`, s.saleMethod)
-	for line := range strings.Lines(metrics) {
-		if strings.HasPrefix(line, series) {
-			count, err := strconv.ParseFloat(strings.Fields(line)[1], 64)
-			require.NoError(t, err)
-			return count
-		}
-	}
-	return 0
+	count, err := scrape.Of("seckill_calls_total", `code="OK"`, fmt.Sprintf("method=%q", s.saleMethod)).SumIn(strings.TrimSpace(metrics) + "\n")
+	require.NoError(t, err)
+	return count
 }
 
 // awaitTraffic waits until each of the service's pods has made a sale, counting from now.

@@ -2,12 +2,8 @@ package bench
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/scrape"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -58,7 +55,7 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 		return err
 	})
 	await(t, "every buyer waits for the voucher's row", func() bool {
-		return s.metric(t, `seckill_batch_size_sum{stage="decrement"}`, `seckill_batch_queue_depth{stage="decrement"}`) >= crowdSize
+		return s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="decrement"`), scrape.Of("seckill_batch_queue_depth", `stage="decrement"`)) >= crowdSize
 	})
 	require.NoError(t, release())
 	require.NoError(t, buying.Wait())
@@ -70,15 +67,15 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 	assert.LessOrEqual(t, mysql.commits, 100, "commits")
 	assert.LessOrEqual(t, mysql.statements, 600, "statements")
 	assert.LessOrEqual(t, roundTrips, 400, "Redis round trips")
-	assert.GreaterOrEqual(t, s.metric(t, `seckill_batch_size_sum{stage="lock"}`), 2*crowdSize, "each buyer locks and unlocks in Redis")
+	assert.GreaterOrEqual(t, s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="lock"`)), 2*crowdSize, "each buyer locks and unlocks in Redis")
 }
 
 func (s counted) testRefusals(t *testing.T, losers crowd) {
-	const (
-		snapshotAge = 250 * time.Millisecond
-		decrements  = `seckill_call_duration_seconds_count{method="DecrementStock"}`
-		snapshots   = `seckill_call_duration_seconds_count{method="SnapshotSales"}`
-		locks       = `seckill_lock_wait_seconds_count`
+	const snapshotAge = 250 * time.Millisecond
+	var (
+		decrements = scrape.Of("seckill_call_duration_seconds_count", `method="DecrementStock"`)
+		snapshots  = scrape.Of("seckill_call_duration_seconds_count", `method="SnapshotSales"`)
+		locks      = scrape.Of("seckill_lock_wait_seconds_count")
 	)
 	losers.expected = []reason.Reason{reason.SoldOut}
 	require.NoError(t, s.system.awaitSettled(t.Context()))
@@ -109,7 +106,7 @@ func (s counted) testIdle(t *testing.T) {
 
 // idleCost counts MySQL's work over a few passes of the reconciler.
 func (s counted) idleCost(t *testing.T) (cost mysqlCounts, passes int) {
-	const listings = `seckill_call_duration_seconds_count{method="ListUnsettledLedgers"}`
+	listings := scrape.Of("seckill_call_duration_seconds_count", `method="ListUnsettledLedgers"`)
 	first, before := s.metric(t, listings), s.mysqlCounts(t)
 	await(t, "the reconciler makes its passes", func() bool { return s.metric(t, listings) >= first+4 })
 	return s.mysqlCounts(t).since(before), s.metric(t, listings) - first
@@ -136,20 +133,11 @@ func startCounted(t *testing.T, bed *testbed) counted {
 }
 
 // metric adds up the named series over both services.
-func (s counted) metric(t *testing.T, series ...string) (total int) {
-	for _, addr := range s.metricsAddrs {
-		response, err := http.Get(fmt.Sprintf("http://%s/metrics", addr))
+func (s counted) metric(t *testing.T, series ...scrape.Series) (total int) {
+	for _, one := range series {
+		sum, err := one.Sum(t.Context(), s.metricsAddrs...)
 		require.NoError(t, err)
-		page, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		for line := range strings.Lines(string(page)) {
-			if name, value, _ := strings.Cut(strings.TrimSpace(line), " "); slices.Contains(series, name) {
-				count, err := strconv.Atoi(value)
-				require.NoError(t, err)
-				total += count
-			}
-		}
+		total += int(sum)
 	}
 	return total
 }

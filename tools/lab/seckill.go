@@ -3,18 +3,14 @@ package lab
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"io"
-	"net/http"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/scrape"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -112,30 +108,9 @@ func (s *seckillScene) awaitTransit() {
 	s.await("the reconciler", func() bool { return s.inTransit() <= 0 || time.Since(start) > patience/2 })
 }
 
-var repeatsMetric = regexp.MustCompile(`(?m)^seckill_ledger_repeats_total (\S+)$`)
-
 // repeats is voucher-svc's count of the purchases that got past the lock and found their ledger key taken.
 func (s *seckillScene) repeats() int {
-	page, err := fetch(s.ctx, "http://"+s.stack.Info().VoucherMetricsAddrs[0]+"/metrics")
-	match := repeatsMetric.FindSubmatch(page)
-	if match == nil {
-		s.abort(errors.Join(errors.New("voucher-svc reported no seckill_ledger_repeats_total"), err))
-		return 0
-	}
-	count, err := strconv.ParseFloat(string(match[1]), 64)
+	count, err := scrape.Of("seckill_ledger_repeats_total").Sum(s.ctx, s.stack.Info().VoucherMetricsAddrs[0])
 	s.check(err)
 	return int(count)
-}
-
-func fetch(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	return io.ReadAll(response.Body)
 }

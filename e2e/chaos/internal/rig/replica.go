@@ -3,11 +3,9 @@ package rig
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/overhttp"
+	"github.com/seckill/seckill/internal/scrape"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
 )
@@ -106,19 +105,11 @@ func (r *Replica) Log(t testing.TB) string {
 	return string(log)
 }
 
-// Metric returns the value of a series, written with its labels as Prometheus does, or -1 if there is none.
-func (r *Replica) Metric(series string) float64 {
-	response, err := http.Get("http://" + r.metricsAddr + "/metrics")
+// Metric returns the sum of a series, or -1 if the replica does not answer.
+func (r *Replica) Metric(series scrape.Series) float64 {
+	sum, err := series.Sum(context.Background(), r.metricsAddr)
 	if err != nil {
 		return -1
 	}
-	defer response.Body.Close()
-	page, _ := io.ReadAll(response.Body) // a page cut short lacks the series
-	_, rest, _ := strings.Cut(string(page), "\n"+series+" ")
-	number, _, _ := strings.Cut(rest, "\n")
-	value, err := strconv.ParseFloat(number, 64)
-	if err != nil {
-		return -1
-	}
-	return value
+	return sum
 }
