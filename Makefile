@@ -18,9 +18,13 @@ TOOLS   := $(PLUGINS) $(GRPCURL) $(APIDIFF)
 # These two take minutes to compile, so they come built.
 BUF     := $(CACHE)/conda/buf@1.66.0
 LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
-# For the tests that call as JavaScript does, and for checking its types.
+# For the tests that call as JavaScript does, and for checking its types and its style.
 NODEJS     := $(CACHE)/conda/nodejs@22
 TYPESCRIPT := $(CACHE)/typescript@5.9.3
+BIOME      := $(CACHE)/biome@2.6.9
+# What the browser tests drive Chromium with, judge accessibility by, and read QR codes with.
+BROWSER_KIT := $(CACHE)/playwright-core@1.64.1+axe-core@4.14.1+jsqr@1.4.0
+CHROMIUM    ?= $(or $(shell command -v chromium || command -v chromium-browser || command -v google-chrome),/usr/bin/chromium)
 
 tool-dirs = $(addprefix $(CACHE)/tools/,$(notdir $(1)))
 space := $(subst ,, )
@@ -38,9 +42,16 @@ CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v co
 $(CACHE)/conda/%:
 	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$*)
 
-$(TYPESCRIPT): | $(NODEJS)
-	$(NODEJS)/bin/npm install --silent --prefix $@.part $(notdir $@) @types/node@20
+$(TYPESCRIPT): NPM_PACKAGES = $(notdir $@) @types/node@20
+$(BIOME): NPM_PACKAGES = @biomejs/$(notdir $@)
+$(BROWSER_KIT): NPM_PACKAGES = $(subst +, ,$(notdir $@))
+$(TYPESCRIPT) $(BIOME) $(BROWSER_KIT): | $(NODEJS)
+	$(NODEJS)/bin/npm install --silent --prefix $@.part $(NPM_PACKAGES)
 	mv $@.part $@
+
+/usr/bin/chromium:
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core
 
 # $(call unpack,PACKAGES,LIBRARIES) unpacks Debian's packages into the target. Installing them
 # would start daemons, and could replace the machine's own mysqld or containerd.
@@ -60,7 +71,7 @@ $(CACHE)/prometheus:
 	$(call unpack,prometheus)
 
 .DEFAULT_GOAL := help
-.PHONY: help build build-release run demo bench test test-stores check-monitoring lint generate
+.PHONY: help build build-release run demo bench test test-pages test-stores check-monitoring lint lint-pages generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -84,6 +95,11 @@ bench: build ## Measure the services beside three references
 test: | $(call tool-dirs,$(GRPCURL)) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
 	scripts/with-servers go test -race -count=1 $(PACKAGES)
 
+# One process runs all the files, so that they share a stack and a browser.
+test-pages: build | $(BROWSER_KIT) $(filter /usr/bin/chromium,$(CHROMIUM)) ## Drive the web pages in Chromium, which it installs if missing (Debian, root)
+	CHROMIUM='$(CHROMIUM)' NODE_PATH=$(BROWSER_KIT)/node_modules scripts/with-servers \
+		$(NODEJS)/bin/node --test --experimental-test-isolation=none --test-reporter=spec $(TESTFLAGS) e2e/pages/*.test.js
+
 STORES := ./internal/local/mysqlserver ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
 	./order-svc/internal/feed ./order-svc/internal/webhook
 
@@ -101,7 +117,7 @@ lint: export GOFLAGS += -trimpath
 # Cached findings name files by absolute path, and //nolint is read from those files. A shared
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
-lint: | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc and buf; fail on a broken API or stale generated code
+lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc, Biome and buf; fail on a broken API or stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
@@ -113,6 +129,14 @@ lint: | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) #
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill && \
 		diff -r -x openapi.go "$$fresh/gateway-svc/internal/generated" gateway-svc/internal/generated
+
+CHECK_TYPES := $(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --skipLibCheck --target es2023 --module preserve \
+	--lib es2023,dom,dom.iterable gateway-svc/internal/pages/api.d.ts
+
+lint-pages: | $(TYPESCRIPT) $(BIOME) $(BROWSER_KIT) ## Check the web pages and their tests with tsc and Biome; FIX=--write formats them
+	$(BIOME)/node_modules/.bin/biome check --error-on-warnings $(FIX)
+	$(CHECK_TYPES) gateway-svc/internal/pages/web/*/*.js
+	$(CHECK_TYPES) --baseUrl $(BROWSER_KIT)/node_modules --typeRoots $(TYPESCRIPT)/node_modules/@types --types node e2e/pages/*.js
 
 generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code and the OpenAPI document from proto/
 	$(BUF)/bin/buf generate

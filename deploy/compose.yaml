@@ -57,6 +57,7 @@ services:
       args: {COMMAND: gateway-svc}
     environment:
       SECKILL_PUBLIC_KEY: try-out-public-key
+      SECKILL_PAGES: console,till,drop
       SECKILL_ORDER_ADDRS: dns:///order-svc:50061
       SECKILL_VOUCHER_ADDRS: dns:///voucher-svc:50051
     ports: ["127.0.0.1:50080:50080"]

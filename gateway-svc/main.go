@@ -1,5 +1,5 @@
-// Command gateway-svc serves the public API as HTTP and JSON. It keeps no state and decides nothing:
-// each call goes to its service with the caller's own credential.
+// Command gateway-svc serves the public API as HTTP and JSON, and the web pages. It keeps no state and decides
+// nothing: each call goes to its service with the caller's own credential.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/seckill/seckill/gateway-svc/internal/hmdp"
+	"github.com/seckill/seckill/gateway-svc/internal/pages"
 	"github.com/seckill/seckill/gateway-svc/internal/rest"
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/serve"
@@ -32,6 +33,7 @@ type gateway struct {
 	Vouchers  cli.Upstream `embed:"" group:"voucher-svc" prefix:"voucher-"`
 	Orders    cli.Upstream `embed:"" group:"order-svc" prefix:"order-"`
 	PublicKey string       `group:"Visitors" placeholder:"KEY" help:"One of the services' --public-keys. With it, anyone may read the vouchers that are not hidden."`
+	Pages     pages.Config `embed:"" group:"Pages"`
 	Hmdp      hmdp.Config  `embed:"" group:"hmdp"`
 }
 
@@ -61,6 +63,9 @@ func (g gateway) Run(ctx context.Context) error {
 	others := http.NewServeMux()
 	others.Handle("/", api)
 	others.HandleFunc("GET /openapi.json", rest.ServeOpenAPI)
+	if err := pages.Register(others, g.Pages, g.Limits); err != nil {
+		return err
+	}
 	if g.Hmdp.Enabled {
 		if visitor == "" {
 			return errors.New("--hmdp needs --public-key, since hmdp lists vouchers to anyone")

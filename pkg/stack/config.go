@@ -30,8 +30,8 @@ type Config struct {
 	// stack's own settings, which override the inherited environment.
 	OrderEnv, VoucherEnv []string
 
-	// Gateway adds one gateway-svc, on 50080 and 9080, which lets visitors read. If its
-	// binary is missing or a port is taken, the Logger hears so and the rest goes on.
+	// Gateway adds one gateway-svc, on 50080 and 9080, which lets visitors read and serves every page.
+	// If its binary is missing or a port is taken, the Logger hears so and the rest goes on.
 	Gateway bool
 	// GatewayArgs and GatewayEnv are like those of the other two.
 	GatewayArgs, GatewayEnv []string

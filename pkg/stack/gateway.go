@@ -26,6 +26,7 @@ func (s *Stack) startGateway(ctx context.Context) error {
 	s.info.GatewayAddr, s.info.GatewayMetricsAddr = process.Addr(planned[0].port), process.Addr(planned[0].metricsPort)
 	return s.startReplicas(ctx, planned, replica.probeHTTP, s.cfg.GatewayArgs, slices.Concat([]string{
 		"SECKILL_PUBLIC_KEY=" + s.info.Keys.Public,
+		"SECKILL_PAGES=console,till,drop",
 		"SECKILL_ORDER_ADDRS=" + strings.Join(s.info.OrderAddrs, ","),
 		"SECKILL_VOUCHER_ADDRS=" + strings.Join(s.info.VoucherAddrs, ","),
 	}, s.cfg.GatewayEnv))

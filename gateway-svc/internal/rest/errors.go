@@ -41,6 +41,9 @@ var statuses = map[reason.Reason]int{
 	reason.DeadlineExceeded: http.StatusGatewayTimeout,
 }
 
+// WriteError answers in the API's form for a route that is not the API's.
+func WriteError(w http.ResponseWriter, failure *reason.Error) { writeError(w, failure, false) }
+
 func writeError(w http.ResponseWriter, failure *reason.Error, toVisitor bool) {
 	status := cmp.Or(statuses[failure.Reason], http.StatusConflict)
 	if failure.RetryAfter > 0 || status == http.StatusServiceUnavailable || failure.Reason == reason.PurchaseInProgress {

@@ -41,6 +41,9 @@ func (c *Up) examples(info stack.Info, sampleID int64) string {
 		text += "See its orders:\n" + seckillctl(fmt.Sprint("order list --voucher ", sampleID))
 	}
 	text += "Send a crowd of 10,000 at a new sale:\n" + seckillctl("rush")
+	if info.GatewayAddr != "" {
+		text += "Or slowly enough to watch that sale's chart in the console:\n" + seckillctl("rush --rate 500 --stock 8000")
+	}
 	if _, err := exec.LookPath("grpcurl"); err != nil {
 		text += "grpcurl is not on PATH. To get it:\n  go install github.com/fullstorydev/grpcurl/cmd/grpcurl@latest\n"
 	}

@@ -40,7 +40,7 @@ func openSample(ctx context.Context, info stack.Info) (int64, error) {
 	}
 
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: &voucherv1.Voucher{
-		ShopId:      1,
+		ShopId:      1, // that of the stack's till key
 		Title:       "Sample: 100 yuan of hotpot for 80",
 		Rules:       "One for each buyer.",
 		PayValue:    8000,

@@ -36,19 +36,28 @@ func (c *Token) Run(ctx context.Context, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	token, err := signIn(ctx, info, c.User, time.Duration(c.TTL))
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(stdout, token)
+	return err
+}
+
+// signIn returns a new token of the user's.
+func signIn(ctx context.Context, info stack.Info, user string, ttl time.Duration) (string, error) {
 	logging.Disable() // The error below says it all.
 	store := redis.NewClient(&redis.Options{Addr: info.RedisAddr, MaxRetries: -1, DialerRetries: 1})
 	defer store.Close()
 
 	token := rand.Text()
-	_, err = store.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.HSet(ctx, stack.LoginTokenPrefix+token, stack.LoginTokenField, c.User)
-		pipe.PExpire(ctx, stack.LoginTokenPrefix+token, time.Duration(c.TTL))
+	_, err := store.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.HSet(ctx, stack.LoginTokenPrefix+token, stack.LoginTokenField, user)
+		pipe.PExpire(ctx, stack.LoginTokenPrefix+token, ttl)
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("store the token in Redis: %w", err)
+		return "", fmt.Errorf("store the token in Redis: %w", err)
 	}
-	_, err = fmt.Fprintln(stdout, token)
-	return err
+	return token, nil
 }

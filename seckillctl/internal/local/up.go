@@ -68,7 +68,11 @@ func (c *Up) serve(ctx context.Context, stdout io.Writer) error {
 			return fmt.Errorf("open the sample sale: %w", err)
 		}
 	}
-	fmt.Fprintf(stdout, "\nSeckill is up.\n%s\n%s\nPress Ctrl-C to stop.\n", c.overview(info), c.examples(info, sampleID))
+	links, err := pageLinks(ctx, info, sampleID)
+	if err != nil {
+		return fmt.Errorf("sign a buyer in: %w", err)
+	}
+	fmt.Fprintf(stdout, "\nSeckill is up.\n%s\n%s%s\nPress Ctrl-C to stop.\n", c.overview(info), links, c.examples(info, sampleID))
 
 	<-ctx.Done()
 	output.Note("Stopping ...")

@@ -1,0 +1,74 @@
+// A sale's audit. It reads every order, so it runs once each time its tab is opened.
+
+import { call } from '../shared/api.js';
+import { facts, h } from '../shared/dom.js';
+import { formatCount } from '../shared/format.js';
+import { nameOf, orderLink, panel, table } from './parts.js';
+import { explain } from './view.js';
+import { exactlyWhen } from './zone.js';
+
+/** The gateway's deadline for a call that goes through all of a sale's orders. */
+export const longPatience = 610_000;
+
+/** @param {Audit} audit */
+const findings = (audit) => [
+  h(
+    audit.consistent ? 'p.note.good' : 'p.problem',
+    { role: 'status' },
+    audit.consistent ? 'Stock, ledger and orders agree.' : `Discrepancies found: ${formatCount(audit.discrepancy_count)}.`,
+  ),
+  !audit.consistent &&
+    table(
+      ['Kind', 'Detail', 'Order'],
+      audit.discrepancies.map((one, i) => [String(i), nameOf(one.kind), one.detail, orderLink(one.order_id)]),
+    ),
+  h(
+    'div.columns',
+    {},
+    panel(
+      'Units',
+      facts([
+        ['In the sale', formatCount(audit.total_stock)],
+        ['Unsold', formatCount(audit.remaining_stock)],
+        ['Held by orders', formatCount(audit.live_units)],
+        ['Redeemed, then refunded', formatCount(audit.consumed_units)],
+        ['Returned to sale', formatCount(audit.restored_units)],
+        ['In transit', formatCount(BigInt(audit.pending_orders) + BigInt(audit.pending_restores))],
+      ]),
+    ),
+    panel(
+      'Changes of stock',
+      audit.adjustments.length > 0
+        ? facts(
+            audit.adjustments.map(({ delta, create_time }) => [
+              exactlyWhen(create_time) ?? '',
+              BigInt(delta).toLocaleString('en', { signDisplay: 'always' }),
+            ]),
+          )
+        : h('p.empty', {}, 'The stock has not been changed.'),
+    ),
+  ),
+];
+
+/**
+ * Returns a function that gives the tab's content, and starts the audit when it is first called.
+ * @param {Int64} id
+ */
+export function auditTab(id) {
+  /** @type {(() => Child[]) | undefined} */
+  let content;
+  async function run() {
+    try {
+      /** @type {{audit: Audit}} */
+      const { audit } = await call('GET', `/vouchers/${id}/audit`, undefined, longPatience);
+      content = () => findings(audit);
+    } catch (error) {
+      content = () => [h('p.problem', { role: 'status' }, `The audit did not finish. ${explain(error)} Reload to run it again.`)];
+    }
+  }
+  return () => {
+    if (!content) run();
+    content ??= () => [h('p.loading', { role: 'status' }, 'Comparing stock, ledger and orders…')];
+    return content();
+  };
+}

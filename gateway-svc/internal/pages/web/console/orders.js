@@ -1,0 +1,101 @@
+// Lists of orders: all, a user's, a sale's, and those that wait for a decision on a refund.
+
+import { get } from '../shared/api.js';
+import { h } from '../shared/dom.js';
+import { formatCount } from '../shared/format.js';
+import { formatMoney } from '../shared/money.js';
+import { refundDecisions } from './order-actions.js';
+import { badge, empty, heading, linkTo, nameOf, orderLink, pager, table, tabs, userLink } from './parts.js';
+import { may } from './role.js';
+import { totalOf } from './totals.js';
+import { exactlyWhen } from './zone.js';
+
+/** @import {View} from './view.js' */
+
+const statuses = ['UNPAID', 'PAID', 'REDEEMED', 'REFUNDING', 'REFUNDED', 'CANCELLED'];
+
+/** @param {Order} order */
+export const saleLink = ({ voucher_id, terms }) => h('a.plain', { href: `#/sales/${voucher_id}` }, terms?.title ?? `Sale ${voucher_id}`);
+
+/** @param {Order[]} orders */
+export const orderTable = (orders) =>
+  table(
+    ['Order', 'Status', 'User', 'Sale', 'Units', 'Total', 'Placed'],
+    orders.map((order) => [
+      order.id,
+      orderLink(order.id),
+      badge(order.status),
+      userLink(order.user_id),
+      saleLink(order),
+      formatCount(order.quantity),
+      formatMoney(order.pay_value, order.currency),
+      exactlyWhen(order.create_time),
+    ]),
+  );
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} filters those in the address
+ * @param {Record<string, string>} scope whose orders, as the API says it
+ * @param {SaleStats} [stats] for the counts
+ */
+export async function orderList(path, filters, scope, stats) {
+  const { status = '', page = '' } = filters;
+  /** @type {OrderPage} */
+  const { orders, next_page_token } = await get('/orders', { ...scope, status: status && `ORDER_STATUS_${status}`, page_token: page });
+  const links = ['', ...statuses].map((one) => ({
+    name: nameOf(one) || 'All',
+    href: linkTo(path, { ...filters, status: one, page: '' }),
+    current: one === status,
+    count: stats && formatCount(totalOf(stats, ...(one ? [one] : statuses)).orders),
+  }));
+  return [
+    tabs('Status', 'filters', links),
+    orders.length > 0 ? orderTable(orders) : empty('There are no such orders.'),
+    pager(path, filters, next_page_token),
+  ];
+}
+
+/**
+ * @param {Record<string, string>} filters
+ * @returns {View}
+ */
+export const ordersView = (filters) => ({
+  every: 2000,
+  load: async () => [
+    heading(filters.user ? `Orders of ${filters.user}` : 'Orders'),
+    ...(await orderList('/orders', filters, { user_id: filters.user })),
+  ],
+});
+
+/**
+ * @param {Record<string, string>} filters
+ * @returns {View}
+ */
+export const refundsView = ({ page = '' }) => ({
+  every: 3000,
+  async load() {
+    /** @type {OrderPage} */
+    const { orders, next_page_token } = await get('/orders', { status: 'ORDER_STATUS_REFUNDING', page_token: page });
+    const rows = orders.map(
+      (order) =>
+        /** @type {[string, ...Child[]]} */ ([
+          order.id,
+          orderLink(order.id),
+          userLink(order.user_id),
+          saleLink(order),
+          formatMoney(order.pay_value, order.currency),
+          order.refund_reason,
+          exactlyWhen(order.update_time),
+          ...(may.changeOrders ? [h('div.buttons', {}, ...refundDecisions(order))] : []),
+        ]),
+    );
+    return [
+      heading('Refund requests'),
+      rows.length > 0
+        ? table(['Order', 'User', 'Sale', 'Total', 'Reason', 'Asked', ...(may.changeOrders ? ['Decision'] : [])], rows)
+        : empty('No request is waiting for a decision.'),
+      pager('/refunds', { page }, next_page_token),
+    ];
+  },
+});

@@ -1,0 +1,83 @@
+// How a sale is going.
+
+import { facts, h } from '../shared/dom.js';
+import { formatCount } from '../shared/format.js';
+import { formatMoney } from '../shared/money.js';
+import { chart } from './chart.js';
+import { formatDuration } from './input.js';
+import { nameOf, panel } from './parts.js';
+import { soldUnits, stockBar } from './sales.js';
+import { counted, totalOf } from './totals.js';
+import { when } from './zone.js';
+
+/** @param {string} name @param {string} value @param {Child[]} below */
+export const figure = (name, value, ...below) => h('div.card', {}, h('dt', {}, name), h('dd.value', {}, value), h('dd.hint', {}, ...below));
+
+/** @param {SaleStats} stats */
+function refusals(stats) {
+  const counts = Object.entries(stats.refusals).sort(([, a], [, b]) => Number(BigInt(b) - BigInt(a)));
+  if (counts.length === 0) return h('p.empty', {}, 'Nobody has been refused.');
+  return h(
+    'ul.refusals',
+    {},
+    ...counts.map(([reason, count]) =>
+      h(
+        'li',
+        {},
+        h('span', {}, nameOf(reason)),
+        ' ',
+        h('b', {}, formatCount(count)),
+        h('progress', { 'aria-hidden': 'true', value: count, max: counts[0][1] }),
+      ),
+    ),
+  );
+}
+
+/** @param {Voucher} voucher */
+const terms = (voucher) =>
+  facts([
+    ['Price', formatMoney(voucher.pay_value, voucher.currency)],
+    ['Worth', formatMoney(voucher.actual_value, voucher.currency)],
+    ['Opens', when(voucher.begin_time)],
+    ['Ends', when(voucher.end_time)],
+    ['Admission', nameOf(voucher.admission)],
+    ['Time to pay', voucher.payment_not_needed ? 'No payment' : formatDuration(voucher.payment_window)],
+    ['For each buyer', counted(voucher.per_user_limit, 'unit')],
+    ['In one order', counted(voucher.max_quantity, 'unit')],
+    ['Valid from', when(voucher.redeem_begin_time)],
+    ['Valid until', when(voucher.redeem_end_time)],
+    ['Reference', voucher.external_ref],
+  ]);
+
+/** @param {Voucher} voucher @param {SaleStats} stats */
+export function overviewTab(voucher, stats) {
+  /** @param {string} name @param {string[]} statuses @param {string} more */
+  const orders = (name, statuses, more = '') => {
+    const total = totalOf(stats, ...statuses);
+    return figure(name, formatCount(total.orders), formatMoney(total.value, voucher.currency), more);
+  };
+  const also = (/** @type {string} */ status, /** @type {string} */ word) => {
+    const count = totalOf(stats, status).orders;
+    return count > 0n ? ` · ${formatCount(count)} ${word}` : '';
+  };
+  const hasQueue = voucher.admission === 'ADMISSION_WAITLIST' || voucher.admission === 'ADMISSION_DRAW';
+  return [
+    !stats.complete && h('p.note', {}, 'Orders of an earlier release are not counted until the upgrade is completed.'),
+    h(
+      'dl.figures',
+      {},
+      figure(
+        'Units left',
+        formatCount(voucher.remaining_stock),
+        `${formatCount(soldUnits(voucher))} of ${formatCount(voucher.total_stock)} taken`,
+        stockBar(voucher),
+      ),
+      orders('Paid orders', ['PAID', 'REDEEMED', 'REFUNDING'], also('REDEEMED', 'redeemed')),
+      orders('Unpaid orders', ['UNPAID'], also('CANCELLED', 'lapsed')),
+      orders('Refunded orders', ['REFUNDED'], also('REFUNDING', 'requested')),
+      hasQueue && figure('Waiting', formatCount(voucher.waiting_count), `${counted(stats.offers, 'offer')} made`),
+    ),
+    h('div.columns', {}, panel('Orders over time', chart(stats)), panel('Refusals', refusals(stats))),
+    h('div.terms', {}, panel('Terms', terms(voucher), voucher.rules && h('p.rules', {}, voucher.rules))),
+  ];
+}

@@ -1,0 +1,130 @@
+// The pieces that several of the console's views are made of.
+
+import { h } from '../shared/dom.js';
+
+/** @type {Record<string, string>} */
+const tones = {
+  ON_SALE: 'good',
+  PAID: 'good',
+  DELIVERING: 'good',
+  OFFERED: 'good',
+  NOT_STARTED: 'info',
+  REDEEMED: 'info',
+  WAITING: 'info',
+  SOLD_OUT: 'warn',
+  PAUSED: 'warn',
+  UNPAID: 'warn',
+  REFUNDING: 'bad',
+  FAILING: 'bad',
+  GONE: 'bad',
+};
+
+/** @param {string} value of an enum */
+export const withoutPrefix = (value) => value.replace(/^(ORDER_EVENT_TYPE|[A-Z]+_(STATE|STATUS|TYPE|REASON|KIND)|ADMISSION)_/, '');
+
+/**
+ * Makes "Sold out" of VOUCHER_STATE_SOLD_OUT, so a value from a later release reads well too.
+ * @param {string} value
+ */
+export function nameOf(value) {
+  const name = withoutPrefix(value).replaceAll('_', ' ');
+  return name.charAt(0) + name.slice(1).toLowerCase();
+}
+
+/** @param {string} value */
+export const badge = (value) => h(`span.badge.${tones[withoutPrefix(value)] ?? 'plain'}`, {}, nameOf(value));
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} filters empty ones are left out
+ */
+export function linkTo(path, filters = {}) {
+  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
+  return query ? `#${path}?${query}` : `#${path}`;
+}
+
+/** @param {Int64} id */
+export const orderLink = (id) => id !== '0' && h('a', { href: `#/orders/${id}` }, h('code', {}, id));
+
+/** @param {string} user */
+export const userLink = (user) => h('a.plain', { href: linkTo('/orders', { user }) }, user);
+
+/** @param {string} title @param {Child[]} beside */
+export const heading = (title, ...beside) => h('div.heading', {}, h('h1', { tabindex: -1 }, title), ...beside);
+
+/** @param {string} title @param {Child[]} content */
+export const panel = (title, ...content) => h('section.card.stack', { 'data-key': title }, h('h2', {}, title), ...content);
+
+/** @param {string} text */
+export const empty = (text) => h('p.card.empty', {}, text);
+
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @param {string} look
+ */
+export const button = (label, onclick, look = 'plain') => h(`button.${look}`, { type: 'button', 'data-key': label, onclick }, label);
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {import('../shared/dom.js').Attributes} attributes
+ */
+export const textField = (label, name, attributes = {}) =>
+  h('label', {}, label, h('input', { name, autocomplete: 'off', maxlength: 40, ...attributes }));
+
+/**
+ * @param {[value: string, text: string][]} choices
+ * @param {string} chosen
+ */
+export const options = (choices, chosen = '') => choices.map(([value, text]) => h('option', { value, selected: value === chosen }, text));
+
+/**
+ * @param {string} label
+ * @param {string} look
+ * @param {{name: string, href: string, current: boolean, count?: string}[]} links
+ */
+export const tabs = (label, look, links) =>
+  h(
+    `nav.${look}`,
+    { 'aria-label': label },
+    ...links.map(({ name, href, current, count }) =>
+      h('a', { href, 'aria-current': current && 'page' }, name, count && h('span', {}, ` ${count}`)),
+    ),
+  );
+
+/**
+ * On a phone each row becomes a card, whose cells take their names from data-name.
+ * @param {string[]} columns
+ * @param {[key: string, ...cells: Child[]][]} rows
+ */
+export const table = (columns, rows) =>
+  h(
+    'div.card.table',
+    {},
+    h(
+      'table',
+      {},
+      h('thead', {}, h('tr', {}, ...columns.map((name) => h('th', { scope: 'col' }, name)))),
+      h(
+        'tbody',
+        {},
+        ...rows.map(([key, ...cells]) =>
+          h('tr', { 'data-key': key }, ...cells.map((cell, i) => h('td', { 'data-name': columns[i] }, cell))),
+        ),
+      ),
+    ),
+  );
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} filters those of the page that is shown
+ * @param {string} next the next page's token
+ */
+export const pager = (path, filters, next) =>
+  h(
+    'div.buttons',
+    {},
+    filters.page && h('a.button', { href: linkTo(path, { ...filters, page: '' }) }, 'First page'),
+    next && h('a.button', { href: linkTo(path, { ...filters, page: next }) }, 'Next page'),
+  );

@@ -1,0 +1,70 @@
+// One sale: its heading and actions, above one of its tabs.
+
+import { get } from '../shared/api.js';
+import { h } from '../shared/dom.js';
+import { formatCount } from '../shared/format.js';
+import { auditTab } from './audit.js';
+import { orderList } from './orders.js';
+import { overviewTab } from './overview.js';
+import { badge, tabs } from './parts.js';
+import { queueTab } from './queue.js';
+import { saleActions } from './sale-actions.js';
+import { summary } from './sales.js';
+import { totalOf } from './totals.js';
+
+/**
+ * @param {Voucher} voucher
+ * @param {SaleStats} stats
+ */
+function cancellationProgress(voucher, stats) {
+  const left = totalOf(stats, 'UNPAID', 'PAID', 'REFUNDING').orders;
+  return voucher.state === 'VOUCHER_STATE_CANCELLED' && left > 0n && `Orders still to be cancelled or refunded: ${formatCount(left)}.`;
+}
+
+/**
+ * @param {Int64} id
+ * @param {string} tab
+ * @param {Record<string, string>} filters
+ * @returns {import('./view.js').View}
+ */
+export function saleView(id, tab, filters) {
+  const path = `/sales/${id}`;
+  const audit = auditTab(id);
+  return {
+    every: 700,
+    async load() {
+      /** @type {[{voucher: Voucher}, {stats: SaleStats}]} */
+      const [{ voucher }, { stats }] = await Promise.all([get(`/vouchers/${id}`), get(`/vouchers/${id}/stats`)]);
+      const queueName = { ADMISSION_WAITLIST: 'Waiting list', ADMISSION_DRAW: 'Draw' }[String(voucher.admission)];
+      const sections = [
+        { slug: '', name: 'Overview', content: () => overviewTab(voucher, stats) },
+        { slug: '/orders', name: 'Orders', content: () => orderList(`${path}/orders`, filters, { voucher_id: id }, stats) },
+        { slug: '/queue', name: queueName ?? '', content: () => queueTab(voucher, stats, filters) },
+        { slug: '/audit', name: 'Audit', content: audit },
+      ].filter(({ name }) => name);
+      const shown = sections.find(({ slug }) => slug === tab) ?? sections[0];
+      const dropLink =
+        'hasDrop' in document.body.dataset && !voucher.hidden && h('a', { href: `/drop/${id}`, target: '_blank' }, 'Drop page');
+      return [
+        h(
+          'div.heading',
+          {},
+          h(
+            'div',
+            {},
+            h('div.named', {}, h('h1', { tabindex: -1 }, voucher.title), badge(voucher.state)),
+            h('p.hint', {}, summary(voucher), dropLink && ' · ', dropLink),
+          ),
+          h('div.buttons', {}, ...saleActions(voucher, stats)),
+        ),
+        h('p.note', { role: 'status' }, cancellationProgress(voucher, stats)),
+        tabs(
+          'This sale',
+          'tabs',
+          sections.map((section) => ({ name: section.name, href: `#${path}${section.slug}`, current: section === shown })),
+        ),
+        h('div.stack', { 'data-key': shown.name }, ...(await shown.content())),
+      ];
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// What is on sale, when, and how much is left.
+
+import { hasPassed } from '../shared/clock.js';
+import { facts, h } from '../shared/dom.js';
+import { formatCount, formatTime } from '../shared/format.js';
+import { formatMoney } from '../shared/money.js';
+import { countdown } from './countdown.js';
+import { words } from './words.js';
+
+/** @param {Voucher} voucher */
+export function offerView(voucher) {
+  const { pay_value, actual_value, currency } = voucher;
+  return h(
+    'div.offer',
+    {},
+    h('span.badge', { role: 'status' }, words.states[voucher.state]),
+    h('h1', {}, voucher.title),
+    voucher.subtitle && h('p', {}, voucher.subtitle),
+    h(
+      'p.price',
+      {},
+      h('strong', {}, pay_value === '0' ? words.free : formatMoney(pay_value, currency)),
+      BigInt(actual_value) > BigInt(pay_value) && h('span', {}, words.worth(formatMoney(actual_value, currency))),
+    ),
+  );
+}
+
+/**
+ * The clock and the stock, while the sale is not over.
+ * @param {Voucher} voucher
+ */
+export function progressView(voucher) {
+  if (voucher.state === 'VOUCHER_STATE_ENDED' || voucher.state === 'VOUCHER_STATE_CANCELLED') return undefined;
+  const isDraw = voucher.admission === 'ADMISSION_DRAW';
+  const beforeDraw = isDraw && voucher.state === 'VOUCHER_STATE_NOT_STARTED';
+  const left = BigInt(voucher.remaining_stock) - (beforeDraw ? 0n : BigInt(voucher.reserved_stock));
+  const queue = voucher.waiting_count !== '0' && (beforeDraw ? words.entered : words.waiting)(formatCount(voucher.waiting_count));
+  return h(
+    'div.stack',
+    {},
+    hasPassed(voucher.begin_time)
+      ? countdown(words.endsIn, voucher.end_time)
+      : countdown(isDraw ? words.entriesCloseIn : words.opensIn, voucher.begin_time),
+    h(
+      'div.stock',
+      {},
+      h('p', {}, h('span', {}, words.left(formatCount(left), formatCount(voucher.total_stock))), h('span', {}, queue)),
+      h('progress', { 'aria-label': words.stock, value: String(left), max: voucher.total_stock }),
+    ),
+  );
+}
+
+/** @param {Voucher} voucher */
+export const detailsView = (voucher) =>
+  h(
+    'section.card.stack.details',
+    {},
+    h('h2', {}, words.details),
+    voucher.rules && h('p.rules', {}, voucher.rules),
+    facts([
+      [voucher.admission === 'ADMISSION_DRAW' ? words.entriesClose : words.opens, formatTime(voucher.begin_time)],
+      [words.ends, formatTime(voucher.end_time)],
+      [words.limit, formatCount(voucher.per_user_limit)],
+      [words.validFrom, voucher.redeem_begin_time && formatTime(voucher.redeem_begin_time)],
+      [words.validUntil, voucher.redeem_end_time && formatTime(voucher.redeem_end_time)],
+    ]),
+  );
