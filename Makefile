@@ -128,7 +128,9 @@ lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(
 	$(BUF)/bin/buf format --diff --exit-code
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill && \
-		diff -r -x openapi.go "$$fresh/gateway-svc/internal/generated" gateway-svc/internal/generated
+		diff -r -x openapi.go "$$fresh/gateway-svc/internal/generated" gateway-svc/internal/generated && \
+		$(BUF)/bin/buf build -o - | go run ./tools/reference "$$fresh" && \
+		for page in "$$fresh"/*.md; do diff "$$page" docs/reference || exit; done
 
 CHECK_TYPES := $(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --skipLibCheck --target es2023 --module preserve \
 	--lib es2023,dom,dom.iterable gateway-svc/internal/pages/api.d.ts
@@ -138,8 +140,9 @@ lint-pages: | $(TYPESCRIPT) $(BIOME) $(BROWSER_KIT) ## Check the web pages and t
 	$(CHECK_TYPES) gateway-svc/internal/pages/web/*/*.js
 	$(CHECK_TYPES) --baseUrl $(BROWSER_KIT)/node_modules --typeRoots $(TYPESCRIPT)/node_modules/@types --types node e2e/pages/*.js
 
-generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code and the OpenAPI document from proto/
+generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code, the OpenAPI document and the reference pages
 	$(BUF)/bin/buf generate
+	$(BUF)/bin/buf build -o - | go run ./tools/reference docs/reference
 
 include deploy/deploy.mk
 include e2e/chaos/chaos.mk

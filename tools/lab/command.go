@@ -3,9 +3,11 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,6 +28,7 @@ type Command struct {
 	Users    int      `default:"1000" help:"Buyers in each sale."`
 	Stock    int      `default:"500" help:"Units in each sale."`
 	JSON     bool     `help:"Print a JSON list."`
+	Timeline string   `placeholder:"FILE" help:"Also draw the race of local-mutex, as SVG."`
 }
 
 // Validate checks the flags' limits.
@@ -51,6 +54,9 @@ func (c *Command) Run(ctx context.Context, stdout io.Writer) error {
 	if c.List {
 		return printList(stdout, chosen, c.JSON)
 	}
+	if c.Timeline != "" && (c.Replicas < 2 || !slices.ContainsFunc(chosen, func(e experiment) bool { return e.Name == pictured })) {
+		return fmt.Errorf("--timeline needs the experiment %s, on two or more replicas", pictured)
+	}
 
 	rows, runErr := runAll(ctx, chosen)
 	if ctx.Err() != nil {
@@ -61,7 +67,14 @@ func (c *Command) Run(ctx context.Context, stdout io.Writer) error {
 			return err
 		}
 	}
-	return runErr
+	if runErr != nil || c.Timeline == "" {
+		return runErr
+	}
+	var svg bytes.Buffer
+	if err := drawTimeline(&svg, rows); err != nil {
+		return err
+	}
+	return os.WriteFile(c.Timeline, svg.Bytes(), 0o644)
 }
 
 // choose returns the named experiments in the order given, each once.

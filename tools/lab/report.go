@@ -63,7 +63,7 @@ func figures(rows []row) string {
 }
 
 func timeline(r row) string {
-	columns := slices.MaxFunc(r.Timeline, func(a, b event) int { return a.Replica - b.Replica }).Replica
+	columns := r.lanes()
 	table := output.Table{{"MS"}}
 	for replica := range columns {
 		table[0] = append(table[0], fmt.Sprint("REPLICA ", replica+1))

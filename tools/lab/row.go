@@ -2,6 +2,7 @@ package lab
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -41,6 +42,11 @@ func (r row) title() string {
 		return r.Name
 	}
 	return r.Name + " (" + r.Variant + ")"
+}
+
+// lanes is how many replicas the timeline reaches.
+func (r row) lanes() int {
+	return slices.MaxFunc(r.Timeline, func(a, b event) int { return a.Replica - b.Replica }).Replica
 }
 
 // judge puts the figures into words. It knows nothing of what the experiment expects.

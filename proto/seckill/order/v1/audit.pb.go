@@ -42,9 +42,9 @@ const (
 	DiscrepancyKind_DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY DiscrepancyKind = 6
 	// An order differs from its ledger entry.
 	DiscrepancyKind_DISCREPANCY_KIND_ORDER_MISMATCH DiscrepancyKind = 7
-	// A live order's unit went back on sale.
+	// A live order's units went back on sale.
 	DiscrepancyKind_DISCREPANCY_KIND_LIVE_ORDER_RESTORED DiscrepancyKind = 8
-	// A dead order's unit was not returned, and nothing will return it.
+	// A dead order's units were not returned, and nothing will return them.
 	DiscrepancyKind_DISCREPANCY_KIND_UNIT_NOT_RESTORED DiscrepancyKind = 9
 	// A unit has been in transit for over 10 seconds. After an outage this heals by itself.
 	DiscrepancyKind_DISCREPANCY_KIND_STUCK_IN_TRANSIT DiscrepancyKind = 10

@@ -459,7 +459,6 @@ func (x *ListOrderEventsResponse) GetCompleteTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// Its fields are those of ListOrderEventsRequest.
 type WatchOrderEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An earlier next_cursor. Without it or begin_time, the oldest event that is kept comes first.
@@ -559,7 +558,7 @@ func (x *WatchOrderEventsRequest) GetEndTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// Sent at once, whenever there are events, and every five seconds otherwise.
+// A message is sent at once, whenever there are events, and every five seconds otherwise.
 type WatchOrderEventsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the order of the feed.

@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// An order's place in its life. CANCELLED and REFUNDED orders are dead: their units go back on sale,
+// Where an order stands. CANCELLED and REFUNDED orders are dead: their units go back on sale,
 // unless they were redeemed before the refund.
 type OrderStatus int32
 
@@ -322,7 +322,7 @@ type Order struct {
 	Version int32 `protobuf:"varint,21,opt,name=version,proto3" json:"version,omitempty"`
 	// What was sold. An order of an earlier release lacks them while voucher-svc is down, until CompleteUpgrade.
 	Terms *OrderTerms `protobuf:"bytes,22,opt,name=terms,proto3" json:"terms,omitempty"`
-	// It was born PAID, and has no payment.
+	// It was PAID from the start, and has no payment.
 	PaymentNotNeeded bool `protobuf:"varint,23,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
 	// The expired order that this one was bought in place of, by PayOrder's reacquire.
 	ReplacesOrderId int64 `protobuf:"varint,24,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`

@@ -1222,7 +1222,7 @@ func (x *ResolveRefundResponse) GetOrder() *Order {
 
 type RefundOrderRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The order to refund. If it was redeemed, its unit is not sold again.
+	// The order to refund. If it was redeemed, its units are not sold again.
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// Required; at most 128 bytes. Only the request that refunded the order gets OK, however often it is repeated.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`

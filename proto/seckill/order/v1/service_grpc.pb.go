@@ -51,63 +51,89 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Sells vouchers and keeps their orders. Every call is safe to repeat with the same arguments,
-// PlaceOrder only if it has a request_id. An admin can do what the backend can.
-// Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
+// Sells vouchers and keeps their orders. Every call is safe to repeat with the same arguments.
+// PlaceOrder is safe to repeat only if it has a request_id.
+// Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceClient interface {
-	// Buys units, all or none. The order is committed in MySQL before the reply. Backend, buyer.
+	// Buys units, all or none. The order is committed in MySQL before the reply.
+	// Callers: admin, backend; buyer, for their own.
 	PlaceOrder(ctx context.Context, in *PlaceOrderRequest, opts ...grpc.CallOption) (*PlaceOrderResponse, error)
-	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
+	// Returns one order, and changes nothing.
+	// Callers: admin, backend, viewer; buyer, for their own; till, by its shop's codes.
 	GetOrder(ctx context.Context, in *GetOrderRequest, opts ...grpc.CallOption) (*GetOrderResponse, error)
-	// Lists orders, newest first. Backend, viewer, buyer (their own).
+	// Lists orders, newest first.
+	// Callers: admin, backend, viewer; buyer, for their own.
 	ListOrders(ctx context.Context, in *ListOrdersRequest, opts ...grpc.CallOption) (*ListOrdersResponse, error)
-	// Records a payment that the shop has confirmed. No money moves here. Backend.
+	// Records a payment that the shop has confirmed. No money moves here.
+	// Callers: admin, backend.
 	PayOrder(ctx context.Context, in *PayOrderRequest, opts ...grpc.CallOption) (*PayOrderResponse, error)
-	// Gives an unpaid order, or all of a voucher's, more time. Backend.
+	// Gives an unpaid order, or all of a voucher's, more time.
+	// Callers: admin, backend.
 	ExtendOrder(ctx context.Context, in *ExtendOrderRequest, opts ...grpc.CallOption) (*ExtendOrderResponse, error)
-	// Uses up a paid order. Backend; a till, by its shop's codes.
+	// Uses up a paid order.
+	// Callers: admin, backend; till, by its shop's codes.
 	RedeemOrder(ctx context.Context, in *RedeemOrderRequest, opts ...grpc.CallOption) (*RedeemOrderResponse, error)
-	// Takes back a redemption, so that the order is PAID again. Admin.
+	// Takes back a redemption, so that the order is PAID again.
+	// Callers: admin.
 	UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its units back on sale. Backend, owning buyer.
+	// Cancels an unpaid order and puts its units back on sale.
+	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(ctx context.Context, in *CancelOrderRequest, opts ...grpc.CallOption) (*CancelOrderResponse, error)
-	// Asks for a paid order's refund. Backend, owning buyer.
+	// Asks for a paid order's refund.
+	// Callers: admin, backend; buyer, for their own.
 	RequestRefund(ctx context.Context, in *RequestRefundRequest, opts ...grpc.CallOption) (*RequestRefundResponse, error)
-	// Approves or denies one refund request. Backend.
+	// Approves or denies one refund request.
+	// Callers: admin, backend.
 	ResolveRefund(ctx context.Context, in *ResolveRefundRequest, opts ...grpc.CallOption) (*ResolveRefundResponse, error)
-	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order. Backend.
+	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order.
+	// Callers: admin, backend.
 	RefundOrder(ctx context.Context, in *RefundOrderRequest, opts ...grpc.CallOption) (*RefundOrderResponse, error)
-	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
+	// Compares a voucher's stock, ledger and orders. It can run during a sale.
+	// Callers: admin, viewer.
 	AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error)
 	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
-	// then cancelled and its paid ones refunded; repeat the call to follow that. Admin.
+	// then cancelled and its paid ones refunded; repeat the call to follow that.
+	// Callers: admin.
 	CancelSale(ctx context.Context, in *CancelSaleRequest, opts ...grpc.CallOption) (*CancelSaleResponse, error)
-	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
+	// Cancels or refunds some users' orders as CancelSale does, and bars those users from the voucher for good.
+	// Callers: admin.
 	RevokeOrders(ctx context.Context, in *RevokeOrdersRequest, opts ...grpc.CallOption) (*RevokeOrdersResponse, error)
-	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry. Backend, buyer.
+	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry.
+	// Callers: admin, backend; buyer, for their own.
 	JoinWaitlist(ctx context.Context, in *JoinWaitlistRequest, opts ...grpc.CallOption) (*JoinWaitlistResponse, error)
-	// Gives up a user's place. Backend, buyer.
+	// Gives up a user's place.
+	// Callers: admin, backend; buyer, for their own.
 	LeaveWaitlist(ctx context.Context, in *LeaveWaitlistRequest, opts ...grpc.CallOption) (*LeaveWaitlistResponse, error)
-	// Returns a user's place, or their offer. Backend, viewer, buyer.
+	// Returns a user's place, or their offer.
+	// Callers: admin, backend, viewer; buyer, for their own.
 	GetWaitlistEntry(ctx context.Context, in *GetWaitlistEntryRequest, opts ...grpc.CallOption) (*GetWaitlistEntryResponse, error)
-	// Lists a voucher's queue. Backend, viewer.
+	// Lists a voucher's queue.
+	// Callers: admin, backend, viewer.
 	ListWaitlistEntries(ctx context.Context, in *ListWaitlistEntriesRequest, opts ...grpc.CallOption) (*ListWaitlistEntriesResponse, error)
-	// Returns all that it takes to check a draw, and no user's id. Anyone.
+	// Returns everything needed to check a draw. It names no user.
+	// Callers: admin, backend, viewer; buyer and public, unless the voucher is hidden.
 	GetDraw(ctx context.Context, in *GetDrawRequest, opts ...grpc.CallOption) (*GetDrawResponse, error)
-	// Holds a draw that has a draw_source, once. Admin.
+	// Holds a draw that has a draw_source, once.
+	// Callers: admin.
 	HoldDraw(ctx context.Context, in *HoldDrawRequest, opts ...grpc.CallOption) (*HoldDrawResponse, error)
-	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
+	// Returns the changes of orders that follow a cursor, oldest first.
+	// Callers: admin, backend, viewer.
 	ListOrderEvents(ctx context.Context, in *ListOrderEventsRequest, opts ...grpc.CallOption) (*ListOrderEventsResponse, error)
-	// Sends the same, and then each new event. Backend, viewer.
+	// Sends what ListOrderEvents returns, and then each new event.
+	// Callers: admin, backend, viewer.
 	WatchOrderEvents(ctx context.Context, in *WatchOrderEventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrderEventsResponse], error)
-	// Returns a sale's totals and its course over time. It scans no order. Backend, viewer.
+	// Returns a sale's totals and its course over time. It scans no order.
+	// Callers: admin, backend, viewer.
 	GetSaleStats(ctx context.Context, in *GetSaleStatsRequest, opts ...grpc.CallOption) (*GetSaleStatsResponse, error)
-	// Says how deliveries to each webhook endpoint stand. Backend, viewer.
+	// Returns the state of deliveries to each webhook endpoint.
+	// Callers: admin, backend, viewer.
 	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
-	// Ends an endpoint's pause, and sends again what it refused. Admin.
+	// Ends an endpoint's pause, and sends again what it refused.
+	// Callers: admin.
 	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
 	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
-	// It reads every order, so give it a deadline of minutes. Admin.
+	// It reads every order, so give it a deadline of minutes.
+	// Callers: admin.
 	CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error)
 }
 
@@ -392,63 +418,89 @@ func (c *orderServiceClient) CompleteUpgrade(ctx context.Context, in *CompleteUp
 // All implementations must embed UnimplementedOrderServiceServer
 // for forward compatibility.
 //
-// Sells vouchers and keeps their orders. Every call is safe to repeat with the same arguments,
-// PlaceOrder only if it has a request_id. An admin can do what the backend can.
-// Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
+// Sells vouchers and keeps their orders. Every call is safe to repeat with the same arguments.
+// PlaceOrder is safe to repeat only if it has a request_id.
+// Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceServer interface {
-	// Buys units, all or none. The order is committed in MySQL before the reply. Backend, buyer.
+	// Buys units, all or none. The order is committed in MySQL before the reply.
+	// Callers: admin, backend; buyer, for their own.
 	PlaceOrder(context.Context, *PlaceOrderRequest) (*PlaceOrderResponse, error)
-	// Returns one order, and changes nothing. Backend, viewer, owning buyer; a till, by its shop's codes.
+	// Returns one order, and changes nothing.
+	// Callers: admin, backend, viewer; buyer, for their own; till, by its shop's codes.
 	GetOrder(context.Context, *GetOrderRequest) (*GetOrderResponse, error)
-	// Lists orders, newest first. Backend, viewer, buyer (their own).
+	// Lists orders, newest first.
+	// Callers: admin, backend, viewer; buyer, for their own.
 	ListOrders(context.Context, *ListOrdersRequest) (*ListOrdersResponse, error)
-	// Records a payment that the shop has confirmed. No money moves here. Backend.
+	// Records a payment that the shop has confirmed. No money moves here.
+	// Callers: admin, backend.
 	PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error)
-	// Gives an unpaid order, or all of a voucher's, more time. Backend.
+	// Gives an unpaid order, or all of a voucher's, more time.
+	// Callers: admin, backend.
 	ExtendOrder(context.Context, *ExtendOrderRequest) (*ExtendOrderResponse, error)
-	// Uses up a paid order. Backend; a till, by its shop's codes.
+	// Uses up a paid order.
+	// Callers: admin, backend; till, by its shop's codes.
 	RedeemOrder(context.Context, *RedeemOrderRequest) (*RedeemOrderResponse, error)
-	// Takes back a redemption, so that the order is PAID again. Admin.
+	// Takes back a redemption, so that the order is PAID again.
+	// Callers: admin.
 	UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its units back on sale. Backend, owning buyer.
+	// Cancels an unpaid order and puts its units back on sale.
+	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error)
-	// Asks for a paid order's refund. Backend, owning buyer.
+	// Asks for a paid order's refund.
+	// Callers: admin, backend; buyer, for their own.
 	RequestRefund(context.Context, *RequestRefundRequest) (*RequestRefundResponse, error)
-	// Approves or denies one refund request. Backend.
+	// Approves or denies one refund request.
+	// Callers: admin, backend.
 	ResolveRefund(context.Context, *ResolveRefundRequest) (*ResolveRefundResponse, error)
-	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order. Backend.
+	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order.
+	// Callers: admin, backend.
 	RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error)
-	// Compares a voucher's stock, ledger and orders. It can run during a sale. Admin, viewer.
+	// Compares a voucher's stock, ledger and orders. It can run during a sale.
+	// Callers: admin, viewer.
 	AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error)
 	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
-	// then cancelled and its paid ones refunded; repeat the call to follow that. Admin.
+	// then cancelled and its paid ones refunded; repeat the call to follow that.
+	// Callers: admin.
 	CancelSale(context.Context, *CancelSaleRequest) (*CancelSaleResponse, error)
-	// Does the same to some users' orders, and bars those users from the voucher for good. Admin.
+	// Cancels or refunds some users' orders as CancelSale does, and bars those users from the voucher for good.
+	// Callers: admin.
 	RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error)
-	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry. Backend, buyer.
+	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry.
+	// Callers: admin, backend; buyer, for their own.
 	JoinWaitlist(context.Context, *JoinWaitlistRequest) (*JoinWaitlistResponse, error)
-	// Gives up a user's place. Backend, buyer.
+	// Gives up a user's place.
+	// Callers: admin, backend; buyer, for their own.
 	LeaveWaitlist(context.Context, *LeaveWaitlistRequest) (*LeaveWaitlistResponse, error)
-	// Returns a user's place, or their offer. Backend, viewer, buyer.
+	// Returns a user's place, or their offer.
+	// Callers: admin, backend, viewer; buyer, for their own.
 	GetWaitlistEntry(context.Context, *GetWaitlistEntryRequest) (*GetWaitlistEntryResponse, error)
-	// Lists a voucher's queue. Backend, viewer.
+	// Lists a voucher's queue.
+	// Callers: admin, backend, viewer.
 	ListWaitlistEntries(context.Context, *ListWaitlistEntriesRequest) (*ListWaitlistEntriesResponse, error)
-	// Returns all that it takes to check a draw, and no user's id. Anyone.
+	// Returns everything needed to check a draw. It names no user.
+	// Callers: admin, backend, viewer; buyer and public, unless the voucher is hidden.
 	GetDraw(context.Context, *GetDrawRequest) (*GetDrawResponse, error)
-	// Holds a draw that has a draw_source, once. Admin.
+	// Holds a draw that has a draw_source, once.
+	// Callers: admin.
 	HoldDraw(context.Context, *HoldDrawRequest) (*HoldDrawResponse, error)
-	// Returns the changes of orders that follow a cursor, oldest first. Backend, viewer.
+	// Returns the changes of orders that follow a cursor, oldest first.
+	// Callers: admin, backend, viewer.
 	ListOrderEvents(context.Context, *ListOrderEventsRequest) (*ListOrderEventsResponse, error)
-	// Sends the same, and then each new event. Backend, viewer.
+	// Sends what ListOrderEvents returns, and then each new event.
+	// Callers: admin, backend, viewer.
 	WatchOrderEvents(*WatchOrderEventsRequest, grpc.ServerStreamingServer[WatchOrderEventsResponse]) error
-	// Returns a sale's totals and its course over time. It scans no order. Backend, viewer.
+	// Returns a sale's totals and its course over time. It scans no order.
+	// Callers: admin, backend, viewer.
 	GetSaleStats(context.Context, *GetSaleStatsRequest) (*GetSaleStatsResponse, error)
-	// Says how deliveries to each webhook endpoint stand. Backend, viewer.
+	// Returns the state of deliveries to each webhook endpoint.
+	// Callers: admin, backend, viewer.
 	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
-	// Ends an endpoint's pause, and sends again what it refused. Admin.
+	// Ends an endpoint's pause, and sends again what it refused.
+	// Callers: admin.
 	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)
 	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
-	// It reads every order, so give it a deadline of minutes. Admin.
+	// It reads every order, so give it a deadline of minutes.
+	// Callers: admin.
 	CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error)
 	mustEmbedUnimplementedOrderServiceServer()
 }

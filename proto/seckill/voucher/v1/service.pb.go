@@ -30,7 +30,7 @@ type CreateVoucherRequest struct {
 	// Optional; at most 128 bytes. A repeat returns the voucher that the first call made.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Check the voucher and return it, with no id, but store nothing. request_id is not read.
-	// A release without this field would store it, but not if request_id is too long.
+	// An older release ignores this field. To make it refuse instead, send a request_id that is too long.
 	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -470,9 +470,10 @@ type UpdateVoucherRequest struct {
 	// The voucher's id and the new values.
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
 	// Required. Any fields of Voucher but id, total_stock and those that are output only.
+	// A field that is named here and has no value gets its default: begin_time becomes now.
 	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	// Check the change and return its result, but store nothing. update_mask may then also name id.
-	// A release without this field would store it, but not if update_mask names id.
+	// An older release ignores this field. To make it refuse instead, name id in update_mask.
 	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -580,10 +581,10 @@ type AdjustStockRequest struct {
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// Units to add, or to withdraw if negative. Not zero.
 	Delta int64 `protobuf:"varint,2,opt,name=delta,proto3" json:"delta,omitempty"`
-	// Required; at most 128 bytes. A repeat changes nothing; one with other arguments is refused.
+	// Required; at most 128 bytes. Unique over all vouchers. A repeat changes nothing; one with other arguments is refused.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Check the adjustment and return its result, but store nothing. request_id is not read.
-	// A release without this field would store it, but not if request_id is empty.
+	// An older release ignores this field. To make it refuse instead, leave request_id empty.
 	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -47,20 +47,26 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Owns vouchers, their stock and their sale windows.
-// Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
+// Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type VoucherServiceClient interface {
-	// Creates a voucher. Admin.
+	// Creates a voucher.
+	// Callers: admin.
 	CreateVoucher(ctx context.Context, in *CreateVoucherRequest, opts ...grpc.CallOption) (*CreateVoucherResponse, error)
-	// Returns one voucher. Anyone signed in.
+	// Returns one voucher.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	GetVoucher(ctx context.Context, in *GetVoucherRequest, opts ...grpc.CallOption) (*GetVoucherResponse, error)
-	// Lists vouchers, newest first. Anyone signed in.
+	// Lists vouchers, newest first.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	ListVouchers(ctx context.Context, in *ListVouchersRequest, opts ...grpc.CallOption) (*ListVouchersResponse, error)
 	// Sends the voucher now, after each change (at most four times a second), and every five
-	// seconds otherwise. Ends with UNAVAILABLE when the replica stops. Anyone signed in.
+	// seconds otherwise. Ends with UNAVAILABLE when the replica stops.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	WatchVoucher(ctx context.Context, in *WatchVoucherRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchVoucherResponse], error)
-	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at. Admin.
+	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at.
+	// Callers: admin.
 	UpdateVoucher(ctx context.Context, in *UpdateVoucherRequest, opts ...grpc.CallOption) (*UpdateVoucherResponse, error)
-	// Adds or withdraws unsold units, once per request_id. Admin.
+	// Adds or withdraws unsold units, once per request_id.
+	// Callers: admin.
 	AdjustStock(ctx context.Context, in *AdjustStockRequest, opts ...grpc.CallOption) (*AdjustStockResponse, error)
 	// Decides purchases in one transaction, in order. Safe to repeat. Internal.
 	DecrementStock(ctx context.Context, in *DecrementStockRequest, opts ...grpc.CallOption) (*DecrementStockResponse, error)
@@ -326,20 +332,26 @@ func (c *voucherServiceClient) MakeOffers(ctx context.Context, in *MakeOffersReq
 // for forward compatibility.
 //
 // Owns vouchers, their stock and their sale windows.
-// Callers send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
+// Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type VoucherServiceServer interface {
-	// Creates a voucher. Admin.
+	// Creates a voucher.
+	// Callers: admin.
 	CreateVoucher(context.Context, *CreateVoucherRequest) (*CreateVoucherResponse, error)
-	// Returns one voucher. Anyone signed in.
+	// Returns one voucher.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	GetVoucher(context.Context, *GetVoucherRequest) (*GetVoucherResponse, error)
-	// Lists vouchers, newest first. Anyone signed in.
+	// Lists vouchers, newest first.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	ListVouchers(context.Context, *ListVouchersRequest) (*ListVouchersResponse, error)
 	// Sends the voucher now, after each change (at most four times a second), and every five
-	// seconds otherwise. Ends with UNAVAILABLE when the replica stops. Anyone signed in.
+	// seconds otherwise. Ends with UNAVAILABLE when the replica stops.
+	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	WatchVoucher(*WatchVoucherRequest, grpc.ServerStreamingServer[WatchVoucherResponse]) error
-	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at. Admin.
+	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at.
+	// Callers: admin.
 	UpdateVoucher(context.Context, *UpdateVoucherRequest) (*UpdateVoucherResponse, error)
-	// Adds or withdraws unsold units, once per request_id. Admin.
+	// Adds or withdraws unsold units, once per request_id.
+	// Callers: admin.
 	AdjustStock(context.Context, *AdjustStockRequest) (*AdjustStockResponse, error)
 	// Decides purchases in one transaction, in order. Safe to repeat. Internal.
 	DecrementStock(context.Context, *DecrementStockRequest) (*DecrementStockResponse, error)

@@ -90,7 +90,7 @@ const (
 	VoucherState_VOUCHER_STATE_NOT_STARTED VoucherState = 1
 	// Open, with stock.
 	VoucherState_VOUCHER_STATE_ON_SALE VoucherState = 2
-	// Open, without stock that nobody waits for. A cancelled order or a restock reopens it.
+	// Open, but no stock is left, or all that is left is kept for the queue. A cancelled order or a restock reopens it.
 	VoucherState_VOUCHER_STATE_SOLD_OUT VoucherState = 3
 	// Paused by the operator.
 	VoucherState_VOUCHER_STATE_PAUSED VoucherState = 4
@@ -188,7 +188,7 @@ type Voucher struct {
 	Hidden bool `protobuf:"varint,17,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	// Derived from the other fields and the server's time. Output only.
 	State VoucherState `protobuf:"varint,18,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
-	// Orders are born PAID, with their code, and never expire. Fixed once a unit is sold.
+	// Orders are PAID from the start, with their code, and never expire. Fixed once a unit is sold.
 	PaymentNotNeeded bool `protobuf:"varint,19,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
 	// Optional. When it can first be redeemed. Once a unit is sold this can only move earlier, or be cleared.
 	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
