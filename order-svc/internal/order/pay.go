@@ -62,7 +62,7 @@ func (e Entry) Replaces() int64 {
 
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
-	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity, DistrustSnapshot: true}
+	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity}
 }
 
 // Pay records a payment. It records no refusal: [Refuse] does.

@@ -51,11 +51,7 @@ func (s *Seller) sellOrFind(ctx context.Context, r Request) (*Order, error) {
 }
 
 func (s *Seller) sell(ctx context.Context, r Request) (*Order, error) {
-	since := time.Now()
-	if !r.DistrustSnapshot {
-		since = since.Add(-MaxSnapshotAge)
-	}
-	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, since)
+	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, time.Now().Add(-MaxSnapshotAge))
 	if err != nil {
 		return s.storedOrder(ctx, r, err)
 	}

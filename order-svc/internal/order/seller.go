@@ -54,8 +54,6 @@ type Request struct {
 	RequestID  string
 	Quantity   int32
 	PublicOnly bool // a hidden voucher does not exist for this caller
-	// DistrustSnapshot is for a caller who has just returned a unit, which a recent reading would miss.
-	DistrustSnapshot bool
 }
 
 // Purchase asks the ledger for a buyer's next order.
