@@ -68,6 +68,12 @@ func connectionFlags(commands []command) (shared []flag) {
 
 func (p *page) command(heading string, c command) {
 	p.block("## %s\n\n%s\n\n```text\n%s\n```", heading, prose(c.summary), c.usage)
+	for _, paragraph := range c.details {
+		if !strings.HasPrefix(paragraph, " ") {
+			paragraph = prose(paragraph)
+		}
+		p.block("%s", paragraph)
+	}
 }
 
 // flags writes a table for each group, under the group's name.

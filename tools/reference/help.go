@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +15,7 @@ type program struct {
 // command is what --help says of one command.
 type command struct {
 	name, usage, summary string
+	details              []string // paragraphs; an indented one is an example
 	flags                []flag
 }
 
@@ -23,6 +25,7 @@ type flag struct{ group, syntax, variable, help string }
 var (
 	commandLine = regexp.MustCompile(`(?m)^  ([a-z][a-z-]*(?: [a-z][a-z-]*)*)`)
 	flagLine    = regexp.MustCompile(`^ +(\S.*?)  +(\S.*)$`)
+	kongTitle   = regexp.MustCompile(`^(Arguments|Flags):\n`)
 	variable    = regexp.MustCompile(` \(\$(\w+)\)`)
 )
 
@@ -51,18 +54,19 @@ func readProgram(name string, help func(words ...string) (string, error)) (progr
 	return p, nil
 }
 
-// parseCommand reads paragraphs: the usage, the summary, and then flags, which may have a title.
+// parseCommand reads paragraphs: the usage, the summary, any details, and then flags, which may have a title.
 func parseCommand(name, text string) (command, error) {
 	paragraphs := strings.Split(strings.TrimSpace(text), "\n\n")
-	if len(paragraphs) < 3 {
+	firstFlags := slices.IndexFunc(paragraphs, kongTitle.MatchString)
+	if firstFlags < 2 {
 		return command{}, fmt.Errorf("expected a usage, a summary and flags in %q", text)
 	}
-	c := command{name: name, usage: strings.TrimPrefix(paragraphs[0], "Usage: "), summary: paragraphs[1]}
-	for _, paragraph := range paragraphs[2:] {
+	c := command{name: name, usage: strings.TrimPrefix(paragraphs[0], "Usage: "), summary: paragraphs[1], details: paragraphs[2:firstFlags]}
+	for _, paragraph := range paragraphs[firstFlags:] {
 		lines := strings.Split(paragraph, "\n")
 		group := ""
 		if !strings.HasPrefix(paragraph, " ") {
-			if !strings.HasSuffix(lines[0], ":") { // kong's own titles are "Arguments:" and "Flags:"
+			if !kongTitle.MatchString(paragraph) {
 				group = lines[0]
 			}
 			lines = lines[1:]

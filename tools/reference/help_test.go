@@ -9,6 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+type undoCommand struct{}
+
+func (undoCommand) Help() string { return "It needs --key:\n\n\tshop order undo-redeem --key K" }
+
 // The help is kong's own, so that a release of kong that lays it out anew fails here.
 func TestEveryFlagOfAKongProgramReachesThePage(t *testing.T) {
 	t.Setenv("COLUMNS", "10000")
@@ -22,7 +26,7 @@ func TestEveryFlagOfAKongProgramReachesThePage(t *testing.T) {
 				ID   int    `arg:"" help:"The order."`
 				Wait string `default:"1s" group:"Patience" help:"Either a|b, unless --now."`
 			} `cmd:"" help:"Print one."`
-			UndoRedeem struct{} `cmd:"" help:"Undo."`
+			UndoRedeem undoCommand `cmd:"" help:"Undo."`
 		} `cmd:"" help:"Orders."`
 		Up struct{} `cmd:"" help:"Run."`
 	}
@@ -38,6 +42,7 @@ func TestEveryFlagOfAKongProgramReachesThePage(t *testing.T) {
 		assert.Contains(t, text, "| [order undo-redeem](#order-undo-redeem) | Undo. |")
 		assert.Contains(t, text, "| `<id>` | The order. |")
 		assert.Contains(t, text, "| Patience | Meaning |\n|---|---|\n| `--wait=\"1s\"` | Either a\\|b, unless `--now`. |")
+		assert.Contains(t, text, "It needs `--key`:\n\n    shop order undo-redeem --key K")
 		assert.Equal(t, 1, strings.Count(text, "| `--key=STRING` | A key. Or set `SHOP_KEY`. |"))
 		assert.Equal(t, 2, strings.Count(text, "It takes the [connection flags]"))
 	}
