@@ -83,7 +83,7 @@ func TestASilentDependencyKeepsNoStoredOrderFromItsCaller(t *testing.T) {
 	placeImpatiently := func(userID string) (*orderv1.Order, error) {
 		ctx, cancel := context.WithTimeout(t.Context(), impatient)
 		defer cancel()
-		return s.Backend.Once().Place(ctx, id, userID, "click")
+		return s.Backend.Place(ctx, id, userID, "click")
 	}
 	stored := must(s.Backend.Place(t.Context(), id, "alice", "click"))(t)
 	awaitRetry := func(t *testing.T) {

@@ -91,7 +91,7 @@ func TestLoginTokens(t *testing.T) {
 
 	// An outage must not sign the buyer out.
 	require.NoError(t, s.Kill("redis"))
-	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.As("good").Once().Place(t.Context(), id, "", "click")))
+	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.As("good").Place(t.Context(), id, "", "click")))
 }
 
 func TestRateLimit(t *testing.T) {
@@ -102,7 +102,7 @@ func TestRateLimit(t *testing.T) {
 		id, began := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1000}), time.Now()
 		var admitted, limited atomic.Int64
 		stop := inBackground(t, 4, func() {
-			_, err := s.Backend.Place(t.Context(), id, "hammer", "click")
+			_, err := s.Backend.Retrying().Place(t.Context(), id, "hammer", "click")
 			if err == nil {
 				admitted.Add(1)
 				return

@@ -23,7 +23,7 @@ import (
 
 func (q queue) draw() *voucherv1.Draw {
 	q.Helper()
-	return must(q.s.Backend.GetDraw(q.Context(), &orderv1.GetDrawRequest{VoucherId: q.id}))(q).GetDraw()
+	return must(q.s.Backend.Retrying().GetDraw(q.Context(), &orderv1.GetDrawRequest{VoucherId: q.id}))(q).GetDraw()
 }
 
 func (q queue) hold(publicValue string) error {

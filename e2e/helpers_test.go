@@ -75,7 +75,7 @@ func placeUntilTrapped(t testing.TB, c harness.Client, trap *harness.Trap, vouch
 	var trapped atomic.Bool
 	outcome := harness.Go(func() (*orderv1.Order, error) {
 		for {
-			order, err := c.Once().Place(t.Context(), voucherID, userID, requestID)
+			order, err := c.Place(t.Context(), voucherID, userID, requestID)
 			if trapped.Load() || client.Reason(err) != reason.Unavailable {
 				return order, err
 			}

@@ -71,7 +71,7 @@ func TestJWTs(t *testing.T) {
 	}
 
 	t.Run("a provider that is down signs nobody out", func(t *testing.T) {
-		harness.RequireReason(t, reason.Unavailable, failure(s.Backend.As(key.sign(t, nil)).Once().Get(t.Context(), 1)))
+		harness.RequireReason(t, reason.Unavailable, failure(s.Backend.As(key.sign(t, nil)).Get(t.Context(), 1)))
 	})
 
 	published.Store(&key)

@@ -51,7 +51,7 @@ func (b lateBuyer) pay(c harness.Client, reacquire bool) (*orderv1.Order, error)
 func (b lateBuyer) requireOutcome(wantPaid bool) {
 	b.Helper()
 	for _, reacquire := range []bool{true, false} {
-		if o, err := b.pay(b.s.Backend, reacquire); wantPaid {
+		if o, err := b.pay(b.s.Backend.Retrying(), reacquire); wantPaid {
 			assert.Equal(b, b.order.GetId(), must(o, err)(b).GetReplacesOrderId())
 		} else {
 			harness.RequireReason(b, reason.OrderExpired, err)
@@ -84,7 +84,7 @@ func TestALatePaymentOnEveryReplicaAtOnceBuysTheLastUnitOnce(t *testing.T) {
 	bringDeadlinesForward(t, s, "voucher_id = ?", b.voucher)
 	var replies sync.Map
 	outcomes := harness.Crowd(12, 12, func(i int) error {
-		o, err := b.pay(s.Backend.At(i%len(s.Info().OrderAddrs)), true)
+		o, err := b.pay(s.Backend.At(i%len(s.Info().OrderAddrs)).Retrying(), true)
 		replies.Store(o.GetRedeemCode(), true)
 		return err
 	})
@@ -183,11 +183,11 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 	}
 	crashAt := func(t *testing.T, text string) (_ lateBuyer, replacement *orderv1.Order) {
 		b := newLateBuyer(t, s)
-		harness.Await(t, "the replica answers", func() bool { return failure(s.Backend.At(0).Get(t.Context(), b.order.GetId())) == nil })
-		goOn := stopAt(b, text, s.Backend.At(0).Once(), true)
+		goOn := stopAt(b, text, s.Backend.At(0), true)
 		require.NoError(t, s.Kill("order-svc-1"))
 		harness.RequireReason(t, reason.Unavailable, failure(goOn()))
 		require.NoError(t, s.Revive(t.Context(), "order-svc-1"))
+		must(s.Backend.At(0).Retrying().Get(t.Context(), b.order.GetId()))(t) // until the client has reconnected
 		replacement = s.Orders(t, b.voucher)[0]
 		require.Equal(t, b.order.GetId(), replacement.GetReplacesOrderId())
 		return b, replacement
@@ -231,10 +231,10 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 		harness.RequireReason(t, reason.OrderExpired, failure(b.pay(s.Backend, false)))
 		refused := b.ref
 		b.ref = harness.Unique("second")
-		goOn := stopAt(b, beforeThePayment, s.Backend.At(0).Once(), true)
+		goOn := stopAt(b, beforeThePayment, s.Backend.At(0), true)
 		require.NoError(t, s.Kill("order-svc-1"))
 		require.Error(t, failure(goOn()))
-		harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.Pay(t.Context(), s.Orders(t, b.voucher)[0].GetId(), refused)))
+		harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.Retrying().Pay(t.Context(), s.Orders(t, b.voucher)[0].GetId(), refused)))
 		b.requireOutcome(true)
 	})
 }

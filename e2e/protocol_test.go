@@ -171,7 +171,7 @@ func TestTakenLockAbortsAPurchaseButNotARetry(t *testing.T) {
 	require.NoError(t, s.Redis.Set(t.Context(), userLockKey(user), "another replica", 0).Err())
 
 	harness.Await(t, "a purchase gives up on the lock", func() bool {
-		_, err := s.Backend.Once().Place(t.Context(), id, user, "second")
+		_, err := s.Backend.Place(t.Context(), id, user, "second")
 		require.Error(t, err)
 		return client.Reason(err) == reason.PurchaseInProgress && status.Code(err) == codes.Aborted
 	})

@@ -53,7 +53,7 @@ func TestACrowdOfMixedQuantitiesKeepsStockAndLimits(t *testing.T) {
 	s := harness.Shared(t)
 	id, prefix := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 101, MaxQuantity: 3, PerUserLimit: 4}), harness.Unique("user")
 	ended := harness.Crowd(300, 100, func(i int) error {
-		return failure(s.Backend.PlaceMany(t.Context(), id, fmt.Sprint(prefix, "-", i/4), fmt.Sprint(i), int32(1+i%3)))
+		return failure(s.Backend.Retrying().PlaceMany(t.Context(), id, fmt.Sprint(prefix, "-", i/4), fmt.Sprint(i), int32(1+i%3)))
 	})
 	assert.Equal(t, 300, ended[harness.OK]+ended[reason.AlreadyOrdered]+ended[reason.SoldOut]+ended[reason.InsufficientStock], "%v", ended)
 	held, sold := map[string]int32{}, int32(0)

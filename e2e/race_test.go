@@ -47,7 +47,7 @@ func TestPayAgainstExpiry(t *testing.T) {
 		headStart    atomic.Int64 // follows the machine's speed, so that payments land around the deadline
 	)
 	score := playRounds(t, 100, func(int) error {
-		order, err := s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")
+		order, err := s.Backend.Retrying().Place(t.Context(), id, harness.Unique("user"), "click")
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func TestRedeemAgainstRefund(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: rounds})
 	var winners sync.Map
 	score := playRounds(t, 50, func(i int) error {
-		order, err := s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")
+		order, err := s.Backend.Retrying().Place(t.Context(), id, harness.Unique("user"), "click")
 		if err == nil {
 			_, err = s.Backend.Pay(t.Context(), order.GetId(), harness.Unique("payment"))
 		}
@@ -112,12 +112,14 @@ func TestCancelAgainstRebuy(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2 * rounds})
 	score := playRounds(t, 50, func(i int) error {
 		user := harness.Unique("user")
-		order, err := s.Backend.Place(t.Context(), id, user, "first")
+		order, err := s.Backend.Retrying().Place(t.Context(), id, user, "first")
 		if err != nil {
 			return err
 		}
 		rebuyErr, cancelErr := together(i,
-			func() (*orderv1.Order, error) { return s.Backend.At(i).Place(t.Context(), id, user, "second") },
+			func() (*orderv1.Order, error) {
+				return s.Backend.At(i).Retrying().Place(t.Context(), id, user, "second")
+			},
 			func() (*orderv1.Order, error) { return s.Backend.At(i+1).Cancel(t.Context(), order.GetId()) })
 		assert.NoError(t, cancelErr)
 		return rebuyErr

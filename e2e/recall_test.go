@@ -118,7 +118,7 @@ func TestTheJobFinishesACancellationThatWasCutShort(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PaymentNotNeeded: true})
 	before := s.Buy(t, id)
 	trap := s.Proxy.Trap("StopSelling")
-	cancellation := harness.Go(func() (*orderv1.RecallProgress, error) { return cancelSale(t, s.Admin.Once(), id) })
+	cancellation := harness.Go(func() (*orderv1.RecallProgress, error) { return cancelSale(t, s.Admin, id) })
 	var answered atomic.Bool
 	go func() { _, _ = cancellation(); answered.Store(true) }()
 	for !answered.Load() {

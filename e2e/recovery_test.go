@@ -60,7 +60,7 @@ func TestUnitComesBackOnce(t *testing.T) {
 			s.Buy(t, id)
 			order := s.Buy(t, id)
 			trap := s.Proxy.Trap("RestoreStock")
-			cancellation := harness.Go(func() (*orderv1.Order, error) { return s.Backend.Once().Cancel(t.Context(), order.GetId()) })
+			cancellation := harness.Go(func() (*orderv1.Order, error) { return s.Backend.Cancel(t.Context(), order.GetId()) })
 			call := trap.Next(t)
 			for _, mishap := range mishaps {
 				mishap(t, call)

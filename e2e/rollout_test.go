@@ -128,7 +128,7 @@ func (r *rollout) openSale() (closeSale func()) {
 	const buyers = 4
 	conn := must(client.Dial(client.Config{Addrs: r.Info().OrderAddrs, Credential: r.Info().Keys.Backend, Retry: true}))(r.t)
 	r.t.Cleanup(func() { conn.Close() })
-	shop := harness.NewClient([]*grpc.ClientConn{conn}, nil).Once()
+	shop := harness.NewClient([]*grpc.ClientConn{conn}, nil)
 	return inBackground(r.t, buyers, func() {
 		if !r.t.Failed() {
 			assert.NoError(r.t, r.trade(shop))

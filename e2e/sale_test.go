@@ -35,7 +35,7 @@ func TestCrowdBuysExactlyTheStock(t *testing.T) {
 	id, crowd := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: stock}), harness.Unique("crowd")
 
 	got := harness.Crowd(users*clicks, 300, func(i int) error {
-		_, err := s.Backend.At(i).Place(t.Context(), id, fmt.Sprint(crowd, "/", i/clicks), fmt.Sprint("click-", i%clicks))
+		_, err := s.Backend.At(i).Retrying().Place(t.Context(), id, fmt.Sprint(crowd, "/", i/clicks), fmt.Sprint("click-", i%clicks))
 		return err
 	})
 
@@ -54,7 +54,7 @@ func TestOneUserGetsNoMoreThanTheLimit(t *testing.T) {
 			id, user := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 10, PerUserLimit: int32(limit)}), harness.Unique("user")
 
 			got := harness.Crowd(calls, calls, func(i int) error {
-				_, err := s.Backend.At(i).Place(t.Context(), id, user, fmt.Sprint("click-", i))
+				_, err := s.Backend.At(i).Retrying().Place(t.Context(), id, user, fmt.Sprint("click-", i))
 				return err
 			})
 
@@ -121,7 +121,7 @@ func TestRedisFlushedInMidSale(t *testing.T) {
 		}
 		// A replica that joins after a flush leases the ids that the others are using.
 		replica := i % min(1+i/100, 3)
-		order, err := s.Backend.At(replica).Place(t.Context(), id, fmt.Sprint("user-", i/clicks), fmt.Sprint("click-", i))
+		order, err := s.Backend.At(replica).Retrying().Place(t.Context(), id, fmt.Sprint("user-", i/clicks), fmt.Sprint("click-", i))
 		if err == nil {
 			_, repeated := confirmed.LoadOrStore(order.GetId(), true)
 			assert.False(t, repeated, "order id %d", order.GetId())

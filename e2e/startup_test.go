@@ -99,7 +99,7 @@ func TestReplicaWaitsForItsSchema(t *testing.T) {
 	replica.AwaitLog(t, "migrate command")
 	replica.AwaitHealth(t, notServing)
 	assert.Equal(t, serving, must(replica.Health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "liveness"}))(t).GetStatus())
-	harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(adminKey).Once().Get(t.Context(), 1)))
+	harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(adminKey).Get(t.Context(), 1)))
 
 	require.NoError(t, harness.Launch(t, "order-svc migrate", settings[0]).AwaitExit(t))
 

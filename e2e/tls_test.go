@@ -97,7 +97,7 @@ func TestTLSEverywhere(t *testing.T) {
 		replica.AwaitHealth(t, serving)
 		for credential, dependency := range map[string]string{"a-login-token": "login tokens", adminKey: "voucher-svc"} {
 			harness.Await(t, "the log blames the certificate of "+dependency, func() bool {
-				harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(credential).Once().Place(t.Context(), id, "bob", "click")))
+				harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(credential).Place(t.Context(), id, "bob", "click")))
 				return regexp.MustCompile(dependency + ".*" + distrust).MatchString(replica.Log(t))
 			})
 		}

@@ -100,7 +100,7 @@ func TestTheReleasesOrdersKeepTheTermsOfTheUpgrade(t *testing.T) {
 
 	require.NoError(t, s.Kill("voucher-svc-1"))
 	assert.Nil(t, must(s.Backend.Get(t.Context(), old.GetId()))(t).GetTerms())
-	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.Once().RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{OrderId: old.GetId(), RequestId: "scan", ShopId: 99})))
+	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{OrderId: old.GetId(), RequestId: "scan", ShopId: 99})))
 	require.NoError(t, s.Revive(t.Context(), "voucher-svc-1"))
 	harness.Await(t, "the upgrade is complete", func() bool {
 		return failure(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{})) == nil

@@ -1,10 +1,13 @@
 .PHONY: chaos overload
 
 # SEED repeats a schedule. Without it, each run draws its own and prints it.
-SEED ?= 0
+SEED   ?= 0
+ROUNDS ?= 9
+CALLS  ?= 1000000
 
-chaos: ## Inject over 200 faults into a million calls and check the promises (6 minutes; SEED=n)
-	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench=Faults -benchtime=1x -v -seed=$(SEED)
+chaos: ## Inject over 200 faults into a million calls and check the promises (8 minutes; SEED, ROUNDS, CALLS)
+	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=0 -run='^$$' -bench=Faults -benchtime=1x -v \
+		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS)
 
 # BY picks some of the loads, as in BY='Readers|Expiry'. SCALE=0.05 is a quick trial of Readers, StalledWatchers and Expiry.
 # BIN=bin/release measures what `make build-release` has built.

@@ -63,7 +63,7 @@ func TestAbandonedReadsDoNotPileUpInMySQL(t *testing.T) {
 	stopListing := repeat(t.Context(), listers, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, deadline)
 		defer cancel()
-		_, _ = s.Admin.Once().ListOrders(ctx, rareOrders(made.Add(1), past))
+		_, _ = s.Admin.ListOrders(ctx, rareOrders(made.Add(1), past))
 		<-ctx.Done()
 	})
 	defer stopListing()
@@ -127,14 +127,14 @@ func TestSlowReadsLeaveConnectionsForTheSale(t *testing.T) {
 
 	var audits, lists, cleanAudits atomic.Int64
 	defer repeat(t.Context(), auditors, func(ctx context.Context) {
-		response, err := s.Admin.Once().AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: past[audits.Add(1)%auditors]})
+		response, err := s.Admin.AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: past[audits.Add(1)%auditors]})
 		if response.GetAudit().GetConsistent() {
 			cleanAudits.Add(1)
 		}
 		backOff(ctx, err)
 	})()
 	defer repeat(t.Context(), listers, func(ctx context.Context) {
-		_, err := s.Admin.Once().ListOrders(ctx, rareOrders(lists.Add(1), past))
+		_, err := s.Admin.ListOrders(ctx, rareOrders(lists.Add(1), past))
 		backOff(ctx, err)
 	})()
 

@@ -15,6 +15,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -62,9 +63,9 @@ func (t *trial) await(what string, condition func() bool) {
 	}
 }
 
-// do makes one attempt, with a deadline that only a hang would reach.
+// do makes one attempt, with a caller's deadline.
 func (t *trial) do(call checker.Call) checker.Call {
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Deadline)
 	defer cancel()
 	return t.client.Do(ctx, call)
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,15 +26,16 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-// node starts a script, and returns a function that waits until it has printed some text.
-func node(t *testing.T, args []string, env ...string) (awaitOutput func(string)) {
+// node starts a script, and returns it with a function that waits until it has printed some text.
+func node(t *testing.T, args []string, env ...string) (script *process.Process, awaitOutput func(string)) {
 	path, err := exec.LookPath("node")
 	require.NoError(t, err, "this test needs Node on PATH; `make test` installs it")
 	log := filepath.Join(t.TempDir(), "log")
-	t.Cleanup(must(process.Start(process.Config{Path: path, Args: args, Env: append(os.Environ(), env...), Log: log}))(t).Kill)
+	script = must(process.Start(process.Config{Path: path, Args: args, Env: append(os.Environ(), env...), Log: log}))(t)
+	t.Cleanup(script.Kill)
 	output := func() string { return string(must(os.ReadFile(log))(t)) }
 	t.Cleanup(func() { t.Log(output()) })
-	return func(text string) {
+	return script, func(text string) {
 		t.Helper()
 		harness.Await(t, "Node prints "+text, func() bool { return strings.Contains(output(), text) })
 	}
@@ -43,14 +45,17 @@ func TestEventSourceFollowsTheStockAcrossARestart(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	g, voucher := launch(t, s, publicKey(s)), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2})
-	awaitOutput := node(t, []string{"--experimental-eventsource", "testdata/watch.mjs", g.url + voucherPath(voucher) + "/watch"})
+	watcher, awaitOutput := node(t, []string{"--experimental-eventsource", "testdata/watch.mjs", g.url + voucherPath(voucher) + "/watch"})
 	awaitOutput("stock 2")
 	s.Buy(t, voucher)
 	awaitOutput("stock 1")
 
+	// Unlike a browser, Node 20 gives up when a reconnection is refused. So it must not try while no gateway listens.
+	require.NoError(t, watcher.Signal(syscall.SIGSTOP))
 	g.Stop()
 	s.Buy(t, voucher)
 	launch(t, s, publicKey(s), "SECKILL_LISTEN="+g.addr)
+	require.NoError(t, watcher.Signal(syscall.SIGCONT))
 	awaitOutput("stock 0")
 }
 
@@ -61,7 +66,7 @@ func TestTheExampleShop(t *testing.T) {
 	s := harness.Start(t, stack.Config{Gateway: true, OrderEnv: []string{
 		"SECKILL_WEBHOOK_URLS=http://" + addr + "/webhooks/seckill", "SECKILL_WEBHOOK_SECRETS=" + secret,
 	}})
-	awaitOutput := node(t, []string{"../../examples/shop/shop.mjs"}, "PORT="+port, "PAYMENT_SECRET=provider",
+	_, awaitOutput := node(t, []string{"../../examples/shop/shop.mjs"}, "PORT="+port, "PAYMENT_SECRET=provider",
 		"SECKILL_URL=http://"+s.Info().GatewayAddr, "SECKILL_KEY="+s.Info().Keys.Backend, "SECKILL_WEBHOOK_SECRET="+secret)
 	awaitOutput("The shop is at")
 	shop := newCaller(t, addr)

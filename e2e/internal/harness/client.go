@@ -15,8 +15,10 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-// Client calls both services with one credential. As the docs tell a shop to,
-// it repeats a request that ends UNAVAILABLE or ABORTED, which a busy machine can cause.
+// Deadline is that of every call: the services' own default.
+const Deadline = 10 * time.Second
+
+// Client calls both services with one credential. It sends each request once, so a test sees every failure.
 type Client struct {
 	orderv1.OrderServiceClient
 	voucherv1.VoucherServiceClient
@@ -49,8 +51,8 @@ func (c Client) At(replica int) Client {
 	return c.with(func(r *route) { r.replicas = []*grpc.ClientConn{r.replicas[replica%len(r.replicas)]} })
 }
 
-// Once returns a client that never repeats a request.
-func (c Client) Once() Client { return c.with(func(r *route) { r.once = true }) }
+// Retrying returns a client that repeats a request after UNAVAILABLE or ABORTED, as the docs tell a shop to.
+func (c Client) Retrying() Client { return c.with(func(r *route) { r.retrying = true }) }
 
 // OrderConn returns the way to order-svc, for calls that have no typed client.
 func (c Client) OrderConn() grpc.ClientConnInterface { return c.orders }
@@ -69,21 +71,16 @@ func (c Client) Close() {
 type route struct {
 	replicas []*grpc.ClientConn
 	header   string
-	once     bool
+	retrying bool
 }
 
 func (r route) Invoke(ctx context.Context, method string, request, response any, options ...grpc.CallOption) error {
-	ctx, cancel := context.WithTimeout(r.signed(ctx), Patience)
-	defer cancel()
-	for {
-		err := r.pick().Invoke(ctx, method, request, response, options...)
-		if code := status.Code(err); r.once || code != codes.Unavailable && code != codes.Aborted {
+	for giveUp := time.Now().Add(Patience); ; time.Sleep(100 * time.Millisecond) {
+		attempt, cancel := context.WithTimeout(r.signed(ctx), Deadline)
+		err := r.pick().Invoke(attempt, method, request, response, options...)
+		cancel()
+		if code := status.Code(err); !r.retrying || code != codes.Unavailable && code != codes.Aborted || time.Now().After(giveUp) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }

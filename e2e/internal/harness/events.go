@@ -14,7 +14,7 @@ func (s *Stack) AwaitEvents(t testing.TB, count int, request *orderv1.ListOrderE
 	t.Helper()
 	request = proto.CloneOf(request)
 	Await(t, "the events are published", func() bool {
-		page, err := s.Viewer.ListOrderEvents(t.Context(), request)
+		page, err := s.Viewer.Retrying().ListOrderEvents(t.Context(), request)
 		require.NoError(t, err)
 		events, request.Cursor = append(events, page.GetEvents()...), page.GetNextCursor()
 		return len(events) >= count && page.GetCaughtUp()
@@ -25,7 +25,7 @@ func (s *Stack) AwaitEvents(t testing.TB, count int, request *orderv1.ListOrderE
 // Stats reads a sale's statistics.
 func (s *Stack) Stats(t testing.TB, voucherID int64) *orderv1.SaleStats {
 	t.Helper()
-	response, err := s.Viewer.GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: voucherID})
+	response, err := s.Viewer.Retrying().GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: voucherID})
 	require.NoError(t, err)
 	return response.GetStats()
 }

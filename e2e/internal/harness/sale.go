@@ -18,7 +18,7 @@ func (s *Stack) NewVoucher(t testing.TB, draft *voucherv1.Voucher) int64 {
 	t.Helper()
 	draft.Title = cmp.Or(draft.GetTitle(), t.Name())
 	draft.EndTime = cmp.Or(draft.GetEndTime(), In(24*time.Hour))
-	response, err := s.Admin.CreateVoucher(t.Context(), &voucherv1.CreateVoucherRequest{Voucher: draft, RequestId: Unique("create")})
+	response, err := s.Admin.Retrying().CreateVoucher(t.Context(), &voucherv1.CreateVoucherRequest{Voucher: draft, RequestId: Unique("create")})
 	require.NoError(t, err)
 	return response.GetVoucher().GetId()
 }
@@ -29,7 +29,7 @@ func In(d time.Duration) *timestamppb.Timestamp { return timestamppb.New(time.No
 // Voucher reads a voucher.
 func (s *Stack) Voucher(t testing.TB, id int64) *voucherv1.Voucher {
 	t.Helper()
-	response, err := s.Admin.GetVoucher(t.Context(), &voucherv1.GetVoucherRequest{VoucherId: id})
+	response, err := s.Admin.Retrying().GetVoucher(t.Context(), &voucherv1.GetVoucherRequest{VoucherId: id})
 	require.NoError(t, err)
 	return response.GetVoucher()
 }
@@ -37,7 +37,7 @@ func (s *Stack) Voucher(t testing.TB, id int64) *voucherv1.Voucher {
 // Buy places an order for a new user.
 func (s *Stack) Buy(t testing.TB, voucherID int64) *orderv1.Order {
 	t.Helper()
-	order, err := s.Backend.Place(t.Context(), voucherID, Unique("user"), Unique("request"))
+	order, err := s.Backend.Retrying().Place(t.Context(), voucherID, Unique("user"), Unique("request"))
 	require.NoError(t, err)
 	return order
 }
@@ -47,7 +47,7 @@ func (s *Stack) Orders(t testing.TB, voucherID int64) (orders []*orderv1.Order) 
 	t.Helper()
 	request := &orderv1.ListOrdersRequest{VoucherId: voucherID, PageSize: 1000}
 	for {
-		page, err := s.Backend.ListOrders(t.Context(), request)
+		page, err := s.Backend.Retrying().ListOrders(t.Context(), request)
 		require.NoError(t, err)
 		orders = append(orders, page.GetOrders()...)
 		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
@@ -73,7 +73,7 @@ func (s *Stack) Token(t testing.TB, userID string) string {
 // Audit audits a voucher once.
 func (s *Stack) Audit(t testing.TB, voucherID int64) *orderv1.Audit {
 	t.Helper()
-	response, err := s.Admin.AuditVoucher(t.Context(), &orderv1.AuditVoucherRequest{VoucherId: voucherID})
+	response, err := s.Admin.Retrying().AuditVoucher(t.Context(), &orderv1.AuditVoucherRequest{VoucherId: voucherID})
 	require.NoError(t, err)
 	return response.GetAudit()
 }
@@ -97,7 +97,7 @@ func (s *Stack) AwaitCleanAudit(t testing.TB, voucherID int64) (audit *orderv1.A
 func (s *Stack) AwaitSettled(t testing.TB, voucherID int64) {
 	t.Helper()
 	Await(t, "the ledger is settled", func() bool {
-		summary, err := s.Internal.SummarizeLedger(t.Context(), &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
+		summary, err := s.Internal.Retrying().SummarizeLedger(t.Context(), &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
 		require.NoError(t, err)
 		return summary.GetPosition().GetSettledSequence() == summary.GetPosition().GetLastSequence()
 	})

@@ -25,6 +25,7 @@ import (
 
 // Stack is a running deployment with a Redis of its own. Its databases are on
 // the MySQL that all tests share, unless its Config names others.
+// Its own helpers, such as Buy and Audit, only set the scene or read it, so they retry.
 type Stack struct {
 	*stack.Stack
 	// A client for each key, balanced over the replicas.
@@ -129,7 +130,7 @@ func start(t testing.TB, config stack.Config, l links) *Stack {
 	s.OrderDB, s.VoucherDB = openDB(t, info.OrderDSN), openDB(t, info.VoucherDSN)
 	s.Redis = redis.NewClient(&redis.Options{Addr: info.RedisAddr})
 	if l.proxy {
-		s.Proxy.connect(s.Internal.Once().vouchers)
+		s.Proxy.connect(s.Internal.vouchers)
 	}
 	return s
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // Patience bounds every wait that is sure to end. It is no claim about speed.
-const Patience = 90 * time.Second
+const Patience = 30 * time.Second
 
 // Poll is the pause between looks at a condition.
 const Poll = 25 * time.Millisecond

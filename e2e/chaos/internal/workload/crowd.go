@@ -14,7 +14,8 @@ import (
 const (
 	deadline = 2 * time.Second
 	attempts = 3
-	backoff  = 50 * time.Millisecond
+	backoff  = 250 * time.Millisecond // doubled for each attempt; without it most calls would be spent on outages
+	poll     = 50 * time.Millisecond
 )
 
 // Crowd is buyers and their operator, on a rolling programme of short sales.
@@ -78,7 +79,7 @@ func (a actor) rest(d time.Duration) {
 func (a actor) visit() {
 	sale, open := a.pickSale()
 	if !open {
-		a.rest(backoff)
+		a.rest(poll)
 		return
 	}
 	purchase := Purchase(sale, a.pickUser())
@@ -141,7 +142,8 @@ func (a actor) insist(call checker.Call) checker.Call {
 		if !reply.Outcome.Open() && reply.Outcome != checker.InProgress {
 			return reply
 		}
-		if a.rest(backoff); attempt == attempts || a.chance(10) || a.ctx.Err() != nil {
+		wait := backoff << (attempt - 1)
+		if a.rest(wait/2 + time.Duration(a.random.Int64N(int64(wait)))); attempt == attempts || a.chance(10) || a.ctx.Err() != nil {
 			return reply
 		}
 		call.Replica = a.random.IntN(len(a.Client.Orders))

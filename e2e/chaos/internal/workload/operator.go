@@ -110,7 +110,7 @@ func (a actor) pauseSale() {
 
 // persist repeats an operator's call until it is decided, or the run ends.
 func (a actor) persist(call func(ctx context.Context, replica int) checker.Call) checker.Call {
-	for ; ; a.rest(backoff) {
+	for ; ; a.rest(poll) {
 		reply := within(deadline, func(ctx context.Context) checker.Call { return call(ctx, a.random.IntN(len(a.Client.Vouchers))) })
 		if !reply.Outcome.Open() || a.ctx.Err() != nil {
 			return reply
