@@ -31,7 +31,7 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	}
 	dir := t.TempDir()
 	original := newSite(t, dir)
-	original.run(t, "mysql --defaults-file=admin.cnf", documented(t, "sql", "CREATE USER seckill_backup"))
+	original.run(t, "mysql --defaults-file=admin.cnf", documented(t, "backup", "sql", "CREATE USER seckill_backup"))
 	original.saveLogin(t, "backup.cnf", "seckill_backup", "choose-a-password")
 
 	s := original.serve(t)
@@ -39,7 +39,7 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	kept := must(s.Backend.Pay(t.Context(), must(s.Backend.Place(t.Context(), id, "张三\x00'", "click"))(t).GetId(), "payment"))(t)
 	stop := inBackground(t, 4, func() { assert.NoError(t, failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click"))) })
 	harness.Await(t, "the sale is under way", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders") > 20 })
-	original.run(t, documented(t, "sh", "mysqldump "), "")
+	original.run(t, documented(t, "backup", "sh", "mysqldump "), "")
 	stop()
 	lost := s.Buy(t, id)
 	_, cursor := s.AwaitEvents(t, 1, &orderv1.ListOrderEventsRequest{OrderId: lost.GetId()})
@@ -47,8 +47,8 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	s.Stop()
 
 	restore := func(t *testing.T, target site) {
-		target.run(t, documented(t, "sh", "mysql "), "")
-		target.run(t, "mysql --defaults-file=admin.cnf", documented(t, "sql", "UPDATE seckill_orders.feed"))
+		target.run(t, documented(t, "backup", "sh", "mysql "), "")
+		target.run(t, "mysql --defaults-file=admin.cnf", documented(t, "backup", "sql", "UPDATE seckill_orders.feed"))
 		s := target.serve(t)
 		s.AwaitCleanAudit(t, id)
 		assert.Equal(t, "火锅 🍲", s.Voucher(t, id).GetTitle())
@@ -66,9 +66,40 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	t.Run("on a new server", func(t *testing.T) { restore(t, newSite(t, dir)) })
 }
 
-// documented returns the code block of the operations guide that begins so.
-func documented(t *testing.T, language, beginning string) string {
-	guide := string(must(os.ReadFile("../docs/operations.md"))(t))
+func TestAUsersIDIsRemovedByTheDocumentedStatements(t *testing.T) {
+	t.Parallel()
+	shop := newSite(t, t.TempDir())
+	s := shop.serve(t)
+	kept, revoked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Admission: waitlisted}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+	must(s.Backend.JoinWaitlist(t.Context(), &orderv1.JoinWaitlistRequest{VoucherId: kept, UserId: "alice"}))(t)
+	harness.Await(t, "the offer is made", func() bool { return len(s.Orders(t, kept)) == 1 })
+	hers := must(s.Backend.Pay(t.Context(), s.Orders(t, kept)[0].GetId(), "payment"))(t)
+	namesake := must(s.Backend.Place(t.Context(), kept, "Alice", "click"))(t)
+	must(s.Backend.Place(t.Context(), revoked, "alice", "click"))(t)
+	harness.Await(t, "she is revoked", func() bool {
+		return must(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{VoucherId: revoked, UserIds: []string{"alice", "bob"}}))(t).GetProgress().GetDone()
+	})
+	harness.Exec(t, s.OrderDB, `INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, '{"user_id": "alice"}', 1, TRUE, '2099-01-01')`, hers.GetId())
+
+	shop.run(t, "mysql --defaults-file=admin.cnf", documented(t, "personal-data", "sql", "SET NAMES"))
+
+	shop.run(t, strings.Replace(documented(t, "backup", "sh", "mysqldump "), "backup.cnf", "admin.cnf", 1), "")
+	assert.Empty(t, regexp.MustCompile(".{0,60}alice.{0,60}").FindAllString(string(must(os.ReadFile(filepath.Join(shop.dir, "seckill.sql")))(t)), -1))
+	for _, id := range []int64{kept, revoked} {
+		s.AwaitCleanAudit(t, id)
+		s.AwaitTrueStats(t, id)
+	}
+	harness.RequireSame(t, namesake, must(s.Backend.Get(t.Context(), namesake.GetId()))(t))
+	must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: hers.GetRedeemCode(), RequestId: "till"}))(t)
+	events, _ := s.AwaitEvents(t, 3, &orderv1.ListOrderEventsRequest{OrderId: hers.GetId()})
+	for _, event := range events {
+		assert.Equal(t, "erased-7f3c9a1e", event.GetOrder().GetUserId())
+	}
+}
+
+// documented returns the code block of a guide that begins so.
+func documented(t *testing.T, name, language, beginning string) string {
+	guide := string(must(os.ReadFile("../docs/guides/" + name + ".md"))(t))
 	block := regexp.MustCompile("(?ms)^```" + language + "\n(" + beginning + ".*?)^```").FindStringSubmatch(guide)
 	require.NotNil(t, block, "no block begins with %q", beginning)
 	return block[1]

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,13 +27,20 @@ var (
 	callCommand = regexp.MustCompile(`(?m)^(?:grp)?curl(?:.*\\\n)*.*`)
 )
 
+func pagesOfTheDocs(t *testing.T) (pages []string) {
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/*/*.md"} {
+		pages = append(pages, must(filepath.Glob(pattern))(t)...)
+	}
+	return pages
+}
+
 // A page's commands run in order, on a stack like that of `make run`. $ORDER_ID
 // and $REDEEM_CODE are those of the last order that a command printed.
 func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 	t.Parallel()
 	_, err := exec.LookPath("grpcurl")
 	require.NoError(t, err, "this test needs grpcurl on PATH; `make test` installs it")
-	for _, page := range append(must(filepath.Glob("../*.md"))(t), must(filepath.Glob("../docs/*.md"))(t)...) {
+	for _, page := range pagesOfTheDocs(t) {
 		var commands []string
 		for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
 			commands = append(commands, callCommand.FindAllString(block[1], -1)...)
@@ -50,7 +58,7 @@ func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 func runCommands(t *testing.T, commands []string) {
 	s := harness.Start(t, stack.Config{Gateway: true, GatewayArgs: []string{"--hmdp"}})
 	s.NewVoucher(t, &voucherv1.Voucher{ShopId: 1, TotalStock: 100, PayValue: 8000})
-	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Place(t.Context(), 99, "nobody", "click"))) // waits until the services are connected
+	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Retrying().Place(t.Context(), 99, "nobody", "click"))) // waits until the services are connected
 	info := s.Info()
 	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0], "localhost:50080", info.GatewayAddr)
 	env := append(os.Environ(), "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend, "TOKEN="+s.Token(t, "1010"))
@@ -88,17 +96,52 @@ func runCommand(t *testing.T, command string, env []string) []byte {
 	return first
 }
 
-func TestIntegrationGuideAgreesWithTheCode(t *testing.T) {
+func TestTheDocsHaveTheRetryPolicyAndEveryReason(t *testing.T) {
 	t.Parallel()
-	guide := string(must(os.ReadFile("../docs/integration.md"))(t))
+	guide := string(must(os.ReadFile("../docs/guides/integration.md"))(t))
 
 	policy := regexp.MustCompile("(?ms)^```json\n(.*?)^```").FindStringSubmatch(guide)
 	require.NotNil(t, policy)
 	assert.JSONEq(t, client.RetryServiceConfig, policy[1])
 
+	advice := string(must(os.ReadFile("../docs/reference/errors.md"))(t))
 	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(string(must(os.ReadFile("../pkg/reason/reason.go"))(t)), -1)
 	require.NotEmpty(t, reasons)
 	for _, name := range reasons {
-		assert.True(t, strings.Contains(guide, "`"+name[1]+"`"), "the guide does not say what to do on %s", name[1])
+		assert.True(t, strings.Contains(advice, "`"+name[1]+"`"), "the page does not say what to do on %s", name[1])
 	}
+}
+
+func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
+	t.Parallel()
+	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	for _, page := range pagesOfTheDocs(t) {
+		for _, found := range link.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+			target, anchor := page, found[2]
+			if found[1] != "" {
+				target = filepath.Join(filepath.Dir(page), found[1])
+			}
+			if !assert.NoError(t, failure(os.Stat(target)), page) || anchor == "" {
+				continue
+			}
+			assert.True(t, slices.ContainsFunc(heading.FindAllStringSubmatch(string(must(os.ReadFile(target))(t)), -1), func(h []string) bool {
+				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+			}), "%s links to %s#%s", page, target, anchor)
+		}
+	}
+}
+
+func TestTheSchemaPageHasEveryTable(t *testing.T) {
+	t.Parallel()
+	var created, described []string
+	for _, migration := range must(filepath.Glob("../*-svc/internal/store/migrations/*.sql"))(t) {
+		for _, table := range regexp.MustCompile(`CREATE TABLE IF NOT EXISTS (\w+)`).FindAllSubmatch(must(os.ReadFile(migration))(t), -1) {
+			created = append(created, string(table[1]))
+		}
+	}
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)`").FindAllSubmatch(must(os.ReadFile("../docs/reference/schema.md"))(t), -1) {
+		described = append(described, string(row[1]))
+	}
+	require.NotEmpty(t, created)
+	assert.ElementsMatch(t, created, described)
 }

@@ -36,7 +36,7 @@ func TestEveryMetricThatWeNameExists(t *testing.T) {
 	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0]) + harness.Scrape(t, s.Info().GatewayMetricsAddr)
 	assert.NotContains(t, scraped, user)
 
-	for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/operations.md"} {
+	for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/guides/operations.md"} {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		text = regexp.MustCompile("(?s)```.*?```").ReplaceAll(text, nil) // commands name databases and accounts

@@ -22,7 +22,7 @@ import (
 
 func TestTheDocumentedRedisUserHasJustWhatTheServicesNeed(t *testing.T) {
 	t.Parallel()
-	page := string(must(os.ReadFile("../docs/configuration.md"))(t))
+	page := string(must(os.ReadFile("../docs/reference/configuration.md"))(t))
 	rules := func(pattern string) []string {
 		found := regexp.MustCompile(pattern).FindStringSubmatch(page)
 		require.NotNil(t, found, pattern)
@@ -66,7 +66,7 @@ func sellAs(t *testing.T, rules []string, url string, admin redis.UniversalClien
 	must(alice.GetVoucher(t.Context(), &voucherv1.GetVoucherRequest{VoucherId: id}))(t)
 	must(alice.Place(t.Context(), id, "", "click"))(t)
 	require.NoError(t, admin.Set(t.Context(), userLockKey("bob"), "another replica", time.Hour).Err())
-	harness.RequireReason(t, reason.PurchaseInProgress, failure(s.Backend.Once().Place(t.Context(), id, "bob", "click")))
+	harness.RequireReason(t, reason.PurchaseInProgress, failure(s.Backend.Place(t.Context(), id, "bob", "click")))
 
 	for _, rule := range rules {
 		if command, allows := strings.CutPrefix(rule, "+"); allows && command != "asking" { // sent only while a slot moves

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// The example of docs/fair-sales.md, computed with sha256sum.
+// The example of docs/guides/fair-sales.md, computed with sha256sum.
 func TestTheWorkedExample(t *testing.T) {
 	facts := Facts{VoucherID: 7, Seed: strings.Repeat("5e", 32), PublicValue: "4 8 15", Entrants: 3}
 	assert.Equal(t, "8414cd6b08e92be7f34132d9f8fabaa0cf0f072bab807b434e7ff02efc918a1e", Commitment(facts.Seed))

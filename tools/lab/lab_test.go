@@ -111,7 +111,7 @@ func TestListNamesWhatTheManualExplains(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(stdout), &listed))
 	require.Len(t, listed, 20)
 
-	manual, err := os.ReadFile("../../docs/lab.md")
+	manual, err := os.ReadFile("../../docs/how-it-works/lab.md")
 	require.NoError(t, err)
 	for _, e := range listed {
 		assert.Contains(t, string(manual), "`"+e.Name+"`")

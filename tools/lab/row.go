@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// row is the result of one sale. docs/lab.md defines each figure.
+// row is the result of one sale. docs/how-it-works/lab.md defines each figure.
 type row struct {
 	Name     string `json:"name"`
 	Variant  string `json:"variant"`

@@ -1,4 +1,4 @@
-# Both services, without their databases. docs/deployment.md lists the Secrets they read.
+# Both services, without their databases. docs/guides/deployment.md lists the Secrets they read.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -1,4 +1,4 @@
-# For your own MySQL, Redis, registry and Secrets: see docs/deployment.md.
+# For your own MySQL, Redis, registry and Secrets: see docs/guides/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
