@@ -81,7 +81,7 @@ func layOut(r row) picture {
 		case e.Text == string(textbook.Inserted):
 			s.Class = "order"
 			if p.UserOrders++; p.UserOrders > 1 {
-				s.Class, s.Text = "damage", e.Text+": a duplicate"
+				s.Class, s.Text = "damage", "inserts a duplicate"
 			}
 		case e.Text == describeReply(nil):
 			from := lockedAt[e.Replica]
