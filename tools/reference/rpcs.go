@@ -48,7 +48,7 @@ func rpcPage(descriptors, openAPI []byte) (*page, error) {
 		}
 	}
 	w.block("## Types")
-	for i := 0; i < len(w.types); i++ { // describing one type can name more
+	for i := 0; i < len(w.types); i++ { //nolint:intrange // describing one type can append more
 		w.describe(w.types[i])
 	}
 	return w.page, nil

@@ -42,7 +42,7 @@ const findings = (audit) => [
         ? facts(
             audit.adjustments.map(({ delta, create_time }) => [
               exactlyWhen(create_time) ?? '',
-              BigInt(delta).toLocaleString('en', { signDisplay: 'always' }),
+              Number(delta).toLocaleString('en', { signDisplay: 'always' }),
             ]),
           )
         : h('p.empty', {}, 'The stock has not been changed.'),
