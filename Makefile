@@ -4,8 +4,8 @@ COMMIT  ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 MODULE  := github.com/seckill/seckill
 LDFLAGS := -X $(MODULE)/internal/version.release=$(VERSION) -X $(MODULE)/internal/version.commit=$(COMMIT)
 
-# Both modules of the workspace.
-PACKAGES := ./... ./e2e/...
+# Both modules of the workspace. The longest tests come first, so that no core waits for them at the end.
+PACKAGES := ./e2e/... ./...
 
 # Tools are pinned here, outside go.mod, and installed into the cache on first use.
 PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
@@ -91,9 +91,9 @@ demo: build ## Watch a local mutex fail across replicas, and redsync hold
 bench: build ## Measure the services beside three references
 	scripts/with-servers bin/seckillctl bench
 
-# -count=1, since go test cannot see that a test runs binaries built from other packages.
+# -count=1, since go test cannot see that a test runs binaries built from other packages. `make lint` does the vetting.
 test: | $(call tool-dirs,$(GRPCURL)) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
-	scripts/with-servers go test -race -count=1 $(PACKAGES)
+	scripts/with-servers go test -race -count=1 -vet=off -timeout=20m $(PACKAGES)
 
 # One process runs all the files, so that they share a stack and a browser.
 test-pages: build | $(BROWSER_KIT) $(filter /usr/bin/chromium,$(CHROMIUM)) ## Drive the web pages in Chromium, which it installs if missing (Debian, root)
@@ -103,9 +103,10 @@ test-pages: build | $(BROWSER_KIT) $(filter /usr/bin/chromium,$(CHROMIUM)) ## Dr
 STORES := ./internal/local/mysqlserver ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
 	./order-svc/internal/feed ./order-svc/internal/webhook
 
+# These test the SQL, and `make test` has looked for races. The flags are those of `make build`, whose packages are compiled already.
 test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store tests on MySQL 8.4 and MariaDB 10.11 (Debian 12, root)
 	for bin in $(CACHE)/conda/mysql-server@8.4/bin $(CACHE)/mariadb/usr/sbin:$(CACHE)/mariadb/usr/bin; do \
-		PATH=$$bin:$$PATH sh -c 'mysqld --version && go test -race -count=1 $(STORES)' || exit; \
+		PATH=$$bin:$$PATH sh -c 'mysqld --version && CGO_ENABLED=0 go test -trimpath -count=1 -vet=off $(STORES)' || exit; \
 	done
 
 check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)

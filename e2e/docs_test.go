@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -115,18 +114,21 @@ func TestTheDocsHaveTheRetryPolicyAndEveryReason(t *testing.T) {
 func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 	t.Parallel()
 	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	texts, anchors := map[string]string{}, map[string]bool{}
 	for _, page := range pagesOfTheDocs(t) {
-		for _, found := range link.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+		texts[page] = string(must(os.ReadFile(page))(t))
+		for _, found := range heading.FindAllStringSubmatch(texts[page], -1) {
+			anchors[page+"#"+strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-")] = true
+		}
+	}
+	for page, text := range texts {
+		for _, found := range link.FindAllStringSubmatch(text, -1) {
 			target, anchor := page, found[2]
 			if found[1] != "" {
 				target = filepath.Join(filepath.Dir(page), found[1])
 			}
-			if !assert.NoError(t, failure(os.Stat(target)), page) || anchor == "" {
-				continue
-			}
-			assert.True(t, slices.ContainsFunc(heading.FindAllStringSubmatch(string(must(os.ReadFile(target))(t)), -1), func(h []string) bool {
-				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
-			}), "%s links to %s#%s", page, target, anchor)
+			assert.NoError(t, failure(os.Stat(target)), page)
+			assert.True(t, anchor == "" || anchors[target+"#"+anchor], "%s links to %s#%s", page, target, anchor)
 		}
 	}
 }

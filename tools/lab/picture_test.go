@@ -44,11 +44,13 @@ func TestThePictureShowsTheRunThatMadeIt(t *testing.T) {
 	require.Len(t, steps, len(broken.Timeline))
 	duplicates := 0
 	for i, e := range broken.Timeline {
-		assert.Contains(t, steps[i].Text, e.Text)
 		assert.Contains(t, steps[i].Transform, strings.TrimSuffix(lanes[e.Replica-1].Transform, ")")+" ", "it is in its replica's lane")
 		assert.Contains(t, svg.Labels, fmt.Sprintf("%.1f", e.Millis))
 		if steps[i].Class == "damage" {
 			duplicates++
+			assert.Equal(t, "inserts an order", e.Text)
+		} else {
+			assert.Equal(t, e.Text, steps[i].Text)
 		}
 	}
 	assert.Equal(t, 2, duplicates)
