@@ -74,6 +74,20 @@ func TestUnitComesBackOnce(t *testing.T) {
 	}
 }
 
+// The trigger stands for a row that so many want that every wait for it takes over a second.
+func TestAUnitComesBackToABusyVoucher(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, stack.Config{})
+	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+	s.Buy(t, id)
+	harness.Exec(t, s.VoucherDB, "CREATE TRIGGER busy BEFORE UPDATE ON ledger FOR EACH ROW DO SLEEP(1.2 * (NEW.restored > OLD.restored))")
+
+	bringDeadlinesForward(t, s, "voucher_id = ?", id)
+
+	awaitRemaining(t, s, id, 1)
+	s.AwaitCleanAudit(t, id)
+}
+
 func forward(t *testing.T, call *harness.Call) { call.Forward(t) }
 func drop(_ *testing.T, call *harness.Call)    { call.Drop() }
 

@@ -7,6 +7,8 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/feed"
@@ -29,13 +31,14 @@ type Reconciler struct {
 	feed        *feed.Feed
 	locker      lock.Locker
 	restores    *batch.Keyed[int64, int64, struct{}]
+	restoring   singleflight.Group   // by voucher; the job's own restores
 	checkpoints map[int64]checkpoint // by voucher; used by settle alone
 }
 
 // New returns a Reconciler, which does nothing until Run.
 func New(orders *store.Store, vouchers *vouchers.Client, terms order.TermsKeeper, feed *feed.Feed, locker lock.Locker) *Reconciler {
 	r := &Reconciler{orders: orders, vouchers: vouchers, terms: terms, feed: feed, locker: locker, checkpoints: map[int64]checkpoint{}}
-	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreTimeout),
+	r.restores = batch.NewKeyed(telemetry.Stage("restore", restoreWait),
 		func(ctx context.Context, voucherID int64, orderIDs []int64) ([]struct{}, error) {
 			return make([]struct{}, len(orderIDs)), r.restore(ctx, voucherID, orderIDs)
 		})

@@ -2,7 +2,9 @@ package reconcile
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"strconv"
 	"sync"
 	"time"
 
@@ -16,7 +18,10 @@ import (
 )
 
 const (
-	restoreTimeout     = time.Second
+	// restoreWait is how long a caller, or the other vouchers of a pass, wait for one voucher.
+	restoreWait = time.Second
+	// restoreTimeout outlasts MySQL's lock wait. A restore that gave up sooner than purchases do might never get a busy row.
+	restoreTimeout     = 3 * time.Second
 	concurrentRestores = 8
 )
 
@@ -58,9 +63,7 @@ func (r *Reconciler) restoreEach(ctx context.Context, debts []store.DueOrder) (b
 	group.SetLimit(concurrentRestores)
 	for voucherID, orderIDs := range owing {
 		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, restoreTimeout)
-			defer cancel()
-			err := r.restore(ctx, voucherID, orderIDs)
+			err := r.restoreOrMoveOn(ctx, voucherID, orderIDs)
 			if err != nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -71,6 +74,23 @@ func (r *Reconciler) restoreEach(ctx context.Context, debts []store.DueOrder) (b
 	}
 	err = group.Wait()
 	return blocked, err
+}
+
+// restoreOrMoveOn leaves a slow restore running, so that it keeps its place in the row's queue. The next pass joins it.
+func (r *Reconciler) restoreOrMoveOn(ctx context.Context, voucherID int64, orderIDs []int64) error {
+	finished := r.restoring.DoChan(strconv.FormatInt(voucherID, 10), func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+		defer cancel()
+		return nil, r.restore(ctx, voucherID, orderIDs)
+	})
+	select {
+	case result := <-finished:
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(restoreWait):
+		return fmt.Errorf("voucher %d has not taken its units back within %v", voucherID, restoreWait)
+	}
 }
 
 // restore is safe to cut short: voucher-svc restores a unit once, however often it is asked.
