@@ -49,6 +49,7 @@ func TestThePictureShowsTheRunThatMadeIt(t *testing.T) {
 		if steps[i].Class == "damage" {
 			duplicates++
 			assert.Equal(t, "inserts an order", e.Text)
+			assert.Equal(t, "inserts a duplicate", steps[i].Text)
 		} else {
 			assert.Equal(t, e.Text, steps[i].Text)
 		}
