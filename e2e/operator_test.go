@@ -107,7 +107,7 @@ func TestLowerLimitLosesToARaiseThatItWaitedFor(t *testing.T) {
 		return s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: 2}, "per_user_limit")
 	})
 	harness.Await(t, "the update waits for the row", func() bool {
-		return harness.Count(t, s.VoucherDB, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info REGEXP ?",
+		return harness.Count(t, s.VoucherDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info REGEXP ?",
 			fmt.Sprintf("WHERE id = %d( |$)", id)) > 0
 	})
 	require.NoError(t, raise.Commit())

@@ -75,7 +75,7 @@ func TestAnOrderThatTheSweepCannotReachIsNeitherPaidNorForgotten(t *testing.T) {
 		return s.Backend.Pay(t.Context(), stuck.GetId(), harness.Unique("payment"))
 	})
 	harness.Await(t, "the payment waits for the row", func() bool {
-		return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM information_schema.processlist WHERE id <> CONNECTION_ID() AND info LIKE ?",
+		return harness.Count(t, s.OrderDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info LIKE ?",
 			fmt.Sprintf("%%(%d) ORDER BY id FOR UPDATE", stuck.GetId())) > 0
 	})
 	require.NoError(t, lock.Rollback())

@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
+	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/scrape"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -58,9 +59,7 @@ func TestAPurchaseSurvivesADeadlock(t *testing.T) {
 // awaitStatement returns the id of a connection that is running a statement LIKE pattern.
 func (t *trial) awaitStatement(db *rig.Database, pattern string) (connection int64) {
 	t.await(pattern, func() bool {
-		return db.QueryRowContext(t.Context(),
-			"SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE ?",
-			pattern).Scan(&connection) == nil
+		return db.QueryRowContext(t.Context(), "SELECT id"+harness.FromOtherConnections+" AND info LIKE ?", pattern).Scan(&connection) == nil
 	})
 	return connection
 }

@@ -47,8 +47,7 @@ func trade(t *testing.T, s *harness.Stack, sale int64) {
 
 // runningStatements counts what the order database is working on for others, if it began at least so many seconds ago.
 func runningStatements(t testing.TB, s *harness.Stack, seconds int) int {
-	return harness.Count(t, s.OrderDB, `SELECT COUNT(*) FROM information_schema.processlist
-		WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%SELECT%' AND time >= ?`, seconds)
+	return harness.Count(t, s.OrderDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info LIKE '%SELECT%' AND time >= ?", seconds)
 }
 
 // A service that only drops the connection leaves MySQL to read on, and starts another statement in its place.
