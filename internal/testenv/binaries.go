@@ -6,9 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -30,8 +30,12 @@ func BinDir(t testing.TB) string {
 // buildOnce builds into a directory that all test packages of a checkout
 // share, because go build does not link a binary that is up to date.
 var buildOnce = sync.OnceValues(func() (string, error) {
+	root, err := checkout()
+	if err != nil {
+		return "", err
+	}
 	race := fmt.Sprint("-race=", hasRaceDetector())
-	variant := sha256.Sum256([]byte(checkout() + race + os.Getenv("GOFLAGS")))
+	variant := sha256.Sum256([]byte(root + race + os.Getenv("GOFLAGS")))
 	dir := filepath.Join(process.CacheDir(), "test-binaries", fmt.Sprintf("%x", variant[:8]))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
@@ -48,7 +52,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	}
 
 	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./gateway-svc", "./seckillctl")
-	build.Dir = checkout()
+	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", build, err, output)
 	}
@@ -56,10 +60,10 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	return dir, os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 })
 
-func checkout() string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(thisFile, "..", "..", "..")
-}
+// This asks go, since -trimpath leaves no path in a test binary, and it asks before any test can change directory.
+var moduleDir, moduleDirErr = exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/seckill/seckill").Output()
+
+func checkout() (string, error) { return strings.TrimSpace(string(moduleDir)), moduleDirErr }
 
 func hasRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()

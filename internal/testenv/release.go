@@ -12,7 +12,9 @@ import (
 func ReleaseBinDir(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), filepath.Join(checkout(), "scripts", "build-release"), dir).CombinedOutput()
+	root, err := checkout()
+	require.NoError(t, err)
+	output, err := exec.CommandContext(t.Context(), filepath.Join(root, "scripts", "build-release"), dir).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return dir
 }
