@@ -10,9 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/pkg/stack"
 )
 
 const (
@@ -159,21 +156,4 @@ func TestAnExportImportsUnchanged(t *testing.T) {
 	assert.Contains(t, exported, ",'=1+1,")
 	assert.NotContains(t, exported, "\x1b")
 	assert.Regexp(t, `^external_ref,.*\n'007,.*,'1234567890123456789,'One\\nTwo,\n$`, op.run("voucher export --shop 1234567890123456789"))
-}
-
-func TestAnOlderServiceStoresNoCheck(t *testing.T) {
-	t.Parallel()
-	op := operator{t, t.TempDir()}
-	running, err := stack.Start(t.Context(), stack.Config{
-		Dir: filepath.Join(op.dir, ".seckill"), BinDir: testenv.ReleaseBinDir(t), FreePorts: true,
-		OrderDSN: testenv.Database(t), VoucherDSN: testenv.Database(t),
-	})
-	require.NoError(t, err)
-	t.Cleanup(running.Stop)
-	op.run("voucher create --title Lunch --price 0 --stock 5 --begin +1h --end +2h --external-ref lunch")
-	before := op.allVouchers()
-	for _, content := range []string{manySales(1), "ref,title\nlunch,Dinner", "ref,stock\nlunch,9"} {
-		assert.Contains(t, op.fail("voucher import --dry-run", op.sheet(content)), "too old to check a row")
-		assert.Equal(t, before, op.allVouchers())
-	}
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,17 +9,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
-	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/pkg/client"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
-)
-
-// A replica that does not know validate_only would write, and during an upgrade any call may reach one.
-// So each check also has a flaw that only such a replica refuses: a request_id that is too long or
-// missing, or a mask that names id.
-var (
-	overlongRequestID = strings.Repeat("-", check.MaxKeyBytes+1)
-	errOldService     = errors.New("a replica of voucher-svc is too old to check a row without storing it; finish the upgrade first")
 )
 
 // check asks voucher-svc what it would refuse. It names one field at a time, so that one is set back for the next try.
@@ -52,7 +42,7 @@ func (e *entry) check(ctx context.Context, vouchers service) error {
 
 func (e *entry) checkTerms(ctx context.Context, vouchers service) error {
 	if e.isNew() {
-		_, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: e.wanted, RequestId: overlongRequestID, ValidateOnly: true})
+		_, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: e.wanted, ValidateOnly: true})
 		return err
 	}
 	paths := e.mask()
@@ -60,16 +50,13 @@ func (e *entry) checkTerms(ctx context.Context, vouchers service) error {
 		return nil
 	}
 	_, err := vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
-		Voucher: e.wanted, UpdateMask: &fieldmaskpb.FieldMask{Paths: append(paths, idPath)}, ValidateOnly: true,
+		Voucher: e.wanted, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths}, ValidateOnly: true,
 	})
 	return err
 }
 
 // failureIn returns nil unless err is about more than the row.
 func failureIn(err error) error {
-	if field := client.Metadata(err, "field"); field == "request_id" || field == "update_mask" {
-		return errOldService
-	}
 	if code := status.Code(err); code == codes.InvalidArgument || code == codes.FailedPrecondition {
 		return nil
 	}
