@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { button, confirm, desktop, inspect, loseReplies, newTab, sees, seesHeading } from './support/browser.js';
+import { button, confirm, desktop, inspect, newTab, sees, seesHeading } from './support/browser.js';
+import { loseReplies } from './support/network.js';
 import {
   api,
   endpoint,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, confirm, insecureSite, inspect, loseReplies, newTab, phone, sees, seesHeading } from './support/browser.js';
+import { button, confirm, insecureSite, inspect, newTab, phone, sees, seesHeading } from './support/browser.js';
+import { loseReplies } from './support/network.js';
 import { api, fromNow, newSale, newUser, ordersOf, place, seckillctl, site } from './support/stack.js';
 
 /** @import {TestContext} from 'node:test' */

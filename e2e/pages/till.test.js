@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, inspect, loseReplies, newTab, phone, sees, seesHeading } from './support/browser.js';
+import { button, inspect, newTab, phone, sees, seesHeading } from './support/browser.js';
+import { loseReplies } from './support/network.js';
 import { api, fromNow, keys, orderNow, paidOrder, site } from './support/stack.js';
 
 /** @param {import('node:test').TestContext} t */

@@ -30,20 +30,23 @@ export const phone = { viewport: { width: 375, height: 740 } };
 export const desktop = { viewport: { width: 1280, height: 860 } };
 
 /**
- * Returns a blank tab. Its test fails on a script's error, a breach of the content policy, a request to another
- * host, or a secret in a URL.
+ * Returns a blank tab, in a browser of its own that lacks what the oldest supported ones lack. Its test fails on a
+ * script's error, a breach of the content policy, a request to another host, or a secret in a URL. So it does in the
+ * further tabs that page.context().newPage() opens.
  * @param {TestContext} t
  * @param {BrowserContextOptions} options
  */
 export async function newTab(t, options) {
   const context = await browser.newContext({ locale: 'en-US', timezoneId: 'Europe/Berlin', ...options });
   context.setDefaultTimeout(20_000);
-  const page = await context.newPage();
+  await context.addInitScript(() => {
+    for (const name of ['timeout', 'any']) Reflect.deleteProperty(AbortSignal, name);
+  });
   /** @type {string[]} */
   const faults = [];
-  page.on('pageerror', (error) => faults.push(String(error.stack)));
-  page.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
-  page.on('request', (request) => {
+  context.on('weberror', (thrown) => faults.push(String(thrown.error().stack)));
+  context.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
+  context.on('request', (request) => {
     const url = request
       .url()
       .replace(/^blob:.*/, site)
@@ -58,7 +61,7 @@ export async function newTab(t, options) {
     await context.close();
     assert.deepEqual(faults, []);
   });
-  return page;
+  return context.newPage();
 }
 
 /** @param {Page} page @param {string | RegExp} text */
@@ -126,25 +129,4 @@ export async function scan(page) {
     [...(await picture.screenshot({ caret: 'initial' }))],
   );
   return readQr(Uint8ClampedArray.from(pixels.split(','), Number), width, height)?.data;
-}
-
-/**
- * Lets requests to this path take effect, and drops their replies until mend is called.
- * @param {Page} page
- * @param {string} path
- */
-export async function loseReplies(page, path) {
-  /** @type {Set<string | null>} */
-  const bodies = new Set();
-  let broken = true;
-  await page.route(`**${path}`, async (route) => {
-    bodies.add(route.request().postData());
-    if (!broken) return route.continue();
-    await route.fetch({ url: site + path });
-    await route.abort();
-  });
-  const mend = () => {
-    broken = false;
-  };
-  return { bodies, mend };
 }

@@ -51,12 +51,16 @@ export async function send(path, init) {
  * @returns {Promise<Reply>}
  */
 export async function call(method, path, body, patience = usualPatience) {
+  const stop = new AbortController(); // AbortSignal.timeout is too new for some buyers' browsers
+  const timer = setTimeout(() => stop.abort(), patience);
   try {
-    const reply = await (await send(path, { method, body: JSON.stringify(body), signal: AbortSignal.timeout(patience) })).json();
+    const reply = await (await send(path, { method, body: JSON.stringify(body), signal: stop.signal })).json();
     noteServerTime(reply.server_time);
     return reply;
   } catch (error) {
     throw asApiError(error);
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -5,7 +5,7 @@ export const formatCount = (count) => BigInt(count).toLocaleString(document.docu
 
 /**
  * Always names the zone.
- * @param {Timestamp} time
+ * @param {Timestamp | number} time
  * @param {Intl.DateTimeFormatOptions} options
  */
 export const formatTime = (time, options = {}) =>
