@@ -25,6 +25,7 @@ type change struct {
 	CancelReason    order.CancelReason `json:"cancel_reason,omitzero"`
 	RefundRequestID string             `json:"refund_request_id,omitzero"`
 	RefundReason    string             `json:"refund_reason,omitzero"`
+	RefundOrigin    order.RefundOrigin `json:"refund_origin,omitzero"`
 	PayTime         time.Time          `json:"pay_time,omitzero"`
 	UseTime         time.Time          `json:"use_time,omitzero"`
 	CancelTime      time.Time          `json:"cancel_time,omitzero"`
@@ -52,7 +53,7 @@ func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transit
 		changesOf[kind] = append(changesOf[kind], change{
 			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
 			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
-			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
+			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime, RefundOrigin: o.RefundOrigin,
 			RedeemRequestID: o.RedeemRequestID, ReplacementID: o.ReplacementID, Refused: event.Refused,
 			Deadline: unless(o.PayDeadline, o.Deadline), UpdateTime: unless(o.EventTime, o.UpdateTime),
 		})
@@ -110,7 +111,7 @@ func (c change) event(r run, entry order.Entry) order.Event {
 		Entry: entry, Status: r.to, Version: c.Version, EventTime: r.changeTime, UpdateTime: cmp.Or(c.UpdateTime, r.changeTime),
 		Deadline: cmp.Or(c.Deadline, entry.PayDeadline), RedeemRequestID: c.RedeemRequestID, ReplacementID: c.ReplacementID,
 		PayType: c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
-		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,
+		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime, RefundOrigin: c.RefundOrigin,
 	}
 	if c.RefundRequestID != "" {
 		o.RefundRequests = []string{c.RefundRequestID}

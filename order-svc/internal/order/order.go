@@ -66,6 +66,7 @@ type Order struct {
 	// RefundRequests holds request ids, oldest first. None but the last can refund the order.
 	RefundRequests []string
 	RefundReason   string
+	RefundOrigin   RefundOrigin
 	PayTime        time.Time
 	UseTime        time.Time
 	CancelTime     time.Time

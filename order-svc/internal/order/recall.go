@@ -19,8 +19,6 @@ type Recall struct {
 	Actor     Actor
 }
 
-var recallRefundReasons = map[CancelReason]string{SaleCancelled: "the sale was cancelled", Revoked: "the order was revoked"}
-
 // TakeBack is the sweep's step.
 func (r Recall) TakeBack(o *Order, now time.Time) error {
 	r.takeBack(o, now)
@@ -40,6 +38,10 @@ func (r Recall) takeBack(o *Order, now time.Time) (changed bool) {
 }
 
 func (r Recall) refund(o *Order, now time.Time) {
-	o.RefundRequests, o.RefundReason = append(o.RefundRequests, r.RequestID), recallRefundReasons[r.Why]
-	o.refund(now)
+	origin, why := RefundBySaleCancelled, "the sale was cancelled"
+	if r.Why == Revoked {
+		origin, why = RefundByRevoked, "the order was revoked"
+	}
+	o.RefundRequests, o.RefundReason = append(o.RefundRequests, r.RequestID), why
+	o.refund(origin, now)
 }

@@ -9,6 +9,17 @@ import (
 
 const maxRefundRequests = 20
 
+// RefundOrigin is what led to a refund. The values are stored, and are those of the API.
+type RefundOrigin int32
+
+// The origins of a refund.
+const (
+	RefundByRequest RefundOrigin = iota + 1
+	RefundByShop
+	RefundBySaleCancelled
+	RefundByRevoked
+)
+
 // RequestRefund asks the shop to refund a paid order.
 func RequestRefund(requestID, why string) Step {
 	return func(o *Order, now time.Time) error {
@@ -37,7 +48,7 @@ func ResolveRefund(requestID string, approve bool) Step {
 		case !slices.Contains(o.RefundRequests, requestID):
 			return reason.NotFound.Errorf("order %d has no refund request %q", o.OrderID, requestID)
 		case latest && o.Status == Refunding && approve:
-			o.refund(now)
+			o.refund(RefundByRequest, now)
 		case latest && o.Status == Refunding:
 			o.become(Paid, now)
 		case approve && !approved && o.Status == Refunded:
@@ -59,13 +70,13 @@ func Refund(requestID, why string) Step {
 			return o.wrongStatus("be refunded", Paid)
 		}
 		o.RefundRequests, o.RefundReason = append(o.RefundRequests, requestID), why
-		o.refund(now)
+		o.refund(RefundByShop, now)
 		return nil
 	}
 }
 
-func (o *Order) refund(now time.Time) {
-	o.RefundTime = now
+func (o *Order) refund(origin RefundOrigin, now time.Time) {
+	o.RefundOrigin, o.RefundTime = origin, now
 	o.become(Refunded, now)
 }
 
