@@ -76,8 +76,11 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		OfferWindow:   offerWindow,
 		DrawSource:    v.DrawSource,
 		WaitlistLimit: v.WaitlistLimit,
-		WaitingCount:  v.Waiting,
+		WaitingCount:  v.StillWaiting(),
 		ReservedStock: v.Reserved(),
+
+		ServedPosition: v.ServedPlace,
+		DrawHeld:       !v.DrawTime.IsZero(),
 	}
 }
 

@@ -54,14 +54,14 @@ func (s *Server) tell(ctx context.Context, v voucher.Voucher, answers []waitlist
 		if refusal, refused := errors.AsType[*reason.Error](a.Refusal); refused {
 			return &voucherv1.QueueAnswer{Reason: string(refusal.Reason), Message: refusal.Message, Metadata: refusal.Metadata}
 		}
-		return &voucherv1.QueueAnswer{Entry: standingToProto(v.ID, waitlist.StandingOf(a.Ticket, v, ranking))}
+		return &voucherv1.QueueAnswer{Entry: standingToProto(v.ID, waitlist.StandingOf(a.Ticket, v, ranking.PlaceOf(a.Ticket.Number)))}
 	}), err
 }
 
 func standingToProto(voucherID int64, s waitlist.Standing) *voucherv1.WaitlistEntry {
 	return &voucherv1.WaitlistEntry{
 		VoucherId: voucherID, UserId: s.UserID, Ticket: s.Number, State: voucherv1.WaitlistState(s.State), Ahead: s.Ahead,
-		OrderId: s.OrderID, Quantity: s.Quantity, JoinTime: wire.Timestamp(s.JoinTime), Rank: s.Rank,
+		OrderId: s.OrderID, Quantity: s.Quantity, JoinTime: wire.Timestamp(s.JoinTime), Rank: s.Rank, Position: s.Place,
 	}
 }
 

@@ -88,7 +88,7 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 	if after+places < v.LastTicket {
 		last = after + places
 	}
-	return wire.Each(tickets, func(t waitlist.Ticket) waitlist.Standing { return waitlist.StandingOf(t, v, ranking) }), last, err
+	return wire.Each(tickets, func(t waitlist.Ticket) waitlist.Standing { return waitlist.StandingOf(t, v, ranking.PlaceOf(t.Number)) }), last, err
 }
 
 // HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.

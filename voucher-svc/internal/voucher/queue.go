@@ -55,6 +55,14 @@ func (s Sale) Reserved() int64 {
 	return s.RemainingStock - s.Available()
 }
 
+// StillWaiting returns how many wait for a turn that may yet come.
+func (v Voucher) StillWaiting() int64 {
+	if v.Over() {
+		return 0
+	}
+	return v.Waiting
+}
+
 // DrawFacts returns what decides the voucher's draw, once that is held.
 func (v Voucher) DrawFacts() draw.Facts {
 	return draw.Facts{VoucherID: v.ID, Seed: v.Seed, PublicValue: v.PublicValue, Entrants: v.Entrants}

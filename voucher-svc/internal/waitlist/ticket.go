@@ -36,24 +36,27 @@ type Ticket struct {
 // Standing is a ticket as its user is told of it.
 type Standing struct {
 	Ticket
-	Ahead int64
+	Place int64 // 0 while it waits for a draw
 	Rank  int64 // 0 unless it was in a draw that is held
+	Ahead int64
 }
 
-// StandingOf needs the voucher's ranking.
-func StandingOf(t Ticket, v voucher.Voucher, r Ranking) Standing {
-	s, place := Standing{Ticket: t}, r.PlaceOf(t.Number)
-	if t.Number <= v.Entrants && !v.AwaitsDraw() {
+// StandingOf tells of a ticket that has the given place in the order of its queue.
+func StandingOf(t Ticket, v voucher.Voucher, place int64) Standing {
+	s := Standing{Ticket: t, Place: place}
+	if entered := t.Number <= v.Entrants; entered && v.AwaitsDraw() {
+		s.Place = 0
+	} else if entered {
 		s.Rank = place
 	}
 	switch {
 	case t.State != Waiting:
 	case v.Over():
 		s.State = Closed
-	case t.Number <= v.Entrants && v.AwaitsDraw():
-		s.Ahead = min(v.Entrants, v.Waiting) - 1
-	default:
-		s.Ahead = max(min(place-v.ServedPlace, v.Waiting)-1, 0)
+	case s.Place == 0:
+		s.Ahead = v.Entrants - 1
+	default: // not capped by how many wait, since that rises when others join behind
+		s.Ahead = max(place-v.ServedPlace-1, 0)
 	}
 	return s
 }

@@ -310,7 +310,7 @@ type LedgerEntry struct {
 	TermsVersion int32 `protobuf:"varint,11,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
 	// The order is born paid.
 	PaymentNotNeeded bool `protobuf:"varint,12,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
-	// Its units. An earlier release sends none, which means 1.
+	// Its units.
 	Quantity      int32 `protobuf:"varint,13,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -517,9 +517,9 @@ type SaleSnapshot struct {
 	// The user of each entry after position.settled_sequence, or of none if there are too many.
 	// Trust the list only if it has one name for each such entry.
 	UnsettledUserIds []string `protobuf:"bytes,6,rep,name=unsettled_user_ids,json=unsettledUserIds,proto3" json:"unsettled_user_ids,omitempty"`
-	// Units that one order may hold. An earlier release sends none, which means 1.
+	// Units that one order may hold.
 	MaxQuantity int32 `protobuf:"varint,7,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
-	// Units that a purchase could take. An earlier release sends none.
+	// Units that a purchase could take.
 	AvailableUnits int64 `protobuf:"varint,8,opt,name=available_units,json=availableUnits,proto3" json:"available_units,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache

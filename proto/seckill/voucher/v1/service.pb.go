@@ -30,7 +30,6 @@ type CreateVoucherRequest struct {
 	// Optional; at most 128 bytes. A repeat returns the voucher that the first call made.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Check the voucher and return it, with no id, but store nothing. request_id is not read.
-	// An older release ignores this field. To make it refuse instead, send a request_id that is too long.
 	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -238,6 +237,7 @@ type ListVouchersRequest struct {
 	// Only vouchers in this state, if set.
 	State VoucherState `protobuf:"varint,2,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
 	// Default 50. More than 1,000 is read as 1,000. Long texts can shorten a page.
+	// A buyer's or a visitor's call passes at most 1,000 vouchers, so their page can be short, or empty, before the last.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The previous page's next_page_token.
 	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
@@ -473,7 +473,6 @@ type UpdateVoucherRequest struct {
 	// A field that is named here and has no value gets its default: begin_time becomes now.
 	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	// Check the change and return its result, but store nothing. update_mask may then also name id.
-	// An older release ignores this field. To make it refuse instead, name id in update_mask.
 	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -584,7 +583,6 @@ type AdjustStockRequest struct {
 	// Required; at most 128 bytes. Unique over all vouchers. A repeat changes nothing; one with other arguments is refused.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Check the adjustment and return its result, but store nothing. request_id is not read.
-	// An older release ignores this field. To make it refuse instead, leave request_id empty.
 	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1348,7 +1346,7 @@ type SummarizeLedgerResponse struct {
 	Adjustments []*StockAdjustment `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	// The voucher has lost its row in the table settlements, so nothing counts as settled.
 	SettlementMissing bool `protobuf:"varint,7,opt,name=settlement_missing,json=settlementMissing,proto3" json:"settlement_missing,omitempty"`
-	// The units of all entries. An earlier release sends none, which means entry_count.
+	// The units of all entries.
 	TakenUnits    int64 `protobuf:"varint,8,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1751,7 +1749,9 @@ type FindInQueueRequest struct {
 	// The voucher.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// 1 to 1,000 users.
-	UserIds       []string `protobuf:"bytes,2,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	UserIds []string `protobuf:"bytes,2,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	// Set for users with their own tokens. A hidden voucher exists only for those of them who have joined.
+	PublicOnly    bool `protobuf:"varint,3,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1798,6 +1798,13 @@ func (x *FindInQueueRequest) GetUserIds() []string {
 		return x.UserIds
 	}
 	return nil
+}
+
+func (x *FindInQueueRequest) GetPublicOnly() bool {
+	if x != nil {
+		return x.PublicOnly
+	}
+	return false
 }
 
 type FindInQueueResponse struct {
@@ -1851,7 +1858,7 @@ type ListQueueRequest struct {
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The page begins after this place in the queue.
 	AfterPlace int64 `protobuf:"varint,2,opt,name=after_place,json=afterPlace,proto3" json:"after_place,omitempty"`
-	// How many places it covers: 1 to 1,000.
+	// The most entries to return: 1 to 1,000.
 	Places int32 `protobuf:"varint,3,opt,name=places,proto3" json:"places,omitempty"`
 	// Leave out the entries that have had their turn or are given up.
 	WaitingOnly   bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
@@ -2389,11 +2396,13 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x129\n" +
 	"\achanges\x18\x02 \x03(\v2\x1f.seckill.voucher.v1.QueueChangeR\achanges\"P\n" +
 	"\x13ChangeQueueResponse\x129\n" +
-	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"N\n" +
+	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"o\n" +
 	"\x12FindInQueueRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x19\n" +
-	"\buser_ids\x18\x02 \x03(\tR\auserIds\"P\n" +
+	"\buser_ids\x18\x02 \x03(\tR\auserIds\x12\x1f\n" +
+	"\vpublic_only\x18\x03 \x01(\bR\n" +
+	"publicOnly\"P\n" +
 	"\x13FindInQueueResponse\x129\n" +
 	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"\x8d\x01\n" +
 	"\x10ListQueueRequest\x12\x1d\n" +

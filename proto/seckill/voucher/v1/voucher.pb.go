@@ -94,7 +94,7 @@ const (
 	VoucherState_VOUCHER_STATE_SOLD_OUT VoucherState = 3
 	// Paused by the operator.
 	VoucherState_VOUCHER_STATE_PAUSED VoucherState = 4
-	// At or after end_time.
+	// At or after end_time or redeem_end_time.
 	VoucherState_VOUCHER_STATE_ENDED VoucherState = 5
 	// Cancelled for good, by CancelSale.
 	VoucherState_VOUCHER_STATE_CANCELLED VoucherState = 6
@@ -174,9 +174,9 @@ type Voucher struct {
 	TotalStock int64 `protobuf:"varint,10,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
 	// Unsold units, reserved_stock included. Output only.
 	RemainingStock int64 `protobuf:"varint,11,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
-	// When the sale opens, inclusive. Default: now.
+	// When the sale opens, inclusive. Default: now. A draw requires it, since its entries close then.
 	BeginTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=begin_time,json=beginTime,proto3" json:"begin_time,omitempty"`
-	// When the sale closes, exclusive. Required; after begin_time.
+	// When the sale closes, exclusive, unless redeem_end_time comes first. Required; after begin_time.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// Units that one user may hold: 1 to 10,000. Default: max_quantity. Once a unit is sold it can only be raised.
 	PerUserLimit int32 `protobuf:"varint,14,opt,name=per_user_limit,json=perUserLimit,proto3" json:"per_user_limit,omitempty"`
@@ -192,7 +192,8 @@ type Voucher struct {
 	PaymentNotNeeded bool `protobuf:"varint,19,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
 	// Optional. When it can first be redeemed. Once a unit is sold this can only move earlier, or be cleared.
 	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
-	// Optional. When redeeming ends, exclusive. Once a unit is sold this can only move later, or be cleared.
+	// Optional. When redeeming ends, exclusive; the sale and the time to pay end then at the latest.
+	// Once a unit is sold this can only move later, or be cleared.
 	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
 	// Rises with each change of title, actual_value or rules. Output only.
 	TermsVersion int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
@@ -201,16 +202,21 @@ type Voucher struct {
 	// Who gets a unit. Default: FIRST_COME.
 	Admission Admission `protobuf:"varint,24,opt,name=admission,proto3,enum=seckill.voucher.v1.Admission" json:"admission,omitempty"`
 	// Optional. How long an offer may stay unpaid, up to 365 days, if that is not payment_window.
+	// Only for a waiting list or a draw that needs payment.
 	OfferWindow *durationpb.Duration `protobuf:"bytes,25,opt,name=offer_window,json=offerWindow,proto3" json:"offer_window,omitempty"`
 	// Optional, for a draw; at most 255 characters. It names a value that will be published after begin_time, and its
 	// exact spelling. The draw then waits until HoldDraw gives that value.
 	DrawSource string `protobuf:"bytes,26,opt,name=draw_source,json=drawSource,proto3" json:"draw_source,omitempty"`
 	// Optional. How many users may wait at once. The most, and the default, is 5,000,000.
 	WaitlistLimit int32 `protobuf:"varint,27,opt,name=waitlist_limit,json=waitlistLimit,proto3" json:"waitlist_limit,omitempty"`
-	// The users who are waiting, or have entered the draw. Output only.
+	// The users who are waiting, or have entered the draw; 0 once the sale is over. Output only.
 	WaitingCount int64 `protobuf:"varint,28,opt,name=waiting_count,json=waitingCount,proto3" json:"waiting_count,omitempty"`
 	// The part of remaining_stock that is kept for them, and that PlaceOrder cannot take. Output only.
 	ReservedStock int64 `protobuf:"varint,29,opt,name=reserved_stock,json=reservedStock,proto3" json:"reserved_stock,omitempty"`
+	// The last position in the queue that has had its turn. It never falls. Output only.
+	ServedPosition int64 `protobuf:"varint,30,opt,name=served_position,json=servedPosition,proto3" json:"served_position,omitempty"`
+	// Whether its draw has been held, so that each entrant has a position. Output only.
+	DrawHeld      bool `protobuf:"varint,31,opt,name=draw_held,json=drawHeld,proto3" json:"draw_held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -448,6 +454,20 @@ func (x *Voucher) GetReservedStock() int64 {
 	return 0
 }
 
+func (x *Voucher) GetServedPosition() int64 {
+	if x != nil {
+		return x.ServedPosition
+	}
+	return 0
+}
+
+func (x *Voucher) GetDrawHeld() bool {
+	if x != nil {
+		return x.DrawHeld
+	}
+	return false
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -516,7 +536,7 @@ var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\t\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\t\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x14\n" +
@@ -550,7 +570,9 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"drawSource\x12%\n" +
 	"\x0ewaitlist_limit\x18\x1b \x01(\x05R\rwaitlistLimit\x12#\n" +
 	"\rwaiting_count\x18\x1c \x01(\x03R\fwaitingCount\x12%\n" +
-	"\x0ereserved_stock\x18\x1d \x01(\x03R\rreservedStock\"\x83\x01\n" +
+	"\x0ereserved_stock\x18\x1d \x01(\x03R\rreservedStock\x12'\n" +
+	"\x0fserved_position\x18\x1e \x01(\x03R\x0eservedPosition\x12\x1b\n" +
+	"\tdraw_held\x18\x1f \x01(\bR\bdrawHeld\"\x83\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +

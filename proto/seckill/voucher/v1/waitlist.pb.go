@@ -102,7 +102,8 @@ type WaitlistEntry struct {
 	Ticket int64 `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	// Where it stands.
 	State WaitlistState `protobuf:"varint,4,opt,name=state,proto3,enum=seckill.voucher.v1.WaitlistState" json:"state,omitempty"`
-	// While it is WAITING, at most this many come before it. Before a draw, that is every other entrant.
+	// While it is WAITING, at most this many come before it: position, less the voucher's served_position, less 1.
+	// That never rises. An entrant who has no position yet is told of every other entrant.
 	Ahead int64 `protobuf:"varint,5,opt,name=ahead,proto3" json:"ahead,omitempty"`
 	// Once it is OFFERED: the order. GetOrder may need a moment to find it.
 	OrderId int64 `protobuf:"varint,6,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
@@ -111,7 +112,10 @@ type WaitlistEntry struct {
 	// When the ticket was given.
 	JoinTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=join_time,json=joinTime,proto3" json:"join_time,omitempty"`
 	// Once the draw is held, and if this ticket was in it: its rank, from 1.
-	Rank          int64 `protobuf:"varint,9,opt,name=rank,proto3" json:"rank,omitempty"`
+	Rank int64 `protobuf:"varint,9,opt,name=rank,proto3" json:"rank,omitempty"`
+	// Its place in the order of the queue, from 1: its rank, or else its ticket. It never changes once it is given.
+	// It is 0 for an entrant until the draw is held.
+	Position      int64 `protobuf:"varint,10,opt,name=position,proto3" json:"position,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +209,13 @@ func (x *WaitlistEntry) GetJoinTime() *timestamppb.Timestamp {
 func (x *WaitlistEntry) GetRank() int64 {
 	if x != nil {
 		return x.Rank
+	}
+	return 0
+}
+
+func (x *WaitlistEntry) GetPosition() int64 {
+	if x != nil {
+		return x.Position
 	}
 	return 0
 }
@@ -332,7 +343,7 @@ type QueueChange struct {
 	PublicOnly bool `protobuf:"varint,4,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
 	// For joining: a ticket whose offer is over, so that the user may have another. For leaving, if set: only this ticket.
 	Ticket int64 `protobuf:"varint,5,opt,name=ticket,proto3" json:"ticket,omitempty"`
-	// For joining: how many restored orders bar a user.
+	// For joining: how many restored orders bar a user, and how many times of leaving do.
 	MaxCancellations int32 `protobuf:"varint,6,opt,name=max_cancellations,json=maxCancellations,proto3" json:"max_cancellations,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
@@ -542,7 +553,7 @@ var File_seckill_voucher_v1_waitlist_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\n" +
-	"!seckill/voucher/v1/waitlist.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb2\x02\n" +
+	"!seckill/voucher/v1/waitlist.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n" +
 	"\rWaitlistEntry\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -553,7 +564,9 @@ const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\border_id\x18\x06 \x01(\x03R\aorderId\x12\x1a\n" +
 	"\bquantity\x18\a \x01(\x05R\bquantity\x127\n" +
 	"\tjoin_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bjoinTime\x12\x12\n" +
-	"\x04rank\x18\t \x01(\x03R\x04rank\"\xa4\x02\n" +
+	"\x04rank\x18\t \x01(\x03R\x04rank\x12\x1a\n" +
+	"\bposition\x18\n" +
+	" \x01(\x03R\bposition\"\xa4\x02\n" +
 	"\x04Draw\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
