@@ -123,9 +123,8 @@ lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
 		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/shop.mjs
-	scripts/check-api
+	PATH=$(BUF)/bin:$$PATH scripts/check-api
 	$(BUF)/bin/buf lint
-	$(BUF)/bin/buf breaking --against proto/released.binpb
 	$(BUF)/bin/buf format --diff --exit-code
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill && \

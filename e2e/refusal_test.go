@@ -61,7 +61,7 @@ func TestCheapRefusals(t *testing.T) {
 		trap := s.Proxy.Trap("SnapshotSales")
 		outcome := placeInBackground(t, s.Backend, id, user, "click")
 		snapshot := trap.Next(t)
-		snapshot.Forward(t).(*voucherv1.SnapshotSalesResponse).GetSnapshots()[0].UnsettledUserIds = nil // as from an older voucher-svc
+		snapshot.Forward(t).(*voucherv1.SnapshotSalesResponse).GetSnapshots()[0].UnsettledUserIds = nil // as when there are too many to list
 		trap.Open()
 		snapshot.Deliver()
 

@@ -71,7 +71,6 @@ var whoMayCall = map[string]string{
 	"GetSaleStats":     "admin backend viewer",
 	"ListWebhooks":     "admin backend viewer",
 	"ReplayWebhook":    "admin",
-	"CompleteUpgrade":  "admin",
 }
 
 func TestEveryRPCAgainstEveryRole(t *testing.T) {

@@ -2,11 +2,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -23,80 +18,38 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-func TestAnUpgradeFromTheLastReleaseFailsNoCall(t *testing.T) {
+func TestARollingRestartFailsNoCall(t *testing.T) {
 	t.Parallel()
-	release, today := testenv.ReleaseBinDir(t), testenv.BinDir(t)
-	for name, replicas := range map[string][]string{
-		"one service after the other": {"voucher-svc-1", "voucher-svc-2", "order-svc-1", "order-svc-2"},
-		"both at once, as Kubernetes": {"order-svc-1", "voucher-svc-1", "order-svc-2", "voucher-svc-2"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := startRollout(t, release)
-			closeSale := r.openSale()
-			r.awaitTradeEverywhere()
-
-			r.migrate(today)
-			r.restart("voucher-svc-2") // The release still starts, on today's schema.
-			r.restart("order-svc-2")
-
-			r.install(today)
-			for _, replica := range replicas {
-				r.restart(replica)
-				log := r.Log(t, replica)
-				require.NotContains(t, log[strings.LastIndex(log, "listening"):], "release (commit", "%s is not today's", replica)
-			}
-			r.run(filepath.Join(today, "seckillctl"), "upgrade", "complete", "--dir", r.dir)
-			r.awaitTradeEverywhere()
-			closeSale()
-
-			assert.True(t, r.AwaitTrueStats(t, r.sale).GetComplete())
-			audit := r.AwaitCleanAudit(t, r.sale)
-			assert.Equal(t, r.paid.Load(), audit.GetLiveOrders())
-			assert.Equal(t, r.cancelled.Load(), audit.GetDeadOrders())
-			r.run(filepath.Join(release, "seckillctl"), "audit", fmt.Sprint(r.sale), "--dir", r.dir)
-		})
+	config := stack.Config{VoucherReplicas: 2, OrderReplicas: 2, VoucherDSN: testenv.Database(t), OrderDSN: testenv.Database(t)}
+	config.VoucherArgs, config.OrderArgs = []string{"--no-migrate"}, []string{"--no-migrate"} // as deployed
+	migrate := func() {
+		require.NoError(t, harness.Launch(t, "voucher-svc migrate", "SECKILL_MYSQL_DSN="+config.VoucherDSN).AwaitExit(t))
+		require.NoError(t, harness.Launch(t, "order-svc migrate", "SECKILL_MYSQL_DSN="+config.OrderDSN).AwaitExit(t))
 	}
+	migrate()
+	r := &rollout{Stack: harness.Start(t, config), t: t}
+	r.sale = r.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1_000_000})
+	closeSale := r.openSale()
+	r.awaitTradeEverywhere()
+
+	migrate() // as each new pod does
+	for _, replica := range []string{"order-svc-1", "voucher-svc-1", "order-svc-2", "voucher-svc-2"} {
+		r.restart(replica)
+	}
+	closeSale()
+
+	assert.True(t, r.AwaitTrueStats(t, r.sale).GetComplete())
+	audit := r.AwaitCleanAudit(t, r.sale)
+	assert.Equal(t, r.paid.Load(), audit.GetLiveOrders())
+	assert.Equal(t, r.cancelled.Load(), audit.GetDeadOrders())
 }
 
-// rollout is a stack with a sale, whose replicas start from whichever build was installed last.
+// rollout is a stack with a sale, whose replicas are restarted in turn.
 type rollout struct {
 	*harness.Stack
-	t                    *testing.T
-	dir, installed       string
-	voucherDSN, orderDSN string
-
+	t               *testing.T
 	sale            int64
 	paid, cancelled atomic.Int64
-}
-
-func startRollout(t *testing.T, build string) *rollout {
-	r := &rollout{t: t, dir: t.TempDir(), installed: filepath.Join(t.TempDir(), "bin"), voucherDSN: testenv.Database(t), orderDSN: testenv.Database(t)}
-	r.install(build)
-	r.migrate(build)
-	asDeployed := []string{"--no-migrate"}
-	r.Stack = harness.Start(t, stack.Config{
-		Dir: r.dir, BinDir: r.installed, VoucherReplicas: 2, OrderReplicas: 2,
-		VoucherDSN: r.voucherDSN, OrderDSN: r.orderDSN, VoucherArgs: asDeployed, OrderArgs: asDeployed,
-	})
-	require.Contains(t, r.Log(t, "order-svc-1"), "release (commit")
-	r.sale = r.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1_000_000})
-	return r
-}
-
-func (r *rollout) install(build string) {
-	require.NoError(r.t, os.RemoveAll(r.installed))
-	require.NoError(r.t, os.Symlink(build, r.installed))
-}
-
-func (r *rollout) migrate(build string) {
-	r.run(filepath.Join(build, "voucher-svc"), "migrate", "--mysql-dsn", r.voucherDSN)
-	r.run(filepath.Join(build, "order-svc"), "migrate", "--mysql-dsn", r.orderDSN)
-}
-
-func (r *rollout) run(program string, args ...string) {
-	output, err := exec.CommandContext(r.t.Context(), program, args...).CombinedOutput()
-	require.NoError(r.t, err, "%s", output)
 }
 
 func (r *rollout) restart(replica string) {
@@ -137,7 +90,7 @@ func (r *rollout) openSale() (closeSale func()) {
 	})
 }
 
-// trade buys twice, pays for one order and cancels the other. Each call may reach another build than the last.
+// trade buys twice, pays for one order and cancels the other.
 func (r *rollout) trade(shop harness.Client) error {
 	ctx := context.WithoutCancel(r.t.Context())
 	keeper := harness.Unique("user")

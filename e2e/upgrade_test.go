@@ -77,14 +77,13 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 			}
 		}
 		assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")
-		assert.False(t, s.Stats(t, vouchers.GetVouchers()[0].GetId()).GetComplete())
-		must(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{}))(t)
 		for _, recorded := range vouchers.GetVouchers() {
 			recorded.MaxQuantity, recorded.Admission = 1, voucherv1.Admission_ADMISSION_FIRST_COME
 			harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
 			s.Buy(t, recorded.GetId())
 			s.AwaitCleanAudit(t, recorded.GetId())
-			assert.True(t, s.AwaitTrueStats(t, recorded.GetId()).GetComplete())
+			harness.Await(t, "the sale is counted", func() bool { return s.Stats(t, recorded.GetId()).GetComplete() })
+			s.AwaitTrueStats(t, recorded.GetId())
 		}
 	}
 }
@@ -98,15 +97,17 @@ func TestTheReleasesOrdersKeepTheTermsOfTheUpgrade(t *testing.T) {
 	title := s.Voucher(t, old.GetVoucherId()).GetTitle()
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: old.GetVoucherId(), Title: "Edited"}, "title"))(t)
 
-	require.NoError(t, s.Kill("voucher-svc-1"))
-	assert.Nil(t, must(s.Backend.Get(t.Context(), old.GetId()))(t).GetTerms())
-	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{OrderId: old.GetId(), RequestId: "scan", ShopId: 99})))
-	require.NoError(t, s.Revive(t.Context(), "voucher-svc-1"))
-	harness.Await(t, "the upgrade is complete", func() bool {
-		return failure(s.Admin.CompleteUpgrade(t.Context(), &orderv1.CompleteUpgradeRequest{})) == nil
-	})
+	harness.Await(t, "the sale is backfilled", func() bool { return s.Stats(t, old.GetVoucherId()).GetComplete() })
 	require.NoError(t, s.Kill("voucher-svc-1"))
 	assert.Equal(t, title, must(s.Backend.Redeem(t.Context(), old.GetId(), "scan"))(t).GetTerms().GetTitle())
+
+	// Until then, a till is not told that an order of unknown shop is its own.
+	harness.Exec(t, s.OrderDB, "DELETE FROM terms")
+	require.NoError(t, s.Kill("order-svc-1"))
+	require.NoError(t, s.Revive(t.Context(), "order-svc-1"))
+	assert.Nil(t, must(s.Backend.Retrying().Get(t.Context(), old.GetId()))(t).GetTerms())
+	atAnotherShop := &orderv1.RedeemOrderRequest{OrderId: old.GetId(), RequestId: "scan", ShopId: 99}
+	harness.RequireReason(t, reason.Unavailable, failure(s.Backend.RedeemOrder(t.Context(), atAnotherShop)))
 }
 
 func TestTheAuditSeesOneDatabaseRestoredToAnOlderPoint(t *testing.T) {

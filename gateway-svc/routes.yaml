@@ -48,4 +48,3 @@ http:
     - {selector: seckill.order.v1.OrderService.WatchOrderEvents, get: /v1/events/watch}
     - {selector: seckill.order.v1.OrderService.ListWebhooks, get: /v1/webhooks}
     - {selector: seckill.order.v1.OrderService.ReplayWebhook, post: "/v1/webhooks/{webhook_id}/replay", body: "*"}
-    - {selector: seckill.order.v1.OrderService.CompleteUpgrade, post: /v1/upgrade/complete, body: "*"}

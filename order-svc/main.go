@@ -144,6 +144,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 			jobs.Go(func() { job.Run(ctx, locker, "recall", handlers.Recalls.Sweep) })
 			jobs.Go(func() { job.Run(ctx, locker, "offer", waitlists.Offer) })
 			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })
+			jobs.Go(func() { events.Backfill(ctx, locker, book) })
 			jobs.Go(func() { webhooks.Run(ctx, locker) })
 			jobs.Go(func() { refusals.Run(ctx) })
 			jobs.Wait()

@@ -20,7 +20,6 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/local"
 	"github.com/seckill/seckill/seckillctl/internal/order"
 	"github.com/seckill/seckill/seckillctl/internal/rush"
-	"github.com/seckill/seckill/seckillctl/internal/upgrade"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
 	"github.com/seckill/seckill/seckillctl/internal/waitlist"
 	"github.com/seckill/seckill/seckillctl/internal/webhook"
@@ -38,7 +37,6 @@ type commands struct {
 	Draw     waitlist.Draw    `cmd:"" help:"Show, hold and verify a voucher's draw."`
 	Events   events.Command   `cmd:"" help:"List, follow and export what has happened to orders."`
 	Webhook  webhook.Command  `cmd:"" help:"Check, replay and receive webhooks."`
-	Upgrade  upgrade.Command  `cmd:"" help:"Finish an upgrade from an older release."`
 	Audit    audit.Command    `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
 	Rush     rush.Command     `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
 	Lab      lab.Command      `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`

@@ -88,7 +88,7 @@ func (s *Stack) AwaitCleanAudit(t testing.TB, voucherID int64) (audit *orderv1.A
 			require.Equal(t, orderv1.DiscrepancyKind_DISCREPANCY_KIND_STUCK_IN_TRANSIT, found.GetKind(), "%v", audit)
 		}
 		return audit.GetConsistent() && audit.GetPendingOrders()+audit.GetPendingRestores() == 0 &&
-			audit.GetRemainingStock()+cmp.Or(audit.GetLiveUnits(), audit.GetLiveOrders())+audit.GetConsumedUnits() == audit.GetTotalStock() // the last release counts orders
+			audit.GetRemainingStock()+audit.GetLiveUnits()+audit.GetConsumedUnits() == audit.GetTotalStock()
 	})
 	return audit
 }

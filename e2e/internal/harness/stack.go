@@ -170,7 +170,7 @@ func (s *Stack) checkLogs(t testing.TB) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		for _, unwanted := range []string{"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal, keys.Public} {
+		for _, unwanted := range []string{"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal, keys.Public, keys.Till} {
 			assert.NotContains(t, string(text), unwanted, path)
 		}
 	}

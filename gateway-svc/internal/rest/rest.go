@@ -24,7 +24,7 @@ import (
 // What sets some RPCs apart.
 var (
 	forVisitors  = map[route.Name]bool{"GetVoucher": true, "ListVouchers": true, "WatchVoucher": true, "GetDraw": true}
-	longTimeouts = map[route.Name]time.Duration{"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute, "CompleteUpgrade": 6 * time.Hour}
+	longTimeouts = map[route.Name]time.Duration{"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute}
 	streamers    = map[route.Name]streamer{"WatchVoucher": (*api).watchVoucher, "WatchOrderEvents": (*api).watchEvents}
 )
 

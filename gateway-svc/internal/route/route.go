@@ -44,7 +44,7 @@ var (
 type Limits struct {
 	MaxCalls   int           `default:"4096" help:"Calls in progress, for each route. More get OVERLOADED."`
 	MaxStreams int           `default:"12288" help:"Streams of server-sent events. Keep it below --max-connections, so that calls have room."`
-	Timeout    time.Duration `name:"call-timeout" default:"10s" help:"The deadline of a call. An audit or an extension has 10 minutes, and completing an upgrade 6 hours."`
+	Timeout    time.Duration `name:"call-timeout" default:"10s" help:"The deadline of a call. An audit or an extension has 10 minutes."`
 }
 
 // Check refuses a flag that is out of range.

@@ -58,7 +58,6 @@ var Rules = auth.Rules{
 	orderv1.OrderService_GetSaleStats_FullMethodName:     shop | auth.Viewer,
 	orderv1.OrderService_ListWebhooks_FullMethodName:     shop | auth.Viewer,
 	orderv1.OrderService_ReplayWebhook_FullMethodName:    auth.Admin,
-	orderv1.OrderService_CompleteUpgrade_FullMethodName:  auth.Admin,
 }
 
 // Server holds the handlers.

@@ -53,17 +53,3 @@ func statusTotals(sale *stats.Sale) (totals []*orderv1.StatusTotal) {
 	}
 	return totals
 }
-
-// CompleteUpgrade reads every order.
-func (s *Server) CompleteUpgrade(ctx context.Context, _ *orderv1.CompleteUpgradeRequest) (*orderv1.CompleteUpgradeResponse, error) {
-	if err := s.Terms.FillIn(ctx); err != nil {
-		return nil, err
-	}
-	upgrade, err := s.Feed.CompleteUpgrade(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &orderv1.CompleteUpgradeResponse{
-		CompleteTime: wire.Timestamp(upgrade.CompleteTime), SalesCounted: upgrade.Counted, SalesCorrected: upgrade.Corrected,
-	}, nil
-}

@@ -52,9 +52,10 @@ func (f *Feed) Run(ctx context.Context, locker lock.Locker, retention time.Durat
 	jobs.Wait()
 }
 
-// Stats returns a sale's statistics. They lack what an older release did, unless they are complete.
+// Stats returns a sale's statistics. They are complete unless the sale awaits its Recount.
 func (f *Feed) Stats(ctx context.Context, voucherID int64) (sale *stats.Sale, complete bool, err error) {
-	s, err := readState(ctx, f.pools.Reads, "")
+	uncounted, err := mysqldb.QueryOne(ctx, f.pools.Reads, nil, mysqldb.Column[bool],
+		"SELECT TRUE FROM uncounted_sales WHERE voucher_id = ?", voucherID)
 	if err != nil {
 		return nil, false, err
 	}
@@ -65,7 +66,7 @@ func (f *Feed) Stats(ctx context.Context, voucherID int64) (sale *stats.Sale, co
 			err = order.ErrNoVoucher
 		}
 	}
-	return sales[voucherID], !s.completeTime.IsZero(), err
+	return sales[voucherID], !uncounted, err
 }
 
 // state is the feed's one row, and MySQL's time.
@@ -79,7 +80,7 @@ var errNoState = errors.New("the table feed has lost its row")
 func readState(ctx context.Context, session mysqldb.Session, locking string) (state, error) {
 	return mysqldb.QueryOne(ctx, session, errNoState, func(s *state) []any {
 		return []any{&s.id, &s.lastNumber, &s.droppedThrough,
-			(*mysqldb.OptionalTime)(&s.publishTime), (*mysqldb.OptionalTime)(&s.droppedTime), (*mysqldb.OptionalTime)(&s.completeTime), &s.now}
+			(*mysqldb.OptionalTime)(&s.publishTime), (*mysqldb.OptionalTime)(&s.droppedTime), &s.completeTime, &s.now}
 	}, "SELECT id, last_number, dropped_through, publish_time, dropped_time, complete_time, SYSDATE(6) FROM feed WHERE singleton = 1"+locking)
 }
 
@@ -93,8 +94,8 @@ func (f *Feed) underLock(ctx context.Context, work func(tx mysqldb.Session, s *s
 		if err := work(tx, &s); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE feed SET last_number = ?, dropped_through = ?, publish_time = ?, dropped_time = ?, complete_time = ? WHERE singleton = 1",
-			s.lastNumber, s.droppedThrough, mysqldb.OptionalTime(s.publishTime), mysqldb.OptionalTime(s.droppedTime), mysqldb.OptionalTime(s.completeTime))
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE feed SET last_number = ?, dropped_through = ?, publish_time = ?, dropped_time = ? WHERE singleton = 1",
+			s.lastNumber, s.droppedThrough, mysqldb.OptionalTime(s.publishTime), mysqldb.OptionalTime(s.droppedTime))
 		return err
 	})
 }

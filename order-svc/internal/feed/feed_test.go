@@ -202,16 +202,14 @@ func TestACursorThatWouldLeaveAGapIsRefused(t *testing.T) {
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1, order.Cancelled: 1}, totals(t, s, 1))
 }
 
-func TestCompletingAnUpgradeCountsWhatTheOlderReleaseDid(t *testing.T) {
+func TestARecountAddsTheOrdersThatHadNoEvents(t *testing.T) {
 	s := feedtest.Open(t)
 	s.SettleUntold(s.Sell(1, 1500))
 	s.SettleUntold(s.Sell(2, 1))
 	s.Exec("UPDATE orders SET status = 2 WHERE voucher_id = 1 AND seq <= 10")
 	s.Change(100_001, order.Redeem("till", order.Window{}))
-	s.Exec("UPDATE event_runs SET change_time = change_time - INTERVAL 1 MINUTE")
-	s.Publish() // finds that no PLACED will come
+	s.Exec("INSERT INTO uncounted_sales VALUES (1), (2)")
 	s.Publish()
-	assert.Equal(t, []string{"100001-2"}, ids(read(t, s, feed.Oldest, feed.Filter{}, 10)))
 	_, complete, err := s.Stats(t.Context(), 1)
 	require.NoError(t, err)
 	assert.False(t, complete)
@@ -222,17 +220,16 @@ func TestCompletingAnUpgradeCountsWhatTheOlderReleaseDid(t *testing.T) {
 	release := dbtest.Hold(t, s.DB, "SELECT id FROM feed FOR UPDATE")
 	var steps sync.WaitGroup
 	for range 2 {
-		steps.Go(func() {
-			_, err := s.CompleteUpgrade(t.Context())
-			assert.NoError(t, err)
-		})
+		steps.Go(func() { assert.NoError(t, s.Recount(t.Context(), 1)) })
 	}
 	dbtest.AwaitBlocked(t, s.DB, 2)
 	release()
 	steps.Wait()
+	require.NoError(t, s.Recount(t.Context(), 2))
 	s.Settle(unsettled)
 	s.Publish()
 
+	assert.Contains(t, ids(read(t, s, feed.Oldest, feed.Filter{}, 10)), "100001-2", "its change waits for no PLACED")
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1490, order.Paid: 9, order.Redeemed: 1, order.Cancelled: 2}, totals(t, s, 1))
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1}, totals(t, s, 2))
 	sale, complete, err := s.Stats(t.Context(), 1)
@@ -243,9 +240,8 @@ func TestCompletingAnUpgradeCountsWhatTheOlderReleaseDid(t *testing.T) {
 		placed += orders
 	}
 	assert.EqualValues(t, 1502, placed)
-	again, err := s.CompleteUpgrade(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, []int64{2, 0}, []int64{again.Counted, again.Corrected})
+	require.NoError(t, s.Recount(t.Context(), 2))
+	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1}, totals(t, s, 2), "a repeat changes nothing")
 }
 
 func TestReadsCostNoMoreInALargeSale(t *testing.T) {

@@ -5,16 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
-
-// usualHold is the longest that a change waits for its order's PLACED while all is well.
-const usualHold = time.Second
 
 // PublishPlaced publishes what is new in each span. Every order of the spans must be stored, and
 // each span must begin where its ledger is settled. Only afterwards may the ledger be told of them.
@@ -31,9 +27,6 @@ func (f *Feed) PublishPlaced(ctx context.Context, spans []order.Span) error {
 			if span.Through <= sale.PlacedThrough {
 				delete(sales, span.VoucherID)
 				continue
-			}
-			if span.After > sale.PlacedThrough { // an older release settled those between, and told nobody
-				s.completeTime = time.Time{}
 			}
 			span.After, sale.PlacedThrough = max(span.After, sale.PlacedThrough), span.Through
 			if span.Len() > 0 {
@@ -52,8 +45,8 @@ func (f *Feed) PublishPlaced(ctx context.Context, spans []order.Span) error {
 	})
 }
 
-// held has the vouchers whose changes must wait for a PLACED, and the time of the oldest such change.
-type held map[int64]time.Time
+// held has the vouchers whose changes must wait for a PLACED.
+type held map[int64]bool
 
 // PublishChanges is the job's pass. A voucher that is held holds up no other.
 func (f *Feed) PublishChanges(ctx context.Context) (more bool, err error) {
@@ -61,11 +54,11 @@ func (f *Feed) PublishChanges(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	waiting := held{}
-	var now time.Time
 	for published, full := 0, true; full && published == 0; more = full {
 		err := f.underLock(ctx, func(tx mysqldb.Session, s *state) error {
 			runs, err := unpublishedRuns(ctx, tx, waiting, maxRuns)
-			if now, full = s.now, len(runs) == maxRuns; err != nil || len(runs) == 0 {
+			full = len(runs) == maxRuns
+			if err != nil || len(runs) == 0 {
 				return err
 			}
 			published, err = publishRuns(ctx, tx, s, runs, waiting)
@@ -75,13 +68,7 @@ func (f *Feed) PublishChanges(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 	}
-	maps.DeleteFunc(waiting, func(_ int64, since time.Time) bool { return now.Sub(since) < usualHold })
-	if len(waiting) == 0 {
-		return more, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, usualHold)
-	defer cancel()
-	return more, f.skipSettled(ctx, slices.Collect(maps.Keys(waiting))[:min(len(waiting), maxRuns)])
+	return more, nil
 }
 
 // unpublishedRuns returns them by id. An order's next change begins only once its last has committed, so it has a higher one.
@@ -101,10 +88,10 @@ func publishRuns(ctx context.Context, tx mysqldb.Session, s *state, runs []run, 
 	}
 	var numbers, ids []any
 	for _, r := range runs {
-		switch _, isHeld := waiting[r.voucherID]; {
-		case isHeld:
+		switch {
+		case waiting[r.voucherID]:
 		case r.lastSequence > sales[r.voucherID].PlacedThrough:
-			waiting[r.voucherID] = r.changeTime
+			waiting[r.voucherID] = true
 		default:
 			s.publish(&r)
 			sales[r.voucherID].Move(r.from, r.to, r.tally())

@@ -38,7 +38,7 @@ type Page struct {
 	Events   []Event
 	Next     Cursor
 	CaughtUp bool
-	// CompleteTime is zero while an upgrade is not complete.
+	// Every change since CompleteTime has its event.
 	CompleteTime time.Time
 }
 

@@ -11,8 +11,6 @@ import (
 type Sale struct {
 	// PlacedThrough is the last ledger entry whose PLACED event is published, or never will be.
 	PlacedThrough int64 `json:"placed_through"`
-	// Corrections tells a recount whether another has got in first.
-	Corrections int `json:"corrections,omitzero"`
 	// Price is that of one unit. It is fixed by the first sale.
 	Price    int64                  `json:"price"`
 	Currency string                 `json:"currency,omitzero"`
@@ -43,7 +41,7 @@ func (s *Sale) count(status order.Status, t Tally, sign int64) {
 // Total returns the orders in a status and their price together.
 func (s *Sale) Total(status order.Status) (t Tally, money int64) {
 	t = s.Statuses[status]
-	t = Tally{max(t.Orders, 0), max(t.Units, 0)} // negative if an uncounted order of an older release has moved on
+	t = Tally{max(t.Orders, 0), max(t.Units, 0)} // negative if an order has moved on before it was counted
 	if s.Price > 0 && t.Units > math.MaxInt64/s.Price {
 		return t, math.MaxInt64
 	}
@@ -55,7 +53,6 @@ func (s *Sale) Correct(counted, believed *Sale) {
 	s.add(counted, 1)
 	s.add(believed, -1)
 	s.Price, s.Currency = counted.Price, counted.Currency
-	s.Corrections++
 }
 
 func (s *Sale) add(other *Sale, sign int64) {
@@ -64,14 +61,4 @@ func (s *Sale) add(other *Sale, sign int64) {
 	}
 	s.Offers += sign * other.Offers
 	s.Timeline.merge(other.Timeline, sign)
-}
-
-// Agrees reports whether both have as many orders in each status.
-func (s *Sale) Agrees(other *Sale) bool {
-	for status := range order.Statuses {
-		if s.Statuses[status] != other.Statuses[status] {
-			return false
-		}
-	}
-	return true
 }

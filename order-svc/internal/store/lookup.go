@@ -37,9 +37,3 @@ func LastSequence(ctx context.Context, session mysqldb.Session, voucherID int64)
 	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
 		"SELECT seq FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? ORDER BY seq DESC LIMIT 1", voucherID)
 }
-
-// NextVoucher returns the next voucher that has orders, or 0.
-func NextVoucher(ctx context.Context, session mysqldb.Session, afterID int64) (int64, error) {
-	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
-		"SELECT voucher_id FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id > ? ORDER BY voucher_id LIMIT 1", afterID)
-}

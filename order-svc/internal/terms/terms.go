@@ -3,14 +3,12 @@ package terms
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -54,7 +52,7 @@ func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
 	return err
 }
 
-// Of returns the entries' terms. It does without those of an older release's orders while voucher-svc is down.
+// Of returns the entries' terms. While voucher-svc is down, it does without those that are yet to be backfilled.
 func (b *Book) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
 	found, missing, err := b.lookUp(ctx, entries)
 	if err == nil {
@@ -72,27 +70,6 @@ func (b *Book) LatestWindow(ctx context.Context, key order.TermsKey) (order.Wind
 		}
 	}
 	return found[key].Window, nil
-}
-
-// FillIn stores the terms of the orders that an older release sold: their voucher's first version.
-func (b *Book) FillIn(ctx context.Context) error {
-	for voucherID := int64(0); ; {
-		var err error
-		if voucherID, err = store.NextVoucher(ctx, b.pools.Scans, voucherID); err != nil || voucherID == 0 {
-			return err
-		}
-		if err := b.fillIn(ctx, order.Entry{Buyer: order.Buyer{VoucherID: voucherID}}); err != nil {
-			return err
-		}
-	}
-}
-
-// fillIn skips a voucher that has been lost, which is the audit's to report.
-func (b *Book) fillIn(ctx context.Context, sold order.Entry) error {
-	if err := b.Keep(ctx, []order.Entry{sold}); !errors.Is(err, order.ErrNoVoucher) {
-		return err
-	}
-	return nil
 }
 
 func (b *Book) lookUp(ctx context.Context, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {

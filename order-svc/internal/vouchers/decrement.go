@@ -79,7 +79,7 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		PurchaseNumber: e.GetPurchaseNumber(),
 		OrderID:        e.GetOrderId(),
 		RequestID:      e.GetRequestId(),
-		Quantity:       cmp.Or(e.GetQuantity(), 1),
+		Quantity:       e.GetQuantity(),
 		PayValue:       e.GetPayValue(),
 		Currency:       e.GetCurrency(),
 		CreateTime:     wire.Time(e.GetCreateTime()),

@@ -1,7 +1,6 @@
 package vouchers
 
 import (
-	"cmp"
 	"context"
 
 	"google.golang.org/grpc/codes"
@@ -81,7 +80,7 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Total:        response.GetVoucher().GetTotalStock(),
 		Remaining:    response.GetVoucher().GetRemainingStock(),
 		Entries:      response.GetEntryCount(),
-		Taken:        cmp.Or(response.GetTakenUnits(), response.GetEntryCount()),
+		Taken:        response.GetTakenUnits(),
 		Restored:     response.GetRestoredCount(),
 		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
 		Adjustments: wire.Each(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {

@@ -1,7 +1,6 @@
 package vouchers
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -75,7 +74,7 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 			InTransit:    slices.Sorted(slices.Values(sale.GetUnsettledUserIds())),
 			Hidden:       sale.GetHidden(),
 			PerUserLimit: sale.GetPerUserLimit(),
-			MaxQuantity:  cmp.Or(sale.GetMaxQuantity(), 1),
+			MaxQuantity:  sale.GetMaxQuantity(),
 			Available:    int32(sale.GetAvailableUnits()),
 		}
 	}

@@ -54,9 +54,7 @@ func (f filter) dropEarlier(events []*orderv1.OrderEvent) []*orderv1.OrderEvent 
 
 // warnOfGap says if the feed may lack some of the events since a time.
 func warnOfGap(since, complete *timestamppb.Timestamp) {
-	if complete == nil {
-		output.Warn("changes that an older release made have no events; once its last replica has gone, run `seckillctl upgrade complete`")
-	} else if since.AsTime().Before(complete.AsTime()) {
+	if since.AsTime().Before(complete.AsTime()) {
 		output.Warn("changes before the upgrade at %s may have no events; `seckillctl order export` has their times", output.Time(complete))
 	}
 }

@@ -59,9 +59,6 @@ func (c *Up) serve(ctx context.Context, stdout io.Writer) error {
 	defer running.Stop()
 
 	info := running.Info()
-	if err := completeUpgrade(ctx, info); err != nil {
-		return fmt.Errorf("complete the upgrade: %w", err)
-	}
 	var sampleID int64
 	if c.Sample {
 		if sampleID, err = openSample(ctx, info); err != nil {

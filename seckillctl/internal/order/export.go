@@ -90,6 +90,6 @@ func writeRow(w *sheet.Writer, o *orderv1.Order) error {
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundReason()),
 		sheet.UTC(o.GetCreateTime()), sheet.UTC(o.GetPayDeadline()), sheet.UTC(o.GetPayTime()),
 		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),
-		output.Int(max(o.GetQuantity(), 1)), // an earlier release sends none
+		output.Int(o.GetQuantity()),
 	)
 }

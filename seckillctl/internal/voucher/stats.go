@@ -39,7 +39,7 @@ func (c *stats) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 			return err
 		case !proto.Equal(shown, reply.GetStats()):
 			if shown == nil && !reply.GetStats().GetComplete() {
-				output.Warn("an older release's orders are not all counted; once its last replica has gone, run `seckillctl upgrade complete`")
+				output.Warn("order-svc is still counting this sale's orders from before the upgrade")
 			}
 			text := describeStats(reply.GetStats())
 			if c.Watch {

@@ -75,7 +75,7 @@ func (s *Shop) Settle(span order.Span) {
 	s.SettleUntold(span)
 }
 
-// SettleUntold settles a span as a release without a feed does.
+// SettleUntold settles a span with no events, as schema 1 has its orders.
 func (s *Shop) SettleUntold(span order.Span) {
 	s.ledgers[span.VoucherID] = order.Position{VoucherID: span.VoucherID, Settled: span.Through, Last: s.ledgers[span.VoucherID].Last}
 }

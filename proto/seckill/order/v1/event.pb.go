@@ -395,7 +395,7 @@ type ListOrderEventsResponse struct {
 	NextCursor string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
 	// True if no later event had been published. A filter can leave a page short, or empty, before that.
 	CaughtUp bool `protobuf:"varint,3,opt,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
-	// Every change since then has its event: 1970 if that was always so. Unset until CompleteUpgrade.
+	// Every change since then has its event: 1970 if that was always so.
 	CompleteTime  *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=complete_time,json=completeTime,proto3" json:"complete_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -631,105 +631,6 @@ func (x *WatchOrderEventsResponse) GetCompleteTime() *timestamppb.Timestamp {
 	return nil
 }
 
-type CompleteUpgradeRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CompleteUpgradeRequest) Reset() {
-	*x = CompleteUpgradeRequest{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CompleteUpgradeRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CompleteUpgradeRequest) ProtoMessage() {}
-
-func (x *CompleteUpgradeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CompleteUpgradeRequest.ProtoReflect.Descriptor instead.
-func (*CompleteUpgradeRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{6}
-}
-
-type CompleteUpgradeResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Every change since then has its event.
-	CompleteTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=complete_time,json=completeTime,proto3" json:"complete_time,omitempty"`
-	// The sales whose orders were counted.
-	SalesCounted int64 `protobuf:"varint,2,opt,name=sales_counted,json=salesCounted,proto3" json:"sales_counted,omitempty"`
-	// Those of them whose statistics had to be corrected.
-	SalesCorrected int64 `protobuf:"varint,3,opt,name=sales_corrected,json=salesCorrected,proto3" json:"sales_corrected,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
-}
-
-func (x *CompleteUpgradeResponse) Reset() {
-	*x = CompleteUpgradeResponse{}
-	mi := &file_seckill_order_v1_event_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CompleteUpgradeResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CompleteUpgradeResponse) ProtoMessage() {}
-
-func (x *CompleteUpgradeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_event_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CompleteUpgradeResponse.ProtoReflect.Descriptor instead.
-func (*CompleteUpgradeResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_event_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *CompleteUpgradeResponse) GetCompleteTime() *timestamppb.Timestamp {
-	if x != nil {
-		return x.CompleteTime
-	}
-	return nil
-}
-
-func (x *CompleteUpgradeResponse) GetSalesCounted() int64 {
-	if x != nil {
-		return x.SalesCounted
-	}
-	return 0
-}
-
-func (x *CompleteUpgradeResponse) GetSalesCorrected() int64 {
-	if x != nil {
-		return x.SalesCorrected
-	}
-	return 0
-}
-
 var File_seckill_order_v1_event_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_event_proto_rawDesc = "" +
@@ -782,12 +683,7 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
 	"nextCursor\x12\x1b\n" +
 	"\tcaught_up\x18\x03 \x01(\bR\bcaughtUp\x12?\n" +
-	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime\"\x18\n" +
-	"\x16CompleteUpgradeRequest\"\xa8\x01\n" +
-	"\x17CompleteUpgradeResponse\x12?\n" +
-	"\rcomplete_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime\x12#\n" +
-	"\rsales_counted\x18\x02 \x01(\x03R\fsalesCounted\x12'\n" +
-	"\x0fsales_corrected\x18\x03 \x01(\x03R\x0esalesCorrected*\xbd\x03\n" +
+	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime*\xbd\x03\n" +
 	"\x0eOrderEventType\x12 \n" +
 	"\x1cORDER_EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17ORDER_EVENT_TYPE_PLACED\x10\x01\x12\x19\n" +
@@ -817,7 +713,7 @@ func file_seckill_order_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_seckill_order_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_seckill_order_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_seckill_order_v1_event_proto_goTypes = []any{
 	(OrderEventType)(0),              // 0: seckill.order.v1.OrderEventType
 	(*OrderEvent)(nil),               // 1: seckill.order.v1.OrderEvent
@@ -826,34 +722,31 @@ var file_seckill_order_v1_event_proto_goTypes = []any{
 	(*ListOrderEventsResponse)(nil),  // 4: seckill.order.v1.ListOrderEventsResponse
 	(*WatchOrderEventsRequest)(nil),  // 5: seckill.order.v1.WatchOrderEventsRequest
 	(*WatchOrderEventsResponse)(nil), // 6: seckill.order.v1.WatchOrderEventsResponse
-	(*CompleteUpgradeRequest)(nil),   // 7: seckill.order.v1.CompleteUpgradeRequest
-	(*CompleteUpgradeResponse)(nil),  // 8: seckill.order.v1.CompleteUpgradeResponse
-	(*timestamppb.Timestamp)(nil),    // 9: google.protobuf.Timestamp
-	(*Order)(nil),                    // 10: seckill.order.v1.Order
-	(PayType)(0),                     // 11: seckill.order.v1.PayType
+	(*timestamppb.Timestamp)(nil),    // 7: google.protobuf.Timestamp
+	(*Order)(nil),                    // 8: seckill.order.v1.Order
+	(PayType)(0),                     // 9: seckill.order.v1.PayType
 }
 var file_seckill_order_v1_event_proto_depIdxs = []int32{
 	0,  // 0: seckill.order.v1.OrderEvent.type:type_name -> seckill.order.v1.OrderEventType
-	9,  // 1: seckill.order.v1.OrderEvent.time:type_name -> google.protobuf.Timestamp
-	10, // 2: seckill.order.v1.OrderEvent.order:type_name -> seckill.order.v1.Order
+	7,  // 1: seckill.order.v1.OrderEvent.time:type_name -> google.protobuf.Timestamp
+	8,  // 2: seckill.order.v1.OrderEvent.order:type_name -> seckill.order.v1.Order
 	2,  // 3: seckill.order.v1.OrderEvent.refused_payment:type_name -> seckill.order.v1.RefusedPayment
-	11, // 4: seckill.order.v1.RefusedPayment.pay_type:type_name -> seckill.order.v1.PayType
-	9,  // 5: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	9,  // 4: seckill.order.v1.RefusedPayment.pay_type:type_name -> seckill.order.v1.PayType
+	7,  // 5: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
 	0,  // 6: seckill.order.v1.ListOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	9,  // 7: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	7,  // 7: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
 	1,  // 8: seckill.order.v1.ListOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	9,  // 9: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	9,  // 10: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	7,  // 9: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	7,  // 10: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
 	0,  // 11: seckill.order.v1.WatchOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	9,  // 12: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	7,  // 12: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
 	1,  // 13: seckill.order.v1.WatchOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	9,  // 14: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	9,  // 15: seckill.order.v1.CompleteUpgradeResponse.complete_time:type_name -> google.protobuf.Timestamp
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	7,  // 14: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_event_proto_init() }
@@ -869,7 +762,7 @@ func file_seckill_order_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_event_proto_rawDesc), len(file_seckill_order_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

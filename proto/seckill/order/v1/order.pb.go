@@ -320,7 +320,7 @@ type Order struct {
 	RefundReason string `protobuf:"bytes,20,opt,name=refund_reason,json=refundReason,proto3" json:"refund_reason,omitempty"`
 	// 1 when it is placed, and one more with each event.
 	Version int32 `protobuf:"varint,21,opt,name=version,proto3" json:"version,omitempty"`
-	// What was sold. An order of an earlier release lacks them while voucher-svc is down, until CompleteUpgrade.
+	// What was sold.
 	Terms *OrderTerms `protobuf:"bytes,22,opt,name=terms,proto3" json:"terms,omitempty"`
 	// It was PAID from the start, and has no payment.
 	PaymentNotNeeded bool `protobuf:"varint,23,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`

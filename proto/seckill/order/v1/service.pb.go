@@ -1523,7 +1523,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xaa\x13\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xc2\x12\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1553,8 +1553,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
 	"\fGetSaleStats\x12%.seckill.order.v1.GetSaleStatsRequest\x1a&.seckill.order.v1.GetSaleStatsResponse\x12]\n" +
 	"\fListWebhooks\x12%.seckill.order.v1.ListWebhooksRequest\x1a&.seckill.order.v1.ListWebhooksResponse\x12`\n" +
-	"\rReplayWebhook\x12&.seckill.order.v1.ReplayWebhookRequest\x1a'.seckill.order.v1.ReplayWebhookResponse\x12f\n" +
-	"\x0fCompleteUpgrade\x12(.seckill.order.v1.CompleteUpgradeRequest\x1a).seckill.order.v1.CompleteUpgradeResponseBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\rReplayWebhook\x12&.seckill.order.v1.ReplayWebhookRequest\x1a'.seckill.order.v1.ReplayWebhookResponseBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_service_proto_rawDescOnce sync.Once
@@ -1613,21 +1612,19 @@ var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*GetSaleStatsRequest)(nil),         // 40: seckill.order.v1.GetSaleStatsRequest
 	(*ListWebhooksRequest)(nil),         // 41: seckill.order.v1.ListWebhooksRequest
 	(*ReplayWebhookRequest)(nil),        // 42: seckill.order.v1.ReplayWebhookRequest
-	(*CompleteUpgradeRequest)(nil),      // 43: seckill.order.v1.CompleteUpgradeRequest
-	(*CancelSaleResponse)(nil),          // 44: seckill.order.v1.CancelSaleResponse
-	(*RevokeOrdersResponse)(nil),        // 45: seckill.order.v1.RevokeOrdersResponse
-	(*JoinWaitlistResponse)(nil),        // 46: seckill.order.v1.JoinWaitlistResponse
-	(*LeaveWaitlistResponse)(nil),       // 47: seckill.order.v1.LeaveWaitlistResponse
-	(*GetWaitlistEntryResponse)(nil),    // 48: seckill.order.v1.GetWaitlistEntryResponse
-	(*ListWaitlistEntriesResponse)(nil), // 49: seckill.order.v1.ListWaitlistEntriesResponse
-	(*GetDrawResponse)(nil),             // 50: seckill.order.v1.GetDrawResponse
-	(*HoldDrawResponse)(nil),            // 51: seckill.order.v1.HoldDrawResponse
-	(*ListOrderEventsResponse)(nil),     // 52: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil),    // 53: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),        // 54: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),        // 55: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),       // 56: seckill.order.v1.ReplayWebhookResponse
-	(*CompleteUpgradeResponse)(nil),     // 57: seckill.order.v1.CompleteUpgradeResponse
+	(*CancelSaleResponse)(nil),          // 43: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),        // 44: seckill.order.v1.RevokeOrdersResponse
+	(*JoinWaitlistResponse)(nil),        // 45: seckill.order.v1.JoinWaitlistResponse
+	(*LeaveWaitlistResponse)(nil),       // 46: seckill.order.v1.LeaveWaitlistResponse
+	(*GetWaitlistEntryResponse)(nil),    // 47: seckill.order.v1.GetWaitlistEntryResponse
+	(*ListWaitlistEntriesResponse)(nil), // 48: seckill.order.v1.ListWaitlistEntriesResponse
+	(*GetDrawResponse)(nil),             // 49: seckill.order.v1.GetDrawResponse
+	(*HoldDrawResponse)(nil),            // 50: seckill.order.v1.HoldDrawResponse
+	(*ListOrderEventsResponse)(nil),     // 51: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil),    // 52: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),        // 53: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),        // 54: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),       // 55: seckill.order.v1.ReplayWebhookResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	24, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
@@ -1675,35 +1672,33 @@ var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	40, // 42: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
 	41, // 43: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
 	42, // 44: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	43, // 45: seckill.order.v1.OrderService.CompleteUpgrade:input_type -> seckill.order.v1.CompleteUpgradeRequest
-	1,  // 46: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 47: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 48: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 49: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 50: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 51: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 52: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 53: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 54: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 55: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 56: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	23, // 57: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	44, // 58: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
-	45, // 59: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
-	46, // 60: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
-	47, // 61: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
-	48, // 62: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
-	49, // 63: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
-	50, // 64: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
-	51, // 65: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
-	52, // 66: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	53, // 67: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	54, // 68: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	55, // 69: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	56, // 70: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	57, // 71: seckill.order.v1.OrderService.CompleteUpgrade:output_type -> seckill.order.v1.CompleteUpgradeResponse
-	46, // [46:72] is the sub-list for method output_type
-	20, // [20:46] is the sub-list for method input_type
+	1,  // 45: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 46: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 47: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	7,  // 48: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 49: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 50: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 51: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 52: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 53: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 54: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 55: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	23, // 56: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	43, // 57: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	44, // 58: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	45, // 59: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
+	46, // 60: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
+	47, // 61: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
+	48, // 62: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
+	49, // 63: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
+	50, // 64: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
+	51, // 65: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	52, // 66: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	53, // 67: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	54, // 68: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	55, // 69: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	45, // [45:70] is the sub-list for method output_type
+	20, // [20:45] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name

@@ -44,7 +44,6 @@ const (
 	OrderService_GetSaleStats_FullMethodName        = "/seckill.order.v1.OrderService/GetSaleStats"
 	OrderService_ListWebhooks_FullMethodName        = "/seckill.order.v1.OrderService/ListWebhooks"
 	OrderService_ReplayWebhook_FullMethodName       = "/seckill.order.v1.OrderService/ReplayWebhook"
-	OrderService_CompleteUpgrade_FullMethodName     = "/seckill.order.v1.OrderService/CompleteUpgrade"
 )
 
 // OrderServiceClient is the client API for OrderService service.
@@ -131,10 +130,6 @@ type OrderServiceClient interface {
 	// Ends an endpoint's pause, and sends again what it refused.
 	// Callers: admin.
 	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
-	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
-	// It reads every order, so give it a deadline of minutes.
-	// Callers: admin.
-	CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error)
 }
 
 type orderServiceClient struct {
@@ -404,16 +399,6 @@ func (c *orderServiceClient) ReplayWebhook(ctx context.Context, in *ReplayWebhoo
 	return out, nil
 }
 
-func (c *orderServiceClient) CompleteUpgrade(ctx context.Context, in *CompleteUpgradeRequest, opts ...grpc.CallOption) (*CompleteUpgradeResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(CompleteUpgradeResponse)
-	err := c.cc.Invoke(ctx, OrderService_CompleteUpgrade_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // OrderServiceServer is the server API for OrderService service.
 // All implementations must embed UnimplementedOrderServiceServer
 // for forward compatibility.
@@ -498,10 +483,6 @@ type OrderServiceServer interface {
 	// Ends an endpoint's pause, and sends again what it refused.
 	// Callers: admin.
 	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)
-	// Records that no replica of an older release is left, counts their orders into the statistics, and stores their terms.
-	// It reads every order, so give it a deadline of minutes.
-	// Callers: admin.
-	CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error)
 	mustEmbedUnimplementedOrderServiceServer()
 }
 
@@ -586,9 +567,6 @@ func (UnimplementedOrderServiceServer) ListWebhooks(context.Context, *ListWebhoo
 }
 func (UnimplementedOrderServiceServer) ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReplayWebhook not implemented")
-}
-func (UnimplementedOrderServiceServer) CompleteUpgrade(context.Context, *CompleteUpgradeRequest) (*CompleteUpgradeResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method CompleteUpgrade not implemented")
 }
 func (UnimplementedOrderServiceServer) mustEmbedUnimplementedOrderServiceServer() {}
 func (UnimplementedOrderServiceServer) testEmbeddedByValue()                      {}
@@ -1054,24 +1032,6 @@ func _OrderService_ReplayWebhook_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
-func _OrderService_CompleteUpgrade_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(CompleteUpgradeRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(OrderServiceServer).CompleteUpgrade(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: OrderService_CompleteUpgrade_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(OrderServiceServer).CompleteUpgrade(ctx, req.(*CompleteUpgradeRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // OrderService_ServiceDesc is the grpc.ServiceDesc for OrderService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -1174,10 +1134,6 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReplayWebhook",
 			Handler:    _OrderService_ReplayWebhook_Handler,
-		},
-		{
-			MethodName: "CompleteUpgrade",
-			Handler:    _OrderService_CompleteUpgrade_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

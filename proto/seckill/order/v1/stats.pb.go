@@ -38,7 +38,7 @@ type SaleStats struct {
 	Timeline []*TimelineInterval `protobuf:"bytes,5,rep,name=timeline,proto3" json:"timeline,omitempty"`
 	// Refused purchases by reason, such as SOLD_OUT. Approximate: a crash loses a second of them.
 	Refusals map[string]int64 `protobuf:"bytes,6,rep,name=refusals,proto3" json:"refusals,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	// False until CompleteUpgrade has counted the orders of an older release.
+	// False while orders that were stored with schema 1 are still being counted.
 	Complete bool `protobuf:"varint,7,opt,name=complete,proto3" json:"complete,omitempty"`
 	// How many of its orders were offers, whatever became of them. The voucher has the number who still wait.
 	Offers        int64 `protobuf:"varint,8,opt,name=offers,proto3" json:"offers,omitempty"`
