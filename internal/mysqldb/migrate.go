@@ -30,6 +30,9 @@ func (s Schema) Migrate(ctx context.Context) error {
 		}
 		for {
 			applied, err := provider.Up(ctx)
+			if err == nil {
+				err = checkVersion(ctx, provider)
+			}
 			if partial, ok := errors.AsType[*goose.PartialError](err); ok {
 				applied = partial.Applied
 			}
@@ -59,15 +62,22 @@ func finishVersionTable(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
-// Check fails if a migration is missing.
+// Check fails if a migration is missing, or if the database has one that this release does not know.
 func (s Schema) Check(ctx context.Context) error {
-	return s.withProvider(func(provider *goose.Provider, _ *sql.DB) error {
-		pending, err := provider.HasPending(ctx)
-		if err == nil && pending {
-			return errors.New("the schema is out of date: run this service's migrate command")
-		}
+	return s.withProvider(func(provider *goose.Provider, _ *sql.DB) error { return checkVersion(ctx, provider) })
+}
+
+func checkVersion(ctx context.Context, provider *goose.Provider) error {
+	stored, known, err := provider.GetVersions(ctx)
+	switch {
+	case err != nil:
 		return err
-	})
+	case stored < known:
+		return errors.New("the schema is out of date: run this service's migrate command")
+	case stored > known:
+		return errors.New("a later release has migrated this database: run that release, or restore a backup from before it")
+	}
+	return nil
 }
 
 // withProvider uses a pool of its own, free of the serving pools' limits on time.

@@ -26,8 +26,8 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	assert.NoError(t, schema.Check(t.Context()))
 
 	older := mysqldb.Schema{Config: schema.Config, Migrations: fstest.MapFS{"1_create.sql": counters["1_create.sql"]}}
-	assert.NoError(t, older.Check(t.Context()), "the previous release still starts during a rollout")
-	assert.NoError(t, older.Migrate(t.Context()))
+	assert.ErrorContains(t, older.Check(t.Context()), "a later release has migrated")
+	assert.ErrorContains(t, older.Migrate(t.Context()), "a later release has migrated")
 
 	schema.Config.DSN = testenv.Database(t)
 	assert.ErrorContains(t, schema.Check(t.Context()), "migrate command")

@@ -147,7 +147,7 @@ func (c *Command) measure(ctx context.Context, chosen []workload) (r report, err
 		if c.OnlyOurs {
 			w = w.withoutReferences()
 		}
-		if c.Baseline != "" && !w.noBaseline {
+		if c.Baseline != "" {
 			w = w.withBaseline(c.Baseline)
 		}
 		r.Workloads = append(r.Workloads, w.run(ctx, bed))

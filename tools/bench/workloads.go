@@ -54,7 +54,6 @@ type workload struct {
 	shown       []figure    // the first is the one that is charted
 	targets     []goal
 	once        bool // too long to repeat
-	noBaseline  bool // it needs what the last release lacks
 }
 
 func workloads(s sizes) []workload {
@@ -78,11 +77,11 @@ func workloads(s sizes) []workload {
 		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, {callsPerSecond, atLeast, 1.5, baseline}},
 	}, {
 		name: "quantities", title: fmt.Sprintf("Every call wins, with orders of 1 to %d units and of 1", mixedQuantity),
-		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput, noBaseline: true,
+		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.9, singles.name}},
 	}, {
 		name: "joins", title: fmt.Sprintf("%s callers enter a draw, and as many win", grouped(s.Callers)),
-		scenario: (*trial).joins, contenders: []contender{seckill, buying}, shown: throughput, noBaseline: true,
+		scenario: (*trial).joins, contenders: []contender{seckill, buying}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 1, buying.name}},
 	}, {
 		name: "payments", title: fmt.Sprintf("%s callers pay distinct orders", grouped(s.Callers)),
@@ -120,28 +119,28 @@ func workloads(s sizes) []workload {
 		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
 	}, {
 		name: "feed", title: fmt.Sprintf("One reader of the feed, at %s purchases a second", grouped(feedRate)),
-		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond}, noBaseline: true,
+		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond},
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "feed-wins", title: "Every call wins, with one reader of the feed and with none",
-		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99}, noBaseline: true,
+		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99},
 		// A reader that does not keep up is seconds behind by the end.
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "webhook", title: "Every call wins, and a local endpoint gets the events",
-		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond}, noBaseline: true,
+		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond},
 		targets: []goal{{eventsPerSecond, atLeast, 2000, ""}},
 	}, {
 		name: "http-wins", title: "Every call wins, through the gateway and over gRPC",
-		scenario: (*trial).httpWins, contenders: []contender{overHTTP, overGRPC}, shown: throughput, noBaseline: true,
+		scenario: (*trial).httpWins, contenders: []contender{overHTTP, overGRPC}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.5, overGRPC.name}},
 	}, {
 		name: "http-reads", title: fmt.Sprintf("%s visitors read one voucher over HTTP", grouped(s.Callers)),
-		scenario: (*trial).httpReads, contenders: []contender{overHTTP, emptyHandler}, shown: throughput, noBaseline: true,
+		scenario: (*trial).httpReads, contenders: []contender{overHTTP, emptyHandler}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.5, emptyHandler.name}},
 	}, {
 		name: "http-streams", title: fmt.Sprintf("%s streams of server-sent events, half of them stalled", grouped(s.Streams)),
-		scenario: (*trial).httpStreams, contenders: []contender{overHTTP}, shown: []figure{gatewayPeak}, noBaseline: true, once: true,
+		scenario: (*trial).httpStreams, contenders: []contender{overHTTP}, shown: []figure{gatewayPeak}, once: true,
 		targets: []goal{{gatewayPeak, atMost, 300, ""}},
 	}, {
 		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),

@@ -52,7 +52,7 @@ func (r *Report) checkStray(o order.Order) {
 }
 
 func (r *Report) checkTerms(o order.Order, entry order.Entry) {
-	if o.TermsVersion == 0 { // an older release writes no version
+	if o.TermsVersion == 0 { // orders of schema 1 have no version
 		entry.TermsVersion = 0
 	}
 	if o.Entry != entry {

@@ -40,7 +40,6 @@ func TestReplicasDrawDistinctIDsAcrossBlocksAndTheCountersWrap(t *testing.T) {
 	assert.Equal(t, callers*each, len(slices.Compact(ids)))
 }
 
-// A replica of an earlier release uses every value of the blocks that it leases.
 func TestIDsAreOddAndStayOutOfOtherReplicasBlocks(t *testing.T) {
 	client, err := redisdb.Open(redisdb.Config{URL: testenv.Redis(t).URL()})
 	require.NoError(t, err)

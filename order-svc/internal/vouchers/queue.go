@@ -54,9 +54,6 @@ func (c *Client) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDraw
 // DueQueues returns some of the queues that MakeOffers would move.
 func (c *Client) DueQueues(ctx context.Context) ([]*voucherv1.DueQueue, error) {
 	response, err := c.rpc.ListDueQueues(ctx, &voucherv1.ListDueQueuesRequest{})
-	if status.Code(err) == codes.Unimplemented { // an older release, which has no queues
-		return nil, nil
-	}
 	return response.GetQueues(), outage(err)
 }
 

@@ -15,11 +15,6 @@ import (
 func (c *Client) Terms(ctx context.Context, key order.TermsKey) (order.Terms, error) {
 	version, err := c.rpc.GetVoucherVersion(ctx, &voucherv1.GetVoucherVersionRequest{VoucherId: key.VoucherID, TermsVersion: key.Version})
 	v := version.GetVoucher()
-	if status.Code(err) == codes.Unimplemented && key.Version == 0 { // an older release, which knows no other version
-		var current *voucherv1.GetVoucherResponse
-		current, err = c.rpc.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: key.VoucherID})
-		v = current.GetVoucher()
-	}
 	if status.Code(err) == codes.NotFound {
 		return order.Terms{}, order.ErrNoVoucher
 	}

@@ -69,7 +69,7 @@ type Order struct {
 	Redemption    string // its request id
 	Status        Status
 	Price         int64
-	Version       int32 // read only if somebody listened, since the last release has none
+	Version       int32 // read only if somebody listened
 }
 
 func (o *Order) live() bool { return o.Died.IsZero() }
