@@ -57,17 +57,18 @@ func ClearDebt(o *Order, _ time.Time) error {
 	return nil
 }
 
-// Cancel gives up an unpaid order.
+// Cancel gives up an unpaid order, or gives back an unused one that needed no payment.
 func Cancel(why CancelReason) Step {
 	return func(o *Order, now time.Time) error {
-		switch {
-		case o.Status == Cancelled:
+		switch asSold := New(o.Entry).Status; o.Status {
+		case Cancelled:
 			return nil
-		case o.Status != Unpaid:
-			return o.wrongStatus("be cancelled", Unpaid)
+		case asSold:
+			o.cancel(why, now)
+			return nil
+		default:
+			return o.wrongStatus("be cancelled", asSold)
 		}
-		o.cancel(why, now)
-		return nil
 	}
 }
 
