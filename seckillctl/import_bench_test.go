@@ -20,11 +20,11 @@ func BenchmarkImport(b *testing.B) {
 	seconds := map[string]float64{}
 	for b.Loop() {
 		dir := b.TempDir()
-		running, err := stack.Start(b.Context(), stack.Config{Dir: dir, BinDir: testenv.BinDir(b), FreePorts: true})
+		running, err := stack.Start(b.Context(), stack.Config{Dir: dir, BinDir: testenv.ToolDir(b), FreePorts: true})
 		require.NoError(b, err)
 		b.Cleanup(running.Stop)
 		voucher := func(args ...string) *exec.Cmd {
-			cmd := exec.Command(filepath.Join(testenv.BinDir(b), "seckillctl"), append([]string{"voucher", "--dir", dir}, args...)...)
+			cmd := exec.Command(filepath.Join(testenv.ToolDir(b), "seckillctl"), append([]string{"voucher", "--dir", dir}, args...)...)
 			cmd.Env = []string{"TMPDIR=" + os.TempDir()} // and none of the developer's settings
 			return cmd
 		}

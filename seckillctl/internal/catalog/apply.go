@@ -41,32 +41,32 @@ func (w writer) write(ctx context.Context, e *entry) error {
 	return err
 }
 
-// create gives v its id. A request id is spent if its voucher has since got another ref; then the next in the series is tried.
+// create gives v its id. A request id is spent if its voucher has since got another ref or shop; then the next in the series is tried.
 func (w writer) create(ctx context.Context, v *voucher) error {
 	for use := 1; ; use++ {
-		requestID := fmt.Sprintf("import-%x-%d", sha256.Sum256([]byte(v.GetExternalRef())), use)
+		requestID := fmt.Sprintf("import-%x-%d-%d", sha256.Sum256([]byte(v.GetExternalRef())), v.GetShopId(), use)
 		reply, err := w.vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: requestID})
-		if err == nil && reply.GetVoucher().GetExternalRef() == v.GetExternalRef() {
+		if err == nil && refOf(reply.GetVoucher()) == refOf(v) {
 			v.Id = reply.GetVoucher().GetId()
 			return nil
 		}
 		if err != nil {
-			if err := w.checkRenamed(ctx, err, v.GetExternalRef()); err != nil {
+			if err := w.checkRenamed(ctx, err, refOf(v)); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// checkRenamed returns nil if refusal is about a voucher that no longer has ref.
-func (w writer) checkRenamed(ctx context.Context, refusal error, ref string) error {
+// checkRenamed returns nil if refusal is about a voucher that no longer goes by this name.
+func (w writer) checkRenamed(ctx context.Context, refusal error, name identity) error {
 	id, err := strconv.ParseInt(client.Metadata(refusal, "voucher_id"), 10, 64)
 	if err != nil || client.Reason(refusal) != reason.RequestIDReused {
 		return refusal
 	}
 	reply, err := w.vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: id})
-	if err == nil && reply.GetVoucher().GetExternalRef() == ref {
-		return fmt.Errorf("another import has just created %q, as voucher %d, with other values", ref, id)
+	if err == nil && refOf(reply.GetVoucher()) == name {
+		return fmt.Errorf("another import has just created %q, as voucher %d, with other values", name.ref, id)
 	}
 	return err
 }

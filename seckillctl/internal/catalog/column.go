@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -84,6 +85,7 @@ var (
 	limit         = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
 	optionalLimit = kind[int32]{parseLimit, formatIfAny[int32], asNumber}
 	admission     = kind[voucherv1.Admission]{parseAdmission, formatAdmission, asIs}
+	opening       = kind[*timestamp]{parseOpening, formatOpening, asIs}
 	beginning     = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
 	ending        = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
 	duration      = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
@@ -118,6 +120,16 @@ func formatIfAny[N int32 | int64](number N, n cell.Notation) string {
 	}
 	return cell.FormatWhole(number, n)
 }
+
+// parseOpening gives nil for "now", which the API reads as that.
+func parseOpening(c cell.Cell, n cell.Notation) (*timestamp, error) {
+	if strings.EqualFold(strings.TrimSpace(c.Text), "now") {
+		return nil, nil
+	}
+	return cell.Begin(c, n)
+}
+
+func formatOpening(t *timestamp, n cell.Notation) string { return cmp.Or(cell.FormatTime(t, n), "now") }
 
 var admissionSynonyms = strings.NewReplacer("waiting list", "waitlist", "wait list", "waitlist", "raffle", "draw", "lottery", "draw")
 

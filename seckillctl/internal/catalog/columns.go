@@ -30,7 +30,7 @@ var columns = []*column{
 	{"price", "pay_value", "", required, money.at(func(v *voucher) *int64 { return &v.PayValue })},
 	{"value", "actual_value", "worth", keeps, money.at(func(v *voucher) *int64 { return &v.ActualValue })},
 	{"stock", stockPath, "units", required, count.at(func(v *voucher) *int64 { return &v.TotalStock })},
-	{"begin", "begin_time", "begins start starts start_time", keeps, beginning.at(func(v *voucher) **timestamp { return &v.BeginTime })},
+	{"begin", "begin_time", "begins start starts start_time", required, opening.at(func(v *voucher) **timestamp { return &v.BeginTime })},
 	{"end", "end_time", "ends", required, ending.at(func(v *voucher) **timestamp { return &v.EndTime })},
 	{"per_user_limit", "per_user_limit", "limit", keeps, limit.at(func(v *voucher) *int32 { return &v.PerUserLimit })},
 	{"max_quantity", "max_quantity", "", keeps, limit.at(func(v *voucher) *int32 { return &v.MaxQuantity })},
@@ -49,4 +49,8 @@ var columns = []*column{
 	{"voucher_id", idPath, "", keeps, id.at(func(v *voucher) *int64 { return &v.Id })},
 }
 
-var refColumn, idColumn, stockColumn = columnAt(refPath), columnAt(idPath), columnAt(stockPath)
+var (
+	refColumn, idColumn, shopColumn = columnAt(refPath), columnAt(idPath), columnAt("shop_id")
+	stockColumn, beginColumn        = columnAt(stockPath), columnAt("begin_time")
+	amountColumns                   = []*column{columnAt("pay_value"), columnAt("actual_value")}
+)

@@ -28,9 +28,17 @@ func (e *entry) cell(c *column) (_ cell.Cell, present bool) {
 	return cell.Cell{}, false
 }
 
+func (e *entry) gives(c *column) bool {
+	content, _ := e.cell(c)
+	return !content.Empty()
+}
+
 // changes returns the columns that differ. A new currency can change an amount, though its minor units stay.
 func (e *entry) changes() []*column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
+		if c == beginColumn && e.isNew() {
+			return false
+		}
 		return c == idColumn || c.format(e.before, cell.Notation{}) == c.format(e.wanted, cell.Notation{})
 	})
 }

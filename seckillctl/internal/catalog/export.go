@@ -48,7 +48,7 @@ func (c *Export) Run(ctx context.Context, vouchers service, out output.Printer) 
 	})
 	for _, v := range chosen {
 		// Without an id, a row can be copied for a new sale, or imported into another deployment.
-		if !out.JSON && len(existing.byRef[v.GetExternalRef()]) == 1 {
+		if !out.JSON && existing.isNamedByRef(v) {
 			v.Id = 0
 		}
 	}

@@ -1,22 +1,27 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/width"
+
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
 
 // layout has the index in a row of each column that a sheet has.
 type layout map[*column]int
 
-// fold makes one of "Per-user limit" and "PER_USER_LIMIT".
+// fold makes one of "Per-user limit" and "PER_USER_LIMIT". "Price %" is something else than a price.
 func fold(heading string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '%' {
 			return unicode.ToLower(r)
 		}
 		return -1
@@ -63,4 +68,30 @@ func readHeading(table grid.Table, ignored []string) (places layout, found []mis
 		}
 	}
 	return places, found
+}
+
+var currencySign = regexp.MustCompile(`\p{Sc}`)
+
+// checkSign refuses an amount under a heading such as "Price ($)", if that is another currency's.
+func checkSign(heading cell.Cell, currency string) error {
+	for _, sign := range currencySign.FindAllString(width.Fold.String(heading.Text), -1) {
+		if !cell.StandsFor(sign, currency) {
+			return fmt.Errorf("its heading has %q, and this voucher's currency is %s", sign, cmp.Or(currency, "not named"))
+		}
+	}
+	return nil
+}
+
+// surplusCells finds the rows whose last cells are empty and past the heading. An unquoted 19,99 has moved them there.
+func surplusCells(table grid.Table, ignored []string) (found []mistake) {
+	ignored = wire.Each(ignored, fold)
+	for _, row := range table.Rows {
+		if row.Surplus == 0 || row.Surplus < len(row.Cells) || slices.Contains(ignored, fold(grid.Letter(row.Surplus))) {
+			continue
+		}
+		letter := grid.Letter(row.Surplus)
+		found = append(found, mistake{Row: row.Number, Letter: letter, Problem: "the row has more cells than the heading; " +
+			`put quotes around a cell that holds a comma, as in "19,99", or give --ignore ` + letter})
+	}
+	return found
 }

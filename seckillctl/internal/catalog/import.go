@@ -42,8 +42,8 @@ type Import struct {
 
 // Help implements kong.HelpProvider.
 func (*Import) Help() string {
-	return "Rows are matched to vouchers by external_ref, and all are checked before any is written. " +
-		"A new voucher also needs title, price, stock and end. The columns are " +
+	return "Rows are matched to vouchers by external_ref and shop, and all are checked before any is written. " +
+		"A new voucher also needs title, price, stock, begin (a time, or now) and end. The columns are " +
 		strings.Join(columnNames(), ", ") + "."
 }
 
@@ -57,7 +57,8 @@ func (c *Import) Run(ctx context.Context, vouchers service, out output.Printer) 
 		return fmt.Errorf("%s: %s", output.Text(c.File.Name()), output.Text(err.Error()))
 	}
 	places, mistakes := readHeading(table, c.Ignore)
-	entries, err := c.check(ctx, vouchers, table.Rows, places)
+	mistakes = append(mistakes, surplusCells(table, c.Ignore)...)
+	entries, err := c.check(ctx, vouchers, table, places)
 	for _, e := range entries {
 		mistakes = append(mistakes, e.mistakes...)
 	}
@@ -73,13 +74,13 @@ func (c *Import) Run(ctx context.Context, vouchers service, out output.Printer) 
 }
 
 // check returns an entry for each row, with its mistakes.
-func (c *Import) check(ctx context.Context, vouchers service, rows []grid.Row, places layout) ([]*entry, error) {
+func (c *Import) check(ctx context.Context, vouchers service, table grid.Table, places layout) ([]*entry, error) {
 	existing, err := listStored(ctx, vouchers)
 	if err != nil {
 		return nil, err
 	}
 	notation := cell.Notation{Zone: c.Zone.Location, Dates: c.Dates, Decimal: c.Decimal, Currency: strings.ToUpper(strings.TrimSpace(c.Currency))}
-	entries := wire.Each(rows, planner{existing, places, notation, map[identity]int{}}.plan)
+	entries := plan(table, places, existing, notation)
 	return entries, forEach(ctx, "Checking", entries, func(e *entry) error {
 		if e.wanted != nil && !e.isNew() && e.stockDelta() != 0 && hasBegun(e.before, existing.now) && !c.ChangeLiveStock {
 			e.fault(stockColumn, fmt.Sprintf("it is %d now; %v", e.before.GetTotalStock(), errLiveStock))

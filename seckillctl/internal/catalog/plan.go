@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -14,26 +16,71 @@ import (
 // planner works out what rows ask for. It calls no service.
 type planner struct {
 	stored   stored
+	heading  grid.Row
 	places   layout
 	notation cell.Notation
 	// claimed has the row that names each voucher.
 	claimed map[identity]int
 }
 
-// identity is one way to name a voucher: only one of its fields is set.
+// identity is one way to name a voucher: by its id, or by its ref within its shop.
 type identity struct {
-	id  int64
-	ref string
+	id   int64
+	shop int64
+	ref  string
+}
+
+func refOf(v *voucher) identity { return identity{shop: v.GetShopId(), ref: v.GetExternalRef()} }
+
+// plan returns an entry for each row.
+func plan(table grid.Table, places layout, existing stored, notation cell.Notation) []*entry {
+	notation.MarksInUse = marksInUse(table.Rows, places)
+	entries := wire.Each(table.Rows, planner{existing, table.Heading, places, notation, map[identity]int{}}.plan)
+	requireShops(entries)
+	return entries
+}
+
+// marksInUse tells that 25.000 beside a price of 19.99 may well be 25.
+func marksInUse(rows []grid.Row, places layout) (marks string) {
+	for _, c := range amountColumns {
+		index, present := places[c]
+		for i := 0; present && i < len(rows); i++ {
+			if mark := cell.DecimalMarkIn(rows[i].Cell(index)); !strings.Contains(marks, mark) {
+				marks += mark
+			}
+		}
+	}
+	return marks
+}
+
+// requireShops refuses a row that names no shop for a ref which another row gives to one. The next import could not match it.
+func requireShops(entries []*entry) {
+	shopsOf := map[string][]int64{}
+	for _, e := range entries {
+		if who := refOf(e.wanted); who.ref != "" && !slices.Contains(shopsOf[who.ref], who.shop) {
+			shopsOf[who.ref] = append(shopsOf[who.ref], who.shop)
+		}
+	}
+	for _, e := range entries {
+		if ref := e.wanted.GetExternalRef(); len(shopsOf[ref]) > 1 && !e.gives(shopColumn) && !e.gives(idColumn) {
+			e.fault(shopColumn, fmt.Sprintf("is required, since another shop's row has %q; write 0 for no shop", ref))
+		}
+	}
 }
 
 func (p planner) plan(row grid.Row) *entry {
 	e := &entry{row: row, places: p.places}
 	named := &voucher{}
-	p.read(e, named, refColumn, idColumn)
+	p.read(e, named, refColumn, idColumn, shopColumn)
 	if len(e.mistakes) > 0 {
 		return e
 	}
-	if e.before = p.match(e, named.GetId(), named.GetExternalRef()); e.before == nil {
+	if named.GetId() != 0 {
+		e.before = p.matchID(e, named)
+	} else {
+		e.before = p.matchRef(e, named)
+	}
+	if e.before == nil {
 		return e
 	}
 	e.wanted = proto.CloneOf(e.before)
@@ -42,6 +89,14 @@ func (p planner) plan(row grid.Row) *entry {
 	}
 	p.read(e, e.wanted, columns...)
 	e.wanted.Id = e.before.GetId()
+	if e.wanted.GetBeginTime() == nil && !e.isNew() && !p.stored.now.Before(e.before.GetBeginTime().AsTime()) {
+		e.wanted.BeginTime = e.before.GetBeginTime() // "now" leaves a sale that is open as it is
+	}
+	for _, c := range amountColumns {
+		if err := checkSign(p.heading.Cell(p.places[c]), e.wanted.GetCurrency()); err != nil && e.gives(c) {
+			e.fault(c, err.Error())
+		}
+	}
 	return e
 }
 
@@ -54,39 +109,57 @@ func (p planner) read(e *entry, into *voucher, wanted ...*column) {
 			}
 		case c.whenEmpty == clears && present:
 			c.copy(into, &voucher{})
+		case c == beginColumn && e.isNew():
+			e.fault(c, "is required for a new voucher; write a time, or now")
 		case c.whenEmpty == required && e.isNew():
 			e.fault(c, "is required for a new voucher")
 		}
 	}
 }
 
-// match returns the voucher that a row names, an empty one if it is new, or nil after a mistake.
-func (p planner) match(e *entry, id int64, ref string) *voucher {
-	sharing, byID := p.stored.byRef[ref], p.stored.byID[id]
+// matchRef returns the voucher that a row names, an empty one if it is new, or nil after a mistake.
+// A row that names no shop means the one shop that has its ref.
+func (p planner) matchRef(e *entry, named *voucher) *voucher {
+	ref := named.GetExternalRef()
+	sharing := p.stored.byRef[ref]
+	if e.gives(shopColumn) {
+		sharing = p.stored.byShopAndRef[refOf(named)]
+	}
 	switch {
-	case id == 0 && ref == "":
+	case ref == "":
 		e.fault(refColumn, "is required: it is how the next import finds this voucher")
-	case id == 0 && len(sharing) > 1:
-		e.fault(refColumn, fmt.Sprintf("%q belongs to the vouchers %v; give each its own, or add a voucher_id", ref, ids(sharing)))
-	case id == 0 && len(sharing) == 1:
+	case len(sharing) > 1:
+		e.fault(refColumn, fmt.Sprintf("%q belongs to the vouchers %v; say which with a shop or a voucher_id", ref, ids(sharing)))
+	case len(sharing) == 1:
 		p.claim(e, refColumn, identity{id: sharing[0].GetId()})
 		return sharing[0]
-	case id == 0:
-		p.claim(e, refColumn, identity{ref: ref})
+	default:
+		p.claim(e, refColumn, refOf(named))
 		return &voucher{}
-	case byID == nil:
-		e.fault(idColumn, fmt.Sprintf("there is no voucher %d; for a new one, empty this cell and give an external_ref", id))
-	case cmp.Or(ref, byID.GetExternalRef()) == byID.GetExternalRef():
-		p.claim(e, idColumn, identity{id: id})
-		return byID
-	case len(sharing) > 0:
-		e.fault(refColumn, fmt.Sprintf("%q belongs to voucher %d, not %d", ref, sharing[0].GetId(), id))
-	default: // The row gives its voucher a new ref.
-		p.claim(e, idColumn, identity{id: id})
-		p.claim(e, refColumn, identity{ref: ref})
-		return byID
 	}
 	return nil
+}
+
+// matchID is matchRef for a row with a voucher_id, which alone can give a voucher another ref or shop.
+func (p planner) matchID(e *entry, named *voucher) *voucher {
+	found := p.stored.byID[named.GetId()]
+	if found == nil {
+		e.fault(idColumn, fmt.Sprintf("there is no voucher %d; for a new one, empty this cell and give an external_ref", named.GetId()))
+		return nil
+	}
+	next := identity{shop: found.GetShopId(), ref: cmp.Or(named.GetExternalRef(), found.GetExternalRef())}
+	if e.gives(shopColumn) {
+		next.shop = named.GetShopId()
+	}
+	if next != refOf(found) && next.ref != "" {
+		if others := p.stored.byShopAndRef[next]; len(others) > 0 {
+			e.fault(refColumn, fmt.Sprintf("%q belongs to voucher %d, not %d", next.ref, others[0].GetId(), found.GetId()))
+			return nil
+		}
+		p.claim(e, refColumn, next)
+	}
+	p.claim(e, idColumn, identity{id: found.GetId()})
+	return found
 }
 
 func (p planner) claim(e *entry, c *column, who identity) {

@@ -15,6 +15,9 @@ var (
 
 // Bool reads yes or no.
 func Bool(c Cell, _ Notation) (bool, error) {
+	if err := c.checkNoTime(); err != nil {
+		return false, err
+	}
 	word := strings.ToLower(cmp.Or(c.Number, c.plain()))
 	if !slices.Contains(yes, word) && !slices.Contains(no, word) {
 		return false, fmt.Errorf("%v is neither yes nor no", c)

@@ -83,7 +83,7 @@ func TestTimes(t *testing.T) {
 }
 
 func TestDurations(t *testing.T) {
-	for _, c := range []cell.Cell{typed("1h30m"), typed("90 Minutes"), typed("1:30:00"), {Text: "1:30", Number: "0.0625"}} {
+	for _, c := range []cell.Cell{typed("1h30m"), typed("90 Minutes"), typed("1:30:00"), {Text: "1:30:00 AM", Number: "0.0625", Shows: cell.Hours | cell.Seconds}} {
 		got, err := cell.Duration(c, cell.Notation{})
 		require.NoError(t, err, c)
 		assert.Equal(t, 90*time.Minute, got.AsDuration(), c)

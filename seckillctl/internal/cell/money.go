@@ -11,51 +11,56 @@ import (
 // minorUnits follows an amount whose currency has no known decimals.
 const minorUnits = " minor units"
 
-// signedAmount parts an amount from a currency's sign or code on either side.
-var signedAmount = regexp.MustCompile(`^([\pL\p{Sc}]*) ?(.*?) ?([\pL\p{Sc}]*)$`)
+var (
+	// signedAmount parts an amount from what stands on either side of it.
+	signedAmount = regexp.MustCompile(`^([^\d-]*?) ?(-?\d(?:.*\d)?) ?(\D*)$`)
+	// shownSigns finds the signs that a workbook's format adds to a number.
+	shownSigns = regexp.MustCompile(`[\pL\p{Sc}][\pL\pM\p{Sc}./]*`)
+)
 
 // Currency reads a code. Whether it is well formed is for voucher-svc to say.
-func Currency(c Cell, _ Notation) (string, error) { return strings.ToUpper(c.plain()), nil }
+func Currency(c Cell, _ Notation) (string, error) { return strings.ToUpper(c.plain()), c.checkValue() }
 
 // Money reads an amount in the currency's own units, and returns it in minor units.
 func Money(c Cell, n Notation) (int64, error) {
-	if count, ok := strings.CutSuffix(strings.ToLower(c.plain()), minorUnits); ok {
-		return scaled(c, count, n.Decimal, 0)
+	if err := c.checkNumber(); err != nil {
+		return 0, err
 	}
-	parts := signedAmount.FindStringSubmatch(c.plain())
-	sign, digits := parts[1]+parts[3], parts[2]
+	if count, ok := strings.CutSuffix(strings.ToLower(c.plain()), minorUnits); ok {
+		return scaled(c, count, n, 0)
+	}
+	digits, signs := c.amountAndSigns()
 	places, known := currency.GetDigits(n.Currency)
-	amount, err := scaled(c, digits, n.Decimal, int(places))
+	amount, err := scaled(c, digits, n, int(places))
 	switch {
-	case digits == "" && c.Number == "":
+	case digits == "":
 		return 0, fmt.Errorf("%v is not an amount such as 19.99", c)
-	case !known && err == nil && amount == 0:
+	case !known && err == nil && amount == 0 && strings.Join(signs, "") == "":
 		return 0, nil
 	case n.Currency == "":
 		return 0, fmt.Errorf("%v has no currency; add a currency column, or give --currency", c)
 	case !known:
 		return 0, fmt.Errorf("%.10q is no currency that seckillctl knows; correct it, or write the amount like 1999%s", n.Currency, minorUnits)
-	case !standsFor(sign, n.Currency):
-		return 0, fmt.Errorf("%v is not in this voucher's currency, %s", c, n.Currency)
-	case err != nil:
+	}
+	for _, sign := range signs {
+		if !StandsFor(sign, n.Currency) {
+			return 0, fmt.Errorf("%v is not in this voucher's currency, %s: it has %q", c, n.Currency, sign)
+		}
+	}
+	if err != nil {
 		return 0, fmt.Errorf("as an amount of %s, %w", n.Currency, err)
 	}
 	return amount, nil
 }
 
-// standsFor accepts the code, the international sign such as CA$, and the one at home, such as $ or zł.
-func standsFor(sign, code string) bool {
-	if sign == "" || strings.EqualFold(sign, code) || code == "CNY" && sign == "元" || code == "JPY" && sign == "円" {
-		return true
+func (c Cell) amountAndSigns() (digits string, signs []string) {
+	if c.Number != "" {
+		return c.Number, shownSigns.FindAllString(c.plain(), -1)
 	}
-	country := code[:2]
-	for _, locale := range []string{"en", "en-" + country, strings.ToLower(country)} {
-		symbol, _ := currency.GetSymbol(code, currency.NewLocale(locale))
-		if sign == symbol || sign == strings.TrimLeft(symbol, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") {
-			return true
-		}
+	if parts := signedAmount.FindStringSubmatch(c.plain()); parts != nil {
+		return parts[2], []string{parts[1], parts[3]}
 	}
-	return false
+	return "", nil
 }
 
 // FormatMoney writes minor units in the currency's own units.

@@ -47,7 +47,8 @@ func decimals(text string, mark DecimalMark) (found []decimal) {
 }
 
 // scaled reads the number in c, whose digits are text, as a count of units of 10^-places.
-func scaled(c Cell, text string, mark DecimalMark, places int) (int64, error) {
+func scaled(c Cell, text string, n Notation, places int) (int64, error) {
+	mark := n.Decimal
 	if c.Number != "" {
 		text, mark = c.Number, "point"
 	}
@@ -61,7 +62,7 @@ func scaled(c Cell, text string, mark DecimalMark, places int) (int64, error) {
 		return 0, fmt.Errorf("%v is not a number with a decimal %s", c, mark)
 	case len(found) == 0:
 		return 0, fmt.Errorf("%v is not a number", c)
-	case len(found) == 2 && places > 0:
+	case len(found) == 2 && (places > 0 || strings.ContainsAny(text, n.MarksInUse)):
 		return 0, fmt.Errorf("%v is ambiguous: it is %v with --decimal point, and %v with --decimal comma", c, found[0], found[1])
 	case len(found) == 2: // What has no decimals can only have thousands.
 		found[0] = decimal{whole: nonDigit.ReplaceAllString(text, "")}
@@ -80,6 +81,28 @@ func scaled(c Cell, text string, mark DecimalMark, places int) (int64, error) {
 	return units, nil
 }
 
+// DecimalMarkIn returns the character that the cell can only have meant as its decimal mark, or "".
+func DecimalMarkIn(c Cell) string {
+	digits, _ := c.amountAndSigns()
+	last := strings.LastIndexAny(digits, ".,")
+	if c.Number != "" || last < 0 {
+		return ""
+	}
+	withPoint, withComma := withPoint.MatchString(digits), withComma.MatchString(digits)
+	if mark := digits[last : last+1]; withPoint != withComma && withPoint == (mark == ".") {
+		return mark
+	}
+	return ""
+}
+
+// checkNumber refuses a cell whose number is not the one that was typed.
+func (c Cell) checkNumber() error {
+	if c.Flaw == "" && (c.Shows.any(Percent) || strings.Contains(c.plain(), "%")) {
+		return fmt.Errorf("%v is a percentage; write the number itself", c)
+	}
+	return c.checkNoTime()
+}
+
 func (c Cell) rounded() bool {
 	whole, _, _ := strings.Cut(c.Number, ".")
 	return len(whole) > SpreadsheetDigits
@@ -91,7 +114,10 @@ func errRounded(c Cell) error {
 
 // Whole reads a whole number that is not negative.
 func Whole[N int32 | int64](c Cell, n Notation) (N, error) {
-	number, err := scaled(c, c.plain(), n.Decimal, 0)
+	if err := c.checkNumber(); err != nil {
+		return 0, err
+	}
+	number, err := scaled(c, c.plain(), n, 0)
 	if int64(N(number)) != number {
 		return 0, fmt.Errorf("%v is too large", c)
 	}

@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	// What a spreadsheet leaves of a long number, and of a formula that failed.
+	// roundedNumber is what a spreadsheet leaves of a long number.
 	roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d\d$`)
-	failedFormula = regexp.MustCompile(`^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|BEZUG|WERT)!|NAME\?)$`)
+	// formulaOrError has the shapes, in any language, of a formula's error, of a column too narrow to show its value, and of a formula.
+	formulaOrError = regexp.MustCompile(`^(#[¡¿]?[\p{Lu}/_0]+[!?]|#\p{Lu}/?\p{Lu}|Err:\d{3}|#{3,}|=[A-Z"(].*)$`)
 
 	escape        = regexp.MustCompile(`\\([\\'abfnrtv]|x[0-7][0-9a-f]|u[0-9a-f]{4})`)
 	trailingSpace = regexp.MustCompile(`\p{Zs}$`)
@@ -33,6 +34,9 @@ func EscapeFirst(text string) string {
 
 // Text reads a cell of text. One that begins with an apostrophe is in an export's notation.
 func Text(c Cell, _ Notation) (string, error) {
+	if err := c.checkNoTime(); err != nil {
+		return "", err
+	}
 	text := strings.TrimSpace(c.Text)
 	if marked, ok := strings.CutPrefix(text, "'"); ok {
 		return escape.ReplaceAllStringFunc(dropApostrophes.Replace(marked), unescape), nil
@@ -40,8 +44,8 @@ func Text(c Cell, _ Notation) (string, error) {
 	switch {
 	case roundedNumber.MatchString(text) || c.rounded():
 		return "", errRounded(c)
-	case failedFormula.MatchString(text):
-		return "", fmt.Errorf("%v is a formula's error; mend the formula", c)
+	case formulaOrError.MatchString(text):
+		return "", fmt.Errorf("%v looks like a formula or its error; mend it, or put an apostrophe before it if it is text", c)
 	}
 	return text, nil
 }

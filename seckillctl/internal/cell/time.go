@@ -23,8 +23,10 @@ const (
 var (
 	dateClockOffset = regexp.MustCompile(`^(.+?)[ T](\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?) ?(Z)?([+-][\d:]+)?$`)
 	bareSerial      = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
-	// dateAlone keeps what follows a date, such as 8PM, from being dropped unread.
-	dateAlone = regexp.MustCompile(`^[^:]*[\d日.]$`)
+	span            = regexp.MustCompile(` \d\d?:\d\d-\d\d:\d\d$`)
+	spellings       = strings.NewReplacer("UTC", "Z", "GMT", "Z", " AT ", " ", "A.M.", "AM", "P.M.", "PM")
+	word            = regexp.MustCompile(`\pL+`)
+	knownWord       = regexp.MustCompile(`^(?i:[AP]M?|M|T|Z|AT|UTC|GMT|ST|ND|RD|TH|[年月日년월일])$`)
 )
 
 // reading is what a cell says about a time.
@@ -41,9 +43,14 @@ func Begin(c Cell, n Notation) (*timestamppb.Timestamp, error) { return instant(
 func End(c Cell, n Notation) (*timestamppb.Timestamp, error) { return instant(c, n, false) }
 
 func instant(c Cell, n Notation, acceptDate bool) (*timestamppb.Timestamp, error) {
+	if err := c.checkValue(); err != nil {
+		return nil, err
+	}
 	r, err := read(c, n.Dates)
 	zone := cmp.Or(r.zone, n.Zone)
 	switch {
+	case errors.Is(err, errNotATime):
+		return nil, fmt.Errorf("%v %w%s", c, err, strangeWordIn(c.plain()))
 	case err != nil:
 		return nil, fmt.Errorf("%v %w", c, err)
 	case !r.hasClock && !acceptDate:
@@ -64,6 +71,16 @@ func instant(c Cell, n Notation, acceptDate bool) (*timestamppb.Timestamp, error
 	}
 }
 
+// strangeWordIn only explains a refusal.
+func strangeWordIn(text string) string {
+	for _, w := range word.FindAllString(text, -1) {
+		if !knownWord.MatchString(w) && !matches(w, "Mon", "Monday", "Jan", "January") {
+			return fmt.Sprintf(": it has %q", w)
+		}
+	}
+	return ""
+}
+
 func read(c Cell, order DateOrder) (reading, error) {
 	if c.Number != "" {
 		return readSerial(c)
@@ -72,11 +89,14 @@ func read(c Cell, order DateOrder) (reading, error) {
 	if bareSerial.MatchString(text) {
 		return reading{}, errors.New("is a spreadsheet's count of days, which can start in 1900 or 1904; format the cell as a date, and save again")
 	}
-	if dateAlone.MatchString(text) {
+	if span.MatchString(text) {
+		return reading{}, errors.New("may be a span of time; give one time, and write a space before an offset")
+	}
+	if !strings.Contains(text, ":") {
 		date, err := parseDate(text, order)
 		return reading{wall: date}, err
 	}
-	parts := dateClockOffset.FindStringSubmatch(strings.NewReplacer("UTC", "Z", "GMT", "Z", " AT ", " ").Replace(text))
+	parts := dateClockOffset.FindStringSubmatch(spellings.Replace(text))
 	if parts == nil {
 		return reading{}, errNotATime
 	}
@@ -94,12 +114,20 @@ func read(c Cell, order DateOrder) (reading, error) {
 // readSerial reads a workbook's count of days, which is exact to about a millisecond.
 func readSerial(c Cell) (reading, error) {
 	serial, err := strconv.ParseFloat(c.Number, 64)
-	if err != nil || serial < 1 || serial > lastSerial {
+	switch {
+	case !c.Shows.any(Date) && c.Shows.any(Hours|Seconds):
+		return reading{}, errors.New("has no date")
+	case !c.Shows.any(Date):
+		return reading{}, errors.New("is stored as a number; format the cell as a date, and check what it then shows")
+	case err != nil || serial < 1 || serial > lastSerial:
 		return reading{}, errNotATime
 	}
 	days, fraction := math.Modf(serial)
 	wall := c.Epoch.AddDate(0, 0, int(days)).Add(time.Duration(fraction * float64(day)).Round(time.Millisecond))
-	return reading{wall: wall, hasClock: fraction != 0 || strings.Contains(c.Text, ":")}, nil
+	if wall.Year() < 2000 { // as a spreadsheet reads 1/1/30
+		return reading{}, fmt.Errorf("is in %d; write all four digits of the year", wall.Year())
+	}
+	return reading{wall: wall, hasClock: fraction != 0 || c.Shows.any(Hours)}, nil
 }
 
 func parseClock(text string) (time.Duration, error) {

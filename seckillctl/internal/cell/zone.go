@@ -31,9 +31,9 @@ func (z *Zone) UnmarshalText(text []byte) (err error) {
 // fixedZone returns nil unless text is an offset such as Z or +08:00.
 func fixedZone(text string) *time.Location {
 	parsed, ok := firstMatch(text, "Z07:00", "Z0700", "Z07")
-	if !ok {
+	_, seconds := parsed.Zone()
+	if !ok || seconds < -12*3600 || seconds > 14*3600 {
 		return nil
 	}
-	_, seconds := parsed.Zone()
 	return time.FixedZone(text, seconds)
 }

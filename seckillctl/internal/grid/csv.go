@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 )
 
@@ -33,40 +32,64 @@ func readCSV(text string, isHeading func([]string) bool) (Table, error) {
 }
 
 func readSeparated(text string, separator rune, isHeading func([]string) bool) (table Table, err error) {
-	rows := csvRows{reader: csv.NewReader(strings.NewReader(text))}
-	rows.reader.Comma, rows.reader.FieldsPerRecord, rows.reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	rows := newCSVRows(text, separator)
+	var headingFields int
 	for range headingRows {
 		// A title need not be valid CSV.
-		if number, texts, err := rows.next(); err == nil && isHeading(texts) {
-			table.Heading = textRow(number, texts)
+		number, texts, err := rows.next()
+		if errors.Is(err, errLongRow) {
+			return table, err
+		}
+		if err == nil && isHeading(texts) {
+			table.Heading, headingFields = textRow(number, texts), len(texts)
 			break
 		}
 	}
 	if table.Heading.Number == 0 {
 		return table, ErrNoHeading
 	}
-	for {
-		number, texts, err := rows.next()
-		if errors.Is(err, io.EOF) {
-			return table, nil
+	for err = table.Heading.checkWidth(); err == nil; {
+		var number int
+		var texts []string
+		if number, texts, err = rows.next(); err != nil {
+			break
 		}
-		if err == nil {
-			err = table.add(textRow(number, texts))
+		row := textRow(number, texts)
+		if separator == ',' && len(texts) > headingFields {
+			row.Surplus = headingFields
 		}
-		if err != nil {
-			return table, err
-		}
+		err = table.add(row)
 	}
+	if errors.Is(err, io.EOF) {
+		return table, nil
+	}
+	return table, err
 }
+
+var errLongRow = fmt.Errorf("is longer than %d MiB, or has an unclosed quote", maxRowBytes>>20)
 
 type csvRows struct {
 	reader *csv.Reader
+	// source gives each row its bytes, since package csv would keep a string for each of a line's million commas.
+	source *io.LimitedReader
+	last   int
 	// breaks counts the line breaks within cells so far, by which lines and rows differ.
 	breaks int
 }
 
+func newCSVRows(text string, separator rune) *csvRows {
+	source := &io.LimitedReader{R: strings.NewReader(text)}
+	reader := csv.NewReader(source)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.ReuseRecord = separator, -1, separator != '\t', true
+	return &csvRows{reader: reader, source: source}
+}
+
 func (r *csvRows) next() (number int, texts []string, err error) {
+	r.source.N = maxRowBytes
 	texts, err = r.reader.Read()
+	if r.source.N == 0 {
+		return 0, nil, fmt.Errorf("row %d %w", r.last+1, errLongRow)
+	}
 	if flaw, ok := errors.AsType[*csv.ParseError](err); ok {
 		return 0, nil, fmt.Errorf(`row %d has a stray or unclosed quote; a cell that holds one is written "12"" pizza"`, flaw.StartLine-r.breaks)
 	}
@@ -74,19 +97,19 @@ func (r *csvRows) next() (number int, texts []string, err error) {
 		return 0, nil, err
 	}
 	line, _ := r.reader.FieldPos(0)
-	number = line - r.breaks
-	for len(texts) > 0 && texts[len(texts)-1] == "" {
-		texts = texts[:len(texts)-1]
-	}
-	if len(texts) > MaxColumns {
-		return 0, nil, errTooManyColumns
-	}
+	r.last = line - r.breaks
 	for _, text := range texts {
 		r.breaks += strings.Count(text, "\n")
 	}
-	return number, texts, nil
+	return r.last, texts, nil
 }
 
 func textRow(number int, texts []string) Row {
-	return Row{number, wire.Each(texts, func(text string) cell.Cell { return cell.Cell{Text: text} })}
+	row := Row{Number: number}
+	for i, text := range texts {
+		if text != "" {
+			row.set(min(i, MaxColumns), cell.Cell{Text: text})
+		}
+	}
+	return row
 }

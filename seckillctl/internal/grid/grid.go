@@ -19,6 +19,9 @@ const (
 	MaxUnpackedBytes = 64 << 20
 	MaxRows          = 50_000
 	MaxColumns       = 100
+	MaxCells         = 2_500_000
+	// maxRowBytes bounds a row of a CSV file, far above the longest texts.
+	maxRowBytes = 1 << 20
 	// headingRows is how far down the heading may be.
 	headingRows = 100
 )
@@ -28,6 +31,7 @@ var (
 	ErrNoHeading = fmt.Errorf("none of the first %d rows is a heading", headingRows)
 
 	errTooManyRows    = fmt.Errorf("it has more than %d rows; split it", MaxRows)
+	errTooManyCells   = fmt.Errorf("it has more than %d cells; split it", MaxCells)
 	errTooManyColumns = fmt.Errorf("it has more than %d columns", MaxColumns)
 )
 
@@ -35,6 +39,8 @@ var (
 type Row struct {
 	Number int
 	Cells  []cell.Cell
+	// Surplus is the index of the first cell that the heading has none for, in a file where a comma may have split a number. Otherwise it is 0.
+	Surplus int
 }
 
 // Cell returns an empty cell past the row's end.
@@ -43,6 +49,18 @@ func (r Row) Cell(index int) cell.Cell {
 		return cell.Cell{}
 	}
 	return r.Cells[index]
+}
+
+func (r *Row) set(index int, c cell.Cell) {
+	r.Cells = append(r.Cells, make([]cell.Cell, max(index+1-len(r.Cells), 0))...)
+	r.Cells[index] = c
+}
+
+func (r Row) checkWidth() error {
+	if len(r.Cells) > MaxColumns {
+		return errTooManyColumns
+	}
+	return nil
 }
 
 func (r Row) empty() bool {
@@ -59,6 +77,7 @@ func Letter(index int) string {
 type Table struct {
 	Heading Row
 	Rows    []Row
+	cells   int
 }
 
 func (t *Table) add(row Row) error {
@@ -67,9 +86,12 @@ func (t *Table) add(row Row) error {
 		return nil
 	case len(t.Rows) == MaxRows:
 		return errTooManyRows
+	case t.cells+len(row.Cells) > MaxCells:
+		return errTooManyCells
 	}
-	t.Rows = append(t.Rows, row)
-	return nil
+	row.Cells = slices.Clone(row.Cells) // without its spare room
+	t.Rows, t.cells = append(t.Rows, row), t.cells+len(row.Cells)
+	return row.checkWidth()
 }
 
 // Source is embedded by a command that reads a table.

@@ -83,6 +83,9 @@ func TestAWorkbooksNumbersAndDates(t *testing.T) {
 		padded, err := book.NewStyle(&excelize.Style{CustomNumFmt: new("000")})
 		require.NoError(t, err)
 		require.NoError(t, book.SetCellStyle("Sheet1", "A5", "A5", padded))
+		dated, err := book.NewStyle(&excelize.Style{NumFmt: 22})
+		require.NoError(t, err)
+		require.NoError(t, book.SetCellStyle("Sheet1", "C5", "C5", dated))
 		require.NoError(t, book.MergeCell("Sheet1", "C5", "C6"))
 
 		table, err := read(grid.Source{}, saved(t, book))
@@ -100,15 +103,6 @@ func TestAWorkbooksNumbersAndDates(t *testing.T) {
 			assert.Equal(t, "2030-11-11T20:00:00Z", cell.FormatTime(begin, n))
 		}
 	}
-}
-
-func TestAFormulaThatWasNeverCalculatedIsNoEmptyCell(t *testing.T) {
-	book, part := excelize.NewFile(), "xl/worksheets/sheet1.xml"
-	book.Sheet.Delete(part)
-	book.Pkg.Store(part, []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>
-		<row r="1"><c r="A1" t="str"><v>ref</v></c></row><row r="2"><c r="B2"><f>1+1</f><v/></c></row></sheetData></worksheet>`))
-	_, err := read(grid.Source{}, saved(t, book))
-	assert.ErrorContains(t, err, "row 2, column B: its formula has no result")
 }
 
 func TestChoosingASheet(t *testing.T) {

@@ -3,72 +3,90 @@ package grid
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
+	"encoding/xml"
 	"errors"
 	"fmt"
-	"strconv"
+	"io"
+	"io/fs"
+	"path"
 	"strings"
 	"time"
-
-	"github.com/xuri/excelize/v2"
-
-	"github.com/seckill/seckill/seckillctl/internal/cell"
 )
 
 var (
 	// A workbook counts days from one of these. The first allows for Excel's 29 February 1900.
 	epoch1900 = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	epoch1904 = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-
-	unformatted = excelize.Options{RawCellValue: true}
 )
 
-// worksheet is a sheet that has a heading.
-type worksheet struct {
-	book  *excelize.File
-	name  string
-	epoch time.Time
-	// rows has the numbers of the heading, and of the rows below it that hold something.
-	rows  []int
-	width int
+// workbook is read a cell at a time. Package excelize would load a whole sheet, and give every row
+// all the cells up to its last styled one: gigabytes, for a file of a few kilobytes.
+type workbook struct {
+	archive *zip.Reader
+	index   workbookIndex
+	// parts has the path of each part by the id of its relationship, and by the last word of that one's type.
+	parts   map[string]string
+	strings []string
+	formats *formats
 }
 
-func readWorkbook(content []byte, name string, isHeading func([]string) bool) (table Table, err error) {
+type workbookIndex struct {
+	Properties struct {
+		From1904 bool `xml:"date1904,attr"`
+	} `xml:"workbookPr"`
+	Sheets []struct {
+		Name  string `xml:"name,attr"`
+		State string `xml:"state,attr"`
+		ID    string `xml:"id,attr"`
+	} `xml:"sheets>sheet"`
+	Calculation *struct {
+		OnLoad    bool  `xml:"fullCalcOnLoad,attr"`
+		OnSave    *bool `xml:"calcOnSave,attr"`
+		Completed *bool `xml:"calcCompleted,attr"`
+	} `xml:"calcPr"`
+}
+
+func damaged(cause error) error { return fmt.Errorf("it is damaged, or no xlsx workbook: %w", cause) }
+
+// readWorkbook reads the named sheet, or else the only visible one with a heading.
+func readWorkbook(content []byte, wanted string, isHeading func([]string) bool) (chosen Table, err error) {
 	book, err := openWorkbook(content)
 	if err != nil {
-		return table, err
+		return chosen, err
 	}
-	defer book.Close()
-	sheet, err := chooseSheet(book, name, isHeading)
-	if err != nil {
-		return table, err
-	}
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
-		return table, err
-	}
-	if sheet.epoch = epoch1900; properties.Date1904 != nil && *properties.Date1904 {
-		sheet.epoch = epoch1904
-	}
-	for i, number := range sheet.rows {
-		row, err := sheet.row(number)
-		if i == 0 {
-			table.Heading = row
-		} else if err == nil {
-			err = table.add(row)
+	var names []string
+	var chosenName string
+	exists := wanted == ""
+	for _, sheet := range book.index.Sheets {
+		names = append(names, sheet.Name)
+		visible := sheet.State == "" || sheet.State == "visible"
+		if !strings.EqualFold(sheet.Name, wanted) && (wanted != "" || !visible) {
+			continue
 		}
-		if err != nil {
-			return table, err
+		exists = true
+		switch table, err := book.readSheet(book.parts[sheet.ID], isHeading); {
+		case errors.Is(err, ErrNoHeading):
+		case err != nil:
+			return chosen, fmt.Errorf("sheet %q: %w", sheet.Name, err)
+		case chosenName != "":
+			return chosen, fmt.Errorf("the sheets %q and %q both have a heading; choose one with --sheet", chosenName, sheet.Name)
+		default:
+			chosen, chosenName = table, sheet.Name
 		}
 	}
-	return table, nil
+	switch {
+	case !exists:
+		return chosen, fmt.Errorf("it has no sheet %q, only %q", wanted, names)
+	case chosenName == "":
+		return chosen, ErrNoHeading
+	}
+	return chosen, nil
 }
 
-func openWorkbook(content []byte) (*excelize.File, error) {
-	const damaged = "it is damaged, or no xlsx workbook: %w"
+func openWorkbook(content []byte) (*workbook, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return nil, fmt.Errorf(damaged, err)
+		return nil, damaged(err)
 	}
 	room := uint64(MaxUnpackedBytes)
 	for _, part := range archive.File { // Package zip holds each part to the size that it declares.
@@ -77,96 +95,107 @@ func openWorkbook(content []byte) (*excelize.File, error) {
 		}
 		room -= part.UncompressedSize64
 	}
-	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipXMLSizeLimit: MaxUnpackedBytes})
-	if err == nil && book.SheetCount == 0 {
-		err = errors.New("it has no sheet; save it as xlsx or CSV")
-	}
-	if err != nil {
-		return nil, fmt.Errorf(damaged, err)
+	book := &workbook{archive: archive, parts: map[string]string{}}
+	if err := book.load(); err != nil {
+		return nil, damaged(err)
 	}
 	return book, nil
 }
 
-// chooseSheet returns the named sheet, or else the only visible one with a heading.
-func chooseSheet(book *excelize.File, wanted string, isHeading func([]string) bool) (chosen worksheet, err error) {
-	if index, _ := book.GetSheetIndex(wanted); wanted != "" && index < 0 {
-		return chosen, fmt.Errorf("it has no sheet %q, only %q", wanted, book.GetSheetList())
+// load reads all but the sheets.
+func (b *workbook) load() error {
+	if err := b.readRelationships(""); err != nil {
+		return err
 	}
-	for _, name := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(name); !strings.EqualFold(name, wanted) && (wanted != "" || !visible) {
-			continue
-		}
-		sheet := worksheet{book: book, name: name}
-		switch err := sheet.survey(isHeading); {
-		case err != nil:
-			return chosen, fmt.Errorf("sheet %q: %w", name, err)
-		case sheet.rows != nil && chosen.rows != nil:
-			return chosen, fmt.Errorf("the sheets %q and %q both have a heading; choose one with --sheet", chosen.name, name)
-		case sheet.rows != nil:
-			chosen = sheet
+	index := b.parts["officeDocument"]
+	if err := errors.Join(b.decode(index, &b.index), b.readRelationships(index)); err != nil {
+		return err
+	}
+	var styles styleSheet
+	if part, present := b.parts["styles"]; present {
+		if err := b.decode(part, &styles); err != nil {
+			return err
 		}
 	}
-	if chosen.rows == nil {
-		return chosen, ErrNoHeading
+	b.formats = newFormats(styles, b.index.Properties.From1904)
+	part, present := b.parts["sharedStrings"]
+	if !present {
+		return nil
 	}
-	return chosen, nil
+	err := b.eachElement(part, func(decoder *xml.Decoder, element xml.StartElement) (err error) {
+		if element.Name.Local == "si" {
+			var text richText
+			err = decoder.DecodeElement(&text, &element)
+			b.strings = append(b.strings, text.String())
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) { // a cell that needs it will say so
+		return nil
+	}
+	return err
 }
 
-// survey finds the table's extent. It streams, so a sheet past the limits is never loaded.
-func (s *worksheet) survey(isHeading func([]string) bool) error {
-	rows, err := s.book.Rows(s.name)
+// readRelationships finds the parts that another refers to. The empty path is the whole file.
+func (b *workbook) readRelationships(of string) error {
+	var relationships struct {
+		All []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:"Type,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	dir, name := path.Split(of)
+	err := b.decode(path.Join(dir, "_rels", name+".rels"), &relationships)
+	for _, r := range relationships.All {
+		target, fromRoot := strings.CutPrefix(r.Target, "/")
+		if !fromRoot {
+			target = path.Join(dir, target)
+		}
+		b.parts[r.ID], b.parts[path.Base(r.Type)] = target, target
+	}
+	return err
+}
+
+// maxIndexBytes bounds a part that is decoded whole. Excel's most, 65,490 styles, take about half of it.
+const maxIndexBytes = 16 << 20
+
+func (b *workbook) decode(part string, into any) error {
+	file, err := b.archive.Open(part)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
-	for number := 1; rows.Next() && (s.rows != nil || number <= headingRows); number++ {
-		texts, err := rows.Columns(unformatted)
-		switch {
-		case err != nil:
+	defer file.Close()
+	return xml.NewDecoder(io.LimitReader(file, maxIndexBytes)).Decode(into)
+}
+
+// eachElement visits a part's elements in order, but for the children of one that visit decodes.
+func (b *workbook) eachElement(part string, visit func(*xml.Decoder, xml.StartElement) error) error {
+	file, err := b.archive.Open(part)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for decoder := xml.NewDecoder(file); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if element, ok := token.(xml.StartElement); ok {
+			err = visit(decoder, element)
+		}
+		if err != nil {
 			return err
-		case len(texts) == 0 || s.rows == nil && !isHeading(texts):
-			continue
-		case len(texts) > MaxColumns:
-			return errTooManyColumns
-		case len(s.rows) > MaxRows:
-			return errTooManyRows
-		}
-		s.rows, s.width = append(s.rows, number), max(s.width, len(texts))
-	}
-	return rows.Error()
-}
-
-func (s worksheet) row(number int) (row Row, err error) {
-	row = Row{number, make([]cell.Cell, s.width)}
-	for i := range row.Cells {
-		if row.Cells[i], err = s.cell(Letter(i) + strconv.Itoa(number)); err != nil {
-			return row, fmt.Errorf("row %d, column %s: %w", number, Letter(i), err)
 		}
 	}
-	return row, nil
 }
 
-// cell gives each of several merged cells their value.
-func (s worksheet) cell(address string) (cell.Cell, error) {
-	stored, valueErr := s.book.GetCellValue(s.name, address, unformatted)
-	kind, kindErr := s.book.GetCellType(s.name, address)
-	if err := cmp.Or(valueErr, kindErr); err != nil || kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber {
-		return cell.Cell{Text: lineEnds.Replace(stored)}, err
+// isCalculated reports whether a formula's stored result can be trusted. Programs that write
+// workbooks store a placeholder, and ask the spreadsheet to calculate on opening, or say nothing.
+func (b *workbook) isCalculated(result string) bool {
+	c := b.index.Calculation
+	if c == nil {
+		return strings.Trim(result, "0.") != ""
 	}
-	if stored == "" {
-		formula, err := s.book.GetCellFormula(s.name, address)
-		if formula != "" {
-			err = errors.New("its formula has no result; open the workbook in a spreadsheet, and save it")
-		}
-		return cell.Cell{}, err
-	}
-	number, numberErr := strconv.ParseFloat(stored, 64)
-	shown, err := s.book.GetCellValue(s.name, address)
-	return cell.Cell{Text: shown, Number: plainDecimals(number), Epoch: s.epoch}, cmp.Or(numberErr, err)
-}
-
-// plainDecimals drops the noise of binary fractions, as a spreadsheet does: it stores 19.99 as 19.989999999999998.
-func plainDecimals(number float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', cell.SpreadsheetDigits, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
+	return !c.OnLoad && (c.OnSave == nil || *c.OnSave) && (c.Completed == nil || *c.Completed)
 }
