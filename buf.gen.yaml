@@ -13,16 +13,14 @@ plugins:
       - paths=source_relative
       - standalone=true # so that the API's own packages do not import grpc-gateway
       - grpc_api_configuration=gateway-svc/routes.yaml
-  - local: protoc-gen-openapiv2
+  - local: [go, run, ./tools/openapi] # the options are those of protoc-gen-openapiv2
     out: gateway-svc/internal/generated
     strategy: all
     opt:
       - grpc_api_configuration=gateway-svc/routes.yaml
       - openapi_configuration=gateway-svc/openapi.yaml
       - allow_merge=true
-      - merge_file_name=seckill
       - json_names_for_fields=false
       - openapi_naming_strategy=simple
       - simple_operation_ids=true
       - disable_default_errors=true
-      - omit_enum_default_value=true

@@ -16,6 +16,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/api"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/feed"
+	"github.com/seckill/seckill/order-svc/internal/heartbeat"
 	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/orderid"
@@ -29,6 +30,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/userlock"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/order-svc/internal/waitlist"
+	"github.com/seckill/seckill/order-svc/internal/watch"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/lock"
@@ -92,10 +94,12 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	book := terms.New(pools, stock)
 	reconciler := reconcile.New(orders, stock, book, events, locker)
 	ids := orderid.New(redis)
+	monitor := heartbeat.Monitor{Orders: orders, Vouchers: stock, CheckSignIn: authenticator.CheckSignIn}
 	// A blocked voucher's buyers may take most of the room for their calls, but never all of it.
 	maxQueue := max(s.Server.MaxCalls*3/4, 1)
 	waitlists := waitlist.New(waitlist.Config{
-		Orders: orders, Vouchers: stock, Terms: book, IDs: ids, Reconciler: reconciler, MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
+		Orders: orders, Vouchers: stock, Terms: book, IDs: ids, Reconciler: reconciler, Heartbeat: monitor,
+		MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
 	})
 	seller := order.NewSeller(order.Config{
 		Orders:           orders,
@@ -109,7 +113,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	})
 	handlers := &api.Server{
 		Seller:     seller,
-		Cashier:    payment.Cashier{Orders: orders, Seller: seller, Reconciler: reconciler},
+		Cashier:    payment.Cashier{Orders: orders, Terms: book, Seller: seller, Reconciler: reconciler},
 		Orders:     orders,
 		Terms:      book,
 		Ledgers:    stock,
@@ -120,6 +124,9 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
 		Feed:       events,
 		Refusals:   refusals,
+		Watches:    watch.NewHub(events, orders, book),
+
+		Authenticator: authenticator,
 	}
 	webhooks := webhook.New(pools, events, endpoints, handlers.WebhookBody)
 	handlers.Webhooks = webhooks
@@ -141,6 +148,7 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Background: func(ctx context.Context) {
 			var jobs sync.WaitGroup
 			jobs.Go(func() { reconciler.Run(ctx) })
+			jobs.Go(func() { monitor.Run(ctx, locker) })
 			jobs.Go(func() { job.Run(ctx, locker, "recall", handlers.Recalls.Sweep) })
 			jobs.Go(func() { job.Run(ctx, locker, "offer", waitlists.Offer) })
 			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })

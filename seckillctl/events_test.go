@@ -8,10 +8,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // follow starts a command that runs until it is interrupted, and returns all that it prints.
@@ -75,10 +76,10 @@ func TestEventCommands(t *testing.T) {
 	require.NoError(t, running.Kill("order-svc-2"))
 	readUntil(t, tailed, "reconnecting")
 	require.NoError(t, running.Revive(t.Context(), "order-svc-1"))
-	require.Eventually(t, func() bool {
+	testenv.Await(t, "a purchase succeeds", func() bool {
 		_, _, err := op.try("order place --user dee --request-id r --voucher", voucher)
 		return err == nil
-	}, time.Minute, 100*time.Millisecond)
+	})
 	op.run("order pay --type card --ref later", op.json("order place --user dee --request-id r --voucher", voucher).id())
 	assert.NotContains(t, strings.Join(readUntil(t, tailed, "CARD later"), ""), "CARD 007")
 	require.NoError(t, tail.Process.Signal(syscall.SIGINT))

@@ -19,7 +19,7 @@ func TestTheFirstSaleGoesAsItsPageSays(t *testing.T) {
 	page, err := os.ReadFile("../docs/first-sale.md")
 	require.NoError(t, err)
 	op, _ := deploy(t)
-	require.NoError(t, os.Symlink(testenv.BinDir(t), filepath.Join(op.dir, "bin")))
+	require.NoError(t, os.Symlink(testenv.ToolDir(t), filepath.Join(op.dir, "bin")))
 	op.run("voucher create --title Sample --stock 100 --price 1 --end +1h")
 
 	var printed strings.Builder

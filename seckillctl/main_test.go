@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/testenv/teststack"
 	"github.com/seckill/seckill/pkg/stack"
 )
 
@@ -29,18 +30,14 @@ type operator struct {
 func deploy(t *testing.T, orderArgs ...string) (operator, *stack.Stack) {
 	t.Helper()
 	op := operator{t, t.TempDir()}
-	running, err := stack.Start(t.Context(), stack.Config{
-		Dir: filepath.Join(op.dir, ".seckill"), BinDir: testenv.BinDir(t), FreePorts: true,
-		OrderReplicas: 2, OrderArgs: orderArgs, OrderDSN: testenv.Database(t), VoucherDSN: testenv.Database(t),
+	return op, teststack.Start(t, stack.Config{
+		Dir: filepath.Join(op.dir, ".seckill"), BinDir: testenv.ToolDir(t), OrderReplicas: 2, OrderArgs: orderArgs,
 	})
-	require.NoError(t, err)
-	t.Cleanup(running.Stop)
-	return op, running
 }
 
 // command splits words at spaces, and takes each of more as one argument.
 func (op operator) command(words string, more ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(testenv.BinDir(op.t), "seckillctl"), append(strings.Fields(words), more...)...)
+	cmd := exec.Command(filepath.Join(testenv.ToolDir(op.t), "seckillctl"), append(strings.Fields(words), more...)...)
 	cmd.Dir = op.dir
 	// The developer's own settings could point at a real deployment.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "SECKILL_") })

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 )
 
@@ -73,13 +73,15 @@ func TestUp(t *testing.T) {
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 	var restarted stack.Info
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
+	testenv.Await(t, "every process has been restarted", func() bool {
 		restarted, err = read()
-		require.NoError(t, err)
 		for name, pid := range first.Pids {
-			require.NotEqual(t, pid, restarted.Pids[name], name)
+			if err != nil || restarted.Pids[name] == pid {
+				return false
+			}
 		}
-	}, 2*time.Minute, 50*time.Millisecond)
+		return true
+	})
 	assert.Equal(t, first.OrderAddrs, restarted.OrderAddrs)
 	assert.Equal(t, firstOrders, op.paste(printed, "order list"))
 

@@ -38,8 +38,8 @@ func TestVoucherCommands(t *testing.T) {
 	t.Run("likely slips are warned of", func(t *testing.T) {
 		op := operator{t, op.dir}
 		create := "voucher create --title T --stock 5 --begin +1h --end +2h "
-		update := "voucher update " + op.json(create).id()
-		assert.Regexp(t, `warning: there is no --price, so voucher \d+ is free`, op.notes(create))
+		update := "voucher update " + op.json(create+"--price 5").id()
+		assert.Contains(t, op.fail(create), "write --price 0 for a free one")
 		for _, command := range []string{create + "--price 0", update} {
 			assert.Contains(t, op.notes(command+" --currency EUO"), `warning: --currency "EUO"`)
 			assert.Contains(t, op.notes(command+" --per-user-limit 0"), "warning: --per-user-limit 0")
@@ -86,8 +86,8 @@ func TestVoucherCommands(t *testing.T) {
 
 	t.Run("list pages, filters and escapes", func(t *testing.T) {
 		op := operator{t, op.dir}
-		op.run("voucher create --shop 9 --stock 0 --end +1h --title", "older\x1b[2J")
-		op.run("voucher create --shop 9 --stock 1 --end +1h --title newer")
+		op.run("voucher create --price 0 --shop 9 --stock 0 --end +1h --title", "older\x1b[2J")
+		op.run("voucher create --price 0 --shop 9 --stock 1 --end +1h --title newer")
 
 		first, hint, err := op.try("voucher list --shop 9 --page-size 1")
 		require.NoError(t, err)

@@ -11,7 +11,7 @@ import (
 func TestWaitlistAndDrawCommands(t *testing.T) {
 	t.Parallel()
 	op, _ := deploy(t)
-	id := op.json("voucher create --title Sneakers --price 500 --end +1h --stock 1 --admission draw --offer-window 2h --waitlist-limit 9 --draw-source", "The dice").id()
+	id := op.json("voucher create --title Sneakers --price 500 --begin now --end +1h --stock 1 --admission draw --offer-window 2h --waitlist-limit 9 --draw-source", "The dice").id()
 	for _, user := range []string{"ann", "bob", "cy"} {
 		assert.Regexp(t, `State +WAITING`, op.run("waitlist join --voucher "+id+" --user", user))
 	}

@@ -34,6 +34,12 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "Dead orders hold units, and none is going back on sale." }
+      - alert: SeckillClocksApart
+        expr: >-
+          max(abs(seckill_clock_skew_seconds)) > 2
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "The two databases' clocks disagree, so offers and expiry have stopped." }
       - alert: SeckillFeedBehind
         expr: >-
           max(seckill_feed_lag_seconds) > 30

@@ -18,6 +18,7 @@ tests:
       - { series: seckill_lock_losses_total, values: 0 0 0 0 0 0 0 0 0 4 4 }
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="SOLD_OUT"}', values: 0+9000x10 }
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
+      - { series: seckill_clock_skew_seconds, values: -1.5x10 }
       - { series: seckill_feed_lag_seconds, values: 0.4x10 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 40x10 }
       - { series: 'seckill_webhook_given_up{webhook="a"}', values: 0x10 }
@@ -40,6 +41,7 @@ tests:
       - { series: 'go_sql_wait_duration_seconds_total{db_name="order-svc"}', values: 0+600x10 }
       - { series: seckill_lock_losses_total, values: 0+4x10 }
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
+      - { series: seckill_clock_skew_seconds, values: -3600x10 }
       - { series: seckill_feed_lag_seconds, values: 0+60x10 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 0+60x10 }
       - { series: 'seckill_webhook_given_up{webhook="a"}', values: 2x10 }
@@ -53,6 +55,7 @@ tests:
           - { labels: '{alertname="SeckillGatewayFailing"}', value: 1 }
           - { labels: '{alertname="SeckillReconcilerStalled"}', value: 1 }
           - { labels: '{alertname="SeckillUnitsNotReturning"}', value: 1 }
+          - { labels: '{alertname="SeckillClocksApart"}', value: 1 }
           - { labels: '{alertname="SeckillFeedBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookLosingEvents"}', value: 2 }

@@ -6,11 +6,19 @@ import { text } from 'node:stream/consumers';
 /** @typedef {import('node:http').IncomingMessage} Request */
 /** @typedef {{status: number, body?: object}} Reply */
 // Ids and money are strings throughout: a Number would round an id.
-/** @typedef {{id: string, user_id: string, status: string, pay_value: string}} Order */
+/** @typedef {{id: string, user_id: string, status: string, pay_value: string, currency: string}} Order */
 /** @typedef {{id: string, title: string, pay_value: string, remaining_stock: string, hidden: boolean}} Voucher */
 
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_WEBHOOK_AGE_SECONDS = 300;
+/** The refusals of a payment that leave its money with the shop, to be sent back. */
+const FINAL_REFUSALS = ['ORDER_EXPIRED', 'ORDER_CANCELLED', 'SALE_CANCELLED', 'ALREADY_PAID'];
+/**
+ * How many of your provider's units make one of Seckill's, which are those of ISO 4217. Check its list: some count
+ * these currencies in hundredths, although they have no decimals.
+ * @type {Record<string, bigint>}
+ */
+const PROVIDER_UNITS = { ISK: 100n, UGX: 100n };
 
 /** @param {string} name */
 function setting(name) {
@@ -73,7 +81,8 @@ async function buy(request, body) {
   const { voucher } = /** @type {{voucher: Voucher}} */ (await seckill(path));
   if (voucher.hidden) return { status: 404 }; // a backend key could buy it
   const { order } = /** @type {{order: Order}} */ (await seckill(`${path}/orders`, { user_id: user, request_id: click_id }));
-  return { status: 200, body: { order_id: order.id, status: order.status, to_pay: order.pay_value } };
+  const to_pay = String(BigInt(order.pay_value) * (PROVIDER_UNITS[order.currency] ?? 1n)); // as the provider counts
+  return { status: 200, body: { order_id: order.id, status: order.status, to_pay, currency: order.currency } };
 }
 
 /** @param {string | Buffer} secret @param {string} signed @param {string} signature in base64 */
@@ -89,12 +98,17 @@ function isSigned(secret, signed, signature) {
  */
 async function paymentWebhook(request, body) {
   if (!isSigned(providerSecret, body, String(request.headers['x-signature']))) return { status: 401 };
-  const { order_id, charge_id, amount } = /** @type {{order_id: string, charge_id: string, amount?: string}} */ (JSON.parse(body));
-  if (!/^\d+$/.test(order_id) || amount == null) return { status: 400 }; // with no amount, Seckill would check none
+  const charge = /** @type {{order_id: string, charge_id: string, amount?: string, currency?: string}} */ (JSON.parse(body));
+  const { order_id, charge_id } = charge;
+  if (!/^\d+$/.test(order_id) || !/^\d+$/.test(String(charge.amount))) return { status: 400 }; // with no amount, Seckill would check none
+  const { order } = /** @type {{order: Order}} */ (await seckill(`/v1/orders/${order_id}`));
+  const [charged, units] = [BigInt(String(charge.amount)), PROVIDER_UNITS[order.currency] ?? 1n];
+  if (charged % units !== 0n) return { status: 409, body: { reason: 'AMOUNT_MISMATCH' } };
   try {
-    await seckill(`/v1/orders/${order_id}/pay`, { pay_type: 'PAY_TYPE_CARD', payment_ref: charge_id, amount });
+    const payment = { pay_type: 'PAY_TYPE_CARD', payment_ref: charge_id, amount: String(charged / units), currency: charge.currency };
+    await seckill(`/v1/orders/${order_id}/pay`, payment);
   } catch (error) {
-    if (!(error instanceof Refusal && ['ORDER_EXPIRED', 'ORDER_CANCELLED', 'ALREADY_PAID'].includes(error.reason))) throw error;
+    if (!(error instanceof Refusal && FINAL_REFUSALS.includes(error.reason))) throw error;
     // Ask the provider for a refund here, with charge_id as its idempotency key.
     console.log('refund', JSON.stringify(charge_id), error.reason);
   }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -16,9 +17,12 @@ import (
 type Database struct {
 	MySQL   mysqldb.Config `embed:""`
 	Migrate bool           `default:"true" negatable:"" help:"Apply missing migrations at start-up. Otherwise wait, not ready, until migrate has run."`
+
+	AcceptLostCommits bool `name:"mysql-accept-lost-commits" help:"Start on a MySQL that does not sync each commit. Its crash can then lose confirmed orders, and sell their units again."`
 }
 
 // Open returns the pools, and a function that waits until the database has program's schema.
+// That function fails if the server's settings would break a promise.
 func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(context.Context) error, err error) {
 	if pools, err = mysqldb.OpenPools(d.MySQL); err != nil {
 		return pools, nil, err
@@ -32,7 +36,30 @@ func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(conte
 	if d.Migrate {
 		attempt = schema.Migrate
 	}
-	return pools, func(ctx context.Context) error { return AwaitDatabase(ctx, attempt) }, nil
+	return pools, func(ctx context.Context) error {
+		if err := d.checkServer(ctx, pools.Background); err != nil {
+			return err
+		}
+		return AwaitDatabase(ctx, attempt)
+	}, nil
+}
+
+func (d Database) checkServer(ctx context.Context, pool *mysqldb.Pool) error {
+	var settings mysqldb.Settings
+	err := AwaitDatabase(ctx, func(ctx context.Context) (err error) {
+		settings, err = mysqldb.ReadSettings(ctx, pool)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if risk := settings.CheckDurable(); risk != nil {
+		if !d.AcceptLostCommits {
+			return fmt.Errorf("%w, or accept that with --mysql-accept-lost-commits", risk)
+		}
+		slog.Warn("--mysql-accept-lost-commits: an OK is not durable", "cause", risk)
+	}
+	return settings.CheckWritable()
 }
 
 type migrate struct {

@@ -20,6 +20,7 @@ const (
 	deadlock            errorNumber = 1213
 	userResourceLimit   errorNumber = 1226
 	readOnlyServer      errorNumber = 1290
+	statementLogging    errorNumber = 1665
 	readOnlyTransaction errorNumber = 1792
 	readOnlyMode        errorNumber = 1836
 )
@@ -41,13 +42,20 @@ func IsLockConflict(err error) bool { return is(err, lockTimeout, deadlock) }
 
 func isReadOnly(err error) bool { return is(err, readOnlyServer, readOnlyTransaction, readOnlyMode) }
 
+func isLasting(err error) bool {
+	answer, answered := errors.AsType[*mysql.MySQLError](err)
+	if !answered || is(err, userConnectionLimit, userResourceLimit) {
+		return false
+	}
+	return is(err, statementLogging) || slices.Contains(lastingClasses, string(answer.SQLState[:2]))
+}
+
 // failure tells callers whether to repeat their request. The cause goes only to the log.
 func failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	answer, answered := errors.AsType[*mysql.MySQLError](err)
-	if answered && slices.Contains(lastingClasses, string(answer.SQLState[:2])) && !is(err, userConnectionLimit, userResourceLimit) {
+	if isLasting(err) {
 		return &reason.Error{Reason: reason.Internal, Message: "the database refused a statement; the server's log has the cause", Cause: err}
 	}
 	return reason.Outage("the database", err)

@@ -1,6 +1,7 @@
 package mysqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -25,6 +26,10 @@ type Schema struct {
 // Migrate applies the migrations that are missing. Replicas may call it at once: one works and the others wait.
 func (s Schema) Migrate(ctx context.Context) error {
 	return s.withProvider(func(provider *goose.Provider, db *sql.DB) error {
+		server, err := ReadSettings(ctx, NewPool(db))
+		if err := cmp.Or(err, server.CheckWritable()); err != nil {
+			return err
+		}
 		if err := finishVersionTable(ctx, db); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,7 +49,7 @@ func TestAMigrationGivesWayToTheSale(t *testing.T) {
 	schema.Migrations = next
 	migrated := make(chan error, 1)
 	go func() { migrated <- schema.Migrate(t.Context()) }()
-	require.Eventually(t, func() bool { return running(t, db, "ALTER TABLE") == 1 }, time.Minute, time.Millisecond)
+	testenv.Await(t, "the migration is running", func() bool { return running(t, db, "ALTER TABLE") == 1 })
 
 	assert.NoError(t, count(t.Context(), pools.Sale, 0), "while the long read goes on")
 	require.NoError(t, longRead.Commit())

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,7 +73,7 @@ func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 	t.Parallel()
 	pools, db := dbtest.Open(t, counters)
 	dbtest.Hold(t, db, "UPDATE counters SET n = 99")
-	require.Eventually(t, func() bool { return count(t.Context(), pools.Sale, 0) == nil }, time.Minute, time.Millisecond)
+	testenv.Await(t, "MySQL answers", func() bool { return count(t.Context(), pools.Sale, 0) == nil })
 	assert.Equal(t, []int{1, 0}, counts(t, pools.Sale))
 }
 

@@ -48,7 +48,7 @@ func TestAStatementEndsSoonAfterItsCallerAndCountsUntilThen(t *testing.T) {
 				_, err := mysqldb.Query(ctx, pools.Scans, mysqldb.Column[string], endless)
 				assert.Error(t, err)
 			})
-			require.Eventually(t, func() bool { return running(t, db, "CRC32") == 1 || ctx.Err() != nil }, time.Minute, time.Millisecond)
+			testenv.Await(t, "the statement is running", func() bool { return running(t, db, "CRC32") == 1 || ctx.Err() != nil })
 			hangUp()
 
 			assert.Equal(t, []int{1}, first(t, pools.Scans))
@@ -56,7 +56,7 @@ func TestAStatementEndsSoonAfterItsCallerAndCountsUntilThen(t *testing.T) {
 				assert.Zero(t, running(t, db, "CRC32"), "when the next reader got its turn")
 			}
 			callers.Wait()
-			require.Eventually(t, func() bool { return running(t, db, "CRC32") == 0 }, time.Minute, time.Millisecond)
+			testenv.Await(t, "the statement has ended", func() bool { return running(t, db, "CRC32") == 0 })
 		})
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -47,8 +48,8 @@ func TestAServerAsItReallyIs(t *testing.T) {
 		callers.Wait()
 		require.NoError(t, server.Signal(syscall.SIGCONT))
 
-		require.Eventually(t, func() bool { return count(t.Context(), pools.Sale, 0) == nil }, time.Minute, time.Millisecond)
-		require.Eventually(t, func() bool { return dbtest.Status(t, db, "Threads_connected") <= 2 }, time.Minute, time.Millisecond)
+		testenv.Await(t, "MySQL answers", func() bool { return count(t.Context(), pools.Sale, 0) == nil })
+		testenv.Await(t, "the other connections have gone", func() bool { return dbtest.Status(t, db, "Threads_connected") <= 2 })
 		assert.Equal(t, aborted, dbtest.Status(t, db, "Aborted_connects"))
 	})
 
@@ -72,6 +73,8 @@ func TestAServerAsItReallyIs(t *testing.T) {
 		require.NoError(t, err)
 		assert.NoError(t, count(t.Context(), pools.Sale, 0))
 	})
+
+	t.Run("a setting that breaks a promise stops the start", func(t *testing.T) { testSettingsAtTheStart(t, config) })
 
 	ownAuthority := filepath.Join(dir, "data", "ca.pem")
 	if _, err := os.Stat(ownAuthority); err != nil {

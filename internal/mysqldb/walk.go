@@ -47,16 +47,21 @@ func (w Walk[Row]) Page(ctx context.Context, session Session, after Place, limit
 		return w.Sorted(ctx, session, after, limit)
 	}
 	for {
-		edge, err := w.edge(ctx, session, after)
-		if err != nil {
-			return nil, err
-		}
-		rows, err := w.read(ctx, session, limit-len(page), w.past(after), w.through(edge))
+		rows, edge, err := w.Step(ctx, session, after, limit-len(page), Window)
 		if page = append(page, rows...); err != nil || edge == nil || len(page) == limit {
 			return page, err
 		}
 		after = edge
 	}
+}
+
+// Step returns the first limit rows among so many entries after a place. The edge is the last of those, or nil if there are fewer.
+func (w Walk[Row]) Step(ctx context.Context, session Session, after Place, limit, entries int) (rows []Row, edge Place, err error) {
+	if edge, err = w.edge(ctx, session, after, entries); err != nil {
+		return nil, nil, err
+	}
+	rows, err = w.read(ctx, session, limit, w.past(after), w.through(edge))
+	return rows, edge, err
 }
 
 // Sorted is Page in one statement, for a range in any order that is known to fit a Window.
@@ -69,8 +74,8 @@ func (w Walk[Row]) read(ctx context.Context, session Session, limit int, bounds 
 	return Query(ctx, session, w.Fields, "SELECT "+w.Columns+from+w.orderBy()+" LIMIT ?", append(args, limit)...)
 }
 
-// edge returns the place that lies a Window after another, or nil if the range ends sooner.
-func (w Walk[Row]) edge(ctx context.Context, session Session, after Place) (Place, error) {
+// edge returns the place that lies so many entries after another, or nil if the range ends sooner.
+func (w Walk[Row]) edge(ctx context.Context, session Session, after Place, entries int) (Place, error) {
 	from, args := w.from(w.past(after))
 	return QueryOne(ctx, session, nil, func(place *Place) (fields []any) {
 		*place = make(Place, len(w.Key))
@@ -78,7 +83,7 @@ func (w Walk[Row]) edge(ctx context.Context, session Session, after Place) (Plac
 			fields = append(fields, &(*place)[i])
 		}
 		return fields
-	}, "SELECT "+strings.Join(w.Key, ", ")+from+w.orderBy()+" LIMIT 1 OFFSET ?", append(args, Window-1)...)
+	}, "SELECT "+strings.Join(w.Key, ", ")+from+w.orderBy()+" LIMIT 1 OFFSET ?", append(args, entries-1)...)
 }
 
 func (w Walk[Row]) orderBy() string {

@@ -8,6 +8,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/local/redisserver"
 )
 
 func captureLog(t *testing.T) *strings.Builder {
@@ -48,6 +50,17 @@ func TestOneLineNamesWhyRedisRefusesACommand(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAClusterNamedAsOneServerIsToldItsURL(t *testing.T) {
+	cluster, err := redisserver.StartCluster(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(cluster.Stop)
+	client, log := open(t, cluster.Nodes[0].URL()), captureLog(t)
+
+	require.ErrorContains(t, client.Get(t.Context(), "foo").Err(), "MOVED") // its slot is the last node's
+
+	assert.Contains(t, log.String(), "redis+cluster://")
 }
 
 func TestOrdinaryErrorsAreNotLogged(t *testing.T) {

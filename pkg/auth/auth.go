@@ -58,6 +58,17 @@ func New(ctx context.Context, config Config, tokenStore redis.UniversalClient) (
 	return a, nil
 }
 
+// CheckSignIn fails while the store of login tokens is in use and does not answer.
+func (a *Authenticator) CheckSignIn(ctx context.Context) error {
+	if a.login == nil {
+		return nil
+	}
+	if _, err := a.login.lookUp(ctx, ""); reason.Of(err) == reason.Unavailable {
+		return err
+	}
+	return nil
+}
+
 // Authenticate returns the caller behind an authorization header. The word Bearer is optional.
 func (a *Authenticator) Authenticate(ctx context.Context, header string) (Caller, error) {
 	credential := strings.TrimSpace(header)

@@ -97,6 +97,7 @@ func (s *keySet) fetch() error {
 	if err != nil {
 		return err
 	}
+	request.Close = true // over HTTP/2, a connection that had fallen silent would be used for every later fetch
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err

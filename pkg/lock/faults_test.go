@@ -73,7 +73,7 @@ func TestLostReply(t *testing.T) {
 	t.Run("without a resend the lock is withdrawn", func(t *testing.T) {
 		client, err := loseAcquireReply(t, &wiretap{noResend: true})
 		require.ErrorIs(t, err, lock.ErrUnavailable)
-		eventually(t, func() bool { return !exists(t, client) })
+		testenv.Await(t, "the lock's next state", func() bool { return !exists(t, client) })
 	})
 }
 
@@ -100,7 +100,7 @@ func TestOutageIsNotTaken(t *testing.T) {
 			for i := range cap(results) {
 				go func() { results <- tryLock(t.Context(), locker, lock.Options{Wait: time.Duration(i%2) * time.Hour}) }()
 			}
-			eventually(t, func() bool { return len(results) == cap(results) })
+			testenv.Await(t, "the lock's next state", func() bool { return len(results) == cap(results) })
 			for range cap(results) {
 				err := <-results
 				require.ErrorIs(t, err, lock.ErrUnavailable)
@@ -124,7 +124,7 @@ func TestHolderHearsOfAnOutageAndLockingResumesAfterIt(t *testing.T) {
 	require.ErrorIs(t, context.Cause(renewed.Context()), lock.ErrLost)
 
 	require.NoError(t, server.Restart(t.Context()))
-	eventually(t, func() bool { return tryLock(t.Context(), locker, once) == nil })
+	testenv.Await(t, "the lock's next state", func() bool { return tryLock(t.Context(), locker, once) == nil })
 	require.ErrorIs(t, renewed.Unlock(), lock.ErrLost)
 }
 
@@ -138,7 +138,7 @@ func TestMajorityOutlivesOneNodeOfThree(t *testing.T) {
 			ours, theirs := closing(t, lock.NewMajority(clients)), closing(t, lock.NewMajority(connectAll(t, servers)))
 			held := mustLock(t, ours, once)
 			for _, client := range clients {
-				eventually(t, func() bool { return exists(t, client) })
+				testenv.Await(t, "the lock's next state", func() bool { return exists(t, client) })
 			}
 
 			begin(t, servers[0])
@@ -148,7 +148,7 @@ func TestMajorityOutlivesOneNodeOfThree(t *testing.T) {
 
 			begin(t, servers[1])
 			require.ErrorIs(t, tryLock(t.Context(), ours, once), lock.ErrUnavailable)
-			eventually(t, func() bool { return !exists(t, clients[2]) }) // the failed attempt gives its one vote back
+			testenv.Await(t, "the lock's next state", func() bool { return !exists(t, clients[2]) }) // the failed attempt gives its one vote back
 		})
 	}
 }
@@ -196,7 +196,7 @@ func TestSilentShardHoldsUpOnlyItsOwnKeys(t *testing.T) {
 	require.NoError(t, silent.Signal(syscall.SIGSTOP))
 	before := seen.roundTrips.Load()
 	stuck := inBackground(func() error { return use(silent) })
-	eventually(t, func() bool { return seen.roundTrips.Load() > before })
+	testenv.Await(t, "the lock's next state", func() bool { return seen.roundTrips.Load() > before })
 	require.NoError(t, receive(t, inBackground(func() error { return use(healthy) })))
 	require.NoError(t, silent.Signal(syscall.SIGCONT))
 	require.NoError(t, receive(t, stuck))
@@ -211,10 +211,10 @@ func TestLockFollowsASentinelFailover(t *testing.T) {
 		MasterName: redisserver.MasterName, SentinelAddrs: group.Addrs(), ContextTimeoutEnabled: true,
 	}))))
 	held, replica := mustLock(t, locker, once), connect(t, group.Replica)
-	eventually(t, func() bool { return exists(t, replica) })
+	testenv.Await(t, "the lock's next state", func() bool { return exists(t, replica) })
 
 	group.Master.Kill()
-	eventually(t, func() bool {
+	testenv.Await(t, "the lock's next state", func() bool {
 		probe, err := locker.Lock(t.Context(), "probe", lock.Options{Lease: time.Second})
 		return err == nil && probe.Unlock() == nil
 	})

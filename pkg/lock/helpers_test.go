@@ -101,11 +101,6 @@ func receive[T any](t testing.TB, c <-chan T) T {
 	}
 }
 
-func eventually(t testing.TB, condition func() bool) {
-	t.Helper()
-	require.Eventually(t, condition, patience, 5*time.Millisecond)
-}
-
 func subscribers(t testing.TB, client redis.UniversalClient) int64 {
 	return client.PubSubNumSub(t.Context(), name).Val()[name]
 }

@@ -95,7 +95,7 @@ func TestProcessesExcludeEachOther(t *testing.T) {
 	for range counters {
 		children = append(children, startRole(t, "count", server))
 	}
-	eventually(t, func() bool {
+	testenv.Await(t, "the lock's next state", func() bool {
 		return client.InfoMap(t.Context(), "clients").Item("Clients", "blocked_clients") == strconv.Itoa(counters)
 	})
 	require.NoError(t, client.LPush(t.Context(), "start", make([]string, counters)).Err())

@@ -58,10 +58,10 @@ func TestConcurrentCallersShareARoundTripButNotTheirErrors(t *testing.T) {
 	for i := range locks {
 		callers.Go(func() { locks[i], errs[i] = locker.Lock(t.Context(), strconv.Itoa(i), once) })
 		if i == 0 {
-			eventually(t, func() bool { return seen.roundTrips.Load() == 1 })
+			testenv.Await(t, "the lock's next state", func() bool { return seen.roundTrips.Load() == 1 })
 		}
 	}
-	eventually(t, func() bool { return seen.queued.Load() == 99 })
+	testenv.Await(t, "the lock's next state", func() bool { return seen.queued.Load() == 99 })
 	close(seen.gate)
 	callers.Wait()
 	assert.LessOrEqual(t, seen.roundTrips.Load(), int64(3), "the first caller, all the others, and one withdrawal")
@@ -86,10 +86,10 @@ func TestReleaseWakesAWaiter(t *testing.T) {
 		held := mustLock(t, holder, once)
 		result := inBackground(func() error { return tryLock(t.Context(), waiter, forever) })
 		// The waiter tries once before it subscribes and once after. Then only the release can wake it.
-		eventually(t, func() bool { return subscribers(t, client) == 1 && calls(t, client, "set") >= before+3 })
+		testenv.Await(t, "the lock's next state", func() bool { return subscribers(t, client) == 1 && calls(t, client, "set") >= before+3 })
 		require.NoError(t, held.Unlock())
 		require.NoError(t, receive(t, result), "round %d", round)
-		eventually(t, func() bool { return subscribers(t, client) == 0 })
+		testenv.Await(t, "the lock's next state", func() bool { return subscribers(t, client) == 0 })
 	}
 }
 
@@ -106,7 +106,7 @@ func TestWaitersForManyNamesShareOneConnection(t *testing.T) {
 			assert.ErrorIs(t, err, context.Canceled)
 		})
 	}
-	eventually(t, func() bool { return strings.Contains(client.ClientList(ctx).Val(), " sub=20 ") })
+	testenv.Await(t, "the lock's next state", func() bool { return strings.Contains(client.ClientList(ctx).Val(), " sub=20 ") })
 	cancel()
 	waiters.Wait()
 }
@@ -121,7 +121,7 @@ func TestWaitersInOneProcessDoNotStampede(t *testing.T) {
 	for range crowd {
 		waiters.Go(func() { assert.NoError(t, tryLock(t.Context(), locker, waiting)) })
 	}
-	eventually(t, func() bool { return subscribers(t, client) == 1 })
+	testenv.Await(t, "the lock's next state", func() bool { return subscribers(t, client) == 1 })
 	require.NoError(t, held.Unlock())
 	waiters.Wait()
 	assert.LessOrEqual(t, calls(t, client, "set"), crowd+5, "one SET each, and a few failures by the first")
@@ -134,7 +134,7 @@ func TestUserWithoutChannelsFallsBackToPolling(t *testing.T) {
 	require.NoError(t, client.ACLSetUser(t.Context(), "default", "resetchannels").Err())
 	held, waiter := mustLock(t, newLocker(t, server), once), newLocker(t, server)
 	result := inBackground(func() error { return tryLock(t.Context(), waiter, lock.Options{Wait: time.Hour}) })
-	eventually(t, func() bool { return calls(t, client, "set") >= 2 })
+	testenv.Await(t, "the lock's next state", func() bool { return calls(t, client, "set") >= 2 })
 	require.NoError(t, held.Unlock())
 	require.NoError(t, receive(t, result))
 }
@@ -166,7 +166,7 @@ func TestCallerCancelledInFlightStrandsNothing(t *testing.T) {
 		_, err := locker.Lock(ctx, name, once)
 		return err
 	})
-	eventually(t, func() bool { return seen.roundTrips.Load() == 1 })
+	testenv.Await(t, "the lock's next state", func() bool { return seen.roundTrips.Load() == 1 })
 	cancel()
 	close(seen.gate)
 	require.ErrorIs(t, receive(t, result), context.Canceled)

@@ -61,6 +61,9 @@ const (
 	RequestIDReused    Reason = "REQUEST_ID_REUSED"
 )
 
+// FiguresChanged means that what a caller confirmed, in a field that begins with expected_, is no longer so.
+const FiguresChanged Reason = "FIGURES_CHANGED"
+
 // CursorExpired means that some events after a cursor are no longer kept.
 const CursorExpired Reason = "CURSOR_EXPIRED"
 

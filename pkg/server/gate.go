@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 
+	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -29,8 +30,8 @@ type gate struct {
 	config        Config
 	authenticator *auth.Authenticator
 	methods       map[string]*method // without health and reflection, which are open to all
-	openStreams   shares             // streams of those two, by method
-	buyerStreams  shares             // by user
+	openStreams   quota.Quota        // streams of those two, by method
+	buyerStreams  quota.Quota        // by user
 	ready         atomic.Bool
 	stopping      context.Context
 	endStreams    context.CancelFunc
@@ -38,7 +39,6 @@ type gate struct {
 
 func newGate(config Config, authenticator *auth.Authenticator) *gate {
 	g := &gate{config: config, authenticator: authenticator, methods: map[string]*method{}}
-	g.openStreams.held, g.buyerStreams.held = map[string]int{}, map[string]int{}
 	g.stopping, g.endStreams = context.WithCancel(context.Background())
 	return g
 }

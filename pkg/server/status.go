@@ -98,6 +98,7 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.WrongOrderStatus:     codes.FailedPrecondition,
 	reason.RefundAlreadyDecided: codes.FailedPrecondition,
 	reason.TooManyRefunds:       codes.FailedPrecondition,
+	reason.FiguresChanged:       codes.FailedPrecondition,
 	reason.PriceFixed:           codes.FailedPrecondition,
 	reason.InsufficientStock:    codes.FailedPrecondition,
 	reason.TooManyAdjustments:   codes.FailedPrecondition,

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -12,20 +11,17 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
 const (
-	maxBuyerStreams      = 16
 	maxReflectionStreams = 256 // each may hold a whole file's descriptor
 	maxOpenRequestBytes  = 1 << 10
 )
 
 var (
-	errTooManyStreams = &reason.Error{
-		Reason: reason.RateLimited, Message: "this user has too many streams open; close one first", RetryAfter: errOverloaded.RetryAfter,
-	}
 	errLongRequest = reason.InvalidArgument.Errorf("a request to a health or reflection stream must be at most %d bytes", maxOpenRequestBytes)
 	// On UNIMPLEMENTED a gRPC client goes on without the stream; on any other error, it takes the replica for dead.
 	errNoHealthStream = status.Error(codes.Unimplemented, "too many health streams are open; use Check")
@@ -50,10 +46,10 @@ func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamSe
 	}
 	err := g.admit(work, m, func(work context.Context) error {
 		if caller := auth.FromContext(work); caller.Role == auth.Buyer {
-			if !g.buyerStreams.take(caller.UserID, maxBuyerStreams) {
-				return errTooManyStreams
+			if !g.buyerStreams.Take(caller.UserID, protocol.MaxBuyerStreams) {
+				return protocol.ErrTooManyStreams
 			}
-			defer g.buyerStreams.release(caller.UserID)
+			defer g.buyerStreams.Release(caller.UserID)
 		}
 		paced.ctx = work
 		return handler(service, paced)
@@ -71,8 +67,8 @@ func (g *gate) openStream(ctx context.Context, fullMethod string, handle func() 
 		limit, refusal = g.config.MaxCalls, errNoHealthStream
 	}
 	err := refusal
-	if g.openStreams.take(fullMethod, limit) {
-		defer g.openStreams.release(fullMethod)
+	if g.openStreams.Take(fullMethod, limit) {
+		defer g.openStreams.Release(fullMethod)
 		err = handle()
 	}
 	if failure, ours := errors.AsType[*reason.Error](err); ours {
@@ -90,28 +86,4 @@ func (s shortRequests) RecvMsg(request any) error {
 		return errLongRequest
 	}
 	return err
-}
-
-// shares counts the streams of each holder.
-type shares struct {
-	mu   sync.Mutex
-	held map[string]int
-}
-
-func (s *shares) take(holder string, limit int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.held[holder] == limit {
-		return false
-	}
-	s.held[holder]++
-	return true
-}
-
-func (s *shares) release(holder string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.held[holder]--; s.held[holder] == 0 {
-		delete(s.held, holder)
-	}
 }

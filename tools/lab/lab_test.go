@@ -16,7 +16,7 @@ import (
 
 // runLab runs the real command, and checks that it leaves no file behind.
 func runLab(t *testing.T, args ...string) (stdout, stderr string, err error) {
-	command := exec.CommandContext(t.Context(), filepath.Join(testenv.BinDir(t), "seckillctl"), append([]string{"lab"}, args...)...)
+	command := exec.CommandContext(t.Context(), filepath.Join(testenv.ToolDir(t), "seckillctl"), append([]string{"lab"}, args...)...)
 	scratch := t.TempDir()
 	command.Env = append(os.Environ(), "TMPDIR="+scratch, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	var out, errOut strings.Builder

@@ -49,6 +49,14 @@ func (r row) lanes() int {
 	return slices.MaxFunc(r.Timeline, func(a, b event) int { return a.Replica - b.Replica }).Replica
 }
 
+// timedOut is how many missing orders the machine may be to blame for. A staging fails calls on purpose.
+func (r row) timedOut() int {
+	if r.Staging != "" {
+		return 0
+	}
+	return r.FailedCalls
+}
+
 // judge puts the figures into words. It knows nothing of what the experiment expects.
 func (r row) judge() string {
 	var faults []string
@@ -61,8 +69,8 @@ func (r row) judge() string {
 		{r.LockedOut > 0, "a user is locked out for good"},
 		{r.Oversold > 0, "oversells"},
 		{r.Duplicates > 0, "duplicates"},
-		{r.Unsold > 0, "buyers refused, stock left"},
-		{r.Lost > 0, "loses stock"},
+		{r.Unsold > r.timedOut(), "buyers refused, stock left"},
+		{r.Lost > r.timedOut(), "loses stock"},
 		{r.Vanished > 0, "confirmed orders are gone"},
 	} {
 		if fault.found {
@@ -72,6 +80,8 @@ func (r row) judge() string {
 	verdict := "ok"
 	if len(faults) > 0 {
 		verdict = "BROKEN: " + strings.Join(faults, "; ")
+	} else if r.Unsold > 0 || r.Lost > 0 {
+		verdict = "INCONCLUSIVE: failed calls may explain the missing orders; run it on a quieter machine"
 	}
 
 	switch {

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-const openAPIFile = "gateway-svc/internal/generated/seckill.swagger.json"
+const openAPIFile = "gateway-svc/internal/generated/openapi.json"
 
 func main() {
 	log.SetFlags(0)

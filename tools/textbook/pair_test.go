@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // startPair returns a pair, and a function that buys from it and returns the reason for a refusal.
 func startPair(t *testing.T, technique textbook.Technique) (*textbook.Pair, func(voucherID int64, user string) reason.Reason) {
 	pair, err := textbook.Start(t.Context(), textbook.Config{
-		Program: filepath.Join(testenv.BinDir(t), "seckillctl"), Dir: t.TempDir(), Technique: technique, Replicas: 2,
+		Program: filepath.Join(testenv.ToolDir(t), "seckillctl"), Dir: t.TempDir(), Technique: technique, Replicas: 2,
 		OrderDSN: testenv.Database(t), VoucherDSN: testenv.Database(t), RedisAddrs: []string{testenv.Redis(t).Addr()},
 	})
 	require.NoError(t, err)

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/local/redisserver"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestRestartKeepsThePortAndLosesTheData(t *testing.T) {
@@ -35,10 +35,10 @@ func TestSentinelsPromoteTheReplica(t *testing.T) {
 
 	group.Master.Kill()
 
-	assert.Eventually(t, func() bool {
+	testenv.Await(t, "the replica is the master", func() bool {
 		master, err := group.MasterAddr(t.Context())
 		return err == nil && master == group.Replica.Addr()
-	}, time.Minute, 50*time.Millisecond)
+	})
 }
 
 func TestClusterServesEverySlot(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"io/fs"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -92,5 +91,5 @@ func Hold(t *testing.T, db *sql.DB, locking string) (release func(last ...string
 // AwaitBlocked returns once count statements are waiting for a row lock.
 func AwaitBlocked(t *testing.T, db *sql.DB, count int) {
 	t.Helper()
-	require.Eventually(t, func() bool { return Status(t, db, "Innodb_row_lock_current_waits") >= count }, 30*time.Second, 5*time.Millisecond)
+	testenv.Await(t, "the statements wait for a lock", func() bool { return Status(t, db, "Innodb_row_lock_current_waits") >= count })
 }

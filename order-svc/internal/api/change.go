@@ -48,7 +48,7 @@ func (s *Server) RefundOrder(ctx context.Context, request *orderv1.RefundOrderRe
 	if err := cmp.Or(check.Key("request_id", request.GetRequestId()), check.Text("reason", request.GetReason(), maxRefundReasonLength)); err != nil {
 		return nil, err
 	}
-	o, err := s.change(ctx, request.GetOrderId(), order.Refund(request.GetRequestId(), request.GetReason()))
+	o, err := s.change(ctx, request.GetOrderId(), order.Refund(request.GetRequestId(), request.GetReason(), request.ExpectedVersion))
 	return &orderv1.RefundOrderResponse{Order: o}, err
 }
 

@@ -42,7 +42,11 @@ func orderToProto(ctx context.Context, o order.Order, terms *order.Terms) *order
 	if !role.In(everyUser | auth.Buyer) {
 		o.PaymentRef, o.RefundReason = "", ""
 	}
-	return wholeOrder(o, terms)
+	shown := wholeOrder(o, terms)
+	if terms != nil {
+		shown.RedeemBeginTime, shown.RedeemEndTime = wire.Timestamp(terms.Window.Begin), wire.Timestamp(terms.Window.End)
+	}
+	return shown
 }
 
 func termsToProto(t *order.Terms) *orderv1.OrderTerms {
@@ -81,6 +85,7 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 		UpdateTime:      wire.Timestamp(o.UpdateTime),
 		RefundRequestId: o.LatestRefundRequest(),
 		RefundReason:    o.RefundReason,
+		RefundOrigin:    orderv1.RefundOrigin(o.RefundOrigin),
 		Version:         o.Version,
 
 		Terms:              termsToProto(terms),

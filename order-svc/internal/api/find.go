@@ -6,6 +6,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -22,7 +23,7 @@ type names struct {
 }
 
 // find returns an order that the caller may see. A till gets one only by its code, since ids can be guessed.
-func (s *Server) find(ctx context.Context, n names) (o order.Order, err error) {
+func find(ctx context.Context, orders store.Lookups, n names) (o order.Order, err error) {
 	if err := cmp.Or(check.OptionalID("order_id", n.id), check.OptionalKey("payment_ref", n.paymentRef)); err != nil {
 		return o, err
 	}
@@ -34,15 +35,15 @@ func (s *Server) find(ctx context.Context, n names) (o order.Order, err error) {
 		if n.code, err = order.ParseRedeemCode(n.code); err != nil {
 			return o, err
 		}
-		o, err = s.Orders.WithCode(ctx, n.code)
+		o, err = orders.WithCode(ctx, n.code)
 		missing = errNoSuchCode
 	case isTill:
 		return o, reason.PermissionDenied.Errorf("a till's key reaches an order only by its redeem_code")
 	case n.paymentRef != "":
-		o, err = s.Orders.PaidBy(ctx, n.paymentRef)
+		o, err = orders.PaidBy(ctx, n.paymentRef)
 		missing = errNoSuchPayment
 	default:
-		o, err = s.Orders.Get(ctx, n.id)
+		o, err = orders.WithID(ctx, n.id)
 	}
 	switch {
 	case err != nil:

@@ -58,22 +58,40 @@ func (s *Server) ExtendOrder(ctx context.Context, request *orderv1.ExtendOrderRe
 	case (request.GetOrderId() == 0) == (request.GetVoucherId() == 0):
 		return nil, reason.Invalid("order_id", "or voucher_id is required, and not both")
 	case request.GetOrderId() != 0:
-		o, err := s.change(ctx, request.GetOrderId(), order.Extend(deadline))
-		return &orderv1.ExtendOrderResponse{Order: o}, err
+		return s.extendOne(ctx, request.GetOrderId(), deadline)
 	default:
-		count, err := s.extendAll(ctx, request.GetVoucherId(), deadline)
-		return &orderv1.ExtendOrderResponse{ExtendedCount: count}, err
+		return s.extendAll(ctx, request.GetVoucherId(), deadline)
 	}
 }
 
-func (s *Server) extendAll(ctx context.Context, voucherID int64, deadline time.Time) (int64, error) {
+func (s *Server) extendOne(ctx context.Context, id int64, deadline time.Time) (*orderv1.ExtendOrderResponse, error) {
+	if err := check.ID("order_id", id); err != nil {
+		return nil, err
+	}
+	o, err := s.Orders.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if deadline.After(o.PayDeadline) {
+		deadline = s.Terms.LimitToLapse(ctx, o.VoucherID, deadline)
+		if deadline.Before(o.PayDeadline) { // it was sold with a deadline past the lapse
+			deadline = o.PayDeadline
+		}
+	}
+	shown, err := s.change(ctx, id, order.Extend(deadline))
+	return &orderv1.ExtendOrderResponse{Order: shown, PayDeadline: shown.GetPayDeadline()}, err
+}
+
+func (s *Server) extendAll(ctx context.Context, voucherID int64, deadline time.Time) (*orderv1.ExtendOrderResponse, error) {
 	if time.Until(deadline) <= 0 {
-		return 0, reason.Invalid("pay_deadline", "has passed")
+		return nil, reason.Invalid("pay_deadline", "has passed")
 	}
 	if err := cmp.Or(check.ID("voucher_id", voucherID), s.requireVoucher(ctx, voucherID)); err != nil {
-		return 0, err
+		return nil, err
 	}
-	return s.Orders.ExtendAll(ctx, voucherID, actor(ctx), deadline)
+	deadline = s.Terms.LimitToLapse(ctx, voucherID, deadline)
+	count, err := s.Orders.ExtendAll(ctx, voucherID, actor(ctx), deadline)
+	return &orderv1.ExtendOrderResponse{ExtendedCount: count, PayDeadline: wire.Timestamp(deadline)}, err
 }
 
 // requireVoucher asks voucher-svc only about one that has no order.

@@ -47,6 +47,7 @@ func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (st
 	}
 	if err := cmp.Or(
 		userErr,
+		checkAllUsers(caller, request),
 		tokenErr,
 		check.OptionalID("voucher_id", f.VoucherID),
 		wire.CheckEnum("status", request.GetStatus()),
@@ -59,6 +60,17 @@ func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (st
 		return f, reason.Invalid("end_time", "must not be before begin_time")
 	}
 	return f, nil
+}
+
+// checkAllUsers keeps a shop whose code has lost its user's id from showing that user everyone's orders and codes.
+func checkAllUsers(caller auth.Caller, request *orderv1.ListOrdersRequest) error {
+	switch all, one := request.GetAllUsers(), request.GetUserId() != ""; {
+	case all && one:
+		return reason.Invalid("all_users", "cannot be set together with user_id")
+	case !all && !one && caller.Role == auth.Backend:
+		return reason.Invalid("user_id", "is required with a backend key; to list every user's orders, set all_users")
+	}
+	return nil
 }
 
 // AuditVoucher compares a voucher's stock, ledger and orders.

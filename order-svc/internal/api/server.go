@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/feed"
@@ -18,6 +19,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/waitlist"
+	"github.com/seckill/seckill/order-svc/internal/watch"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -34,6 +36,9 @@ var Rules = auth.Rules{
 	orderv1.OrderService_PlaceOrder_FullMethodName:    shop | auth.Buyer,
 	orderv1.OrderService_GetOrder_FullMethodName:      shop | auth.Buyer | auth.Viewer | auth.Till,
 	orderv1.OrderService_ListOrders_FullMethodName:    shop | auth.Buyer | auth.Viewer,
+	orderv1.OrderService_WatchOrders_FullMethodName:   everyUser | auth.Buyer,
+	orderv1.OrderService_RelayOrders_FullMethodName:   everyUser | auth.Buyer,
+	orderv1.OrderService_GetCaller_FullMethodName:     everyUser | auth.Buyer | auth.Till,
 	orderv1.OrderService_CancelOrder_FullMethodName:   shop | auth.Buyer,
 	orderv1.OrderService_RequestRefund_FullMethodName: shop | auth.Buyer,
 	orderv1.OrderService_PayOrder_FullMethodName:      shop,
@@ -76,8 +81,18 @@ type Server struct {
 	Feed       *feed.Feed
 	Refusals   *stats.Refusals
 	Webhooks   *webhook.Deliveries
+	Watches    *watch.Hub
+	// Authenticator admits relayed watches, and ends each watch with its credential.
+	Authenticator *auth.Authenticator
 
 	eventStreams atomic.Int64
+	buyerWatches quota.Quota
+}
+
+// GetCaller says whose credential this is.
+func (*Server) GetCaller(ctx context.Context, _ *orderv1.GetCallerRequest) (*orderv1.GetCallerResponse, error) {
+	caller := auth.FromContext(ctx)
+	return &orderv1.GetCallerResponse{Role: caller.Role.String(), ShopId: caller.ShopID, UserId: caller.UserID}, nil
 }
 
 // actor names the caller in an event.

@@ -27,8 +27,12 @@ func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStats
 	if err != nil {
 		return nil, err
 	}
+	extendedUntil, err := s.Orders.ExtendedUntil(ctx, id)
+	if err != nil {
+		return nil, err
+	}
 	result := statsToProto(sale)
-	result.VoucherId, result.Complete = id, complete
+	result.VoucherId, result.Complete, result.ExtendedUntil = id, complete, wire.Timestamp(extendedUntil)
 	for why, calls := range refusals {
 		result.Refusals[string(why)] = calls
 	}

@@ -20,7 +20,7 @@ func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest)
 	if err := s.limitBuyer(ctx); err != nil {
 		return nil, err
 	}
-	o, err := s.find(ctx, names{request.GetOrderId(), request.GetRedeemCode(), request.GetPaymentRef()})
+	o, err := find(ctx, s.Orders.ForReader(), names{request.GetOrderId(), request.GetRedeemCode(), request.GetPaymentRef()})
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Server) RedeemOrder(ctx context.Context, request *orderv1.RedeemOrderRe
 	if err := cmp.Or(check.Key("request_id", requestID), check.OptionalID("shop_id", request.GetShopId()), check.OptionalID("voucher_id", voucherID)); err != nil {
 		return nil, err
 	}
-	o, err := s.find(ctx, names{id: request.GetOrderId(), code: request.GetRedeemCode()})
+	o, err := find(ctx, s.Orders.ForChange(), names{id: request.GetOrderId(), code: request.GetRedeemCode()})
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *Server) RedeemOrder(ctx context.Context, request *orderv1.RedeemOrderRe
 	if voucherID != 0 && voucherID != o.VoucherID {
 		return nil, reason.WrongVoucher.Errorf("this order is for voucher %d, and not %d", o.VoucherID, voucherID)
 	}
-	var window order.Window // an order without terms is from a release without windows
+	var window order.Window // an order without terms was stored with schema 1, which had no windows
 	if terms != nil {
 		window = terms.Window
 	}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -43,7 +46,7 @@ func (s *Server) GetWaitlistEntry(ctx context.Context, request *orderv1.GetWaitl
 	if err := cmp.Or(err, s.limitBuyer(ctx)); err != nil {
 		return nil, err
 	}
-	entry, err := s.Waitlists.Find(ctx, r.Buyer)
+	entry, err := s.Waitlists.Find(ctx, r)
 	return &orderv1.GetWaitlistEntryResponse{Entry: entry}, err
 }
 
@@ -57,7 +60,15 @@ func (s *Server) ListWaitlistEntries(ctx context.Context, request *orderv1.ListW
 	listed, err := s.Waitlists.Vouchers.ListQueue(ctx, &voucherv1.ListQueueRequest{
 		VoucherId: request.GetVoucherId(), AfterPlace: after, Places: int32(size), WaitingOnly: request.GetWaitingOnly(),
 	})
-	response := &orderv1.ListWaitlistEntriesResponse{Entries: listed.GetEntries()}
+	if err != nil {
+		return nil, err
+	}
+	orderIDs := wire.Each(listed.GetEntries(), (*voucherv1.WaitlistEntry).GetOrderId)
+	offers, err := s.Orders.GetSeveral(ctx, slices.DeleteFunc(orderIDs, func(id int64) bool { return id == 0 }))
+	response := &orderv1.ListWaitlistEntriesResponse{
+		Entries: listed.GetEntries(),
+		Offers:  wire.Each(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, nil) }),
+	}
 	if listed.GetLastPlace() != 0 {
 		response.NextPageToken = page.Token(listed.GetLastPlace())
 	}
@@ -78,7 +89,9 @@ func (s *Server) HoldDraw(ctx context.Context, request *orderv1.HoldDrawRequest)
 	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
 		return nil, err
 	}
-	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{VoucherId: request.GetVoucherId(), HoldWith: new(request.GetPublicValue())})
+	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{
+		VoucherId: request.GetVoucherId(), HoldWith: new(request.GetPublicValue()), ExpectedEntrants: request.ExpectedEntrants,
+	})
 	if err == nil {
 		slog.InfoContext(ctx, "draw held", "by", actor(ctx), "voucher_id", draw.GetVoucherId(), "entrants", draw.GetEntrants(), "public_value", draw.GetPublicValue())
 	}

@@ -43,12 +43,16 @@ type Page struct {
 }
 
 // Read returns up to limit events after a cursor. It returns fewer if it has caught up, or if a filter has taken most of its time.
-func (f *Feed) Read(ctx context.Context, after Cursor, filter Filter, limit int) (page Page, err error) {
+func (f *Feed) Read(ctx context.Context, after Cursor, filter Filter, limit int) (Page, error) {
+	return f.readFrom(ctx, f.pools.Scans, after, filter, limit)
+}
+
+func (f *Feed) readFrom(ctx context.Context, pool *mysqldb.Pool, after Cursor, filter Filter, limit int) (page Page, err error) {
 	patience := maxSearch
 	if deadline, set := ctx.Deadline(); set {
 		patience = min(time.Until(deadline)*3/4, patience)
 	}
-	read, pool := readRuns, f.pools.Scans
+	read := readRuns
 	if filter.OrderID != 0 {
 		read, pool = readHistory, f.pools.Reads
 	}

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	interval     = 200 * time.Millisecond
-	passTimeout  = 4 * time.Second
-	lease        = 2 * time.Second
-	unlockedTerm = 5 * time.Second
+	usualInterval = 200 * time.Millisecond
+	passTimeout   = 4 * time.Second
+	lease         = 2 * time.Second
+	unlockedTerm  = 5 * time.Second
 )
 
 var (
@@ -36,23 +36,33 @@ var (
 type Pass func(context.Context) (more bool, err error)
 
 type job struct {
-	pass        Pass
-	timeout     time.Duration
-	lastSuccess prometheus.Gauge
-	failures    prometheus.Counter
-	log         *slog.Logger
-	logs        rate.Sometimes
+	pass              Pass
+	interval, timeout time.Duration
+	lastSuccess       prometheus.Gauge
+	failures          prometheus.Counter
+	log               *slog.Logger
+	logs              rate.Sometimes
 }
 
 // Run repeats pass until ctx ends, five times a second or for as long as more is waiting.
 // The name labels its lease, its metrics and its log lines.
 func Run(ctx context.Context, locker lock.Locker, name string, pass Pass) {
-	RunSlow(ctx, locker, name, passTimeout, pass)
+	RunEvery(ctx, locker, name, usualInterval, pass)
+}
+
+// RunEvery is Run with another interval between passes that leave nothing waiting.
+func RunEvery(ctx context.Context, locker lock.Locker, name string, interval time.Duration, pass Pass) {
+	(&job{pass: pass, interval: interval, timeout: passTimeout}).run(ctx, locker, name)
 }
 
 // RunSlow is Run for a pass that needs a longer timeout than the usual four seconds.
 func RunSlow(ctx context.Context, locker lock.Locker, name string, timeout time.Duration, pass Pass) {
-	j := job{pass, timeout, lastSuccess.WithLabelValues(name), failures.WithLabelValues(name), slog.With("task", name), rate.Sometimes{Interval: 5 * time.Second}}
+	(&job{pass: pass, interval: usualInterval, timeout: timeout}).run(ctx, locker, name)
+}
+
+func (j *job) run(ctx context.Context, locker lock.Locker, name string) {
+	j.lastSuccess, j.failures = lastSuccess.WithLabelValues(name), failures.WithLabelValues(name)
+	j.log, j.logs.Interval = slog.With("task", name), 5*time.Second
 	for ctx.Err() == nil {
 		held, err := locker.Lock(ctx, "seckill:lock:job:"+name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
 		switch {
@@ -64,7 +74,7 @@ func RunSlow(ctx context.Context, locker lock.Locker, name string, timeout time.
 			j.repeat(term)
 			cancel()
 		}
-		pause(ctx)
+		pause(ctx, usualInterval)
 	}
 }
 
@@ -83,12 +93,12 @@ func (j *job) repeat(ctx context.Context) {
 		}
 		j.lastSuccess.SetToCurrentTime()
 		if !more {
-			pause(ctx)
+			pause(ctx, j.interval)
 		}
 	}
 }
 
-func pause(ctx context.Context) {
+func pause(ctx context.Context, interval time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(interval):

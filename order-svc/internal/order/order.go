@@ -49,8 +49,10 @@ type Order struct {
 	EventTime time.Time
 	// Deadline is PayDeadline, unless that has been extended.
 	Deadline time.Time
-	// Reprieve is a later deadline that its whole voucher has been given. It is not stored, and is known only to steps.
-	Reprieve time.Time
+	// Extensions are those that may move its Deadline, by their beginning. They are known only to steps.
+	Extensions []Extension
+	// LapseTime is the end of its voucher's validity, if any, as order-svc last heard it. Only steps on an unpaid order know it.
+	LapseTime time.Time
 	// Recall is set if its sale has been cancelled or its user revoked. It too is known only to steps.
 	Recall *Recall
 	// OwesUnit is set when the order dies, and cleared once its units are back on sale.

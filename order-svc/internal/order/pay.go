@@ -25,6 +25,19 @@ var (
 	ErrReplacement = errors.New("the order that this one replaces may have refused the payment")
 )
 
+// ErrLapsed is what Pay says of an order that is past its LapseTime. The voucher's validity may have been widened since.
+var ErrLapsed = errors.New("the order's voucher seems to have lapsed")
+
+// ExpireIfLapsed ends an unpaid order that could never be used.
+func ExpireIfLapsed(o *Order, now time.Time) error {
+	if o.Status == Unpaid && o.lapsedBy(now) {
+		o.cancel(Expired, now)
+	}
+	return nil
+}
+
+func (o *Order) lapsedBy(t time.Time) bool { return !o.LapseTime.IsZero() && !t.Before(o.LapseTime) }
+
 // Payment is one that the shop has confirmed.
 type Payment struct {
 	Type PayType
@@ -41,7 +54,7 @@ type RefusedPayment struct {
 	Type   PayType       `json:"type"`
 	Amount *int64        `json:"amount,omitzero"`
 	Reason reason.Reason `json:"reason"`
-	// Cause is why buying again was refused.
+	// Cause is why buying again was refused, or that the voucher had lapsed.
 	Cause reason.Reason `json:"cause,omitzero"`
 }
 
@@ -81,6 +94,9 @@ func PayReplacement(p Payment) Step {
 		if err := o.checkPayment(p); err != nil || o.PaymentRef == p.Ref {
 			return err
 		}
+		if o.lapsedBy(now) {
+			return ErrLapsed
+		}
 		o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = p.Type, p.Ref, NewRedeemCode(), now
 		o.become(Paid, now)
 		return nil
@@ -105,7 +121,7 @@ func Refuse(p Payment, cause reason.Reason) Step {
 func Replace(replacement Entry, p Payment) Step {
 	p.Reacquire = true
 	return func(o *Order, now time.Time) error {
-		if o.Buyer != replacement.Buyer { // an older release let a buyer choose such a request id
+		if o.Buyer != replacement.Buyer { // in data of schema 1, a buyer may have chosen such a request id
 			return NotFound(replacement.OrderID)
 		}
 		switch err := o.checkPayment(p); {
@@ -156,10 +172,16 @@ func (o *Order) recordedRefusal(p Payment) error {
 		return nil
 	}
 	refusal := o.finalRefusal()
-	if cause := string(o.RefusedPayments[i].Cause); cause != "" {
-		refusal.Message += ", since buying again got " + cause
-		refusal.Metadata = map[string]string{"cause": cause}
+	cause := o.RefusedPayments[i].Cause
+	switch cause {
+	case "":
+		return refusal
+	case reason.NoLongerValid:
+		refusal.Message += ", since the voucher has lapsed"
+	default:
+		refusal.Message += ", since buying again got " + string(cause)
 	}
+	refusal.Metadata = map[string]string{"cause": string(cause)}
 	return refusal
 }
 
@@ -171,7 +193,7 @@ func (o *Order) finalRefusal() *reason.Error {
 	case o.PaymentRef != "":
 		return reason.AlreadyPaid.Errorf("order %d was paid by another payment; refund this one", o.OrderID)
 	case o.CancelReason == Expired:
-		return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.Deadline.Format(time.RFC3339))
+		return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.expiryTime())
 	case o.CancelReason == SaleCancelled:
 		return reason.SaleCancelled.Errorf("order %d was cancelled with its whole sale; refund this payment", o.OrderID)
 	}

@@ -51,9 +51,13 @@ func (s *Seller) sellOrFind(ctx context.Context, r Request) (*Order, error) {
 }
 
 func (s *Seller) sell(ctx context.Context, r Request) (*Order, error) {
-	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, time.Now().Add(-MaxSnapshotAge))
+	began := time.Now()
+	sale, err := s.Stock.Snapshot(ctx, r.VoucherID, began.Add(-MaxSnapshotAge))
 	if err != nil {
 		return s.storedOrder(ctx, r, err)
+	}
+	if sale.Closed == ErrNoVoucher && sale.AskedAt.After(began) { // so it had no order when this call began
+		return nil, ErrNoVoucher
 	}
 	// Most callers lose, and can be told so without a lock or a call to voucher-svc.
 	if refusal := sale.refusal(r); refusal != nil {

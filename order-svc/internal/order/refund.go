@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -61,13 +62,16 @@ func ResolveRefund(requestID string, approve bool) Step {
 }
 
 // Refund is the shop's own refund. It becomes the latest request, so that no other can be approved.
-func Refund(requestID, why string) Step {
+func Refund(requestID, why string, expectedVersion *int32) Step {
 	return func(o *Order, now time.Time) error {
 		switch {
 		case slices.Contains(o.RefundRequests, requestID):
 			return ResolveRefund(requestID, true)(o, now)
 		case o.Status != Paid && o.Status != Refunding && o.Status != Redeemed:
 			return o.wrongStatus("be refunded", Paid)
+		}
+		if err := check.Expected("the order's version", expectedVersion, o.Version); err != nil {
+			return err
 		}
 		o.RefundRequests, o.RefundReason = append(o.RefundRequests, requestID), why
 		o.refund(RefundByShop, now)

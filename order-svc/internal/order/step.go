@@ -12,43 +12,13 @@ type Step func(o *Order, now time.Time) error
 // Take expires the order if it is due, or takes it back if it is recalled, and otherwise takes the step.
 // So the outcome at a given time is the same whether or not a sweep has come by.
 func (o *Order) Take(step Step, now time.Time) error {
-	if o.Overdue(now) && !now.Before(o.Reprieve) {
+	if o.Overdue(now) && !now.Before(o.extendedDeadline(now)) {
 		o.cancel(Expired, now)
 	}
 	if o.Recall != nil && o.Recall.takeBack(o, now) {
 		return ErrTakenBack
 	}
 	return step(o, now)
-}
-
-// Overdue reports whether the order is unpaid past its own deadline.
-func (o *Order) Overdue(now time.Time) bool { return o.Status == Unpaid && !now.Before(o.Deadline) }
-
-// Expire is the sweep's step. An overdue order that Take has spared gets the deadline that spared it.
-func Expire(o *Order, now time.Time) error {
-	if o.Overdue(now) {
-		return Extend(o.Reprieve)(o, now)
-	}
-	return nil
-}
-
-// Extend gives an unpaid order a later deadline.
-func Extend(deadline time.Time) Step {
-	return func(o *Order, now time.Time) error {
-		switch {
-		case deadline.Before(o.PayDeadline):
-			return reason.Invalid("pay_deadline", "must be after the one that order %d was sold with, %s", o.OrderID, o.PayDeadline.Format(time.RFC3339))
-		case !deadline.After(o.Deadline):
-			return nil
-		case o.CancelReason == Expired:
-			return reason.OrderExpired.Errorf("order %d expired at %s, and cannot be extended", o.OrderID, o.Deadline.Format(time.RFC3339))
-		case o.Status != Unpaid:
-			return o.wrongStatus("be extended", Unpaid)
-		}
-		o.Deadline = deadline
-		o.noteEvent(now)
-		return nil
-	}
 }
 
 // ClearDebt notes that a dead order's units are back on sale.
@@ -60,15 +30,15 @@ func ClearDebt(o *Order, _ time.Time) error {
 // Cancel gives up an unpaid order, or gives back an unused one that needed no payment.
 func Cancel(why CancelReason) Step {
 	return func(o *Order, now time.Time) error {
-		switch asSold := New(o.Entry).Status; o.Status {
-		case Cancelled:
+		asSold := New(o.Entry).Status
+		switch {
+		case o.Status == Cancelled:
 			return nil
-		case asSold:
-			o.cancel(why, now)
-			return nil
-		default:
+		case o.Status != asSold:
 			return o.wrongStatus("be cancelled", asSold)
 		}
+		o.cancel(why, now)
+		return nil
 	}
 }
 

@@ -27,6 +27,9 @@ type Terms struct {
 // Window is when a voucher can be redeemed. A zero time leaves that end open.
 type Window struct{ Begin, End time.Time }
 
+// Equal reports whether two windows have the same ends.
+func (w Window) Equal(other Window) bool { return w.Begin.Equal(other.Begin) && w.End.Equal(other.End) }
+
 // Includes reports whether the window is open at a time.
 func (w Window) Includes(t time.Time) bool {
 	return !t.Before(w.Begin) && (w.End.IsZero() || t.Before(w.End))

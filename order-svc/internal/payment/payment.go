@@ -12,12 +12,14 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
 // Cashier takes payments.
 type Cashier struct {
 	Orders     *store.Store
+	Terms      *terms.Book
 	Seller     *order.Seller
 	Reconciler *reconcile.Reconciler
 }
@@ -46,7 +48,7 @@ func (c call) pay(ctx context.Context, id int64, step order.Step) (order.Order, 
 		return o, err
 	}
 	// Before any other refusal: those tell the shop to refund a payment, and this one is in use.
-	paid, lookupErr := c.Orders.PaidBy(ctx, c.Ref)
+	paid, lookupErr := c.Orders.ForChange().PaidBy(ctx, c.Ref)
 	switch {
 	case lookupErr != nil:
 		return o, lookupErr
@@ -58,10 +60,27 @@ func (c call) pay(ctx context.Context, id int64, step order.Step) (order.Order, 
 		return c.pay(ctx, o.ReplacementID, order.PayReplacement(c.Payment))
 	case errors.Is(err, order.ErrReplacement):
 		return c.replace(ctx, o)
+	case errors.Is(err, order.ErrLapsed):
+		return c.refuseIfLapsed(ctx, o, step)
 	case order.IsFinal(err):
 		return c.refuse(ctx, id, "")
 	}
 	return o, err
+}
+
+// refuseIfLapsed expires the order first, so that the refusal stands even if the voucher's validity is widened later.
+func (c call) refuseIfLapsed(ctx context.Context, o order.Order, step order.Step) (order.Order, error) {
+	if _, err := c.Terms.LatestWindow(ctx, o.TermsKey()); err != nil { // it renews the copy that steps read
+		return o, err
+	}
+	o, err := c.Orders.Change(ctx, o.OrderID, c.caller, order.ExpireIfLapsed)
+	switch {
+	case err != nil:
+		return o, err
+	case o.CancelReason == order.Expired:
+		return c.refuse(ctx, o.OrderID, reason.NoLongerValid)
+	}
+	return c.pay(ctx, o.OrderID, step)
 }
 
 // buyAgain first returns the old unit, which may be the only one to be had.

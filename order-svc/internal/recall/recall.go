@@ -10,7 +10,6 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 )
@@ -28,38 +27,56 @@ type Progress struct {
 	Done        bool
 }
 
-// CancelSale recalls every order of a voucher that exists. A repeat only returns the progress.
-func (r Recalls) CancelSale(ctx context.Context, voucherID int64, requestID string, caller order.Actor) (Progress, error) {
-	return r.begin(ctx, sweep{voucherID: voucherID, requestID: requestID, actor: caller})
+// Request is a recall as a caller asks for it.
+type Request struct {
+	VoucherID int64
+	// UserIDs is empty for the whole sale.
+	UserIDs   []string
+	RequestID string
+	Caller    order.Actor
+	// Expected is what the caller has confirmed. A status that it leaves out may hold anything.
+	Expected []Total
 }
 
-// Revoke is CancelSale for one or more users.
-func (r Recalls) Revoke(ctx context.Context, voucherID int64, userIDs []string, caller order.Actor) (Progress, error) {
-	return r.begin(ctx, sweep{voucherID: voucherID, userIDs: slices.Compact(slices.Sorted(slices.Values(userIDs))), requestID: order.RevokedRequestID, actor: caller})
-}
-
-// OrdersOf counts some users' orders as they stand.
-func (r Recalls) OrdersOf(ctx context.Context, voucherID int64, userIDs []string) (*stats.Sale, error) {
-	return stats.OfUsers(ctx, r.Pools.Scans, voucherID, userIDs)
-}
-
-// begin commits the sweep with the mark, so that the job finishes what a crash cuts short.
-func (r Recalls) begin(ctx context.Context, wanted sweep) (Progress, error) {
+// Begin recalls orders of a voucher that exists. A repeat only returns the progress.
+func (r Recalls) Begin(ctx context.Context, request Request) (Progress, error) {
+	wanted := sweep{
+		voucherID: request.VoucherID,
+		userIDs:   slices.Compact(slices.Sorted(slices.Values(request.UserIDs))),
+		requestID: request.RequestID,
+		actor:     request.Caller,
+		Progress:  Progress{Last: stillSelling},
+	}
 	s, err := wanted.stored(ctx, r.Pools.Reads)
 	if err == nil && s.voucherID == 0 {
-		s = wanted
-		s.Last = stillSelling
-		err = mysqldb.Transact(ctx, r.Pools.Background, func(tx mysqldb.Session) error {
-			if err := store.MarkRecalled(ctx, tx, s.voucherID, s.userIDs, s.recall()); err != nil {
-				return err
-			}
-			return s.insert(ctx, tx)
-		})
+		s, err = r.mark(ctx, wanted, request)
 	}
 	if err == nil {
 		err = r.stopSelling(ctx, &s)
 	}
 	return s.Progress, err
+}
+
+// mark commits the sweep with the mark, so that the job finishes what a crash cuts short.
+// The mark's lock keeps payments and redemptions out while the figures are checked, and a refusal rolls the mark back.
+func (r Recalls) mark(ctx context.Context, wanted sweep, request Request) (s sweep, err error) {
+	err = mysqldb.Transact(ctx, r.Pools.Background, func(tx mysqldb.Session) (err error) {
+		if err := store.MarkRecalled(ctx, tx, wanted.voucherID, wanted.userIDs, wanted.recall()); err != nil {
+			return err
+		}
+		s, err = wanted.stored(ctx, tx)
+		if err != nil || s.voucherID != 0 { // a copy of this call had the lock first
+			return err
+		}
+		if len(request.Expected) > 0 {
+			if _, err := request.checkFigures(ctx, tx); err != nil {
+				return err
+			}
+		}
+		s = wanted
+		return s.insert(ctx, tx)
+	})
+	return s, err
 }
 
 func (r Recalls) stopSelling(ctx context.Context, s *sweep) (err error) {

@@ -45,7 +45,7 @@ func (s sweep) stored(ctx context.Context, session mysqldb.Session) (sweep, erro
 }
 
 func (s sweep) insert(ctx context.Context, tx mysqldb.Session) error {
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO recall_sweeps (voucher_id, digest, user_ids, request_id, actor) VALUES (?, ?, ?, ?, ?) ON DUPLICATE KEY UPDATE done = done",
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO recall_sweeps (voucher_id, digest, user_ids, request_id, actor) VALUES (?, ?, ?, ?, ?)",
 		s.voucherID, s.userIDs.digest(), s.userIDs.json(), s.requestID, s.actor)
 	return err
 }

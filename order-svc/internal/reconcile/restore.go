@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 )
@@ -30,7 +29,7 @@ var expired = promauto.NewCounter(prometheus.CounterOpts{
 
 func (r *Reconciler) expire(ctx context.Context) (more bool, err error) {
 	return takeTurns(ctx, r.orders.Overdue, func(ctx context.Context, overdue []store.DueOrder) ([]int64, error) {
-		changed, err := r.orders.Sweep(ctx, wire.Each(overdue, func(c store.DueOrder) int64 { return c.OrderID }), order.TheSystem, order.Expire)
+		changed, err := r.orders.Sweep(ctx, store.OrderIDs(overdue), order.TheSystem, order.ApplyExtensions)
 		for _, o := range changed {
 			if o.Dead() {
 				expired.Inc()

@@ -10,7 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
 )
 
 const (
@@ -120,6 +122,14 @@ func (r *Reconciler) repair(ctx context.Context, span order.Span) error {
 			slog.Info("wrote orders that their purchases had not", "voucher_id", part.VoucherID, "orders", written)
 		}
 		if err != nil {
+			return err
+		}
+		if page.Now.Sub(page.Entries[0].CreateTime) <= store.MinOutage {
+			continue
+		}
+		// An order that was stored late shows its buyer at once the time that they get back.
+		ids := wire.Each(page.Entries, func(e order.Entry) int64 { return e.OrderID })
+		if _, err := r.orders.Sweep(ctx, ids, order.TheSystem, order.ApplyExtensions); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -43,12 +44,27 @@ type DueOrder struct {
 	sequence int64
 }
 
+// OrderIDs returns the ids of due orders.
+func OrderIDs(due []DueOrder) []int64 {
+	return wire.Each(due, func(d DueOrder) int64 { return d.OrderID })
+}
+
 // Backlog lists up to limit due orders that follow another, oldest first. The zero DueOrder is before all.
 type Backlog func(ctx context.Context, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error)
 
-// Overdue is the [Backlog] of unpaid orders whose deadline has come.
+var unpaid = mysqldb.If(true, "owes_unit = FALSE AND status = ?", order.Unpaid)
+
+// Overdue is the [Backlog] of unpaid orders whose deadline has come. It is empty during an outage, which would spare them.
 func (s *Store) Overdue(ctx context.Context, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error) {
-	return s.backlog(ctx, mysqldb.If(true, "owes_unit = FALSE AND status = ? AND pay_deadline <= NOW(6)", order.Unpaid), after, exceptVouchers, limit)
+	overdue := mysqldb.If(true,
+		"pay_deadline <= NOW(6) AND (SELECT COUNT(*) FROM heartbeat WHERE beat_time < NOW(6) - INTERVAL ? MICROSECOND) = 0",
+		MinOutage.Microseconds())
+	return s.backlog(ctx, mysqldb.All(unpaid, overdue), after, exceptVouchers, limit)
+}
+
+// DueBefore lists, as a [Backlog] does, the unpaid orders whose deadline is before a time.
+func (s *Store) DueBefore(ctx context.Context, t time.Time, after DueOrder, limit int) ([]DueOrder, error) {
+	return s.backlog(ctx, mysqldb.All(unpaid, mysqldb.If(true, "pay_deadline < ?", t)), after, nil, limit)
 }
 
 var owing = mysqldb.If(true, "owes_unit = TRUE AND status IN (?, ?)", order.Cancelled, order.Refunded)

@@ -29,20 +29,20 @@ type outcome struct {
 // errLeftOut is the refusal of a change whose row a transaction did not get.
 var errLeftOut = errors.New("the order is locked, or does not exist")
 
-// manner is how a transaction comes by its locks.
-type manner struct {
+// txMode is what a transaction waits for, and what it reads beside its orders.
+type txMode struct {
 	waits bool // otherwise it leaves out the orders that it would have to wait for
-	// A job's steps neither pay nor redeem, so they need not know of a recall.
-	heedsRecalls bool
+	// A job's steps neither pay nor redeem, so they need not know of a recall. But they may extend an order that is not yet due.
+	forJob bool
 }
 
 var (
-	shared = manner{heedsRecalls: true}
-	alone  = manner{heedsRecalls: true, waits: true}
-	asJob  = manner{}
+	shared = txMode{}
+	alone  = txMode{waits: true}
+	asJob  = txMode{forJob: true}
 )
 
-func (m manner) ifLocked() string {
+func (m txMode) ifLocked() string {
 	if m.waits {
 		return ""
 	}
@@ -85,7 +85,7 @@ func (s *Store) Sweep(ctx context.Context, ids []int64, caller order.Actor, step
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
-func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m manner, changes []change) (outcomes []outcome, err error) {
+func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes []change) (outcomes []outcome, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		locked, now, err := lockOrders(ctx, tx, m, wire.Each(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
@@ -94,7 +94,7 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m manner, changes
 		if err := noteRecalls(ctx, tx, m, locked); err != nil {
 			return err
 		}
-		if err := noteReprieves(ctx, tx, locked, now); err != nil {
+		if err := noteExtensions(ctx, tx, m, locked, now); err != nil {
 			return err
 		}
 		outcomes = make([]outcome, len(changes))
@@ -107,6 +107,7 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m manner, changes
 			// A refused step is stored too, since the order may have expired on the way.
 			outcomes[i] = outcome{before: o, after: o}
 			outcomes[i].refusal = outcomes[i].after.Take(c.step, now)
+			outcomes[i].after.Extensions = nil
 		}
 		if err := recordPayments(ctx, tx, outcomes); err != nil {
 			return err
@@ -121,10 +122,26 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m manner, changes
 
 // lockOrders locks in the order of ids, so that two transactions cannot wait for each other.
 // NOW is fixed when a statement starts; SYSDATE is read after the wait for a lock.
-func lockOrders(ctx context.Context, tx mysqldb.Session, m manner, ids []int64) (byID map[int64]order.Order, now time.Time, err error) {
-	locked, err := mysqldb.Query(ctx, tx, orderAndTime(&now), "SELECT "+orderColumns+", SYSDATE(6) FROM orders FORCE INDEX (by_id) WHERE id IN ("+
-		mysqldb.Repeat("?", len(ids))+") ORDER BY id FOR UPDATE"+m.ifLocked(), mysqldb.Args(ids)...)
-	return indexByID(locked), now, err
+func lockOrders(ctx context.Context, tx mysqldb.Session, m txMode, ids []int64) (byID map[int64]order.Order, now time.Time, err error) {
+	type row struct {
+		order.Order
+		storeTime time.Time
+	}
+	fields := func(r *row) []any {
+		return append(orderFields(&r.Order), (*optionalTime)(&r.storeTime), (*optionalTime)(&r.LapseTime), &now)
+	}
+	rows, err := mysqldb.Query(ctx, tx, fields, "SELECT "+orderColumns+`, late_store_time,
+		IF(status = ?, (SELECT redeem_end_time FROM terms t WHERE t.voucher_id = o.voucher_id AND t.terms_version = o.terms_version), NULL),
+		SYSDATE(6) FROM orders o FORCE INDEX (by_id) WHERE id IN (`+mysqldb.Repeat("?", len(ids))+") ORDER BY id FOR UPDATE"+m.ifLocked(),
+		mysqldb.Args(ids, order.Unpaid)...)
+	byID = make(map[int64]order.Order, len(rows))
+	for _, r := range rows {
+		if r.storeTime.Sub(r.CreateTime) > MinOutage {
+			r.Extensions = []order.Extension{{Begin: r.CreateTime, End: r.storeTime, Outage: true}}
+		}
+		byID[r.OrderID] = r.Order
+	}
+	return byID, now, err
 }
 
 func changedOnes(outcomes []outcome) (changed []outcome) {

@@ -14,7 +14,7 @@ const (
 	entryColumns = saleColumns + ", payment_not_needed, COALESCE(sold_deadline, pay_deadline)"
 	orderColumns = entryColumns + `, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
 		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time,
-		pay_deadline, replacement_id, refused_payments, undone_redemptions`
+		pay_deadline, replacement_id, refused_payments, undone_redemptions, refund_origin`
 )
 
 func entryFields(e *order.Entry) []any {
@@ -31,6 +31,7 @@ func orderFields(o *order.Order) []any {
 		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime), (*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
 		&o.Version, (*optionalTime)(&o.EventTime),
 		&o.Deadline, &o.ReplacementID, (*list[order.RefusedPayment])(&o.RefusedPayments), (*list[string])(&o.UndoneRedemptions),
+		&o.RefundOrigin,
 	)
 }
 
@@ -38,7 +39,7 @@ func orderFields(o *order.Order) []any {
 var changeableColumns = [...]string{
 	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
 	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time", "version", "event_time",
-	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions",
+	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions", "refund_origin",
 }
 
 type changeableRow [len(changeableColumns)]driver.Value
@@ -54,6 +55,7 @@ func changeableValues(o order.Order) changeableRow {
 		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime), optionalTime(o.RefundTime), o.UpdateTime,
 		int64(o.Version), optionalTime(o.EventTime),
 		o.Deadline, optionalTime(soldDeadline), o.ReplacementID, listValue(o.RefusedPayments), listValue(o.UndoneRedemptions),
+		int64(o.RefundOrigin),
 	}
 }
 

@@ -37,3 +37,32 @@ func LastSequence(ctx context.Context, session mysqldb.Session, voucherID int64)
 	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
 		"SELECT seq FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? ORDER BY seq DESC LIMIT 1", voucherID)
 }
+
+// Lookups finds single orders.
+type Lookups struct{ pool *mysqldb.Pool }
+
+// ForReader returns Lookups for a caller who changes nothing.
+func (s *Store) ForReader() Lookups { return Lookups{s.pools.Reads} }
+
+// ForChange returns Lookups for a payment or a redemption, which no reader may hold up.
+func (s *Store) ForChange() Lookups { return Lookups{s.saleWaits} }
+
+// WithID returns one order.
+func (l Lookups) WithID(ctx context.Context, id int64) (order.Order, error) {
+	return Get(ctx, l.pool, id)
+}
+
+// WithCode returns the order that has this redeem code, or the zero Order.
+func (l Lookups) WithCode(ctx context.Context, code string) (order.Order, error) {
+	return l.byPayment(ctx, "redeem_code", code)
+}
+
+// PaidBy returns the order that a payment has paid, or the zero Order.
+func (l Lookups) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
+	return l.byPayment(ctx, "payment_ref", paymentRef)
+}
+
+func (l Lookups) byPayment(ctx context.Context, column, value string) (order.Order, error) {
+	return mysqldb.QueryOne(ctx, l.pool, nil, orderFields,
+		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)", value)
+}

@@ -66,18 +66,3 @@ func recordCodes(ctx context.Context, tx mysqldb.Session, orders []order.Order) 
 func insertPayments(rows int) string {
 	return "INSERT INTO payments (payment_ref, redeem_code, order_id) VALUES " + mysqldb.Repeat("(?,?,?)", rows)
 }
-
-// WithCode returns the order that has this redeem code, or the zero Order.
-func (s *Store) WithCode(ctx context.Context, code string) (order.Order, error) {
-	return s.byPayment(ctx, "redeem_code", code)
-}
-
-// PaidBy returns the order that a payment has paid, or the zero Order.
-func (s *Store) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
-	return s.byPayment(ctx, "payment_ref", paymentRef)
-}
-
-func (s *Store) byPayment(ctx context.Context, column, value string) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, s.saleWaits, nil, orderFields,
-		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)", value)
-}

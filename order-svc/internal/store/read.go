@@ -13,6 +13,19 @@ func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
 	return Get(ctx, s.pools.Reads, id)
 }
 
+// GetSeveral returns those of the orders that exist.
+func (s *Store) GetSeveral(ctx context.Context, ids []int64) ([]order.Order, error) {
+	return getSeveral(ctx, s.pools.Reads, ids)
+}
+
+func getSeveral(ctx context.Context, session mysqldb.Session, ids []int64) ([]order.Order, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return mysqldb.Query(ctx, session, orderFields,
+		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
+}
+
 // Filter selects orders. A zero field selects all.
 type Filter struct {
 	order.Buyer

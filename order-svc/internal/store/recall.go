@@ -33,8 +33,8 @@ func MarkRecalled(ctx context.Context, tx mysqldb.Session, voucherID int64, user
 }
 
 // noteRecalls gives the locked orders their recalls, and drops those whose sale's row it cannot have.
-func noteRecalls(ctx context.Context, tx mysqldb.Session, m manner, locked map[int64]order.Order) error {
-	if !m.heedsRecalls || len(locked) == 0 {
+func noteRecalls(ctx context.Context, tx mysqldb.Session, m txMode, locked map[int64]order.Order) error {
+	if m.forJob || len(locked) == 0 {
 		return nil
 	}
 	hasMarks, err := shareSales(ctx, tx, m, locked)
@@ -61,7 +61,7 @@ func noteRecalls(ctx context.Context, tx mysqldb.Session, m manner, locked map[i
 }
 
 // shareSales holds the orders' sales against a recall until the transaction ends.
-func shareSales(ctx context.Context, tx mysqldb.Session, m manner, orders map[int64]order.Order) (hasMarks map[int64]bool, err error) {
+func shareSales(ctx context.Context, tx mysqldb.Session, m txMode, orders map[int64]order.Order) (hasMarks map[int64]bool, err error) {
 	voucherIDs := map[int64]bool{}
 	for _, o := range orders {
 		voucherIDs[o.VoucherID] = true
@@ -113,4 +113,10 @@ func (s *Store) Recallable(ctx context.Context, span order.Span, userIDs []strin
 	return mysqldb.Query(ctx, s.pools.Background, func(e *order.Entry) []any { return []any{&e.Sequence, &e.OrderID} },
 		"SELECT seq, id FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ? AND status IN (?, ?, ?)"+theirs.SQL+" ORDER BY seq LIMIT 1000",
 		mysqldb.Args(theirs.Args, span.VoucherID, span.After, span.Through, order.Unpaid, order.Paid, order.Refunding)...)
+}
+
+// BuyersAmong returns those of the users who have an order of a voucher.
+func (s *Store) BuyersAmong(ctx context.Context, voucherID int64, userIDs []string) ([]string, error) {
+	return mysqldb.Query(ctx, s.pools.Scans, mysqldb.Column[string], "SELECT DISTINCT user_id FROM orders FORCE INDEX (by_buyer) "+
+		"WHERE voucher_id = ? AND user_id IN ("+mysqldb.Repeat("?", len(userIDs))+")", mysqldb.Args(userIDs, voucherID)...)
 }

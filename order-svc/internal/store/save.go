@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/wire"
@@ -70,15 +71,18 @@ func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Ord
 			args = append(args, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
 		}
 	}
-	written, err = mysqldb.Exec(ctx, session, "INSERT INTO orders ("+columns+") VALUES "+
-		mysqldb.Repeat("("+mysqldb.Repeat("?", len(args)/len(orders))+")", len(orders))+" ON DUPLICATE KEY UPDATE id = id", args...)
+	values := mysqldb.Repeat("?", len(args)/len(orders))
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return time.Since(o.CreateTime) > MinOutage }) {
+		columns, values = columns+", late_store_time", values+", NOW(6)" // nobody could pay them until now
+	}
+	written, err = mysqldb.Exec(ctx, session,
+		"INSERT INTO orders ("+columns+") VALUES "+mysqldb.Repeat("("+values+")", len(orders))+" ON DUPLICATE KEY UPDATE id = id", args...)
 	if err != nil || written == int64(len(orders)) {
 		return orders, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
 	ids := wire.Each(orders, func(o order.Order) int64 { return o.OrderID })
-	stored, err := mysqldb.Query(ctx, session, orderFields,
-		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
+	stored, err := getSeveral(ctx, session, ids)
 	byID := indexByID(stored)
 	return wire.Each(ids, func(id int64) order.Order { return byID[id] }), written, err
 }

@@ -122,7 +122,7 @@ func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(2, 1, "a"))
 	f.change(102, order.Pay(order.Payment{Type: 4, Ref: "p"}))
-	_, err := f.db.Exec("UPDATE orders SET pay_deadline = NOW(6) WHERE id <> 103")
+	_, err := f.db.Exec("UPDATE orders SET late_store_time = NULL, pay_deadline = IF(id = 103, pay_deadline, NOW(6))")
 	require.NoError(t, err)
 	list := func(due store.Backlog, except ...int64) (ids []int64) {
 		for after := (store.DueOrder{}); ; {
@@ -140,7 +140,7 @@ func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 		return len(changed)
 	}
 	assert.Equal(t, []int64{101, 201}, list(f.Overdue))
-	assert.Equal(t, 2, sweep(order.Expire, 101, 102, 103, 201))
+	assert.Equal(t, 2, sweep(order.ApplyExtensions, 101, 102, 103, 201))
 	assert.Empty(t, list(f.Overdue))
 	assert.Equal(t, []int64{101, 201}, list(f.Owing))
 	assert.Equal(t, []int64{201}, list(f.Owing, 1))

@@ -8,6 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -22,6 +23,8 @@ const (
 // Source is voucher-svc.
 type Source interface {
 	Terms(ctx context.Context, key order.TermsKey) (order.Terms, error)
+	// Window reads as any reader does, off the sale's connections.
+	Window(ctx context.Context, voucherID int64) (order.Window, error)
 }
 
 // Found holds terms by their key.
@@ -29,20 +32,23 @@ type Found map[order.TermsKey]*order.Terms
 
 // Book has the terms of every order.
 type Book struct {
-	pools  mysqldb.Pools
-	source Source
-	cache  *lru.Cache[order.TermsKey, *order.Terms]
+	pools        mysqldb.Pools
+	source       Source
+	cache        *lru.Cache[order.TermsKey, *order.Terms]
+	latestWindow together.Read[order.TermsKey, order.Window]
 }
 
 // New returns a Book.
 func New(pools mysqldb.Pools, source Source) *Book {
 	cache, _ := lru.New[order.TermsKey, *order.Terms](cachedTerms) // fails only for a size below 1
-	return &Book{pools, source, cache}
+	b := &Book{pools: pools, source: source, cache: cache}
+	b.latestWindow = together.Identical("window", b.renewWindow)
+	return b
 }
 
 // Keep implements order.TermsKeeper. The units are taken, so it is too late for any refusal.
 func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
-	_, missing, err := b.lookUp(ctx, entries)
+	_, missing, err := b.lookUp(ctx, b.pools.Sale, entries)
 	if err == nil {
 		err = b.fetch(ctx, keepTimeout, missing, Found{})
 	}
@@ -54,25 +60,14 @@ func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
 
 // Of returns the entries' terms. While voucher-svc is down, it does without those that are yet to be backfilled.
 func (b *Book) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
-	found, missing, err := b.lookUp(ctx, entries)
+	found, missing, err := b.lookUp(ctx, b.pools.Reads, entries)
 	if err == nil {
 		_ = b.fetch(ctx, patience, missing, found)
 	}
 	return found, err
 }
 
-// LatestWindow asks voucher-svc, and falls back on what any replica last heard from it.
-func (b *Book) LatestWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
-	found := Found{}
-	if b.fetch(ctx, patience, []order.TermsKey{key}, found) != nil {
-		if err := b.load(ctx, []order.TermsKey{key}, found); err != nil || found[key] == nil {
-			return order.Window{}, reason.Outage("the voucher's terms", err)
-		}
-	}
-	return found[key].Window, nil
-}
-
-func (b *Book) lookUp(ctx context.Context, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
+func (b *Book) lookUp(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
 	found = Found{}
 	for _, e := range entries {
 		if _, seen := found[e.TermsKey()]; !seen {
@@ -80,7 +75,7 @@ func (b *Book) lookUp(ctx context.Context, entries []order.Entry) (found Found, 
 		}
 	}
 	if missing = found.missing(); len(missing) > 0 {
-		err = b.load(ctx, missing, found)
+		err = b.load(ctx, pool, missing, found)
 	}
 	return found, found.missing(), err
 }
@@ -94,8 +89,8 @@ func (f Found) missing() (keys []order.TermsKey) {
 	return keys
 }
 
-func (b *Book) load(ctx context.Context, keys []order.TermsKey, into Found) error {
-	stored, err := selectTerms(ctx, b.pools.Sale, keys)
+func (b *Book) load(ctx context.Context, pool *mysqldb.Pool, keys []order.TermsKey, into Found) error {
+	stored, err := selectTerms(ctx, pool, keys)
 	for _, terms := range stored {
 		b.remember(terms, into)
 	}

@@ -2,7 +2,9 @@ package userlock
 
 import (
 	"context"
+	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -48,22 +50,47 @@ for i, key in ipairs(KEYS) do
 end
 return replies`
 
-// sendClaims makes one round trip. On a Cluster a script can have only one slot's keys, so there each claim has its own.
-func sendClaims(ctx context.Context, client redis.UniversalClient, claims []claim, lease time.Duration) []reply {
-	perScript := len(claims)
-	if _, isCluster := client.(*redis.ClusterClient); isCluster {
-		perScript = 1
+// claimer sends claims to Redis.
+type claimer struct {
+	client redis.UniversalClient
+	lease  time.Duration
+	// sharded means that a script can have only one slot's keys, so that each claim needs its own.
+	sharded atomic.Bool
+}
+
+func newClaimer(client redis.UniversalClient, lease time.Duration) *claimer {
+	c := &claimer{client: client, lease: lease}
+	_, isCluster := client.(*redis.ClusterClient)
+	c.sharded.Store(isCluster)
+	return c
+}
+
+// send makes one round trip. Shards behind one address look like one server, until they refuse a script unrun.
+func (c *claimer) send(ctx context.Context, claims []claim) ([]reply, error) {
+	if !c.sharded.Load() {
+		replies, err := c.sendScripts(ctx, claims, len(claims))
+		if !redis.HasErrorPrefix(err, "CROSSSLOT") {
+			return replies, nil
+		}
+		c.sharded.Store(true)
+		slog.Info("Redis is sharded, so each user's lock gets a script of its own within the batch")
 	}
-	pipeline := client.Pipeline()
+	replies, _ := c.sendScripts(ctx, claims, 1)
+	return replies, nil
+}
+
+// sendScripts also returns the first failure. The claims of a script that failed are unanswered, and the others stand.
+func (c *claimer) sendScripts(ctx context.Context, claims []claim, perScript int) ([]reply, error) {
+	pipeline := c.client.Pipeline()
 	var scripts []*redis.Cmd
 	for part := range slices.Chunk(claims, perScript) {
-		keys, args := make([]string, len(part)), append(make([]any, 0, len(part)+1), lease.Milliseconds())
-		for i, c := range part {
-			keys[i], args = c.key, append(args, string(c.verb)+c.owner)
+		keys, args := make([]string, len(part)), append(make([]any, 0, len(part)+1), c.lease.Milliseconds())
+		for i, claim := range part {
+			keys[i], args = claim.key, append(args, string(claim.verb)+claim.owner)
 		}
 		scripts = append(scripts, pipeline.Eval(ctx, claimScript, keys, args...))
 	}
-	_, _ = pipeline.Exec(ctx) // each script has its own error
+	_, err := pipeline.Exec(ctx)
 
 	replies := slices.Repeat([]reply{unanswered}, len(claims))
 	for i, script := range scripts {
@@ -72,5 +99,5 @@ func sendClaims(ctx context.Context, client redis.UniversalClient, claims []clai
 			replies[i*perScript+j] = reply(answer)
 		}
 	}
-	return replies
+	return replies, err
 }

@@ -19,9 +19,7 @@ const redisTimeout = time.Second
 // Redsync returns Locks that all replicas share. A batch has one redsync.Mutex, over its users' keys.
 // Those are the keys that locker takes one at a time, so each excludes the other.
 func Redsync(client redis.UniversalClient, locker *lock.Redis, options lock.Options) *Locks {
-	send := together.Slices("lock", redisTimeout, func(ctx context.Context, claims []claim) ([]reply, error) {
-		return sendClaims(ctx, client, claims, options.Lease), nil
-	})
+	send := together.Slices("lock", redisTimeout, newClaimer(client, options.Lease).send)
 	return &Locks{locker: locker, options: options, tryAll: func(_ context.Context, keys []string) ([]bool, func()) {
 		set := &keySet{send: send, keys: keys, granted: make([]bool, len(keys))}
 		mutex := redsync.New(pool{set}).NewMutex(keys[0], redsync.WithExpiry(options.Lease))

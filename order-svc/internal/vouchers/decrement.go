@@ -1,7 +1,6 @@
 package vouchers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"

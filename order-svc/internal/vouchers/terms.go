@@ -20,6 +20,16 @@ func (c *Client) Terms(ctx context.Context, key order.TermsKey) (order.Terms, er
 	}
 	return order.Terms{
 		TermsKey: key, ShopID: v.GetShopId(), Title: v.GetTitle(), Rules: v.GetRules(), ActualValue: v.GetActualValue(),
-		Window: order.Window{Begin: wire.Time(v.GetRedeemBeginTime()), End: wire.Time(v.GetRedeemEndTime())},
+		Window: windowOf(v),
 	}, outage(err)
+}
+
+// Window implements terms.Source.
+func (c *Client) Window(ctx context.Context, voucherID int64) (order.Window, error) {
+	response, err := c.rpc.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: voucherID})
+	return windowOf(response.GetVoucher()), outage(err)
+}
+
+func windowOf(v *voucherv1.Voucher) order.Window {
+	return order.Window{Begin: wire.Time(v.GetRedeemBeginTime()), End: wire.Time(v.GetRedeemEndTime())}
 }

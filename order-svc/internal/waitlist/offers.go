@@ -18,7 +18,10 @@ const (
 // Offer is the job's pass. It serves each voucher apart, so that a blocked one holds up no other for long.
 func (d *Desk) Offer(ctx context.Context) (more bool, err error) {
 	due, err := d.Vouchers.DueQueues(ctx)
-	if err != nil {
+	if err != nil || len(due) == 0 {
+		return false, err
+	}
+	if err := d.Heartbeat.Beat(ctx); err != nil { // an offer's time runs from when it is made
 		return false, err
 	}
 	var anyAdvanced atomic.Bool

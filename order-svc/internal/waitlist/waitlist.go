@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/heartbeat"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/store"
@@ -27,6 +28,7 @@ type Config struct {
 	Terms      order.TermsKeeper
 	IDs        order.IDs
 	Reconciler *reconcile.Reconciler
+	Heartbeat  heartbeat.Monitor
 	// These two are as for a purchase.
 	MaxCancellations, MaxQueue int
 }
@@ -81,9 +83,13 @@ func (d *Desk) Leave(ctx context.Context, r order.Request, ticket int64) (*vouch
 	return entryOf(d.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket}))
 }
 
-// Find returns the user's latest entry.
-func (d *Desk) Find(ctx context.Context, b order.Buyer) (*voucherv1.WaitlistEntry, error) {
-	return entryOf(d.lookups.Do(ctx, b.VoucherID, b.UserID))
+// Find returns the user's latest entry. A buyer who has none is not told whether the voucher exists, since it may be hidden.
+func (d *Desk) Find(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
+	entry, err := entryOf(d.lookups.Do(ctx, r.VoucherID, r.UserID))
+	if r.PublicOnly && reason.Of(err) == reason.NotFound {
+		return nil, reason.NotFound.Errorf("this user has no entry for voucher %d", r.VoucherID)
+	}
+	return entry, err
 }
 
 func entryOf(answer *voucherv1.QueueAnswer, err error) (*voucherv1.WaitlistEntry, error) {

@@ -42,6 +42,8 @@ func newEndpoint(id ID, address *url.URL, signers []*standard.Webhook, timeout t
 	transport.MaxIdleConnsPerHost = 2 * inFlight // for new events and for retries
 	transport.MaxResponseHeaderBytes = maxResponseBytes
 	transport.DisableCompression = true
+	// Over HTTP/2 a request that times out leaves its connection in use. Only a ping finds that a NAT has dropped it.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: timeout, PingTimeout: timeout}
 	return &Endpoint{
 		ID: id, Origin: address.Scheme + "://" + address.Host, url: address.String(), signers: signers,
 		client: &http.Client{

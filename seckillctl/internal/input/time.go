@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
@@ -48,8 +49,7 @@ type Bound struct{ at *Time }
 
 // Decode implements kong.MapperValue.
 func (b *Bound) Decode(ctx *kong.DecodeContext) error {
-	if strings.EqualFold(strings.TrimSpace(ctx.Scan.Peek().String()), "none") {
-		ctx.Scan.Pop()
+	if takeNone(ctx) {
 		return nil
 	}
 	b.at = &Time{}
@@ -108,6 +108,33 @@ func (d *Duration) Decode(ctx *kong.DecodeContext) error {
 	}
 	*d = Duration(length)
 	return err
+}
+
+// OptionalDuration is a Duration, or the word none.
+type OptionalDuration Duration
+
+// Decode implements kong.MapperValue.
+func (d *OptionalDuration) Decode(ctx *kong.DecodeContext) error {
+	if takeNone(ctx) {
+		return nil
+	}
+	return (*Duration)(d).Decode(ctx)
+}
+
+// Proto returns nil for none.
+func (d OptionalDuration) Proto() *durationpb.Duration {
+	if d == 0 {
+		return nil
+	}
+	return durationpb.New(time.Duration(d))
+}
+
+func takeNone(ctx *kong.DecodeContext) bool {
+	none := strings.EqualFold(strings.TrimSpace(ctx.Scan.Peek().String()), "none")
+	if none {
+		ctx.Scan.Pop()
+	}
+	return none
 }
 
 // days matches at most five digits, which a time.Duration can hold.

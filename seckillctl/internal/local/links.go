@@ -27,6 +27,7 @@ func pageLinks(ctx context.Context, info stack.Info, sampleID int64) (string, er
 	}
 	return fmt.Sprintf("In a browser, buy on the drop page, mark the order paid in the console, and redeem its code at the till:\n%s\n", output.Table{
 		{"", "drop page", site + "/drop/" + sale + "#token=" + token},
+		{"", "wallet", site + "/wallet/#token=" + token},
 		{"", "console", site + "/console/#key=" + info.Keys.Admin},
 		{"", "till of shop 1", site + "/till/#key=" + info.Keys.Till},
 	}), nil

@@ -46,6 +46,10 @@ type export struct {
 }
 
 func (c *export) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
+	request, err := c.request(ctx, orders, c.Voucher)
+	if err != nil {
+		return err
+	}
 	table := c.NewWriter(out, heading...)
 	write, finish := func(order *orderv1.Order) error { return writeRow(table, order) }, table.Flush
 	if out.JSON {
@@ -53,7 +57,7 @@ func (c *export) Run(ctx context.Context, parent *Command, orders service, out o
 	}
 
 	count := 0
-	for order, err := range All(ctx, orders, c.request(c.Voucher)) {
+	for order, err := range All(ctx, orders, request) {
 		if err == nil {
 			err = write(order)
 		}

@@ -3,12 +3,14 @@ package order
 
 import (
 	"context"
+	"errors"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/recall"
@@ -25,7 +27,7 @@ type Command struct {
 	Extend     extend     `cmd:"" help:"Give an unpaid order, or all of a voucher's, more time."`
 	Redeem     redeem     `cmd:"" help:"Use up a paid order."`
 	UndoRedeem undoRedeem `cmd:"" help:"Take back a redemption."`
-	Cancel     cancel     `cmd:"" help:"Cancel an unpaid order."`
+	Cancel     cancel     `cmd:"" help:"Cancel an unpaid order, or an unused one that needed no payment."`
 	Refund     struct {
 		Request requestRefund `cmd:"" help:"Ask for a paid order's refund."`
 		Approve approveRefund `cmd:"" help:"Refund the order, and put its unit back on sale."`
@@ -54,16 +56,29 @@ func (c *history) Run(ctx context.Context, orders service, out output.Printer) e
 
 // filter is the flags that list and export share.
 type filter struct {
-	User   string                          `placeholder:"USER" help:"Only this user's orders."`
+	User   *string                         `placeholder:"USER" help:"Only this user's orders."`
 	Status input.Enum[orderv1.OrderStatus] `placeholder:"STATUS" help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
 	Since  *input.Time                     `placeholder:"TIME" help:"Only those placed at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before *input.Time                     `placeholder:"TIME" help:"Only those placed before this time."`
 }
 
-func (f filter) request(voucher input.ID) *orderv1.ListOrdersRequest {
-	return &orderv1.ListOrdersRequest{
-		VoucherId: int64(voucher), UserId: f.User, Status: f.Status.Value, BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(),
+// request takes --user in the first spelling that has an order.
+func (f filter) request(ctx context.Context, orders service, voucher input.ID) (*orderv1.ListOrdersRequest, error) {
+	request := &orderv1.ListOrdersRequest{
+		VoucherId: int64(voucher), AllUsers: f.User == nil, Status: f.Status.Value, BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(),
 	}
+	if f.User == nil {
+		return request, nil
+	}
+	if *f.User == "" {
+		return nil, errors.New("--user is empty; leave it out for every user's orders")
+	}
+	var err error
+	request.UserId, err = cell.Find(*f.User, func(id string) (string, bool, error) {
+		page, err := orders.ListOrders(ctx, &orderv1.ListOrdersRequest{UserId: id, VoucherId: int64(voucher), PageSize: 1})
+		return id, len(page.GetOrders()) > 0, err
+	})
+	return request, err
 }
 
 // checkExists tells a mistyped voucher from one without orders, which order-svc lists alike.
@@ -88,7 +103,10 @@ type list struct {
 }
 
 func (c *list) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
-	request := c.request(c.Voucher)
+	request, err := c.request(ctx, orders, c.Voucher)
+	if err != nil {
+		return err
+	}
 	request.PageSize, request.PageToken = c.PageSize, c.PageToken
 	page, err := orders.ListOrders(ctx, request)
 	if err != nil {
@@ -145,6 +163,7 @@ func describe(o *orderv1.Order) (table output.Table) {
 	table.Field("Cancelled", output.Time(o.GetCancelTime()))
 	table.Field("Cancel reason", output.Enum(o.GetCancelReason()))
 	table.Field("Refund request id", o.GetRefundRequestId())
+	table.Field("Refund origin", output.Enum(o.GetRefundOrigin()))
 	table.Field("Refund reason", o.GetRefundReason())
 	table.Field("Refunded", output.Time(o.GetRefundTime()))
 	return table

@@ -47,5 +47,6 @@ func (c *extend) Run(ctx context.Context, orders service, out output.Printer) er
 	case c.Order != 0:
 		return printOrder(out, reply.GetOrder())
 	}
-	return out.Print(reply, fmt.Sprintf("No order of voucher %d expires before %s. Orders extended: %d\n", c.Voucher, output.Time(c.Until.Proto()), reply.GetExtendedCount()))
+	return out.Print(reply, fmt.Sprintf("No order of voucher %d expires before %s. Orders extended: %d\n",
+		c.Voucher, output.Time(reply.GetPayDeadline()), reply.GetExtendedCount()))
 }

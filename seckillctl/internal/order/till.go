@@ -6,7 +6,10 @@ import (
 	"fmt"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
@@ -26,7 +29,10 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 	if *c == (get{}) {
 		return errors.New("give the order's id, its --code or its payment's --ref")
 	}
-	reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, PaymentRef: c.Ref})
+	reply, err := cell.Find(c.Ref, func(ref string) (*orderv1.GetOrderResponse, bool, error) {
+		reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, PaymentRef: ref})
+		return reply, client.Reason(err) != reason.NotFound, err
+	})
 	if err != nil {
 		return err
 	}

@@ -26,24 +26,23 @@ func (c *CancelSale) Run(ctx context.Context, vouchers voucherv1.VoucherServiceC
 	if err != nil {
 		return err
 	}
-	sale, err := orders.GetSaleStats(ctx, &orderv1.GetSaleStatsRequest{VoucherId: id})
+	sale, err := orders.CancelSale(ctx, &orderv1.CancelSaleRequest{VoucherId: id, DryRun: true})
 	if err != nil {
 		return err
 	}
 	v := found.GetVoucher()
-	preview := fmt.Sprintf("Voucher %d, %s, is %s.\n%s", id, output.Text(v.GetTitle()), output.Enum(v.GetState()), describe(sale.GetStats().GetStatuses(), v.GetCurrency()))
-	if !sale.GetStats().GetComplete() {
-		output.Warn("these figures may leave out an older release's orders, which are taken back too")
-	}
+	preview := fmt.Sprintf("Voucher %d, %s, is %s.\n", id, output.Text(v.GetTitle()), output.Enum(v.GetState())) +
+		describe(sale.GetStatuses(), v.GetCurrency())
 	if c.DryRun {
-		return out.Print(sale.GetStats(), preview)
+		return out.Print(&orderv1.SaleStats{VoucherId: id, Currency: v.GetCurrency(), Statuses: sale.GetStatuses()}, preview)
 	}
 	output.Note("%s", preview)
 	if err := c.Confirm(ctx, "Cancel the whole sale?"); err != nil {
 		return err
 	}
+	request := &orderv1.CancelSaleRequest{VoucherId: id, RequestId: c.ID(), ExpectedStatuses: confirmed(c.Confirmation, sale.GetStatuses())}
 	done, err := follow(ctx, func() (*orderv1.RecallProgress, error) {
-		reply, err := orders.CancelSale(ctx, &orderv1.CancelSaleRequest{VoucherId: id, RequestId: c.ID()})
+		reply, err := orders.CancelSale(ctx, request)
 		return reply.GetProgress(), err
 	})
 	if err != nil {

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
 )
 
 const (
@@ -33,6 +36,16 @@ func describe(totals []*orderv1.StatusTotal, currency string) string {
 	return table.String()
 }
 
+// confirmed returns the totals that a person has seen and agreed to. With --yes, nobody has.
+func confirmed(c input.Confirmation, totals []*orderv1.StatusTotal) (shown []*orderv1.StatusTotal) {
+	for _, t := range totals {
+		if _, concerned := fates[t.GetStatus()]; concerned && !c.Yes {
+			shown = append(shown, t)
+		}
+	}
+	return shown
+}
+
 // follow repeats a recall's call until it is done, and reports its progress.
 func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (*orderv1.RecallProgress, error) {
 	var noted time.Time
@@ -43,6 +56,8 @@ func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (
 			return nil, fmt.Errorf("%w; once begun it goes on by itself, and the same command shows how far it is", context.Cause(ctx))
 		case output.Undecided(err):
 			return nil, fmt.Errorf("%w\nIt may have begun. The same command is safe to repeat", err)
+		case client.Reason(err) == reason.FiguresChanged:
+			return nil, fmt.Errorf("%w\nRun the command again to see today's figures, or with --yes to go ahead whatever they are", err)
 		case err != nil || progress.GetDone():
 			return progress, err
 		case time.Since(noted) >= noteInterval:
@@ -53,4 +68,5 @@ func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (
 	}
 }
 
-const moneyAdvice = "Seckill moves no money: send back that of each REFUNDED event, which `seckillctl events export --type refunded --voucher %d` lists.\n"
+const moneyAdvice = "Seckill moves no money: send back each payment_ref that has not gone back yet.\n" +
+	"`seckillctl events export --type refunded --voucher %d` lists them, with earlier refunds of this voucher.\n"

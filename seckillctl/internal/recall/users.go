@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/wire"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
 )
 
 const (
@@ -20,27 +25,70 @@ const (
 	maxFileBytes = 32 << 20
 )
 
-// allUsers returns each once, sorted.
-func (c *Revoke) allUsers() ([]string, error) {
-	users := c.Users
-	if c.UsersFile != "" {
-		listed, err := readUsers(c.UsersFile)
-		if err != nil {
-			return nil, fmt.Errorf("--users-file: %w", err)
-		}
-		users = append(listed, users...)
-	}
-	switch users = slices.Compact(slices.Sorted(slices.Values(users))); {
-	case len(users) == 0:
-		return nil, errors.New("name the users, or give a --users-file that lists some")
-	case len(users) > maxUsers:
-		return nil, fmt.Errorf("there are %d users; the limit is %d", len(users), maxUsers)
-	}
-	return users, nil
+// naming is a user as the command was given them.
+type naming struct {
+	where, text string
 }
 
-// readUsers drops empty lines, and the spaces around an id.
-func readUsers(path string) (users []string, err error) {
+// findUsers returns each user once, sorted, and whether any has an order or a place. Where an id can be read in
+// several ways, as one from an export can, it takes the reading that has.
+func (c *Revoke) findUsers(ctx context.Context, orders orderv1.OrderServiceClient) (users []string, anyKnown bool, err error) {
+	namings, err := c.namings()
+	if err != nil {
+		return nil, false, err
+	}
+	spellings := wire.Each(namings, func(n naming) []string {
+		return slices.DeleteFunc(cell.Spellings(n.text), func(id string) bool { return len(id) > check.MaxKeyBytes })
+	})
+	unknown := map[string]bool{}
+	for some := range slices.Chunk(slices.Concat(spellings...), protocol.MaxBatch) {
+		reply, err := orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: int64(c.Voucher), UserIds: some, DryRun: true})
+		if err != nil {
+			return nil, false, err
+		}
+		for _, id := range reply.GetUnknownUserIds() {
+			unknown[id] = true
+		}
+	}
+	for i, n := range namings {
+		known := slices.DeleteFunc(slices.Clone(spellings[i]), func(id string) bool { return unknown[id] })
+		switch {
+		case len(spellings[i]) == 0:
+			return nil, false, check.Key(n.where, strings.TrimSpace(n.text))
+		case len(known) > 1:
+			return nil, false, fmt.Errorf("%s: %q can be the buyer %q or %q; write the one that you mean as an export does, after an apostrophe",
+				n.where, n.text, known[1], known[0])
+		case len(known) == 1:
+			users, anyKnown = append(users, known[0]), true
+		case cell.CheckUnrounded(n.text) != nil:
+			return nil, false, fmt.Errorf("%s: %w", n.where, cell.CheckUnrounded(n.text))
+		default:
+			users = append(users, spellings[i][0])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(users))), anyKnown, nil
+}
+
+func (c *Revoke) namings() (all []naming, err error) {
+	if c.UsersFile != "" {
+		if all, err = readUsers(c.UsersFile); err != nil {
+			return nil, fmt.Errorf("--users-file: %w", err)
+		}
+	}
+	for i, user := range c.Users {
+		all = append(all, naming{fmt.Sprint("user ", i+1), user})
+	}
+	switch {
+	case len(all) == 0:
+		return nil, errors.New("name the users, or give a --users-file that lists some")
+	case len(all) > maxUsers:
+		return nil, fmt.Errorf("there are %d users; the limit is %d", len(all), maxUsers)
+	}
+	return all, nil
+}
+
+// readUsers drops empty lines, and an export's heading.
+func readUsers(path string) (users []naming, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -55,12 +103,8 @@ func readUsers(path string) (users []string, err error) {
 		if strings.ContainsAny(line, string(utf8.RuneError)+"\x00") {
 			return nil, fmt.Errorf("line %d is not UTF-8; save the file as UTF-8 text", i+1)
 		}
-		user := strings.TrimSpace(line)
-		if err := check.OptionalKey(fmt.Sprint("line ", i+1), user); err != nil {
-			return nil, err
-		}
-		if user != "" {
-			users = append(users, user)
+		if isHeading := i == 0 && line == "user_id"; !isHeading && strings.TrimSpace(line) != "" {
+			users = append(users, naming{fmt.Sprint("line ", i+1), line})
 		}
 	}
 	return users, err

@@ -55,7 +55,7 @@ func (c *Command) checkDraw(ctx context.Context, crowd *crowd, report *report) e
 		return err
 	}
 	offeredTo := map[int64]string{}
-	for o, err := range order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{VoucherId: crowd.voucherID}) {
+	for o, err := range order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{VoucherId: crowd.voucherID, AllUsers: true}) {
 		if err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func (c *Command) check(ctx context.Context, crowd *crowd, report *report) error
 	if err != nil {
 		return err
 	}
-	stored := order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{VoucherId: crowd.voucherID})
+	stored := order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{VoucherId: crowd.voucherID, AllUsers: true})
 	if report.findings, err = crowd.compare(stored, c.Retry); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ type create struct {
 }
 
 func (*create) Help() string {
-	return "It needs --title, --stock and --end. For example:\n\n" +
+	return "It needs --title, --stock, --price and --end. For example:\n\n" +
 		"    seckillctl voucher create --title 'Half-price lunch' --stock 100 --price 500 --value 1000 --begin +10m --end +2h"
 }
 
@@ -32,14 +32,14 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 	if c.Title == nil || c.End == nil {
 		return errors.New("a new voucher needs --title and --end, such as --title Lunch --end +2h")
 	}
+	if c.Price == nil {
+		return errors.New("a new voucher needs --price, in minor units; write --price 0 for a free one")
+	}
 	v, _ := c.voucher()
 	v.TotalStock, v.Paused, v.Hidden = c.Stock, c.Paused, c.Hidden
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: c.ID()})
 	if err != nil {
 		return c.explain(err)
-	}
-	if c.Price == nil {
-		output.Warn("there is no --price, so voucher %d is free; say --price 0 if you mean that", reply.GetVoucher().GetId())
 	}
 	c.warn()
 	return printVoucher(out, reply.GetVoucher())

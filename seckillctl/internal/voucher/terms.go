@@ -1,11 +1,10 @@
 package voucher
 
 import (
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/text/currency"
+	"github.com/bojanz/currency"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/internal/output"
@@ -24,7 +23,7 @@ type terms struct {
 	Value         *input.Money    `aliases:"actual-value" placeholder:"AMOUNT" help:"What it is worth at the till, in minor units."`
 	Currency      *string         `placeholder:"CODE" help:"An ISO 4217 code, such as CNY."`
 	ExternalRef   *string         `placeholder:"TEXT" help:"The shop's own name for it."`
-	Begin         *input.Time     `aliases:"begin-time" placeholder:"TIME" help:"When the sale opens: RFC 3339, or +10m from now. At first, now."`
+	Begin         *input.Time     `aliases:"begin-time" placeholder:"TIME" help:"When the sale opens: RFC 3339, or +10m from now. At first, now; a draw needs it."`
 	End           *input.Time     `aliases:"end-time" placeholder:"TIME" help:"When the sale closes: RFC 3339, or +2h from now."`
 	PerUserLimit  *int32          `placeholder:"N" help:"Units that one user may hold; after a sale it can only rise. At first, --max-quantity."`
 	MaxQuantity   *int32          `placeholder:"N" help:"Units that one order may hold. At first, 1."`
@@ -35,7 +34,7 @@ type terms struct {
 	RedeemEnd        *input.Bound `aliases:"redeem-end-time" placeholder:"TIME" help:"When redeeming ends, or none. After a sale it can only move later."`
 
 	Admission     *input.Enum[voucherv1.Admission] `placeholder:"KIND" help:"Who gets a unit: first-come, waitlist or draw. At first, first-come."`
-	OfferWindow   *input.Duration                  `placeholder:"DURATION" help:"How long an offer may stay unpaid. At first, --payment-window."`
+	OfferWindow   *input.OptionalDuration          `placeholder:"DURATION" help:"How long an offer may stay unpaid. At first none, which means --payment-window."`
 	WaitlistLimit *int32                           `placeholder:"N" help:"How many users may wait at once."`
 	DrawSource    *string                          `placeholder:"TEXT" help:"A public value that the draw is to wait for, and its exact spelling."`
 }
@@ -76,7 +75,7 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		v.PaymentWindow, fields = durationpb.New(time.Duration(*t.PaymentWindow)), append(fields, "payment_window")
 	}
 	if t.OfferWindow != nil {
-		v.OfferWindow, fields = durationpb.New(time.Duration(*t.OfferWindow)), append(fields, "offer_window")
+		v.OfferWindow, fields = t.OfferWindow.Proto(), append(fields, "offer_window")
 	}
 	return v, fields
 }
@@ -105,13 +104,8 @@ func (t terms) warn() {
 	}
 }
 
-// newCurrencies are those that ISO 4217 has gained since the table of package currency, CLDR 32.
-var newCurrencies = []string{"MRU", "SLE", "UYW", "VED", "VES", "XAD", "XCG", "ZWG"}
-
 func knownCurrency(typed string) bool {
-	code := strings.ToUpper(strings.TrimSpace(typed))
-	_, err := currency.ParseISO(code)
-	return err == nil || code == "" || slices.Contains(newCurrencies, code)
+	return currency.IsValid(strings.ToUpper(strings.TrimSpace(typed)))
 }
 
 // given returns a flag's value and adds its field to fields, if the flag was given.

@@ -4,8 +4,12 @@ package voucher
 import (
 	"cmp"
 	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
+	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/catalog"
 	"github.com/seckill/seckill/seckillctl/internal/input"
@@ -44,12 +48,31 @@ type subject struct {
 
 type get struct{ subject }
 
-func (c *get) Run(ctx context.Context, vouchers service, out output.Printer) error {
+func (c *get) Run(ctx context.Context, parent *Command, vouchers service, out output.Printer) error {
 	reply, err := vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: int64(c.Voucher)})
 	if err != nil {
 		return err
 	}
-	return printVoucher(out, reply.GetVoucher())
+	table := describe(reply.GetVoucher())
+	if !out.JSON {
+		table.Field("No order expires before", output.Time(parent.extendedUntil(ctx, c.Voucher)))
+	}
+	return out.Print(reply.GetVoucher(), table.String())
+}
+
+// extendedUntil asks order-svc. A voucher can be read without that service, or the right to its statistics.
+func (c *Command) extendedUntil(ctx context.Context, voucher input.ID) *timestamppb.Timestamp {
+	orders, err := c.ProvideOrders()
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	reply, err := orders.GetSaleStats(ctx, &orderv1.GetSaleStatsRequest{VoucherId: int64(voucher)})
+	if output.Undecided(err) {
+		output.Warn("order-svc did not say whether this voucher's orders are extended: %v", err)
+	}
+	return reply.GetStats().GetExtendedUntil()
 }
 
 type list struct {
@@ -75,7 +98,11 @@ func (c *list) Run(ctx context.Context, vouchers service, out output.Printer) er
 }
 
 func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
-	var table output.Table
+	table := describe(v)
+	return out.Print(v, table.String())
+}
+
+func describe(v *voucherv1.Voucher) (table output.Table) {
 	table.Field("Voucher", output.Int(v.GetId()))
 	table.Field("Title", v.GetTitle())
 	table.Field("Subtitle", v.GetSubtitle())
@@ -98,7 +125,9 @@ func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 		table.Field("Admission", output.Enum(v.GetAdmission()))
 		table.Field("Waiting", output.Int(v.GetWaitingCount()))
 		table.Field("Most who may wait", output.IntIfAny(v.GetWaitlistLimit()))
-		table.Field("Offer window", cmp.Or(v.GetOfferWindow(), v.GetPaymentWindow()).AsDuration().String())
+		if !v.GetPaymentNotNeeded() {
+			table.Field("Offer window", cmp.Or(v.GetOfferWindow(), v.GetPaymentWindow()).AsDuration().String())
+		}
 		table.Field("Draw source", v.GetDrawSource())
 	}
 	table.Field("Valid from", output.Time(v.GetRedeemBeginTime()))
@@ -108,7 +137,7 @@ func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 	}
 	table.Field("External ref", v.GetExternalRef())
 	table.Field("Rules", v.GetRules())
-	return out.Print(v, table.String())
+	return table
 }
 
 func state(v *voucherv1.Voucher) string {

@@ -44,13 +44,17 @@ func (c *hold) Run(ctx context.Context, orders service, out output.Printer) erro
 	if err != nil {
 		return err
 	}
+	request := &orderv1.HoldDrawRequest{VoucherId: int64(c.Voucher), PublicValue: c.PublicValue}
+	if !c.Yes {
+		request.ExpectedEntrants = new(before.GetDraw().GetEntrants())
+	}
 	if before.GetDraw().GetHoldTime() == nil {
 		output.Note("%s", describeDraw(before.GetDraw()))
 		if err := c.Confirm(ctx, fmt.Sprintf("Hold it with the value %q?", c.PublicValue)); err != nil {
 			return err
 		}
 	}
-	reply, err := orders.HoldDraw(ctx, &orderv1.HoldDrawRequest{VoucherId: int64(c.Voucher), PublicValue: c.PublicValue})
+	reply, err := orders.HoldDraw(ctx, request)
 	if err != nil {
 		return err
 	}

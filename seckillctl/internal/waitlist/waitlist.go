@@ -5,8 +5,11 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/pkg/client"
+	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
@@ -45,7 +48,10 @@ func (c *join) Run(ctx context.Context, orders service, out output.Printer) erro
 type leave struct{ waiter }
 
 func (c *leave) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{VoucherId: int64(c.Voucher), UserId: c.User})
+	reply, err := cell.Find(c.User, func(user string) (*orderv1.LeaveWaitlistResponse, bool, error) {
+		reply, err := orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{VoucherId: int64(c.Voucher), UserId: user})
+		return reply, client.Reason(err) != reason.NotFound, err
+	})
 	if err != nil {
 		return err
 	}
@@ -58,7 +64,10 @@ func (c *leave) Run(ctx context.Context, orders service, out output.Printer) err
 type get struct{ waiter }
 
 func (c *get) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: int64(c.Voucher), UserId: c.User})
+	reply, err := cell.Find(c.User, func(user string) (*orderv1.GetWaitlistEntryResponse, bool, error) {
+		reply, err := orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: int64(c.Voucher), UserId: user})
+		return reply, client.Reason(err) != reason.NotFound, err
+	})
 	if err != nil {
 		return err
 	}

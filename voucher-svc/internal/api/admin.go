@@ -61,7 +61,9 @@ func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVou
 
 // AdjustStock adds or withdraws unsold units.
 func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStockRequest) (*voucherv1.AdjustStockResponse, error) {
-	a := voucher.Adjustment{RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta()}
+	a := voucher.Adjustment{
+		RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta(), ExpectedTotal: request.ExpectedTotalStock,
+	}
 	if err := check.ID("voucher_id", a.VoucherID); err != nil {
 		return nil, err
 	}

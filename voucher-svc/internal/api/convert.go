@@ -21,7 +21,6 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 		TotalStock:  v.GetTotalStock(),
 
 		RedeemBeginTime: wire.Time(v.GetRedeemBeginTime()),
-		RedeemEndTime:   wire.Time(v.GetRedeemEndTime()),
 		Queue:           voucher.Queue{OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(), DrawSource: v.GetDrawSource()},
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
@@ -36,6 +35,7 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 
 			PaymentNotNeeded: v.GetPaymentNotNeeded(),
 			MaxQuantity:      v.GetMaxQuantity(),
+			RedeemEndTime:    wire.Time(v.GetRedeemEndTime()),
 			Admission:        voucher.Admission(v.GetAdmission()),
 		},
 	}

@@ -27,12 +27,28 @@ func (s *Server) ChangeQueue(ctx context.Context, request *voucherv1.ChangeQueue
 	if err := check.Keys("changes", wire.Each(changes, func(c waitlist.Change) string { return c.UserID }), maxItems); err != nil {
 		return nil, err
 	}
-	v, answers, err := s.store.ChangeQueue(ctx, request.GetVoucherId(), changes)
+	v, answers, err := s.changeQueue(ctx, request.GetVoucherId(), changes)
 	if err != nil {
 		return nil, err
 	}
 	told, err := s.tell(ctx, v, answers)
 	return &voucherv1.ChangeQueueResponse{Answers: told}, err
+}
+
+// changeQueue takes no lock on the row of a voucher that has no queue, since a sale may be running there.
+func (s *Server) changeQueue(ctx context.Context, id int64, changes []waitlist.Change) (voucher.Voucher, []waitlist.Answer, error) {
+	seen, err := s.reads.Do(ctx, id)
+	switch {
+	case err != nil:
+		return seen, nil, err
+	case seen.ID == 0:
+		return seen, nil, voucher.NotFound(id)
+	case seen.Admission == voucher.FirstCome:
+		if v, answers, err := s.store.AnswerWithoutLock(ctx, id, changes); err != nil || answers != nil {
+			return v, answers, err
+		}
+	}
+	return s.store.ChangeQueue(ctx, id, changes)
 }
 
 // FindInQueue returns some users' latest entries.
@@ -49,13 +65,19 @@ func (s *Server) FindInQueue(ctx context.Context, request *voucherv1.FindInQueue
 }
 
 func (s *Server) tell(ctx context.Context, v voucher.Voucher, answers []waitlist.Answer) ([]*voucherv1.QueueAnswer, error) {
-	ranking, err := s.store.Ranking(ctx, v)
-	return wire.Each(answers, func(a waitlist.Answer) *voucherv1.QueueAnswer {
+	told := make([]*voucherv1.QueueAnswer, len(answers))
+	for i, a := range answers {
 		if refusal, refused := errors.AsType[*reason.Error](a.Refusal); refused {
-			return &voucherv1.QueueAnswer{Reason: string(refusal.Reason), Message: refusal.Message, Metadata: refusal.Metadata}
+			told[i] = &voucherv1.QueueAnswer{Reason: string(refusal.Reason), Message: refusal.Message, Metadata: refusal.Metadata}
+			continue
 		}
-		return &voucherv1.QueueAnswer{Entry: standingToProto(v.ID, waitlist.StandingOf(a.Ticket, v, ranking.PlaceOf(a.Ticket.Number)))}
-	}), err
+		standing, err := s.store.StandingOf(ctx, v, a.Ticket)
+		if err != nil {
+			return nil, err
+		}
+		told[i] = &voucherv1.QueueAnswer{Entry: standingToProto(v.ID, standing)}
+	}
+	return told, nil
 }
 
 func standingToProto(voucherID int64, s waitlist.Standing) *voucherv1.WaitlistEntry {
@@ -81,7 +103,7 @@ func (s *Server) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDraw
 	var v voucher.Voucher
 	id := request.GetVoucherId()
 	if request.HoldWith != nil {
-		v, err = s.store.HoldDraw(ctx, id, request.GetHoldWith())
+		v, err = s.store.HoldDraw(ctx, id, request.GetHoldWith(), request.ExpectedEntrants)
 	} else {
 		v, err = s.reads.Do(ctx, id)
 	}

@@ -6,10 +6,12 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/pkg/auth"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -26,6 +28,9 @@ func (s *Server) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRe
 	id := request.GetVoucherId()
 	if err := check.ID("voucher_id", id); err != nil {
 		return nil, err
+	}
+	if caller := auth.FromContext(ctx); caller.Role == auth.Buyer {
+		_ = grpc.SetHeader(ctx, metadata.Pairs(protocol.BuyerHeader, caller.UserID)) // fails only if the caller has gone
 	}
 	v, err := s.reads.Do(ctx, id)
 	if err != nil {
@@ -49,10 +54,15 @@ func (s *Server) WatchVoucher(request *voucherv1.WatchVoucherRequest, stream grp
 	if err := check.ID("voucher_id", id); err != nil {
 		return err
 	}
+	sentVersion := int32(-1)
 	return s.hub.Watch(ctx, id, func(reading *watch.Reading) error {
 		if !visible(ctx, reading.Voucher) {
 			return voucher.NotFound(id)
 		}
+		if request.GetOmitKnownRules() && reading.TermsVersion == sentVersion {
+			reading = reading.WithoutRules()
+		}
+		sentVersion = reading.TermsVersion
 		message, err := reading.Message(encodeUpdate)
 		if err != nil {
 			return err
@@ -73,23 +83,22 @@ func (s *Server) ListVouchers(ctx context.Context, request *voucherv1.ListVouche
 		return nil, err
 	}
 	filter := store.Filter{ShopID: request.GetShopId(), State: voucher.State(request.GetState()), PublicOnly: !seesHidden(ctx), BeforeID: beforeID}
-	vouchers, err := s.store.List(ctx, filter, size+1)
+	listed, err := s.store.List(ctx, filter, size)
 	if err != nil {
 		return nil, err
 	}
-	now, err := s.store.Now(ctx)
-	if err != nil {
-		return nil, err
-	}
-	response := &voucherv1.ListVouchersResponse{ServerTime: wire.Timestamp(now)}
-	bytes := 0
-	for i, v := range vouchers {
-		if i == size || bytes > maxPageBytes {
-			response.NextPageToken = page.Token(vouchers[i-1].ID)
+	response := &voucherv1.ListVouchersResponse{ServerTime: wire.Timestamp(listed.Now)}
+	bytes, next := 0, listed.NextBeforeID
+	for i, v := range listed.Vouchers {
+		if bytes > maxPageBytes {
+			next = listed.Vouchers[i-1].ID
 			break
 		}
 		response.Vouchers = append(response.Vouchers, voucherToProto(v))
 		bytes += proto.Size(response.Vouchers[i])
+	}
+	if next != 0 {
+		response.NextPageToken = page.Token(next)
 	}
 	return response, nil
 }

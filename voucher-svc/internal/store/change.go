@@ -51,7 +51,7 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		if err := checkAdjustmentCount(ctx, tx, v.ID, 0); err != nil {
 			return err
 		}
-		if v, err = v.Adjusted(a.Delta); err != nil {
+		if v, err = v.Adjusted(a); err != nil {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET total_stock = ?, remaining_stock = ? WHERE id = ?", v.TotalStock, v.RemainingStock, v.ID)
@@ -78,7 +78,7 @@ func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (vouche
 	if err := checkAdjustmentCount(ctx, s.pools.Reads, v.ID, 1); err != nil {
 		return v, err
 	}
-	return v.Adjusted(a.Delta)
+	return v.Adjusted(a)
 }
 
 func checkSameAdjustment(ctx context.Context, tx mysqldb.Session, a voucher.Adjustment) error {

@@ -20,22 +20,23 @@ type Due struct {
 	Offers    int32 // at most
 }
 
-// DueQueues picks at random, so that none keeps another waiting. Its condition is waitlist.Offers or HoldsByItself.
+// DueQueues picks at random, so that none keeps another waiting. Its two parts are waitlist.Offers and HoldsByItself.
+// Each has an index, so that a queue with nothing to do is not read.
 func (s *Store) DueQueues(ctx context.Context) ([]Due, error) {
 	return mysqldb.Query(ctx, s.pools.Background, func(d *Due) []any { return []any{&d.VoucherID, &d.Offers} },
-		`SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_admission)
-		WHERE admission IN (?, ?) AND end_time > NOW(6) AND begin_time <= NOW(6) AND NOT cancelled
-		AND IF(admission = ? AND draw_time IS NULL, draw_source = '', waiting > 0 AND remaining_stock > 0 AND NOT paused)
-		ORDER BY RAND() LIMIT ?`, voucher.Waitlist, voucher.Draw, voucher.Draw, maxDueQueues)
+		`SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_offers)
+			WHERE has_offers = TRUE AND close_time > NOW(6) AND begin_time <= NOW(6)
+		UNION ALL SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_draw_due) WHERE draw_due_time <= NOW(6)
+		ORDER BY RAND() LIMIT ?`, maxDueQueues)
 }
 
 // MakeOffers takes the head of a queue and writes its ledger entries, in one transaction.
 func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (entries []voucher.Entry, advanced bool, err error) {
 	seen, err := s.heldIfDue(ctx, id)
-	if err != nil || seen.AwaitsDraw() {
+	if err != nil || !waitlist.Offers(seen.Sale) {
 		return nil, false, err
 	}
-	ranking, err := s.rankings.Of(ctx, seen) // before the lock, since it can take seconds
+	ranking, err := s.rankings.ForOffers(ctx, seen) // before the lock, since it can take seconds
 	if err != nil {
 		return nil, false, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
@@ -50,24 +51,38 @@ func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Ch
 	return v, answers, err
 }
 
-// FindInQueue reads the voucher last, so that its counts include every ticket that is found.
-func (s *Store) FindInQueue(ctx context.Context, id int64, userIDs []string) (voucher.Voucher, []waitlist.Answer, error) {
-	tickets, err := latestTickets(ctx, s.pools.Reads, id, userIDs)
+// AnswerWithoutLock answers changes that would change nothing, as at a voucher that has no queue. If one would, it answers none.
+func (s *Store) AnswerWithoutLock(ctx context.Context, id int64, changes []waitlist.Change) (voucher.Voucher, []waitlist.Answer, error) {
+	q, err := s.readQueue(ctx, id, wire.Each(changes, func(c waitlist.Change) string { return c.UserID }))
 	if err != nil {
 		return voucher.Voucher{}, nil, err
 	}
-	v, err := readVoucher(ctx, s.pools.Reads, id)
-	return v, wire.Each(userIDs, func(userID string) waitlist.Answer {
-		if t, joined := tickets[userID]; joined {
-			return waitlist.Answer{Ticket: t}
-		}
-		return waitlist.Answer{Refusal: waitlist.NoEntry(id)}
-	}), err
+	answers := wire.Each(changes, q.Apply)
+	if len(q.Changed()) > 0 {
+		answers = nil
+	}
+	return q.Voucher, answers, nil
 }
 
-// Ranking returns the order of a voucher's queue.
-func (s *Store) Ranking(ctx context.Context, v voucher.Voucher) (waitlist.Ranking, error) {
-	return s.rankings.Of(ctx, v)
+// FindInQueue returns the users' latest tickets.
+func (s *Store) FindInQueue(ctx context.Context, id int64, userIDs []string) (voucher.Voucher, []waitlist.Answer, error) {
+	q, err := s.readQueue(ctx, id, userIDs)
+	return q.Voucher, wire.Each(userIDs, q.Find), err
+}
+
+// readQueue reads the voucher last, so that its counts include every ticket that is found.
+func (s *Store) readQueue(ctx context.Context, id int64, userIDs []string) (q waitlist.Queue, err error) {
+	q.Tickets, err = latestTickets(ctx, s.pools.Reads, id, userIDs)
+	if err == nil {
+		q.Voucher, err = readVoucher(ctx, s.pools.Reads, id)
+	}
+	return q, err
+}
+
+// StandingOf tells where a ticket stands. Only an entrant's ticket needs the order of the draw.
+func (s *Store) StandingOf(ctx context.Context, v voucher.Voucher, t waitlist.Ticket) (waitlist.Standing, error) {
+	place, err := s.rankings.PlaceOf(ctx, v, t.Number)
+	return waitlist.StandingOf(t, v, place), err
 }
 
 // ListQueue returns the tickets at some places, and the last of those places, or 0 if the queue ends there.
@@ -76,12 +91,12 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 	if err != nil {
 		return nil, 0, err
 	}
-	ranking, err := s.rankings.Of(ctx, v)
-	if err != nil {
-		return nil, 0, err
-	}
 	if waitingOnly {
 		after = max(after, v.ServedPlace)
+	}
+	ranking, err := s.rankings.After(ctx, v, after)
+	if err != nil {
+		return nil, 0, err
 	}
 	tickets, err := ticketsAfter(ctx, s.pools.Scans, v, ranking, after, places)
 	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool { return waitingOnly && t.State != waitlist.Waiting })
@@ -92,6 +107,13 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 }
 
 // HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.
-func (s *Store) HoldDraw(ctx context.Context, id int64, publicValue string) (voucher.Voucher, error) {
-	return withQueue(ctx, s.saleWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error { return q.Hold(publicValue) })
+func (s *Store) HoldDraw(ctx context.Context, id int64, publicValue string, expectedEntrants *int64) (voucher.Voucher, error) {
+	return withQueue(ctx, s.saleWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error {
+		if q.AwaitsDraw() {
+			if err := check.Expected("the number of entrants", expectedEntrants, q.Entrants); err != nil {
+				return err
+			}
+		}
+		return q.Hold(publicValue)
+	})
 }

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/together"
@@ -32,13 +34,16 @@ type Store struct {
 	saleWaits, backgroundWaits *mysqldb.Pool
 
 	rankings *waitlist.Rankings
-	lists    together.Read[listing, []voucher.Voucher]
+	lists    together.Read[listing, Page]
 	shared   *batch.Batcher[voucherBatch, []voucher.Result]
+	// visitorsTurn lets all visitors together take one place in the line for pools.Scans, and so hold up no audit.
+	visitorsTurn *semaphore.Weighted
 }
 
 // New returns a Store on pools.
 func New(pools mysqldb.Pools) *Store {
 	s := &Store{pools: pools, rankings: waitlist.NewRankings(), saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75)}
+	s.visitorsTurn = semaphore.NewWeighted(1)
 	s.lists = together.Identical("voucher_list", s.list)
 	s.shared = batch.New(telemetry.Stage("shared_transaction", sharedTimeout), s.decrementShared)
 	return s
@@ -53,20 +58,21 @@ const (
 
 const saleColumns = `id, pay_value, currency, remaining_stock, begin_time, end_time,
 	per_user_limit, payment_window_ns, paused, hidden, last_seq, terms_version, payment_not_needed, max_quantity, cancelled, has_bars,
-	admission, wanted_units, draw_time, `
+	admission, wanted_units, draw_time, redeem_end_time, `
 
 func saleFields(s *voucher.Sale) []any {
 	return []any{&s.ID, &s.PayValue, &s.Currency, &s.RemainingStock, &s.BeginTime, &s.EndTime,
 		&s.PerUserLimit, &s.PaymentWindow, &s.Paused, &s.Hidden, &s.LastSequence, &s.TermsVersion, &s.PaymentNotNeeded,
-		&s.MaxQuantity, &s.Cancelled, &s.HasBars, &s.Admission, &s.WantedUnits, (*mysqldb.OptionalTime)(&s.DrawTime), &s.Now}
+		&s.MaxQuantity, &s.Cancelled, &s.HasBars, &s.Admission, &s.WantedUnits,
+		(*mysqldb.OptionalTime)(&s.DrawTime), (*mysqldb.OptionalTime)(&s.RedeemEndTime), &s.Now}
 }
 
-const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time, redeem_end_time,
+const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_ref, total_stock, redeem_begin_time,
 	offer_window_ns, waitlist_limit, draw_source, draw_seed, draw_value, waiting, last_ticket, entrants, served_place, ` + saleColumns
 
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
-		(*mysqldb.OptionalTime)(&v.RedeemBeginTime), (*mysqldb.OptionalTime)(&v.RedeemEndTime),
+		(*mysqldb.OptionalTime)(&v.RedeemBeginTime),
 		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPlace}, saleFields(&v.Sale)...)
 }
 
@@ -83,9 +89,9 @@ func settingValues(v voucher.Voucher) []any {
 		v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource, v.Seed, v.PublicValue, mysqldb.OptionalTime(v.DrawTime)}
 }
 
-// Now returns the time on the clock that opens and closes sales.
+// Now reads the clock that opens sales and sets deadlines, for a job.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
-	return clock(ctx, s.pools.Reads)
+	return clock(ctx, s.pools.Background)
 }
 
 func clock(ctx context.Context, session mysqldb.Session) (time.Time, error) {

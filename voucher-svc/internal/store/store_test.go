@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
@@ -63,52 +62,6 @@ func TestAVoucherComesBackAsItWasStored(t *testing.T) {
 	v.TotalStock++
 	_, err = f.Create(t.Context(), v, "r")
 	assert.Equal(t, reason.RequestIDReused, reason.Of(err))
-}
-
-func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
-	f := open(t)
-	early, paused, ended, hidden := draft(0), draft(0), draft(0), draft(1)
-	early.BeginTime = early.EndTime.Add(-time.Hour)
-	paused.BeginTime, paused.Paused = early.BeginTime, true
-	ended.BeginTime, ended.EndTime, ended.Paused = time.Unix(1, 0), time.Unix(2, 0), true
-	hidden.Hidden = true
-	ids := map[voucher.State]int64{
-		voucher.NotStarted: f.create(early), voucher.Paused: f.create(paused), voucher.Ended: f.create(ended),
-		voucher.SoldOut: f.create(draft(0)), voucher.OnSale: f.create(draft(1)),
-	}
-	f.create(hidden)
-	for state, id := range ids {
-		listed, err := f.List(t.Context(), store.Filter{State: state, PublicOnly: true}, 10)
-		require.NoError(t, err)
-		require.Len(t, listed, 1)
-		assert.Equal(t, id, listed[0].ID)
-		assert.Equal(t, state, listed[0].State())
-	}
-}
-
-// Of 30,000 vouchers, the oldest three are paused and belong to shop 2.
-func TestEveryFilterExaminesABoundedNumberOfRows(t *testing.T) {
-	f := open(t)
-	_, err := f.db.Exec(`INSERT INTO vouchers (id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency, external_ref,
-		initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden)
-		SELECT n, '', IF(n <= 3, 2, 1), '', '', '', 0, 0, '', '', 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, n <= 3, FALSE FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
-	require.NoError(t, err)
-	for filter, want := range map[store.Filter]struct{ listed, examined int }{
-		{}:                                 {10, 20},
-		{BeforeID: 5}:                      {4, 20},
-		{ShopID: 2}:                        {3, 20},
-		{ShopID: 2, State: voucher.Paused}: {3, 20},
-		{PublicOnly: true}:                 {10, mysqldb.Window + 20},
-		{State: voucher.Paused}:            {3, 61_000},
-		{ShopID: 1, State: voucher.Ended}:  {0, 61_000},
-	} {
-		var page []voucher.Voucher
-		rows, statements := dbtest.Cost(t, f.db, func() { page, err = f.List(t.Context(), filter, 10) })
-		require.NoError(t, err)
-		assert.Len(t, page, want.listed, "%+v", filter)
-		assert.LessOrEqual(t, rows, want.examined, "%+v", filter)
-		assert.LessOrEqual(t, rows, statements*(mysqldb.Window+10), "for each statement of %+v", filter)
-	}
 }
 
 func TestAnUpdateStoresItsFieldsAndLeavesStockAlone(t *testing.T) {

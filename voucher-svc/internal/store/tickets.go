@@ -10,10 +10,10 @@ import (
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
-const ticketColumns = "ticket, user_id, quantity, state, order_id, join_time"
+const ticketColumns = "ticket, user_id, quantity, state, order_id, join_time, rejoins"
 
 func ticketFields(t *waitlist.Ticket) []any {
-	return []any{&t.Number, &t.UserID, &t.Quantity, &t.State, &t.OrderID, &t.JoinTime}
+	return []any{&t.Number, &t.UserID, &t.Quantity, &t.State, &t.OrderID, &t.JoinTime, &t.Rejoins}
 }
 
 // latestTickets returns them by user.
@@ -47,16 +47,18 @@ func saveTickets(ctx context.Context, tx mysqldb.Session, id int64, tickets []wa
 	if len(tickets) == 0 {
 		return nil
 	}
-	args := make([]any, 0, 8*len(tickets))
+	args := make([]any, 0, 9*len(tickets))
 	for _, t := range tickets {
-		args = append(args, id, sql.NullBool{Bool: true, Valid: !t.Superseded}, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime)
+		latest := sql.NullBool{Bool: true, Valid: !t.Superseded}
+		args = append(args, id, latest, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime, t.Rejoins)
 	}
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO tickets (voucher_id, latest, "+ticketColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?)", len(tickets))+
-		" ON DUPLICATE KEY UPDATE latest = VALUES(latest), quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id)", args...)
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO tickets (voucher_id, latest, "+ticketColumns+") VALUES "+
+		mysqldb.Repeat("(?,?,?,?,?,?,?,?,?)", len(tickets))+` ON DUPLICATE KEY UPDATE latest = VALUES(latest),
+		quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id), rejoins = VALUES(rejoins)`, args...)
 	return err
 }
 
-// holdings reads the ledger of a locked sale.
+// holdings reads the ledger of a sale that is locked, or in the snapshot that it was read from.
 func holdings(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string) (map[string]waitlist.Holding, error) {
 	if sale.LastSequence == 0 || len(userIDs) == 0 {
 		return nil, nil

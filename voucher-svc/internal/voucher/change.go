@@ -76,7 +76,7 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 		updatable[field](&next, &changes)
 	}
 	next, err := next.completed()
-	if err != nil {
+	if err := cmp.Or(err, v.checkQueueChange(next, mask)); err != nil {
 		return v, err
 	}
 	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue {
@@ -122,12 +122,18 @@ type Adjustment struct {
 	VoucherID  int64
 	Delta      int64
 	CreateTime time.Time
+	// ExpectedTotal is the total stock that the caller was shown, if they say. It is not stored.
+	ExpectedTotal *int64
 }
 
-// Adjusted returns v with delta more unsold units, or fewer if delta is negative.
-func (v Voucher) Adjusted(delta int64) (Voucher, error) {
+// Adjusted returns v with more unsold units, or fewer if the delta is negative.
+func (v Voucher) Adjusted(a Adjustment) (Voucher, error) {
+	delta := a.Delta
 	if v.Cancelled {
 		return v, reason.SaleCancelled.Errorf("the sale has been cancelled")
+	}
+	if err := check.Expected("total_stock", a.ExpectedTotal, v.TotalStock); err != nil {
+		return v, err
 	}
 	if delta == 0 {
 		return v, reason.Invalid("delta", "must not be zero")

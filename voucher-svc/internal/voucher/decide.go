@@ -110,7 +110,7 @@ func (s *Sale) Take(purchase Purchase) Entry {
 		PayValue:    s.PayValue * int64(purchase.Quantity),
 		Currency:    s.Currency,
 		CreateTime:  s.Now,
-		PayDeadline: s.Now.Add(s.PaymentWindow).Truncate(time.Microsecond),
+		PayDeadline: s.capAtLapse(s.Now.Add(s.PaymentWindow)).Truncate(time.Microsecond),
 
 		TermsVersion:     s.TermsVersion,
 		PaymentNotNeeded: s.PaymentNotNeeded,

@@ -2,6 +2,7 @@ package voucher
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,33 @@ func (v Voucher) validateQueue() error {
 		check.Range("voucher.waitlist_limit", v.WaitlistLimit, 0, MaxWaiting),
 		check.Text("voucher.draw_source", v.DrawSource, maxLineLength),
 	)
+}
+
+var errDrawNeedsTime = reason.Invalid("voucher.begin_time",
+	"is required for a draw: give a time to close entries, late enough for users to enter")
+
+// checkOfferWindow refuses a window that would do nothing.
+func (v Voucher) checkOfferWindow() error {
+	switch {
+	case v.OfferWindow == 0:
+	case v.Admission == FirstCome:
+		return reason.Invalid("voucher.offer_window", "would do nothing, since only a waiting list or a draw makes offers; clear it")
+	case v.PaymentNotNeeded:
+		return reason.Invalid("voucher.offer_window", "would do nothing, since an offer that needs no payment never expires; "+
+			"clear it, or have offers accepted by a payment of 0")
+	}
+	return nil
+}
+
+// checkQueueChange refuses what New would, but only if this change brings it about: a stored voucher stays editable.
+func (v Voucher) checkQueueChange(next Voucher, mask []Field) error {
+	if v.Admission != Draw && next.Admission == Draw && !slices.Contains(mask, "begin_time") && !v.Now.Before(v.BeginTime) {
+		return errDrawNeedsTime
+	}
+	if next.OfferWindow == v.OfferWindow && v.checkOfferWindow() != nil {
+		return nil
+	}
+	return next.checkOfferWindow()
 }
 
 // movesDraw reports whether a change makes, ends or reschedules a draw.

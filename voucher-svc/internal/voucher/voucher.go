@@ -35,8 +35,8 @@ type Voucher struct {
 	ActualValue int64
 	ExternalRef string
 	TotalStock  int64
-	// A zero time leaves that end of the window open.
-	RedeemBeginTime, RedeemEndTime time.Time
+	// RedeemBeginTime is zero for a voucher that can be used at once.
+	RedeemBeginTime time.Time
 	Queue
 }
 
@@ -64,6 +64,8 @@ type Sale struct {
 	WantedUnits int64
 	// DrawTime is zero until a draw has been held.
 	DrawTime time.Time
+	// RedeemEndTime is when the voucher lapses, or zero if it never does.
+	RedeemEndTime time.Time
 	// Now is MySQL's time at the reading. No replica's clock opens or closes a sale.
 	Now time.Time
 }
@@ -86,7 +88,7 @@ func (s Sale) State() State {
 	switch {
 	case s.Cancelled:
 		return Cancelled
-	case !s.Now.Before(s.EndTime):
+	case !s.Now.Before(s.capAtLapse(s.EndTime)):
 		return Ended
 	case s.Paused:
 		return Paused
@@ -96,6 +98,14 @@ func (s Sale) State() State {
 		return SoldOut
 	}
 	return OnSale
+}
+
+// capAtLapse keeps a voucher from being sold, offered or paid for once it cannot be used.
+func (s Sale) capAtLapse(t time.Time) time.Time {
+	if !s.RedeemEndTime.IsZero() && s.RedeemEndTime.Before(t) {
+		return s.RedeemEndTime
+	}
+	return t
 }
 
 // Available returns the units that a purchase may take: those that nobody is waiting for.
@@ -109,7 +119,8 @@ func NotFound(id int64) error {
 // New returns the voucher that draft describes, with its defaults filled in.
 func New(draft Voucher, now time.Time) (Voucher, error) {
 	draft.ID, draft.RemainingStock, draft.Now = 0, draft.TotalStock, now
-	return draft.completed()
+	v, err := draft.completed()
+	return v, cmp.Or(err, v.checkOfferWindow())
 }
 
 func (v Voucher) completed() (Voucher, error) {
@@ -122,6 +133,9 @@ func (v Voucher) completed() (Voucher, error) {
 		v.Seed = draw.NewSeed()
 	}
 	if v.BeginTime.IsZero() {
+		if v.Admission == Draw {
+			return v, errDrawNeedsTime
+		}
 		v.BeginTime = v.Now
 	}
 	return v, cmp.Or(v.validate(), v.validateQueue())

@@ -48,6 +48,14 @@ func (q *Queue) Changed() []Ticket {
 	return slices.SortedFunc(maps.Values(q.changed), func(a, b Ticket) int { return cmp.Compare(a.Number, b.Number) })
 }
 
+// Find returns a user's latest ticket.
+func (q *Queue) Find(userID string) Answer {
+	if t, joined := q.Tickets[userID]; joined {
+		return Answer{Ticket: t}
+	}
+	return Answer{Refusal: NoEntry(q.ID)}
+}
+
 // Apply makes a change, unless it has been made before.
 func (q *Queue) Apply(c Change) Answer {
 	var err error
@@ -86,8 +94,11 @@ func (q *Queue) join(c Change, earlier Ticket) error {
 	case earlier.State == Waiting, earlier.State == Offered && earlier.Number != c.Ticket:
 		return nil
 	}
-	if err := cmp.Or(q.closed(), q.couldNotBuy(c), q.full(earlier)); err != nil {
+	if err := cmp.Or(q.closed(), q.couldNotBuy(c), leftTooOften(c, earlier), q.full(earlier)); err != nil {
 		return err
+	}
+	if q.Waiting == 0 && !q.AwaitsDraw() { // all before this one have gone
+		q.ServedPlace = q.LastTicket
 	}
 	t := earlier
 	// Until entries close, a user gets their own ticket back: a second would be a second chance.
@@ -98,7 +109,10 @@ func (q *Queue) join(c Change, earlier Ticket) error {
 		if q.LastTicket++; open {
 			q.Entrants++
 		}
-		t = Ticket{Number: q.LastTicket, UserID: c.UserID, JoinTime: q.Now}
+		t = Ticket{Number: q.LastTicket, UserID: c.UserID, JoinTime: q.Now, Rejoins: earlier.Rejoins}
+	}
+	if earlier.State == Left {
+		t.Rejoins++
 	}
 	t.State, t.Quantity = Waiting, c.Quantity
 	q.Waiting, q.WantedUnits = q.Waiting+1, q.WantedUnits+int64(t.Quantity)
@@ -139,6 +153,14 @@ func (q *Queue) couldNotBuy(c Change) error {
 		return refusal
 	case held.Restored >= c.MaxCancellations:
 		return reason.TooManyCancellations.Errorf("this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again", held.Restored)
+	}
+	return nil
+}
+
+// leftTooOften keeps one user from filling a queue with dead tickets, which all behind them would count and pass.
+func leftTooOften(c Change, earlier Ticket) error {
+	if left := earlier.Rejoins + 1; earlier.State == Left && left >= c.MaxCancellations {
+		return reason.TooManyCancellations.Errorf("this user has left this voucher's queue %d times, and cannot join it again", left)
 	}
 	return nil
 }

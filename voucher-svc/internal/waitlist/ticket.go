@@ -29,6 +29,8 @@ type Ticket struct {
 	State    State
 	OrderID  int64
 	JoinTime time.Time
+	// Rejoins is how often its user has left this queue and come back.
+	Rejoins int32
 	// Superseded is set once its user has a later one.
 	Superseded bool
 }

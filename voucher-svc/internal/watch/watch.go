@@ -30,6 +30,16 @@ type Reading struct {
 	once    sync.Once
 	message []byte
 	err     error
+
+	// WithoutRules returns the same reading less its one long text. Its watchers share that too.
+	WithoutRules func() *Reading
+}
+
+func newReading(v voucher.Voucher) *Reading {
+	return &Reading{Voucher: v, WithoutRules: sync.OnceValue(func() *Reading {
+		v.Rules = ""
+		return &Reading{Voucher: v}
+	})}
 }
 
 // Message encodes the reading for the first watcher who asks, and gives the rest the same bytes.
@@ -159,7 +169,7 @@ func (f *feed) update(v voucher.Voucher, err error) {
 	previous := f.latest.Voucher
 	sameState := previous.State() == v.State()
 	previous.Now = v.Now
-	f.latest, f.err, f.outage = &Reading{Voucher: v}, err, nil
+	f.latest, f.err, f.outage = newReading(v), err, nil
 	if err == nil && sameState && previous == v && time.Since(f.announced) < heartbeat {
 		return
 	}

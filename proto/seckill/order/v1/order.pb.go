@@ -22,6 +22,67 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What led to a refund.
+type RefundOrigin int32
+
+const (
+	// Not refunded, or not known.
+	RefundOrigin_REFUND_ORIGIN_UNSPECIFIED RefundOrigin = 0
+	// A request that ResolveRefund approved.
+	RefundOrigin_REFUND_ORIGIN_REQUEST RefundOrigin = 1
+	// RefundOrder.
+	RefundOrigin_REFUND_ORIGIN_SHOP RefundOrigin = 2
+	// CancelSale.
+	RefundOrigin_REFUND_ORIGIN_SALE_CANCELLED RefundOrigin = 3
+	// RevokeOrders.
+	RefundOrigin_REFUND_ORIGIN_REVOKED RefundOrigin = 4
+)
+
+// Enum value maps for RefundOrigin.
+var (
+	RefundOrigin_name = map[int32]string{
+		0: "REFUND_ORIGIN_UNSPECIFIED",
+		1: "REFUND_ORIGIN_REQUEST",
+		2: "REFUND_ORIGIN_SHOP",
+		3: "REFUND_ORIGIN_SALE_CANCELLED",
+		4: "REFUND_ORIGIN_REVOKED",
+	}
+	RefundOrigin_value = map[string]int32{
+		"REFUND_ORIGIN_UNSPECIFIED":    0,
+		"REFUND_ORIGIN_REQUEST":        1,
+		"REFUND_ORIGIN_SHOP":           2,
+		"REFUND_ORIGIN_SALE_CANCELLED": 3,
+		"REFUND_ORIGIN_REVOKED":        4,
+	}
+)
+
+func (x RefundOrigin) Enum() *RefundOrigin {
+	p := new(RefundOrigin)
+	*p = x
+	return p
+}
+
+func (x RefundOrigin) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RefundOrigin) Descriptor() protoreflect.EnumDescriptor {
+	return file_seckill_order_v1_order_proto_enumTypes[0].Descriptor()
+}
+
+func (RefundOrigin) Type() protoreflect.EnumType {
+	return &file_seckill_order_v1_order_proto_enumTypes[0]
+}
+
+func (x RefundOrigin) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RefundOrigin.Descriptor instead.
+func (RefundOrigin) EnumDescriptor() ([]byte, []int) {
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{0}
+}
+
 // Where an order stands. CANCELLED and REFUNDED orders are dead: their units go back on sale,
 // unless they were redeemed before the refund.
 type OrderStatus int32
@@ -35,7 +96,7 @@ const (
 	OrderStatus_ORDER_STATUS_PAID OrderStatus = 2
 	// Used at the till.
 	OrderStatus_ORDER_STATUS_REDEEMED OrderStatus = 3
-	// Cancelled or expired before payment.
+	// Cancelled or expired before payment, or given back unused if it needed none.
 	OrderStatus_ORDER_STATUS_CANCELLED OrderStatus = 4
 	// Waiting for the shop's decision on a refund.
 	OrderStatus_ORDER_STATUS_REFUNDING OrderStatus = 5
@@ -76,11 +137,11 @@ func (x OrderStatus) String() string {
 }
 
 func (OrderStatus) Descriptor() protoreflect.EnumDescriptor {
-	return file_seckill_order_v1_order_proto_enumTypes[0].Descriptor()
+	return file_seckill_order_v1_order_proto_enumTypes[1].Descriptor()
 }
 
 func (OrderStatus) Type() protoreflect.EnumType {
-	return &file_seckill_order_v1_order_proto_enumTypes[0]
+	return &file_seckill_order_v1_order_proto_enumTypes[1]
 }
 
 func (x OrderStatus) Number() protoreflect.EnumNumber {
@@ -89,7 +150,7 @@ func (x OrderStatus) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OrderStatus.Descriptor instead.
 func (OrderStatus) EnumDescriptor() ([]byte, []int) {
-	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{0}
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{1}
 }
 
 // How an order was paid.
@@ -141,11 +202,11 @@ func (x PayType) String() string {
 }
 
 func (PayType) Descriptor() protoreflect.EnumDescriptor {
-	return file_seckill_order_v1_order_proto_enumTypes[1].Descriptor()
+	return file_seckill_order_v1_order_proto_enumTypes[2].Descriptor()
 }
 
 func (PayType) Type() protoreflect.EnumType {
-	return &file_seckill_order_v1_order_proto_enumTypes[1]
+	return &file_seckill_order_v1_order_proto_enumTypes[2]
 }
 
 func (x PayType) Number() protoreflect.EnumNumber {
@@ -154,7 +215,7 @@ func (x PayType) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PayType.Descriptor instead.
 func (PayType) EnumDescriptor() ([]byte, []int) {
-	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{1}
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{2}
 }
 
 // Why an order was cancelled.
@@ -206,11 +267,11 @@ func (x CancelReason) String() string {
 }
 
 func (CancelReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_seckill_order_v1_order_proto_enumTypes[2].Descriptor()
+	return file_seckill_order_v1_order_proto_enumTypes[3].Descriptor()
 }
 
 func (CancelReason) Type() protoreflect.EnumType {
-	return &file_seckill_order_v1_order_proto_enumTypes[2]
+	return &file_seckill_order_v1_order_proto_enumTypes[3]
 }
 
 func (x CancelReason) Number() protoreflect.EnumNumber {
@@ -219,7 +280,7 @@ func (x CancelReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CancelReason.Descriptor instead.
 func (CancelReason) EnumDescriptor() ([]byte, []int) {
-	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{2}
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{3}
 }
 
 // The shop's answer to a refund request.
@@ -259,11 +320,11 @@ func (x RefundDecision) String() string {
 }
 
 func (RefundDecision) Descriptor() protoreflect.EnumDescriptor {
-	return file_seckill_order_v1_order_proto_enumTypes[3].Descriptor()
+	return file_seckill_order_v1_order_proto_enumTypes[4].Descriptor()
 }
 
 func (RefundDecision) Type() protoreflect.EnumType {
-	return &file_seckill_order_v1_order_proto_enumTypes[3]
+	return &file_seckill_order_v1_order_proto_enumTypes[4]
 }
 
 func (x RefundDecision) Number() protoreflect.EnumNumber {
@@ -272,7 +333,7 @@ func (x RefundDecision) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RefundDecision.Descriptor instead.
 func (RefundDecision) EnumDescriptor() ([]byte, []int) {
-	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{3}
+	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{4}
 }
 
 // Units of one voucher, sold to one user. They are paid, redeemed and refunded together.
@@ -294,7 +355,7 @@ type Order struct {
 	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
 	// The PlaceOrder request that made it.
 	RequestId string `protobuf:"bytes,8,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// An order still unpaid at this time is cancelled. ExtendOrder moves it.
+	// An order still unpaid at this time is cancelled. ExtendOrder moves it, and so does an outage.
 	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
 	// The shop's reference for the payment.
 	PaymentRef string `protobuf:"bytes,10,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
@@ -335,7 +396,14 @@ type Order struct {
 	// The price of one unit when it was sold.
 	UnitPrice int64 `protobuf:"varint,28,opt,name=unit_price,json=unitPrice,proto3" json:"unit_price,omitempty"`
 	// Set if it was offered to someone in the voucher's queue, and not bought with PlaceOrder.
-	Offer         *Offer `protobuf:"bytes,29,opt,name=offer,proto3" json:"offer,omitempty"`
+	Offer *Offer `protobuf:"bytes,29,opt,name=offer,proto3" json:"offer,omitempty"`
+	// What led to its refund. Unspecified for a refund that was stored with schema 1 or 2.
+	RefundOrigin RefundOrigin `protobuf:"varint,30,opt,name=refund_origin,json=refundOrigin,proto3,enum=seckill.order.v1.RefundOrigin" json:"refund_origin,omitempty"`
+	// When it can first be redeemed, if the voucher says. The shop may have widened that since: a lookup by code tells.
+	// Events leave it out.
+	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
+	// When redeeming ends, likewise.
+	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,32,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -573,6 +641,27 @@ func (x *Order) GetOffer() *Offer {
 	return nil
 }
 
+func (x *Order) GetRefundOrigin() RefundOrigin {
+	if x != nil {
+		return x.RefundOrigin
+	}
+	return RefundOrigin_REFUND_ORIGIN_UNSPECIFIED
+}
+
+func (x *Order) GetRedeemBeginTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemBeginTime
+	}
+	return nil
+}
+
+func (x *Order) GetRedeemEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RedeemEndTime
+	}
+	return nil
+}
+
 // Where an order that was offered came from.
 type Offer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -705,7 +794,7 @@ var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\t\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\v\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -745,7 +834,10 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\bquantity\x18\x1b \x01(\x05R\bquantity\x12\x1d\n" +
 	"\n" +
 	"unit_price\x18\x1c \x01(\x03R\tunitPrice\x12-\n" +
-	"\x05offer\x18\x1d \x01(\v2\x17.seckill.order.v1.OfferR\x05offer\"5\n" +
+	"\x05offer\x18\x1d \x01(\v2\x17.seckill.order.v1.OfferR\x05offer\x12C\n" +
+	"\rrefund_origin\x18\x1e \x01(\x0e2\x1e.seckill.order.v1.RefundOriginR\frefundOrigin\x12F\n" +
+	"\x11redeem_begin_time\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
+	"\x0fredeem_end_time\x18  \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"5\n" +
 	"\x05Offer\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x03R\x06ticket\x12\x14\n" +
 	"\x05drawn\x18\x02 \x01(\bR\x05drawn\"t\n" +
@@ -754,7 +846,13 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12!\n" +
 	"\factual_value\x18\x03 \x01(\x03R\vactualValue\x12\x14\n" +
-	"\x05rules\x18\x04 \x01(\tR\x05rules*\xc9\x01\n" +
+	"\x05rules\x18\x04 \x01(\tR\x05rules*\x9d\x01\n" +
+	"\fRefundOrigin\x12\x1d\n" +
+	"\x19REFUND_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15REFUND_ORIGIN_REQUEST\x10\x01\x12\x16\n" +
+	"\x12REFUND_ORIGIN_SHOP\x10\x02\x12 \n" +
+	"\x1cREFUND_ORIGIN_SALE_CANCELLED\x10\x03\x12\x19\n" +
+	"\x15REFUND_ORIGIN_REVOKED\x10\x04*\xc9\x01\n" +
 	"\vOrderStatus\x12\x1c\n" +
 	"\x18ORDER_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ORDER_STATUS_UNPAID\x10\x01\x12\x15\n" +
@@ -794,36 +892,40 @@ func file_seckill_order_v1_order_proto_rawDescGZIP() []byte {
 	return file_seckill_order_v1_order_proto_rawDescData
 }
 
-var file_seckill_order_v1_order_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_seckill_order_v1_order_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
 var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_seckill_order_v1_order_proto_goTypes = []any{
-	(OrderStatus)(0),              // 0: seckill.order.v1.OrderStatus
-	(PayType)(0),                  // 1: seckill.order.v1.PayType
-	(CancelReason)(0),             // 2: seckill.order.v1.CancelReason
-	(RefundDecision)(0),           // 3: seckill.order.v1.RefundDecision
-	(*Order)(nil),                 // 4: seckill.order.v1.Order
-	(*Offer)(nil),                 // 5: seckill.order.v1.Offer
-	(*OrderTerms)(nil),            // 6: seckill.order.v1.OrderTerms
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(RefundOrigin)(0),             // 0: seckill.order.v1.RefundOrigin
+	(OrderStatus)(0),              // 1: seckill.order.v1.OrderStatus
+	(PayType)(0),                  // 2: seckill.order.v1.PayType
+	(CancelReason)(0),             // 3: seckill.order.v1.CancelReason
+	(RefundDecision)(0),           // 4: seckill.order.v1.RefundDecision
+	(*Order)(nil),                 // 5: seckill.order.v1.Order
+	(*Offer)(nil),                 // 6: seckill.order.v1.Offer
+	(*OrderTerms)(nil),            // 7: seckill.order.v1.OrderTerms
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_seckill_order_v1_order_proto_depIdxs = []int32{
-	0,  // 0: seckill.order.v1.Order.status:type_name -> seckill.order.v1.OrderStatus
-	1,  // 1: seckill.order.v1.Order.pay_type:type_name -> seckill.order.v1.PayType
-	7,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
-	2,  // 3: seckill.order.v1.Order.cancel_reason:type_name -> seckill.order.v1.CancelReason
-	7,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
-	7,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
-	7,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
-	7,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
-	7,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
-	7,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
-	6,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
-	5,  // 11: seckill.order.v1.Order.offer:type_name -> seckill.order.v1.Offer
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	1,  // 0: seckill.order.v1.Order.status:type_name -> seckill.order.v1.OrderStatus
+	2,  // 1: seckill.order.v1.Order.pay_type:type_name -> seckill.order.v1.PayType
+	8,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
+	3,  // 3: seckill.order.v1.Order.cancel_reason:type_name -> seckill.order.v1.CancelReason
+	8,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
+	8,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
+	8,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
+	8,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
+	8,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
+	7,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
+	6,  // 11: seckill.order.v1.Order.offer:type_name -> seckill.order.v1.Offer
+	0,  // 12: seckill.order.v1.Order.refund_origin:type_name -> seckill.order.v1.RefundOrigin
+	8,  // 13: seckill.order.v1.Order.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	8,  // 14: seckill.order.v1.Order.redeem_end_time:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_order_proto_init() }
@@ -836,7 +938,7 @@ func file_seckill_order_v1_order_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_order_proto_rawDesc), len(file_seckill_order_v1_order_proto_rawDesc)),
-			NumEnums:      4,
+			NumEnums:      5,
 			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -90,9 +90,14 @@ type CancelSaleRequest struct {
 	// The voucher whose sale ends.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// Required; at most 128 bytes. The first call's becomes the refund_request_id of each order that is refunded.
-	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Only count the sale's orders, and change nothing. Leave request_id out.
+	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Optional. Totals from a dry run, each status at most once. If one has changed, the call gets FIGURES_CHANGED.
+	// Once the sale is cancelled they are not compared, so a repeat succeeds.
+	ExpectedStatuses []*StatusTotal `protobuf:"bytes,4,rep,name=expected_statuses,json=expectedStatuses,proto3" json:"expected_statuses,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *CancelSaleRequest) Reset() {
@@ -139,10 +144,26 @@ func (x *CancelSaleRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *CancelSaleRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *CancelSaleRequest) GetExpectedStatuses() []*StatusTotal {
+	if x != nil {
+		return x.ExpectedStatuses
+	}
+	return nil
+}
+
 type CancelSaleResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As of this reply.
-	Progress      *RecallProgress `protobuf:"bytes,1,opt,name=progress,proto3" json:"progress,omitempty"`
+	// As of this reply. Unset for a dry run.
+	Progress *RecallProgress `protobuf:"bytes,1,opt,name=progress,proto3" json:"progress,omitempty"`
+	// For a dry run: one total for each status. Unlike GetSaleStats, they include what the feed has yet to publish.
+	Statuses      []*StatusTotal `protobuf:"bytes,2,rep,name=statuses,proto3" json:"statuses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +205,13 @@ func (x *CancelSaleResponse) GetProgress() *RecallProgress {
 	return nil
 }
 
+func (x *CancelSaleResponse) GetStatuses() []*StatusTotal {
+	if x != nil {
+		return x.Statuses
+	}
+	return nil
+}
+
 type RevokeOrdersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher.
@@ -191,9 +219,11 @@ type RevokeOrdersRequest struct {
 	// 1 to 1,000 users, with or without orders. Their refunds have the refund_request_id "seckill:revoked".
 	UserIds []string `protobuf:"bytes,2,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
 	// Only count their orders, and change nothing.
-	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Optional. As for CancelSale, of these users' orders.
+	ExpectedStatuses []*StatusTotal `protobuf:"bytes,4,rep,name=expected_statuses,json=expectedStatuses,proto3" json:"expected_statuses,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *RevokeOrdersRequest) Reset() {
@@ -247,14 +277,23 @@ func (x *RevokeOrdersRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *RevokeOrdersRequest) GetExpectedStatuses() []*StatusTotal {
+	if x != nil {
+		return x.ExpectedStatuses
+	}
+	return nil
+}
+
 type RevokeOrdersResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// These users' orders as the call found them, one total for each status.
 	Statuses []*StatusTotal `protobuf:"bytes,1,rep,name=statuses,proto3" json:"statuses,omitempty"`
 	// As of this reply. Unset for a dry run.
-	Progress      *RecallProgress `protobuf:"bytes,2,opt,name=progress,proto3" json:"progress,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Progress *RecallProgress `protobuf:"bytes,2,opt,name=progress,proto3" json:"progress,omitempty"`
+	// For a dry run: those of the users who have no order of this voucher, and have never joined its queue.
+	UnknownUserIds []string `protobuf:"bytes,3,rep,name=unknown_user_ids,json=unknownUserIds,proto3" json:"unknown_user_ids,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *RevokeOrdersResponse) Reset() {
@@ -301,6 +340,13 @@ func (x *RevokeOrdersResponse) GetProgress() *RecallProgress {
 	return nil
 }
 
+func (x *RevokeOrdersResponse) GetUnknownUserIds() []string {
+	if x != nil {
+		return x.UnknownUserIds
+	}
+	return nil
+}
+
 var File_seckill_order_v1_recall_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_recall_proto_rawDesc = "" +
@@ -309,22 +355,27 @@ const file_seckill_order_v1_recall_proto_rawDesc = "" +
 	"\x0eRecallProgress\x12!\n" +
 	"\ftotal_orders\x18\x01 \x01(\x03R\vtotalOrders\x12!\n" +
 	"\fswept_orders\x18\x02 \x01(\x03R\vsweptOrders\x12\x12\n" +
-	"\x04done\x18\x03 \x01(\bR\x04done\"Q\n" +
+	"\x04done\x18\x03 \x01(\bR\x04done\"\xb6\x01\n" +
 	"\x11CancelSaleRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x02 \x01(\tR\trequestId\"R\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12J\n" +
+	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\"\x8d\x01\n" +
 	"\x12CancelSaleResponse\x12<\n" +
-	"\bprogress\x18\x01 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogress\"h\n" +
+	"\bprogress\x18\x01 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogress\x129\n" +
+	"\bstatuses\x18\x02 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\"\xb4\x01\n" +
 	"\x13RevokeOrdersRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x19\n" +
 	"\buser_ids\x18\x02 \x03(\tR\auserIds\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x8f\x01\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12J\n" +
+	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\"\xb9\x01\n" +
 	"\x14RevokeOrdersResponse\x129\n" +
 	"\bstatuses\x18\x01 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\x12<\n" +
-	"\bprogress\x18\x02 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogressBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\bprogress\x18\x02 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogress\x12(\n" +
+	"\x10unknown_user_ids\x18\x03 \x03(\tR\x0eunknownUserIdsBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_recall_proto_rawDescOnce sync.Once
@@ -348,14 +399,17 @@ var file_seckill_order_v1_recall_proto_goTypes = []any{
 	(*StatusTotal)(nil),          // 5: seckill.order.v1.StatusTotal
 }
 var file_seckill_order_v1_recall_proto_depIdxs = []int32{
-	0, // 0: seckill.order.v1.CancelSaleResponse.progress:type_name -> seckill.order.v1.RecallProgress
-	5, // 1: seckill.order.v1.RevokeOrdersResponse.statuses:type_name -> seckill.order.v1.StatusTotal
-	0, // 2: seckill.order.v1.RevokeOrdersResponse.progress:type_name -> seckill.order.v1.RecallProgress
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 0: seckill.order.v1.CancelSaleRequest.expected_statuses:type_name -> seckill.order.v1.StatusTotal
+	0, // 1: seckill.order.v1.CancelSaleResponse.progress:type_name -> seckill.order.v1.RecallProgress
+	5, // 2: seckill.order.v1.CancelSaleResponse.statuses:type_name -> seckill.order.v1.StatusTotal
+	5, // 3: seckill.order.v1.RevokeOrdersRequest.expected_statuses:type_name -> seckill.order.v1.StatusTotal
+	5, // 4: seckill.order.v1.RevokeOrdersResponse.statuses:type_name -> seckill.order.v1.StatusTotal
+	0, // 5: seckill.order.v1.RevokeOrdersResponse.progress:type_name -> seckill.order.v1.RecallProgress
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_recall_proto_init() }

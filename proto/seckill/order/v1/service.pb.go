@@ -268,7 +268,7 @@ func (x *GetOrderResponse) GetRedeemEndTime() *timestamppb.Timestamp {
 
 type ListOrdersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only this user's orders, if set. A buyer always gets their own.
+	// Only this user's orders, if set. A buyer always gets their own. A backend key must give this or all_users.
 	UserId string `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Only this voucher's orders, if set.
 	VoucherId int64 `protobuf:"varint,2,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
@@ -281,7 +281,9 @@ type ListOrdersRequest struct {
 	// Default 50. More than 1,000 is read as 1,000.
 	PageSize int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The previous page's next_page_token.
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Says that user_id is left out on purpose. A buyer still gets only their own.
+	AllUsers      bool `protobuf:"varint,8,opt,name=all_users,json=allUsers,proto3" json:"all_users,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -363,6 +365,13 @@ func (x *ListOrdersRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListOrdersRequest) GetAllUsers() bool {
+	if x != nil {
+		return x.AllUsers
+	}
+	return false
 }
 
 type ListOrdersResponse struct {
@@ -568,8 +577,10 @@ type ExtendOrderRequest struct {
 	// The unpaid order. Give this or voucher_id.
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// The new deadline, at most 365 days from now. An order that is already due later keeps its own.
+	// A time after the voucher's redeem_end_time is read as that.
 	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
 	// No order of this voucher expires before pay_deadline, those yet to be placed included.
+	// A later call replaces the time, for the orders that have not been given it yet.
 	VoucherId     int64 `protobuf:"varint,3,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -632,6 +643,8 @@ type ExtendOrderResponse struct {
 	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
 	// Given voucher_id: the stored orders whose deadline this call moved.
 	ExtendedCount int64 `protobuf:"varint,2,opt,name=extended_count,json=extendedCount,proto3" json:"extended_count,omitempty"`
+	// The deadline that now holds.
+	PayDeadline   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -678,6 +691,13 @@ func (x *ExtendOrderResponse) GetExtendedCount() int64 {
 		return x.ExtendedCount
 	}
 	return 0
+}
+
+func (x *ExtendOrderResponse) GetPayDeadline() *timestamppb.Timestamp {
+	if x != nil {
+		return x.PayDeadline
+	}
+	return nil
 }
 
 type RedeemOrderRequest struct {
@@ -1227,9 +1247,11 @@ type RefundOrderRequest struct {
 	// Required; at most 128 bytes. Only the request that refunded the order gets OK, however often it is repeated.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Optional. At most 500 characters.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Optional. If the order has another version, the call gets FIGURES_CHANGED. A repeat succeeds.
+	ExpectedVersion *int32 `protobuf:"varint,4,opt,name=expected_version,json=expectedVersion,proto3,oneof" json:"expected_version,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *RefundOrderRequest) Reset() {
@@ -1281,6 +1303,13 @@ func (x *RefundOrderRequest) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *RefundOrderRequest) GetExpectedVersion() int32 {
+	if x != nil && x.ExpectedVersion != nil {
+		return *x.ExpectedVersion
+	}
+	return 0
 }
 
 type RefundOrderResponse struct {
@@ -1418,11 +1447,110 @@ func (x *AuditVoucherResponse) GetAudit() *Audit {
 	return nil
 }
 
+type GetCallerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerRequest) Reset() {
+	*x = GetCallerRequest{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerRequest) ProtoMessage() {}
+
+func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
+func (*GetCallerRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{24}
+}
+
+type GetCallerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of admin, backend, viewer, buyer and till.
+	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// For a till: its shop.
+	ShopId int64 `protobuf:"varint,2,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
+	// For a buyer: their user.
+	UserId        string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerResponse) Reset() {
+	*x = GetCallerResponse{}
+	mi := &file_seckill_order_v1_service_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerResponse) ProtoMessage() {}
+
+func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_service_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
+func (*GetCallerResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_service_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *GetCallerResponse) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *GetCallerResponse) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
+	}
+	return 0
+}
+
+func (x *GetCallerResponse) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
 var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -1441,7 +1569,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x10GetOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12F\n" +
 	"\x11redeem_begin_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
-	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xb0\x02\n" +
+	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xcd\x02\n" +
 	"\x11ListOrdersRequest\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
@@ -1452,7 +1580,8 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\bend_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageToken\"m\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12\x1b\n" +
+	"\tall_users\x18\b \x01(\bR\ballUsers\"m\n" +
 	"\x12ListOrdersResponse\x12/\n" +
 	"\x06orders\x18\x01 \x03(\v2\x17.seckill.order.v1.OrderR\x06orders\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfe\x01\n" +
@@ -1472,10 +1601,11 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12=\n" +
 	"\fpay_deadline\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x03 \x01(\x03R\tvoucherId\"k\n" +
+	"voucher_id\x18\x03 \x01(\x03R\tvoucherId\"\xaa\x01\n" +
 	"\x13ExtendOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12%\n" +
-	"\x0eextended_count\x18\x02 \x01(\x03R\rextendedCount\"\xa7\x01\n" +
+	"\x0eextended_count\x18\x02 \x01(\x03R\rextendedCount\x12=\n" +
+	"\fpay_deadline\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\"\xa7\x01\n" +
 	"\x12RedeemOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1f\n" +
 	"\vredeem_code\x18\x02 \x01(\tR\n" +
@@ -1511,25 +1641,35 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12<\n" +
 	"\bdecision\x18\x03 \x01(\x0e2 .seckill.order.v1.RefundDecisionR\bdecision\"F\n" +
 	"\x15ResolveRefundResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"f\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\xab\x01\n" +
 	"\x12RefundOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"D\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12.\n" +
+	"\x10expected_version\x18\x04 \x01(\x05H\x00R\x0fexpectedVersion\x88\x01\x01B\x13\n" +
+	"\x11_expected_version\"D\n" +
 	"\x13RefundOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"4\n" +
 	"\x13AuditVoucherRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
 	"\x14AuditVoucherResponse\x12-\n" +
-	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit2\xc2\x12\n" +
+	"\x05audit\x18\x01 \x01(\v2\x17.seckill.order.v1.AuditR\x05audit\"\x12\n" +
+	"\x10GetCallerRequest\"Y\n" +
+	"\x11GetCallerResponse\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x17\n" +
+	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x17\n" +
+	"\auser_id\x18\x03 \x01(\tR\x06userId2\xd6\x14\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
 	"\bGetOrder\x12!.seckill.order.v1.GetOrderRequest\x1a\".seckill.order.v1.GetOrderResponse\x12W\n" +
 	"\n" +
-	"ListOrders\x12#.seckill.order.v1.ListOrdersRequest\x1a$.seckill.order.v1.ListOrdersResponse\x12Q\n" +
+	"ListOrders\x12#.seckill.order.v1.ListOrdersRequest\x1a$.seckill.order.v1.ListOrdersResponse\x12\\\n" +
+	"\vWatchOrders\x12$.seckill.order.v1.WatchOrdersRequest\x1a%.seckill.order.v1.WatchOrdersResponse0\x01\x12^\n" +
+	"\vRelayOrders\x12$.seckill.order.v1.RelayOrdersRequest\x1a%.seckill.order.v1.RelayOrdersResponse(\x010\x01\x12T\n" +
+	"\tGetCaller\x12\".seckill.order.v1.GetCallerRequest\x1a#.seckill.order.v1.GetCallerResponse\x12Q\n" +
 	"\bPayOrder\x12!.seckill.order.v1.PayOrderRequest\x1a\".seckill.order.v1.PayOrderResponse\x12Z\n" +
 	"\vExtendOrder\x12$.seckill.order.v1.ExtendOrderRequest\x1a%.seckill.order.v1.ExtendOrderResponse\x12Z\n" +
 	"\vRedeemOrder\x12$.seckill.order.v1.RedeemOrderRequest\x1a%.seckill.order.v1.RedeemOrderResponse\x12W\n" +
@@ -1567,7 +1707,7 @@ func file_seckill_order_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_order_v1_service_proto_rawDescData
 }
 
-var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*PlaceOrderRequest)(nil),           // 0: seckill.order.v1.PlaceOrderRequest
 	(*PlaceOrderResponse)(nil),          // 1: seckill.order.v1.PlaceOrderResponse
@@ -1593,115 +1733,128 @@ var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*RefundOrderResponse)(nil),         // 21: seckill.order.v1.RefundOrderResponse
 	(*AuditVoucherRequest)(nil),         // 22: seckill.order.v1.AuditVoucherRequest
 	(*AuditVoucherResponse)(nil),        // 23: seckill.order.v1.AuditVoucherResponse
-	(*Order)(nil),                       // 24: seckill.order.v1.Order
-	(*timestamppb.Timestamp)(nil),       // 25: google.protobuf.Timestamp
-	(OrderStatus)(0),                    // 26: seckill.order.v1.OrderStatus
-	(PayType)(0),                        // 27: seckill.order.v1.PayType
-	(RefundDecision)(0),                 // 28: seckill.order.v1.RefundDecision
-	(*Audit)(nil),                       // 29: seckill.order.v1.Audit
-	(*CancelSaleRequest)(nil),           // 30: seckill.order.v1.CancelSaleRequest
-	(*RevokeOrdersRequest)(nil),         // 31: seckill.order.v1.RevokeOrdersRequest
-	(*JoinWaitlistRequest)(nil),         // 32: seckill.order.v1.JoinWaitlistRequest
-	(*LeaveWaitlistRequest)(nil),        // 33: seckill.order.v1.LeaveWaitlistRequest
-	(*GetWaitlistEntryRequest)(nil),     // 34: seckill.order.v1.GetWaitlistEntryRequest
-	(*ListWaitlistEntriesRequest)(nil),  // 35: seckill.order.v1.ListWaitlistEntriesRequest
-	(*GetDrawRequest)(nil),              // 36: seckill.order.v1.GetDrawRequest
-	(*HoldDrawRequest)(nil),             // 37: seckill.order.v1.HoldDrawRequest
-	(*ListOrderEventsRequest)(nil),      // 38: seckill.order.v1.ListOrderEventsRequest
-	(*WatchOrderEventsRequest)(nil),     // 39: seckill.order.v1.WatchOrderEventsRequest
-	(*GetSaleStatsRequest)(nil),         // 40: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),         // 41: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),        // 42: seckill.order.v1.ReplayWebhookRequest
-	(*CancelSaleResponse)(nil),          // 43: seckill.order.v1.CancelSaleResponse
-	(*RevokeOrdersResponse)(nil),        // 44: seckill.order.v1.RevokeOrdersResponse
-	(*JoinWaitlistResponse)(nil),        // 45: seckill.order.v1.JoinWaitlistResponse
-	(*LeaveWaitlistResponse)(nil),       // 46: seckill.order.v1.LeaveWaitlistResponse
-	(*GetWaitlistEntryResponse)(nil),    // 47: seckill.order.v1.GetWaitlistEntryResponse
-	(*ListWaitlistEntriesResponse)(nil), // 48: seckill.order.v1.ListWaitlistEntriesResponse
-	(*GetDrawResponse)(nil),             // 49: seckill.order.v1.GetDrawResponse
-	(*HoldDrawResponse)(nil),            // 50: seckill.order.v1.HoldDrawResponse
-	(*ListOrderEventsResponse)(nil),     // 51: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil),    // 52: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),        // 53: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),        // 54: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),       // 55: seckill.order.v1.ReplayWebhookResponse
+	(*GetCallerRequest)(nil),            // 24: seckill.order.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),           // 25: seckill.order.v1.GetCallerResponse
+	(*Order)(nil),                       // 26: seckill.order.v1.Order
+	(*timestamppb.Timestamp)(nil),       // 27: google.protobuf.Timestamp
+	(OrderStatus)(0),                    // 28: seckill.order.v1.OrderStatus
+	(PayType)(0),                        // 29: seckill.order.v1.PayType
+	(RefundDecision)(0),                 // 30: seckill.order.v1.RefundDecision
+	(*Audit)(nil),                       // 31: seckill.order.v1.Audit
+	(*WatchOrdersRequest)(nil),          // 32: seckill.order.v1.WatchOrdersRequest
+	(*RelayOrdersRequest)(nil),          // 33: seckill.order.v1.RelayOrdersRequest
+	(*CancelSaleRequest)(nil),           // 34: seckill.order.v1.CancelSaleRequest
+	(*RevokeOrdersRequest)(nil),         // 35: seckill.order.v1.RevokeOrdersRequest
+	(*JoinWaitlistRequest)(nil),         // 36: seckill.order.v1.JoinWaitlistRequest
+	(*LeaveWaitlistRequest)(nil),        // 37: seckill.order.v1.LeaveWaitlistRequest
+	(*GetWaitlistEntryRequest)(nil),     // 38: seckill.order.v1.GetWaitlistEntryRequest
+	(*ListWaitlistEntriesRequest)(nil),  // 39: seckill.order.v1.ListWaitlistEntriesRequest
+	(*GetDrawRequest)(nil),              // 40: seckill.order.v1.GetDrawRequest
+	(*HoldDrawRequest)(nil),             // 41: seckill.order.v1.HoldDrawRequest
+	(*ListOrderEventsRequest)(nil),      // 42: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),     // 43: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),         // 44: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),         // 45: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),        // 46: seckill.order.v1.ReplayWebhookRequest
+	(*WatchOrdersResponse)(nil),         // 47: seckill.order.v1.WatchOrdersResponse
+	(*RelayOrdersResponse)(nil),         // 48: seckill.order.v1.RelayOrdersResponse
+	(*CancelSaleResponse)(nil),          // 49: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),        // 50: seckill.order.v1.RevokeOrdersResponse
+	(*JoinWaitlistResponse)(nil),        // 51: seckill.order.v1.JoinWaitlistResponse
+	(*LeaveWaitlistResponse)(nil),       // 52: seckill.order.v1.LeaveWaitlistResponse
+	(*GetWaitlistEntryResponse)(nil),    // 53: seckill.order.v1.GetWaitlistEntryResponse
+	(*ListWaitlistEntriesResponse)(nil), // 54: seckill.order.v1.ListWaitlistEntriesResponse
+	(*GetDrawResponse)(nil),             // 55: seckill.order.v1.GetDrawResponse
+	(*HoldDrawResponse)(nil),            // 56: seckill.order.v1.HoldDrawResponse
+	(*ListOrderEventsResponse)(nil),     // 57: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil),    // 58: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),        // 59: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),        // 60: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),       // 61: seckill.order.v1.ReplayWebhookResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
-	24, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
-	24, // 1: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
-	25, // 2: seckill.order.v1.GetOrderResponse.redeem_begin_time:type_name -> google.protobuf.Timestamp
-	25, // 3: seckill.order.v1.GetOrderResponse.redeem_end_time:type_name -> google.protobuf.Timestamp
-	26, // 4: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
-	25, // 5: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
-	25, // 6: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
-	24, // 7: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
-	27, // 8: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
-	24, // 9: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
-	25, // 10: seckill.order.v1.ExtendOrderRequest.pay_deadline:type_name -> google.protobuf.Timestamp
-	24, // 11: seckill.order.v1.ExtendOrderResponse.order:type_name -> seckill.order.v1.Order
-	24, // 12: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
-	24, // 13: seckill.order.v1.UndoRedeemResponse.order:type_name -> seckill.order.v1.Order
-	24, // 14: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
-	24, // 15: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
-	28, // 16: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
-	24, // 17: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
-	24, // 18: seckill.order.v1.RefundOrderResponse.order:type_name -> seckill.order.v1.Order
-	29, // 19: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
-	0,  // 20: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
-	2,  // 21: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
-	4,  // 22: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
-	6,  // 23: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
-	8,  // 24: seckill.order.v1.OrderService.ExtendOrder:input_type -> seckill.order.v1.ExtendOrderRequest
-	10, // 25: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
-	12, // 26: seckill.order.v1.OrderService.UndoRedeem:input_type -> seckill.order.v1.UndoRedeemRequest
-	14, // 27: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
-	16, // 28: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
-	18, // 29: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
-	20, // 30: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
-	22, // 31: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
-	30, // 32: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
-	31, // 33: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
-	32, // 34: seckill.order.v1.OrderService.JoinWaitlist:input_type -> seckill.order.v1.JoinWaitlistRequest
-	33, // 35: seckill.order.v1.OrderService.LeaveWaitlist:input_type -> seckill.order.v1.LeaveWaitlistRequest
-	34, // 36: seckill.order.v1.OrderService.GetWaitlistEntry:input_type -> seckill.order.v1.GetWaitlistEntryRequest
-	35, // 37: seckill.order.v1.OrderService.ListWaitlistEntries:input_type -> seckill.order.v1.ListWaitlistEntriesRequest
-	36, // 38: seckill.order.v1.OrderService.GetDraw:input_type -> seckill.order.v1.GetDrawRequest
-	37, // 39: seckill.order.v1.OrderService.HoldDraw:input_type -> seckill.order.v1.HoldDrawRequest
-	38, // 40: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
-	39, // 41: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
-	40, // 42: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	41, // 43: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	42, // 44: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	1,  // 45: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 46: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 47: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	7,  // 48: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 49: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 50: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 51: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 52: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 53: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 54: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 55: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	23, // 56: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	43, // 57: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
-	44, // 58: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
-	45, // 59: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
-	46, // 60: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
-	47, // 61: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
-	48, // 62: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
-	49, // 63: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
-	50, // 64: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
-	51, // 65: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	52, // 66: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	53, // 67: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	54, // 68: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	55, // 69: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	45, // [45:70] is the sub-list for method output_type
-	20, // [20:45] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	26, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
+	26, // 1: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 2: seckill.order.v1.GetOrderResponse.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	27, // 3: seckill.order.v1.GetOrderResponse.redeem_end_time:type_name -> google.protobuf.Timestamp
+	28, // 4: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
+	27, // 5: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
+	27, // 6: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
+	26, // 7: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
+	29, // 8: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
+	26, // 9: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 10: seckill.order.v1.ExtendOrderRequest.pay_deadline:type_name -> google.protobuf.Timestamp
+	26, // 11: seckill.order.v1.ExtendOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 12: seckill.order.v1.ExtendOrderResponse.pay_deadline:type_name -> google.protobuf.Timestamp
+	26, // 13: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
+	26, // 14: seckill.order.v1.UndoRedeemResponse.order:type_name -> seckill.order.v1.Order
+	26, // 15: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
+	26, // 16: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
+	30, // 17: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
+	26, // 18: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
+	26, // 19: seckill.order.v1.RefundOrderResponse.order:type_name -> seckill.order.v1.Order
+	31, // 20: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
+	0,  // 21: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
+	2,  // 22: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
+	4,  // 23: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
+	32, // 24: seckill.order.v1.OrderService.WatchOrders:input_type -> seckill.order.v1.WatchOrdersRequest
+	33, // 25: seckill.order.v1.OrderService.RelayOrders:input_type -> seckill.order.v1.RelayOrdersRequest
+	24, // 26: seckill.order.v1.OrderService.GetCaller:input_type -> seckill.order.v1.GetCallerRequest
+	6,  // 27: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
+	8,  // 28: seckill.order.v1.OrderService.ExtendOrder:input_type -> seckill.order.v1.ExtendOrderRequest
+	10, // 29: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
+	12, // 30: seckill.order.v1.OrderService.UndoRedeem:input_type -> seckill.order.v1.UndoRedeemRequest
+	14, // 31: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
+	16, // 32: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
+	18, // 33: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
+	20, // 34: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
+	22, // 35: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
+	34, // 36: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
+	35, // 37: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
+	36, // 38: seckill.order.v1.OrderService.JoinWaitlist:input_type -> seckill.order.v1.JoinWaitlistRequest
+	37, // 39: seckill.order.v1.OrderService.LeaveWaitlist:input_type -> seckill.order.v1.LeaveWaitlistRequest
+	38, // 40: seckill.order.v1.OrderService.GetWaitlistEntry:input_type -> seckill.order.v1.GetWaitlistEntryRequest
+	39, // 41: seckill.order.v1.OrderService.ListWaitlistEntries:input_type -> seckill.order.v1.ListWaitlistEntriesRequest
+	40, // 42: seckill.order.v1.OrderService.GetDraw:input_type -> seckill.order.v1.GetDrawRequest
+	41, // 43: seckill.order.v1.OrderService.HoldDraw:input_type -> seckill.order.v1.HoldDrawRequest
+	42, // 44: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	43, // 45: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	44, // 46: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	45, // 47: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	46, // 48: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	1,  // 49: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 50: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 51: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	47, // 52: seckill.order.v1.OrderService.WatchOrders:output_type -> seckill.order.v1.WatchOrdersResponse
+	48, // 53: seckill.order.v1.OrderService.RelayOrders:output_type -> seckill.order.v1.RelayOrdersResponse
+	25, // 54: seckill.order.v1.OrderService.GetCaller:output_type -> seckill.order.v1.GetCallerResponse
+	7,  // 55: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 56: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 57: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 58: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 59: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 60: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 61: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 62: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	23, // 63: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	49, // 64: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	50, // 65: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	51, // 66: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
+	52, // 67: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
+	53, // 68: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
+	54, // 69: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
+	55, // 70: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
+	56, // 71: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
+	57, // 72: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	58, // 73: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	59, // 74: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	60, // 75: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	61, // 76: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	49, // [49:77] is the sub-list for method output_type
+	21, // [21:49] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_service_proto_init() }
@@ -1715,15 +1868,17 @@ func file_seckill_order_v1_service_proto_init() {
 	file_seckill_order_v1_recall_proto_init()
 	file_seckill_order_v1_stats_proto_init()
 	file_seckill_order_v1_waitlist_proto_init()
+	file_seckill_order_v1_watch_proto_init()
 	file_seckill_order_v1_webhook_proto_init()
 	file_seckill_order_v1_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_seckill_order_v1_service_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_service_proto_rawDesc), len(file_seckill_order_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,9 @@ const (
 	OrderService_PlaceOrder_FullMethodName          = "/seckill.order.v1.OrderService/PlaceOrder"
 	OrderService_GetOrder_FullMethodName            = "/seckill.order.v1.OrderService/GetOrder"
 	OrderService_ListOrders_FullMethodName          = "/seckill.order.v1.OrderService/ListOrders"
+	OrderService_WatchOrders_FullMethodName         = "/seckill.order.v1.OrderService/WatchOrders"
+	OrderService_RelayOrders_FullMethodName         = "/seckill.order.v1.OrderService/RelayOrders"
+	OrderService_GetCaller_FullMethodName           = "/seckill.order.v1.OrderService/GetCaller"
 	OrderService_PayOrder_FullMethodName            = "/seckill.order.v1.OrderService/PayOrder"
 	OrderService_ExtendOrder_FullMethodName         = "/seckill.order.v1.OrderService/ExtendOrder"
 	OrderService_RedeemOrder_FullMethodName         = "/seckill.order.v1.OrderService/RedeemOrder"
@@ -63,6 +66,15 @@ type OrderServiceClient interface {
 	// Lists orders, newest first.
 	// Callers: admin, backend, viewer; buyer, for their own.
 	ListOrders(ctx context.Context, in *ListOrdersRequest, opts ...grpc.CallOption) (*ListOrdersResponse, error)
+	// Sends one user's orders as they change. List them after the first message, and none is missed. It costs MySQL
+	// nothing while nothing changes, and ends when the credential does.
+	// Callers: admin, backend, viewer; buyer, for their own.
+	WatchOrders(ctx context.Context, in *WatchOrdersRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrdersResponse], error)
+	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal.
+	RelayOrders(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RelayOrdersRequest, RelayOrdersResponse], error)
+	// Says whose credential this is.
+	// Callers: admin, backend, viewer, buyer, till.
+	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here.
 	// Callers: admin, backend.
 	PayOrder(ctx context.Context, in *PayOrderRequest, opts ...grpc.CallOption) (*PayOrderResponse, error)
@@ -75,7 +87,7 @@ type OrderServiceClient interface {
 	// Takes back a redemption, so that the order is PAID again.
 	// Callers: admin.
 	UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its units back on sale.
+	// Cancels an unpaid order, or an unused one that needed no payment, and puts its units back on sale.
 	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(ctx context.Context, in *CancelOrderRequest, opts ...grpc.CallOption) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund.
@@ -164,6 +176,48 @@ func (c *orderServiceClient) ListOrders(ctx context.Context, in *ListOrdersReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListOrdersResponse)
 	err := c.cc.Invoke(ctx, OrderService_ListOrders_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) WatchOrders(ctx context.Context, in *WatchOrdersRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrdersResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &OrderService_ServiceDesc.Streams[0], OrderService_WatchOrders_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchOrdersRequest, WatchOrdersResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_WatchOrdersClient = grpc.ServerStreamingClient[WatchOrdersResponse]
+
+func (c *orderServiceClient) RelayOrders(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RelayOrdersRequest, RelayOrdersResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &OrderService_ServiceDesc.Streams[1], OrderService_RelayOrders_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RelayOrdersRequest, RelayOrdersResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_RelayOrdersClient = grpc.BidiStreamingClient[RelayOrdersRequest, RelayOrdersResponse]
+
+func (c *orderServiceClient) GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetCallerResponse)
+	err := c.cc.Invoke(ctx, OrderService_GetCaller_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -352,7 +406,7 @@ func (c *orderServiceClient) ListOrderEvents(ctx context.Context, in *ListOrderE
 
 func (c *orderServiceClient) WatchOrderEvents(ctx context.Context, in *WatchOrderEventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrderEventsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &OrderService_ServiceDesc.Streams[0], OrderService_WatchOrderEvents_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &OrderService_ServiceDesc.Streams[2], OrderService_WatchOrderEvents_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -416,6 +470,15 @@ type OrderServiceServer interface {
 	// Lists orders, newest first.
 	// Callers: admin, backend, viewer; buyer, for their own.
 	ListOrders(context.Context, *ListOrdersRequest) (*ListOrdersResponse, error)
+	// Sends one user's orders as they change. List them after the first message, and none is missed. It costs MySQL
+	// nothing while nothing changes, and ends when the credential does.
+	// Callers: admin, backend, viewer; buyer, for their own.
+	WatchOrders(*WatchOrdersRequest, grpc.ServerStreamingServer[WatchOrdersResponse]) error
+	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal.
+	RelayOrders(grpc.BidiStreamingServer[RelayOrdersRequest, RelayOrdersResponse]) error
+	// Says whose credential this is.
+	// Callers: admin, backend, viewer, buyer, till.
+	GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here.
 	// Callers: admin, backend.
 	PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error)
@@ -428,7 +491,7 @@ type OrderServiceServer interface {
 	// Takes back a redemption, so that the order is PAID again.
 	// Callers: admin.
 	UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error)
-	// Cancels an unpaid order and puts its units back on sale.
+	// Cancels an unpaid order, or an unused one that needed no payment, and puts its units back on sale.
 	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error)
 	// Asks for a paid order's refund.
@@ -501,6 +564,15 @@ func (UnimplementedOrderServiceServer) GetOrder(context.Context, *GetOrderReques
 }
 func (UnimplementedOrderServiceServer) ListOrders(context.Context, *ListOrdersRequest) (*ListOrdersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListOrders not implemented")
+}
+func (UnimplementedOrderServiceServer) WatchOrders(*WatchOrdersRequest, grpc.ServerStreamingServer[WatchOrdersResponse]) error {
+	return status.Error(codes.Unimplemented, "method WatchOrders not implemented")
+}
+func (UnimplementedOrderServiceServer) RelayOrders(grpc.BidiStreamingServer[RelayOrdersRequest, RelayOrdersResponse]) error {
+	return status.Error(codes.Unimplemented, "method RelayOrders not implemented")
+}
+func (UnimplementedOrderServiceServer) GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetCaller not implemented")
 }
 func (UnimplementedOrderServiceServer) PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PayOrder not implemented")
@@ -639,6 +711,42 @@ func _OrderService_ListOrders_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(OrderServiceServer).ListOrders(ctx, req.(*ListOrdersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_WatchOrders_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchOrdersRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(OrderServiceServer).WatchOrders(m, &grpc.GenericServerStream[WatchOrdersRequest, WatchOrdersResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_WatchOrdersServer = grpc.ServerStreamingServer[WatchOrdersResponse]
+
+func _OrderService_RelayOrders_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(OrderServiceServer).RelayOrders(&grpc.GenericServerStream[RelayOrdersRequest, RelayOrdersResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type OrderService_RelayOrdersServer = grpc.BidiStreamingServer[RelayOrdersRequest, RelayOrdersResponse]
+
+func _OrderService_GetCaller_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetCallerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).GetCaller(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_GetCaller_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).GetCaller(ctx, req.(*GetCallerRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1052,6 +1160,10 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _OrderService_ListOrders_Handler,
 		},
 		{
+			MethodName: "GetCaller",
+			Handler:    _OrderService_GetCaller_Handler,
+		},
+		{
 			MethodName: "PayOrder",
 			Handler:    _OrderService_PayOrder_Handler,
 		},
@@ -1137,6 +1249,17 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "WatchOrders",
+			Handler:       _OrderService_WatchOrders_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "RelayOrders",
+			Handler:       _OrderService_RelayOrders_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
 		{
 			StreamName:    "WatchOrderEvents",
 			Handler:       _OrderService_WatchOrderEvents_Handler,

@@ -41,7 +41,9 @@ type SaleStats struct {
 	// False while orders that were stored with schema 1 are still being counted.
 	Complete bool `protobuf:"varint,7,opt,name=complete,proto3" json:"complete,omitempty"`
 	// How many of its orders were offers, whatever became of them. The voucher has the number who still wait.
-	Offers        int64 `protobuf:"varint,8,opt,name=offers,proto3" json:"offers,omitempty"`
+	Offers int64 `protobuf:"varint,8,opt,name=offers,proto3" json:"offers,omitempty"`
+	// Set while ExtendOrder keeps all of its orders from expiring: the time until which it does.
+	ExtendedUntil *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=extended_until,json=extendedUntil,proto3" json:"extended_until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -130,6 +132,13 @@ func (x *SaleStats) GetOffers() int64 {
 		return x.Offers
 	}
 	return 0
+}
+
+func (x *SaleStats) GetExtendedUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExtendedUntil
+	}
+	return nil
 }
 
 // The orders that are in one status.
@@ -354,7 +363,7 @@ var File_seckill_order_v1_stats_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xb0\x03\n" +
+	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xf3\x03\n" +
 	"\tSaleStats\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1a\n" +
@@ -364,7 +373,8 @@ const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\btimeline\x18\x05 \x03(\v2\".seckill.order.v1.TimelineIntervalR\btimeline\x12E\n" +
 	"\brefusals\x18\x06 \x03(\v2).seckill.order.v1.SaleStats.RefusalsEntryR\brefusals\x12\x1a\n" +
 	"\bcomplete\x18\a \x01(\bR\bcomplete\x12\x16\n" +
-	"\x06offers\x18\b \x01(\x03R\x06offers\x1a;\n" +
+	"\x06offers\x18\b \x01(\x03R\x06offers\x12A\n" +
+	"\x0eextended_until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\rextendedUntil\x1a;\n" +
 	"\rRefusalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x8f\x01\n" +
@@ -404,22 +414,23 @@ var file_seckill_order_v1_stats_proto_goTypes = []any{
 	(*GetSaleStatsResponse)(nil),  // 4: seckill.order.v1.GetSaleStatsResponse
 	nil,                           // 5: seckill.order.v1.SaleStats.RefusalsEntry
 	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
-	(OrderStatus)(0),              // 7: seckill.order.v1.OrderStatus
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(OrderStatus)(0),              // 8: seckill.order.v1.OrderStatus
 }
 var file_seckill_order_v1_stats_proto_depIdxs = []int32{
 	1, // 0: seckill.order.v1.SaleStats.statuses:type_name -> seckill.order.v1.StatusTotal
 	6, // 1: seckill.order.v1.SaleStats.interval:type_name -> google.protobuf.Duration
 	2, // 2: seckill.order.v1.SaleStats.timeline:type_name -> seckill.order.v1.TimelineInterval
 	5, // 3: seckill.order.v1.SaleStats.refusals:type_name -> seckill.order.v1.SaleStats.RefusalsEntry
-	7, // 4: seckill.order.v1.StatusTotal.status:type_name -> seckill.order.v1.OrderStatus
-	8, // 5: seckill.order.v1.TimelineInterval.begin_time:type_name -> google.protobuf.Timestamp
-	0, // 6: seckill.order.v1.GetSaleStatsResponse.stats:type_name -> seckill.order.v1.SaleStats
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	7, // 4: seckill.order.v1.SaleStats.extended_until:type_name -> google.protobuf.Timestamp
+	8, // 5: seckill.order.v1.StatusTotal.status:type_name -> seckill.order.v1.OrderStatus
+	7, // 6: seckill.order.v1.TimelineInterval.begin_time:type_name -> google.protobuf.Timestamp
+	0, // 7: seckill.order.v1.GetSaleStatsResponse.stats:type_name -> seckill.order.v1.SaleStats
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_stats_proto_init() }

@@ -415,6 +415,8 @@ type ListWaitlistEntriesResponse struct {
 	Entries []*v1.WaitlistEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The orders that these entries were offered, as they stand, without their terms.
+	Offers        []*Order `protobuf:"bytes,3,rep,name=offers,proto3" json:"offers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,6 +463,13 @@ func (x *ListWaitlistEntriesResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListWaitlistEntriesResponse) GetOffers() []*Order {
+	if x != nil {
+		return x.Offers
+	}
+	return nil
 }
 
 type GetDrawRequest struct {
@@ -558,9 +567,11 @@ type HoldDrawRequest struct {
 	// A voucher whose entries have closed.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The value that its draw_source names, spelled exactly: one line of at most 1,024 characters.
-	PublicValue   string `protobuf:"bytes,2,opt,name=public_value,json=publicValue,proto3" json:"public_value,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	PublicValue string `protobuf:"bytes,2,opt,name=public_value,json=publicValue,proto3" json:"public_value,omitempty"`
+	// Optional. If the draw is yet to be held and has another number of entrants, the call gets FIGURES_CHANGED.
+	ExpectedEntrants *int64 `protobuf:"varint,3,opt,name=expected_entrants,json=expectedEntrants,proto3,oneof" json:"expected_entrants,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *HoldDrawRequest) Reset() {
@@ -605,6 +616,13 @@ func (x *HoldDrawRequest) GetPublicValue() string {
 		return x.PublicValue
 	}
 	return ""
+}
+
+func (x *HoldDrawRequest) GetExpectedEntrants() int64 {
+	if x != nil && x.ExpectedEntrants != nil {
+		return *x.ExpectedEntrants
+	}
+	return 0
 }
 
 type HoldDrawResponse struct {
@@ -656,7 +674,7 @@ var File_seckill_order_v1_waitlist_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_waitlist_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/order/v1/waitlist.proto\x12\x10seckill.order.v1\x1a!seckill/voucher/v1/waitlist.proto\"i\n" +
+	"\x1fseckill/order/v1/waitlist.proto\x12\x10seckill.order.v1\x1a\x1cseckill/order/v1/order.proto\x1a!seckill/voucher/v1/waitlist.proto\"i\n" +
 	"\x13JoinWaitlistRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -683,19 +701,22 @@ const file_seckill_order_v1_waitlist_proto_rawDesc = "" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12!\n" +
-	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\"\x82\x01\n" +
+	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\"\xb3\x01\n" +
 	"\x1bListWaitlistEntriesResponse\x12;\n" +
 	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"/\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12/\n" +
+	"\x06offers\x18\x03 \x03(\v2\x17.seckill.order.v1.OrderR\x06offers\"/\n" +
 	"\x0eGetDrawRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"?\n" +
 	"\x0fGetDrawResponse\x12,\n" +
-	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"S\n" +
+	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"\x9b\x01\n" +
 	"\x0fHoldDrawRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12!\n" +
-	"\fpublic_value\x18\x02 \x01(\tR\vpublicValue\"@\n" +
+	"\fpublic_value\x18\x02 \x01(\tR\vpublicValue\x120\n" +
+	"\x11expected_entrants\x18\x03 \x01(\x03H\x00R\x10expectedEntrants\x88\x01\x01B\x14\n" +
+	"\x12_expected_entrants\"@\n" +
 	"\x10HoldDrawResponse\x12,\n" +
 	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04drawBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
@@ -726,20 +747,22 @@ var file_seckill_order_v1_waitlist_proto_goTypes = []any{
 	(*HoldDrawRequest)(nil),             // 10: seckill.order.v1.HoldDrawRequest
 	(*HoldDrawResponse)(nil),            // 11: seckill.order.v1.HoldDrawResponse
 	(*v1.WaitlistEntry)(nil),            // 12: seckill.voucher.v1.WaitlistEntry
-	(*v1.Draw)(nil),                     // 13: seckill.voucher.v1.Draw
+	(*Order)(nil),                       // 13: seckill.order.v1.Order
+	(*v1.Draw)(nil),                     // 14: seckill.voucher.v1.Draw
 }
 var file_seckill_order_v1_waitlist_proto_depIdxs = []int32{
 	12, // 0: seckill.order.v1.JoinWaitlistResponse.entry:type_name -> seckill.voucher.v1.WaitlistEntry
 	12, // 1: seckill.order.v1.LeaveWaitlistResponse.entry:type_name -> seckill.voucher.v1.WaitlistEntry
 	12, // 2: seckill.order.v1.GetWaitlistEntryResponse.entry:type_name -> seckill.voucher.v1.WaitlistEntry
 	12, // 3: seckill.order.v1.ListWaitlistEntriesResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	13, // 4: seckill.order.v1.GetDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	13, // 5: seckill.order.v1.HoldDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	13, // 4: seckill.order.v1.ListWaitlistEntriesResponse.offers:type_name -> seckill.order.v1.Order
+	14, // 5: seckill.order.v1.GetDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	14, // 6: seckill.order.v1.HoldDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_waitlist_proto_init() }
@@ -747,6 +770,8 @@ func file_seckill_order_v1_waitlist_proto_init() {
 	if File_seckill_order_v1_waitlist_proto != nil {
 		return
 	}
+	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_waitlist_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

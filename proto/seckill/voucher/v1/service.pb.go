@@ -369,9 +369,11 @@ func (x *ListVouchersResponse) GetServerTime() *timestamppb.Timestamp {
 type WatchVoucherRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher to watch.
-	VoucherId     int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// Leave rules empty in a message whose terms_version is that of the one before.
+	OmitKnownRules bool `protobuf:"varint,2,opt,name=omit_known_rules,json=omitKnownRules,proto3" json:"omit_known_rules,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *WatchVoucherRequest) Reset() {
@@ -409,6 +411,13 @@ func (x *WatchVoucherRequest) GetVoucherId() int64 {
 		return x.VoucherId
 	}
 	return 0
+}
+
+func (x *WatchVoucherRequest) GetOmitKnownRules() bool {
+	if x != nil {
+		return x.OmitKnownRules
+	}
+	return false
 }
 
 type WatchVoucherResponse struct {
@@ -583,9 +592,11 @@ type AdjustStockRequest struct {
 	// Required; at most 128 bytes. Unique over all vouchers. A repeat changes nothing; one with other arguments is refused.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Check the adjustment and return its result, but store nothing. request_id is not read.
-	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ValidateOnly bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Optional. If total_stock is another number before the adjustment, the call gets FIGURES_CHANGED. A repeat succeeds.
+	ExpectedTotalStock *int64 `protobuf:"varint,5,opt,name=expected_total_stock,json=expectedTotalStock,proto3,oneof" json:"expected_total_stock,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *AdjustStockRequest) Reset() {
@@ -644,6 +655,13 @@ func (x *AdjustStockRequest) GetValidateOnly() bool {
 		return x.ValidateOnly
 	}
 	return false
+}
+
+func (x *AdjustStockRequest) GetExpectedTotalStock() int64 {
+	if x != nil && x.ExpectedTotalStock != nil {
+		return *x.ExpectedTotalStock
+	}
+	return 0
 }
 
 type AdjustStockResponse struct {
@@ -1985,9 +2003,11 @@ type ConsultDrawRequest struct {
 	// Set for a caller to whom a hidden voucher does not exist.
 	PublicOnly bool `protobuf:"varint,2,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
 	// If present, hold the draw with this public value.
-	HoldWith      *string `protobuf:"bytes,3,opt,name=hold_with,json=holdWith,proto3,oneof" json:"hold_with,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	HoldWith *string `protobuf:"bytes,3,opt,name=hold_with,json=holdWith,proto3,oneof" json:"hold_with,omitempty"`
+	// As for HoldDraw.
+	ExpectedEntrants *int64 `protobuf:"varint,4,opt,name=expected_entrants,json=expectedEntrants,proto3,oneof" json:"expected_entrants,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ConsultDrawRequest) Reset() {
@@ -2039,6 +2059,13 @@ func (x *ConsultDrawRequest) GetHoldWith() string {
 		return *x.HoldWith
 	}
 	return ""
+}
+
+func (x *ConsultDrawRequest) GetExpectedEntrants() int64 {
+	if x != nil && x.ExpectedEntrants != nil {
+		return *x.ExpectedEntrants
+	}
+	return 0
 }
 
 type ConsultDrawResponse struct {
@@ -2275,6 +2302,87 @@ func (x *MakeOffersResponse) GetAdvanced() bool {
 	return false
 }
 
+type ReadClockRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadClockRequest) Reset() {
+	*x = ReadClockRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadClockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadClockRequest) ProtoMessage() {}
+
+func (x *ReadClockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadClockRequest.ProtoReflect.Descriptor instead.
+func (*ReadClockRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{42}
+}
+
+type ReadClockResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// MySQL's time, read during the call.
+	ServerTime    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=server_time,json=serverTime,proto3" json:"server_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadClockResponse) Reset() {
+	*x = ReadClockResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadClockResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadClockResponse) ProtoMessage() {}
+
+func (x *ReadClockResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadClockResponse.ProtoReflect.Descriptor instead.
+func (*ReadClockResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *ReadClockResponse) GetServerTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ServerTime
+	}
+	return nil
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
@@ -2304,10 +2412,11 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\bvouchers\x18\x01 \x03(\v2\x1b.seckill.voucher.v1.VoucherR\bvouchers\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12;\n" +
 	"\vserver_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"serverTime\"4\n" +
+	"serverTime\"^\n" +
 	"\x13WatchVoucherRequest\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\x8a\x01\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12(\n" +
+	"\x10omit_known_rules\x18\x02 \x01(\bR\x0eomitKnownRules\"\x8a\x01\n" +
 	"\x14WatchVoucherResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12;\n" +
 	"\vserver_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -2318,14 +2427,16 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"updateMask\x12#\n" +
 	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"N\n" +
 	"\x15UpdateVoucherResponse\x125\n" +
-	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"\x8d\x01\n" +
+	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"\xdd\x01\n" +
 	"\x12AdjustStockRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x14\n" +
 	"\x05delta\x18\x02 \x01(\x03R\x05delta\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"L\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x125\n" +
+	"\x14expected_total_stock\x18\x05 \x01(\x03H\x00R\x12expectedTotalStock\x88\x01\x01B\x17\n" +
+	"\x15_expected_total_stock\"L\n" +
 	"\x13AdjustStockResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"r\n" +
 	"\x15DecrementStockRequest\x12\x1d\n" +
@@ -2415,15 +2526,17 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x11ListQueueResponse\x12;\n" +
 	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12\x1d\n" +
 	"\n" +
-	"last_place\x18\x02 \x01(\x03R\tlastPlace\"\x84\x01\n" +
+	"last_place\x18\x02 \x01(\x03R\tlastPlace\"\xcc\x01\n" +
 	"\x12ConsultDrawRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1f\n" +
 	"\vpublic_only\x18\x02 \x01(\bR\n" +
 	"publicOnly\x12 \n" +
-	"\thold_with\x18\x03 \x01(\tH\x00R\bholdWith\x88\x01\x01B\f\n" +
+	"\thold_with\x18\x03 \x01(\tH\x00R\bholdWith\x88\x01\x01\x120\n" +
+	"\x11expected_entrants\x18\x04 \x01(\x03H\x01R\x10expectedEntrants\x88\x01\x01B\f\n" +
 	"\n" +
-	"_hold_with\"C\n" +
+	"_hold_withB\x14\n" +
+	"\x12_expected_entrants\"C\n" +
 	"\x13ConsultDrawResponse\x12,\n" +
 	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"\x16\n" +
 	"\x14ListDueQueuesRequest\"M\n" +
@@ -2435,7 +2548,11 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\torder_ids\x18\x02 \x03(\x03R\borderIds\"k\n" +
 	"\x12MakeOffersResponse\x129\n" +
 	"\aentries\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.LedgerEntryR\aentries\x12\x1a\n" +
-	"\badvanced\x18\x02 \x01(\bR\badvanced2\xe1\x10\n" +
+	"\badvanced\x18\x02 \x01(\bR\badvanced\"\x12\n" +
+	"\x10ReadClockRequest\"P\n" +
+	"\x11ReadClockResponse\x12;\n" +
+	"\vserver_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"serverTime2\xbb\x11\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -2452,7 +2569,8 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\rSettleLedgers\x12(.seckill.voucher.v1.SettleLedgersRequest\x1a).seckill.voucher.v1.SettleLedgersResponse\x12j\n" +
 	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12p\n" +
 	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponse\x12^\n" +
-	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12^\n" +
+	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12X\n" +
+	"\tReadClock\x12$.seckill.voucher.v1.ReadClockRequest\x1a%.seckill.voucher.v1.ReadClockResponse\x12^\n" +
 	"\vChangeQueue\x12&.seckill.voucher.v1.ChangeQueueRequest\x1a'.seckill.voucher.v1.ChangeQueueResponse\x12^\n" +
 	"\vFindInQueue\x12&.seckill.voucher.v1.FindInQueueRequest\x1a'.seckill.voucher.v1.FindInQueueResponse\x12X\n" +
 	"\tListQueue\x12$.seckill.voucher.v1.ListQueueRequest\x1a%.seckill.voucher.v1.ListQueueResponse\x12^\n" +
@@ -2473,7 +2591,7 @@ func file_seckill_voucher_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_service_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*CreateVoucherRequest)(nil),         // 0: seckill.voucher.v1.CreateVoucherRequest
 	(*CreateVoucherResponse)(nil),        // 1: seckill.voucher.v1.CreateVoucherResponse
@@ -2517,102 +2635,107 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*ListDueQueuesResponse)(nil),        // 39: seckill.voucher.v1.ListDueQueuesResponse
 	(*MakeOffersRequest)(nil),            // 40: seckill.voucher.v1.MakeOffersRequest
 	(*MakeOffersResponse)(nil),           // 41: seckill.voucher.v1.MakeOffersResponse
-	(*Voucher)(nil),                      // 42: seckill.voucher.v1.Voucher
-	(*timestamppb.Timestamp)(nil),        // 43: google.protobuf.Timestamp
-	(VoucherState)(0),                    // 44: seckill.voucher.v1.VoucherState
-	(*fieldmaskpb.FieldMask)(nil),        // 45: google.protobuf.FieldMask
-	(*Purchase)(nil),                     // 46: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),               // 47: seckill.voucher.v1.PurchaseResult
-	(*SaleSnapshot)(nil),                 // 48: seckill.voucher.v1.SaleSnapshot
-	(*LedgerPosition)(nil),               // 49: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 50: seckill.voucher.v1.LedgerEntry
-	(*StockAdjustment)(nil),              // 51: seckill.voucher.v1.StockAdjustment
-	(*QueueChange)(nil),                  // 52: seckill.voucher.v1.QueueChange
-	(*QueueAnswer)(nil),                  // 53: seckill.voucher.v1.QueueAnswer
-	(*WaitlistEntry)(nil),                // 54: seckill.voucher.v1.WaitlistEntry
-	(*Draw)(nil),                         // 55: seckill.voucher.v1.Draw
-	(*DueQueue)(nil),                     // 56: seckill.voucher.v1.DueQueue
+	(*ReadClockRequest)(nil),             // 42: seckill.voucher.v1.ReadClockRequest
+	(*ReadClockResponse)(nil),            // 43: seckill.voucher.v1.ReadClockResponse
+	(*Voucher)(nil),                      // 44: seckill.voucher.v1.Voucher
+	(*timestamppb.Timestamp)(nil),        // 45: google.protobuf.Timestamp
+	(VoucherState)(0),                    // 46: seckill.voucher.v1.VoucherState
+	(*fieldmaskpb.FieldMask)(nil),        // 47: google.protobuf.FieldMask
+	(*Purchase)(nil),                     // 48: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),               // 49: seckill.voucher.v1.PurchaseResult
+	(*SaleSnapshot)(nil),                 // 50: seckill.voucher.v1.SaleSnapshot
+	(*LedgerPosition)(nil),               // 51: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 52: seckill.voucher.v1.LedgerEntry
+	(*StockAdjustment)(nil),              // 53: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 54: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 55: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 56: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 57: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 58: seckill.voucher.v1.DueQueue
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
-	42, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	42, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	42, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	43, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	44, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
-	42, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	43, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
-	42, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	43, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	42, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	45, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
-	42, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	42, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	46, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
-	47, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
-	48, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	43, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	49, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	50, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	43, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	49, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	42, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	49, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	51, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	42, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	52, // 25: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
-	53, // 26: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	53, // 27: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	54, // 28: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	55, // 29: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	56, // 30: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
-	50, // 31: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	0,  // 32: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
-	2,  // 33: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
-	4,  // 34: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
-	6,  // 35: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
-	8,  // 36: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
-	10, // 37: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
-	12, // 38: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
-	14, // 39: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
-	16, // 40: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
-	18, // 41: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
-	20, // 42: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
-	22, // 43: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
-	24, // 44: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
-	26, // 45: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
-	28, // 46: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
-	30, // 47: seckill.voucher.v1.VoucherService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
-	32, // 48: seckill.voucher.v1.VoucherService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
-	34, // 49: seckill.voucher.v1.VoucherService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
-	36, // 50: seckill.voucher.v1.VoucherService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
-	38, // 51: seckill.voucher.v1.VoucherService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
-	40, // 52: seckill.voucher.v1.VoucherService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
-	1,  // 53: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 54: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 55: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 56: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 57: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 58: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 59: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	15, // 60: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	17, // 61: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	19, // 62: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	21, // 63: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	23, // 64: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	25, // 65: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	27, // 66: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
-	29, // 67: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	31, // 68: seckill.voucher.v1.VoucherService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
-	33, // 69: seckill.voucher.v1.VoucherService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
-	35, // 70: seckill.voucher.v1.VoucherService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
-	37, // 71: seckill.voucher.v1.VoucherService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
-	39, // 72: seckill.voucher.v1.VoucherService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
-	41, // 73: seckill.voucher.v1.VoucherService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
-	53, // [53:74] is the sub-list for method output_type
-	32, // [32:53] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	44, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	44, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	44, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	45, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	46, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
+	44, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	45, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
+	44, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	45, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	44, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	47, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
+	44, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	44, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	48, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
+	49, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
+	50, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	45, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	51, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	52, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	45, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	51, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	44, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	51, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	53, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	44, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	54, // 25: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	55, // 26: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	55, // 27: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	56, // 28: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	57, // 29: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	58, // 30: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	52, // 31: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	45, // 32: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
+	0,  // 33: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
+	2,  // 34: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
+	4,  // 35: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
+	6,  // 36: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
+	8,  // 37: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
+	10, // 38: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
+	12, // 39: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
+	14, // 40: seckill.voucher.v1.VoucherService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
+	16, // 41: seckill.voucher.v1.VoucherService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
+	18, // 42: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
+	20, // 43: seckill.voucher.v1.VoucherService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
+	22, // 44: seckill.voucher.v1.VoucherService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
+	24, // 45: seckill.voucher.v1.VoucherService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
+	26, // 46: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
+	28, // 47: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
+	42, // 48: seckill.voucher.v1.VoucherService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
+	30, // 49: seckill.voucher.v1.VoucherService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	32, // 50: seckill.voucher.v1.VoucherService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	34, // 51: seckill.voucher.v1.VoucherService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	36, // 52: seckill.voucher.v1.VoucherService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	38, // 53: seckill.voucher.v1.VoucherService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	40, // 54: seckill.voucher.v1.VoucherService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	1,  // 55: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 56: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 57: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 58: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 59: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 60: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	13, // 61: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	15, // 62: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	17, // 63: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	19, // 64: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	21, // 65: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	23, // 66: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	25, // 67: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	27, // 68: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
+	29, // 69: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	43, // 70: seckill.voucher.v1.VoucherService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
+	31, // 71: seckill.voucher.v1.VoucherService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	33, // 72: seckill.voucher.v1.VoucherService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	35, // 73: seckill.voucher.v1.VoucherService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	37, // 74: seckill.voucher.v1.VoucherService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	39, // 75: seckill.voucher.v1.VoucherService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	41, // 76: seckill.voucher.v1.VoucherService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	55, // [55:77] is the sub-list for method output_type
+	33, // [33:55] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_service_proto_init() }
@@ -2623,6 +2746,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
 	file_seckill_voucher_v1_waitlist_proto_init()
+	file_seckill_voucher_v1_service_proto_msgTypes[10].OneofWrappers = []any{}
 	file_seckill_voucher_v1_service_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2630,7 +2754,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_service_proto_rawDesc), len(file_seckill_voucher_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

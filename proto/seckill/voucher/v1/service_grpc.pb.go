@@ -34,6 +34,7 @@ const (
 	VoucherService_SummarizeLedger_FullMethodName      = "/seckill.voucher.v1.VoucherService/SummarizeLedger"
 	VoucherService_GetVoucherVersion_FullMethodName    = "/seckill.voucher.v1.VoucherService/GetVoucherVersion"
 	VoucherService_StopSelling_FullMethodName          = "/seckill.voucher.v1.VoucherService/StopSelling"
+	VoucherService_ReadClock_FullMethodName            = "/seckill.voucher.v1.VoucherService/ReadClock"
 	VoucherService_ChangeQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/ChangeQueue"
 	VoucherService_FindInQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/FindInQueue"
 	VoucherService_ListQueue_FullMethodName            = "/seckill.voucher.v1.VoucherService/ListQueue"
@@ -86,6 +87,8 @@ type VoucherServiceClient interface {
 	GetVoucherVersion(ctx context.Context, in *GetVoucherVersionRequest, opts ...grpc.CallOption) (*GetVoucherVersionResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
 	StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error)
+	// Returns the time on the clock that sets deadlines. Internal.
+	ReadClock(ctx context.Context, in *ReadClockRequest, opts ...grpc.CallOption) (*ReadClockResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
 	ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries. Internal.
@@ -267,6 +270,16 @@ func (c *voucherServiceClient) StopSelling(ctx context.Context, in *StopSellingR
 	return out, nil
 }
 
+func (c *voucherServiceClient) ReadClock(ctx context.Context, in *ReadClockRequest, opts ...grpc.CallOption) (*ReadClockResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadClockResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ReadClock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *voucherServiceClient) ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ChangeQueueResponse)
@@ -371,6 +384,8 @@ type VoucherServiceServer interface {
 	GetVoucherVersion(context.Context, *GetVoucherVersionRequest) (*GetVoucherVersionResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat. Internal.
 	StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error)
+	// Returns the time on the clock that sets deadlines. Internal.
+	ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
 	ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries. Internal.
@@ -437,6 +452,9 @@ func (UnimplementedVoucherServiceServer) GetVoucherVersion(context.Context, *Get
 }
 func (UnimplementedVoucherServiceServer) StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StopSelling not implemented")
+}
+func (UnimplementedVoucherServiceServer) ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadClock not implemented")
 }
 func (UnimplementedVoucherServiceServer) ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ChangeQueue not implemented")
@@ -740,6 +758,24 @@ func _VoucherService_StopSelling_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_ReadClock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadClockRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ReadClock(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ReadClock_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ReadClock(ctx, req.(*ReadClockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _VoucherService_ChangeQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ChangeQueueRequest)
 	if err := dec(in); err != nil {
@@ -910,6 +946,10 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StopSelling",
 			Handler:    _VoucherService_StopSelling_Handler,
+		},
+		{
+			MethodName: "ReadClock",
+			Handler:    _VoucherService_ReadClock_Handler,
 		},
 		{
 			MethodName: "ChangeQueue",

@@ -1,0 +1,36 @@
+package feed
+
+import (
+	"context"
+	"time"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+)
+
+// Head is the feed's end at one moment.
+type Head struct {
+	Cursor
+	// Now is MySQL's time.
+	Now time.Time
+	// Lag is the age of the oldest change that is not yet published.
+	Lag time.Duration
+}
+
+// Head costs one statement.
+func (f *Feed) Head(ctx context.Context) (Head, error) {
+	var oldestChange time.Time
+	head, err := mysqldb.QueryOne(ctx, f.pools.Reads, errNoState, func(h *Head) []any {
+		return []any{&h.FeedID, &h.Number, &h.Now, (*mysqldb.OptionalTime)(&oldestChange)}
+	}, `SELECT id, last_number, SYSDATE(6),
+		(SELECT change_time FROM event_runs FORCE INDEX (by_number) WHERE number = 0 ORDER BY event_runs.id LIMIT 1)
+		FROM feed WHERE singleton = 1`)
+	if !oldestChange.IsZero() {
+		head.Lag = max(head.Now.Sub(oldestChange), 0)
+	}
+	return head, err
+}
+
+// ReadPromptly is Read without a filter, for the one reader that buyers wait for. It gives way to no audit and no sale.
+func (f *Feed) ReadPromptly(ctx context.Context, after Cursor, limit int) (Page, error) {
+	return f.readFrom(ctx, f.pools.Reads, after, Filter{}, limit)
+}

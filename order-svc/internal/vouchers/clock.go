@@ -1,0 +1,20 @@
+package vouchers
+
+import (
+	"context"
+	"time"
+
+	"github.com/seckill/seckill/internal/wire"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// clockTimeout leaves time to ask another replica before a silent one is taken for an outage.
+const clockTimeout = time.Second
+
+// Now reads the clock that sets deadlines.
+func (c *Client) Now(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, clockTimeout)
+	defer cancel()
+	response, err := c.rpc.ReadClock(ctx, &voucherv1.ReadClockRequest{})
+	return wire.Time(response.GetServerTime()), outage(err)
+}

@@ -1,0 +1,14 @@
+package api
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/wire"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+)
+
+// ReadClock returns the database's time.
+func (s *Server) ReadClock(ctx context.Context, _ *voucherv1.ReadClockRequest) (*voucherv1.ReadClockResponse, error) {
+	now, err := s.store.Now(ctx)
+	return &voucherv1.ReadClockResponse{ServerTime: wire.Timestamp(now)}, err
+}
