@@ -22,6 +22,8 @@ LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
 NODEJS     := $(CACHE)/conda/nodejs@22
 TYPESCRIPT := $(CACHE)/typescript@5.9.3
 BIOME      := $(CACHE)/biome@2.6.9
+# Makes the pages' types from the OpenAPI document.
+TYPE_MAKER := $(CACHE)/openapi-typescript@7.13.0
 # What the browser tests drive Chromium with, judge accessibility by, and read QR codes with.
 BROWSER_KIT := $(CACHE)/playwright-core@1.64.1+axe-core@4.14.1+jsqr@1.4.0
 CHROMIUM    ?= $(or $(shell command -v chromium || command -v chromium-browser || command -v google-chrome),/usr/bin/chromium)
@@ -45,7 +47,8 @@ $(CACHE)/conda/%:
 $(TYPESCRIPT): NPM_PACKAGES = $(notdir $@) @types/node@20
 $(BIOME): NPM_PACKAGES = @biomejs/$(notdir $@)
 $(BROWSER_KIT): NPM_PACKAGES = $(subst +, ,$(notdir $@))
-$(TYPESCRIPT) $(BIOME) $(BROWSER_KIT): | $(NODEJS)
+$(TYPE_MAKER): NPM_PACKAGES = $(notdir $@ $(TYPESCRIPT))
+$(TYPESCRIPT) $(BIOME) $(BROWSER_KIT) $(TYPE_MAKER): | $(NODEJS)
 	$(NODEJS)/bin/npm install --silent --prefix $@.part $(NPM_PACKAGES)
 	mv $@.part $@
 
@@ -112,13 +115,19 @@ test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store
 check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)
 	PATH=$(CACHE)/prometheus/usr/bin:$$PATH scripts/check-monitoring
 
+API_TYPES := gateway-svc/internal/pages/api.d.ts
+# $(call write-types,FILE). With no exports the types are global, so the pages import none. Error is JavaScript's own.
+write-types = $(TYPE_MAKER)/node_modules/.bin/openapi-typescript gateway-svc/internal/generated/openapi.json --output $(1).part \
+	--root-types --root-types-no-schema-prefix --default-non-nullable=false && \
+	sed -e 's/^export //' -e '/^type Error /d' $(1).part > $(1) && rm $(1).part
+
 # The flags of `make build`, so that both use the same compiled packages.
 lint: export CGO_ENABLED := 0
 lint: export GOFLAGS += -trimpath
 # Cached findings name files by absolute path, and //nolint is read from those files. A shared
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
-lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc, Biome and buf; fail on a broken API or stale generated code
+lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(TYPE_MAKER) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc, Biome and buf; fail on a broken API or stale generated code
 	go vet -tags kubernetes $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
@@ -129,19 +138,21 @@ lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(call tool-dirs,$(PLUGINS) $(
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BUF)/bin/buf generate --output "$$fresh" && \
 		diff -r -x '*.proto' "$$fresh/proto/seckill" proto/seckill && \
 		diff -r -x openapi.go "$$fresh/gateway-svc/internal/generated" gateway-svc/internal/generated && \
+		$(call write-types,"$$fresh/api.d.ts") && diff "$$fresh/api.d.ts" $(API_TYPES) && \
 		$(BUF)/bin/buf build -o - | go run ./tools/reference "$$fresh" && \
 		for page in "$$fresh"/*.md; do diff "$$page" docs/reference || exit; done
 
 CHECK_TYPES := $(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --skipLibCheck --target es2023 --module preserve \
-	--lib es2023,dom,dom.iterable gateway-svc/internal/pages/api.d.ts
+	--lib es2023,dom,dom.iterable gateway-svc/internal/pages/*.d.ts
 
 lint-pages: | $(TYPESCRIPT) $(BIOME) $(BROWSER_KIT) ## Check the web pages and their tests with tsc and Biome; FIX=--write formats them
 	$(BIOME)/node_modules/.bin/biome check --error-on-warnings $(FIX)
 	$(CHECK_TYPES) gateway-svc/internal/pages/web/*/*.js
 	$(CHECK_TYPES) --baseUrl $(BROWSER_KIT)/node_modules --typeRoots $(TYPESCRIPT)/node_modules/@types --types node e2e/pages/*.js
 
-generate: | $(BUF) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code, the OpenAPI document and the reference pages
+generate: | $(BUF) $(TYPE_MAKER) $(call tool-dirs,$(PLUGINS)) ## Regenerate the Go code, the OpenAPI document, the pages' types and the reference
 	$(BUF)/bin/buf generate
+	$(call write-types,$(API_TYPES))
 	$(BUF)/bin/buf build -o - | go run ./tools/reference docs/reference
 
 include deploy/deploy.mk

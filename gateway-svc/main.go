@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/seckill/seckill/gateway-svc/internal/hmdp"
 	"github.com/seckill/seckill/gateway-svc/internal/pages"
@@ -16,6 +15,7 @@ import (
 	"github.com/seckill/seckill/gateway-svc/internal/serve"
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
 	"github.com/seckill/seckill/internal/cli"
+	"github.com/seckill/seckill/internal/heap"
 )
 
 func main() {
@@ -38,6 +38,7 @@ type gateway struct {
 }
 
 func (g gateway) Run(ctx context.Context) error {
+	heap.PadForConnections()
 	visitor, err := upstream.VisitorCredential(g.PublicKey)
 	if err := cmp.Or(err, g.Limits.Check()); err != nil {
 		return err
@@ -61,7 +62,6 @@ func (g gateway) Run(ctx context.Context) error {
 		return err
 	}
 	others := http.NewServeMux()
-	others.Handle("/", api)
 	others.HandleFunc("GET /openapi.json", rest.ServeOpenAPI)
 	if err := pages.Register(others, g.Pages, g.Limits); err != nil {
 		return err
@@ -74,11 +74,5 @@ func (g gateway) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	return serve.Run(ctx, g.Server, endStreams, func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path, "/v1/") { // a ServeMux would redirect /v1/users//orders to another path
-			api.ServeHTTP(w, r)
-		} else {
-			others.ServeHTTP(w, r)
-		}
-	})
+	return serve.Run(ctx, g.Server, endStreams, rest.Beside(api, others))
 }

@@ -8,10 +8,10 @@ openapiOptions:
           version: v1
           description: >-
             64-bit numbers are strings. Unknown fields and parameters are refused.
-            The header Idempotency-Key can stand for the request_id of any call but ResolveRefund.
+            The header Idempotency-Key can stand for the request_id of any call but ResolveRefund and UndoRedeem.
         securityDefinitions:
           security:
-            bearer: {type: TYPE_API_KEY, in: IN_HEADER, name: Authorization, description: "Bearer, then a key or a buyer's token."}
+            bearer: {type: TYPE_API_KEY, in: IN_HEADER, name: Authorization, description: "A key, or a buyer's token."}
         security:
           - securityRequirement: {bearer: {}}
         responses:
@@ -26,7 +26,7 @@ openapiOptions:
         produces: [text/event-stream]
         responses:
           "200":
-            description: Server-sent events, each with this as its data. EventSource can give its token as ?access_token=.
+            description: Server-sent events, each with this as its data.
             schema: {jsonSchema: {ref: .seckill.voucher.v1.WatchVoucherResponse}}
     - method: seckill.order.v1.OrderService.WatchOrderEvents
       option:

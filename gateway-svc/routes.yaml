@@ -22,6 +22,8 @@ http:
     - selector: seckill.order.v1.OrderService.GetOrder
       get: /v1/orders/{order_id}
       additional_bindings: [{post: /v1/lookup, body: "*"}] # a code in a URL would reach proxies' logs
+    - {selector: seckill.order.v1.OrderService.WatchOrders, get: /v1/orders/watch}
+    - {selector: seckill.order.v1.OrderService.GetCaller, get: /v1/caller}
     - selector: seckill.order.v1.OrderService.ExtendOrder
       post: /v1/orders/{order_id}/extend
       body: "*"

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
 import { button, confirm, desktop, inspect, newTab, sees, seesHeading } from './support/browser.js';
+import { field, go, openConsole } from './support/console.js';
 import { loseReplies } from './support/network.js';
 import {
   api,
@@ -19,29 +20,13 @@ import {
   site,
 } from './support/stack.js';
 
-/** @import {Page} from 'playwright-core' */
-
-/** @param {import('node:test').TestContext} t @param {string} path */
-async function openConsole(t, path, key = keys.admin) {
-  const page = await newTab(t, desktop);
-  await page.goto(`${site}/console/#key=${key}`);
-  await seesHeading(page, 'Sales');
-  await go(page, path);
-  return page;
-}
-
-/** @param {Page} page @param {string} path */
-const go = (page, path) => page.goto(`${site}/console/#${path}`);
-
-/** @param {Page} page @param {string} label */
-const field = (page, label) => page.getByLabel(new RegExp(`^${label}$`));
-
 test('console: creates a sale in its own units and zone, and edits it', async (t) => {
   const page = await openConsole(t, '/sales');
   await page.getByRole('link', { name: 'New sale' }).click();
   await field(page, 'These times are in').selectOption('Asia/Shanghai');
   const typed = {
     Title: '<i>Tea</i>',
+    Shop: '1',
     Currency: 'eur',
     Price: '1,999',
     Units: '1.000',

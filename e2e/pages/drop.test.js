@@ -1,17 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { button, confirm, insecureSite, inspect, newTab, phone, sees, seesHeading } from './support/browser.js';
+import { button, confirm, inspect, newTab, phone, sees, seesHeading, seesNo } from './support/browser.js';
+import { newBuyer } from './support/buyer.js';
 import { loseReplies } from './support/network.js';
-import { api, fromNow, newSale, newUser, ordersOf, place, seckillctl, site } from './support/stack.js';
-
-/** @import {TestContext} from 'node:test' */
-
-/** @param {TestContext} t */
-async function newBuyer(t, locale = 'en-US') {
-  const [page, user] = [await newTab(t, { ...phone, locale }), newUser()];
-  const token = await seckillctl('token', user);
-  return { page, user, visit: (/** @type {Voucher} */ sale) => page.goto(`${insecureSite}/drop/${sale.id}#token=${token}`) };
-}
+import { api, cancelSale, edit, fromNow, newSale, ordersOf, place, site } from './support/stack.js';
 
 test('drop: counts down on the server’s clock, and sells several units', async (t) => {
   const { page, visit } = await newBuyer(t);
@@ -23,15 +15,18 @@ test('drop: counts down on the server’s clock, and sells several units', async
     .filter({ hasText: /Opens in\s*00 hours (29|30) min/ })
     .waitFor();
   assert.ok(await button(page, 'Not open yet').isDisabled());
+  await page.clock.setSystemTime(Date.now() + 2 * 86_400_000); // as when a phone corrects its clock
   await page.getByLabel('Quantity').fill('9');
+  assert.ok(await button(page, 'Not open yet').isDisabled());
   await inspect(page, 'drop-countdown');
 
-  await api('PATCH', `/vouchers/${sale.id}`, { begin_time: fromNow(1) });
+  await edit(sale, { begin_time: fromNow(1) });
   await button(page, 'Buy now').click();
   await sees(page, 'from 1 to 4');
   await place(sale);
   await sees(page, '49 of 50 left');
   await page.getByLabel('Quantity').fill('３');
+  await sees(page, 'Total€59.97');
   await page.keyboard.press('Enter');
   const link = await page.getByRole('link', { name: 'Pay €59.97' }).getAttribute('href');
   assert.equal(link, `https://shop.example/pay?order=${(await ordersOf(sale))[0].id}`);
@@ -40,9 +35,9 @@ test('drop: counts down on the server’s clock, and sells several units', async
 
   await confirm(page, 'Cancel order');
   await seesHeading(page, 'Order cancelled');
-  await api('PATCH', `/vouchers/${sale.id}`, { paused: true });
+  await edit(sale, { paused: true });
   await button(page, 'Paused for now').waitFor();
-  await api('POST', `/vouchers/${sale.id}/cancel`, { request_id: 'recall' });
+  await cancelSale(sale);
   await button(page, 'This sale was cancelled').waitFor();
 });
 
@@ -61,10 +56,38 @@ test('drop: a double click, a lost reply and a reload buy once', async (t) => {
   assert.equal(bodies.size, 1);
   assert.equal((await ordersOf(sale)).length, 1);
 
-  await button(page, 'Buy more').click();
+  await button(page, 'Buy more').dblclick();
+  await button(page, 'Buy now').click({ trial: true });
+  assert.equal(bodies.size, 1, 'the second tap has bought');
   await button(page, 'Buy now').click();
   await page.getByRole('img').nth(1).waitFor();
   assert.equal((await ordersOf(sale)).length, 2);
+});
+
+test('drop: a refusal goes when its reason does', async (t) => {
+  const { page, visit } = await newBuyer(t);
+  const sale = await newSale({ total_stock: '3', max_quantity: 3 });
+  await visit(sale);
+  await page.getByLabel('Quantity').fill('3');
+  await place(sale);
+  await button(page, 'Buy now').click();
+  await sees(page, 'Left now: 2');
+  await api('POST', `/vouchers/${sale.id}/adjust`, { delta: 5, request_id: `more-${sale.id}` });
+  await seesNo(page, 'Left now');
+});
+
+test('drop: a visitor is told the state of the sale before being asked to sign in', async (t) => {
+  const [page, sale] = [await newTab(t, phone), await newSale({ paused: true })];
+  await page.goto(`${site}/drop/${sale.id}`);
+  await button(page, 'Paused for now').waitFor();
+  await edit(sale, { paused: false });
+  await sees(page, 'Sign in to take part');
+  await edit(sale, { end_time: fromNow(0) });
+  await button(page, 'This sale has ended').waitFor();
+  await cancelSale(sale);
+  await button(page, 'This sale was cancelled').waitFor();
+  await seesNo(page, 'Sign in to take part');
+  await inspect(page, 'drop-cancelled');
 });
 
 test('drop: a retry waits as long as the server says', async (t) => {
@@ -80,75 +103,6 @@ test('drop: a retry waits as long as the server says', async (t) => {
   await button(page, 'Buy now').click();
   await seesHeading(page, 'Reserved for you');
   assert.ok(tries[1] - tries[0] >= 2000, `it waited ${tries[1] - tries[0]} ms`);
-});
-
-test('drop: a place in the waiting list becomes an offer, which expires', async (t) => {
-  const { page, visit } = await newBuyer(t);
-  const sale = await newSale({ admission: 'ADMISSION_WAITLIST', total_stock: '1', offer_window: '600s' });
-  const first = await place(sale);
-  await visit(sale);
-  await button(page, 'Join the waiting list').click();
-  await seesHeading(page, 'You’re on the waiting list');
-  await confirm(page, 'Give up my place');
-  await button(page, 'Join the waiting list').click();
-  await sees(page, 'Your ticket2');
-  await inspect(page, 'drop-waiting');
-
-  await api('POST', `/orders/${first.id}/cancel`, {});
-  await page.getByRole('link', { name: 'Pay €19.99' }).waitFor();
-  await seesHeading(page, 'It’s your turn');
-
-  await api('PATCH', `/vouchers/${sale.id}`, { payment_window: '0.2s' });
-  await confirm(page, 'Cancel order');
-  await button(page, 'Buy now').click();
-  await seesHeading(page, 'The time to pay ran out');
-});
-
-test('drop: a draw tells its winner and its loser, who checks it', async (t) => {
-  const buyers = [await newBuyer(t), await newBuyer(t)];
-  const sale = await newSale({
-    admission: 'ADMISSION_DRAW',
-    total_stock: '1',
-    begin_time: fromNow(3600),
-    draw_source: 'Saturday’s lottery numbers',
-  });
-  await buyers[0].visit(sale);
-  await button(buyers[0].page, 'Enter the draw').click();
-  await seesHeading(buyers[0].page, 'You’re in the draw');
-  await inspect(buyers[0].page, 'drop-entered');
-
-  // A draw's time is fixed by its first entrant, so this one is short. The pages must only see it before it is held.
-  const short = await newSale({ admission: 'ADMISSION_DRAW', total_stock: '1', begin_time: fromNow(2), draw_source: sale.draw_source });
-  await Promise.all(buyers.map(({ user }) => api('POST', `/vouchers/${short.id}/waitlist`, { user_id: user })));
-  for (const { visit } of buyers) await visit(short);
-  for (const { page } of buyers) await seesHeading(page, 'Waiting for the draw');
-  await api('POST', `/vouchers/${short.id}/draw/hold`, { public_value: '4 8 15 – 十六' });
-  /** @type {{entries: WaitlistEntry[]}} */
-  const { entries } = await api('GET', `/vouchers/${short.id}/waitlist`);
-  const [winner, loser] = (entries[0].user_id === buyers[0].user ? buyers : buyers.toReversed()).map(({ page }) => page);
-  await seesHeading(winner, 'You won the draw');
-  await seesHeading(loser, 'Not this time');
-  assert.equal(await loser.evaluate(() => isSecureContext), false);
-  await button(loser, 'Check the draw').click();
-  await sees(loser, /The draw checks out.*rank 2\./);
-  await inspect(loser, 'drop-lost');
-
-  /** @type {{draw: Draw}} */
-  const { draw } = await api('GET', `/vouchers/${short.id}/draw`);
-  for (const [lie, finding] of /** @type {const} */ ([
-    [
-      { seed: '5e'.repeat(32), commitment: '8414cd6b08e92be7f34132d9f8fabaa0cf0f072bab807b434e7ff02efc918a1e' },
-      'not the one that you were shown',
-    ],
-    [{ seed: '5e'.repeat(32) }, 'the seed does not fit'],
-    [{ entrants: '1000000' }, 'not the rank that you were told'],
-  ])) {
-    await loser.route('**/draw', (route) => route.fulfill({ json: { draw: { ...draw, ...lie } } }));
-    await loser.reload();
-    await button(loser, 'Check the draw').click();
-    if ('entrants' in lie) await loser.locator('progress[aria-label="Checking the draw"]:not([value="0"])').waitFor(); // it draws meanwhile
-    await sees(loser, finding);
-  }
 });
 
 test('drop: a visitor sees the offer as text, in under 60 kB', async (t) => {
@@ -174,13 +128,12 @@ test('drop: says so when the token is old, the sale is hidden or the server is a
   await page.goto(`${site}/drop/${sale.id}#token=expired`);
   await sees(page, 'No connection');
   await page.unrouteAll();
+  await sees(page, 'Your sign-in has run out');
+  await page.reload();
   await seesHeading(page, 'There is no such sale');
   await inspect(page, 'drop-missing');
-  await api('PATCH', `/vouchers/${sale.id}`, { hidden: false });
-  await page.reload();
+  await edit(sale, { hidden: false });
   await page.getByRole('link', { name: 'Sign in' }).waitFor();
-  await page.goto(`${site}/drop/${sale.id}#token=expired`);
-  await sees(page, 'Your sign-in has run out');
 });
 
 test('drop: speaks Chinese', async (t) => {

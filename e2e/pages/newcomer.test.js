@@ -21,6 +21,8 @@ test('newcomer: the printed links lead from a purchase to the till, and to a rus
   const code = await scan(drop);
   assert.equal(code, await drop.locator('.code code').textContent());
   await inspect(drop, 'drop-paid');
+  await drop.goto(printedLink('wallet'));
+  await sees(drop, code);
 
   await till.goto(printedLink('till'));
   await seesHeading(till, 'Ready');

@@ -67,6 +67,9 @@ export async function newTab(t, options) {
 /** @param {Page} page @param {string | RegExp} text */
 export const sees = (page, text) => page.getByText(text).first().waitFor();
 
+/** @param {Page} page @param {string | RegExp} text */
+export const seesNo = (page, text) => page.getByText(text).first().waitFor({ state: 'hidden' });
+
 /** @param {Page} page @param {string} name */
 export const seesHeading = (page, name) => page.getByRole('heading', { name, exact: true }).waitFor();
 
@@ -117,7 +120,7 @@ export async function inspect(page, name) {
  * @param {Page} page
  */
 export async function scan(page) {
-  const picture = page.getByRole('img');
+  const picture = page.getByRole('img').first();
   await picture.evaluate((/** @type {HTMLImageElement} */ image) => image.decode());
   const { pixels, width, height } = await page.evaluate(
     async (png) => {

@@ -6,6 +6,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after } from 'node:test';
@@ -48,13 +49,38 @@ export const printed = await new Promise((resolve, reject) => {
   ended.then(() => reject(new Error('the stack did not start')));
 });
 
-/** @type {{gateway_addr: string, keys: Record<'admin' | 'backend' | 'viewer' | 'till', string>}} */
+/**
+ * @type {{
+ *   gateway_addr: string,
+ *   redis_addr: string,
+ *   keys: Record<'admin' | 'backend' | 'viewer' | 'till', string>,
+ *   pids: Record<'order-svc-1', number>,
+ * }}
+ */
 const info = JSON.parse(await readFile(join(dir, 'stack.json'), 'utf8'));
 export const { keys } = info;
 export const site = `http://${info.gateway_addr}`;
 
 /** @param {string[]} args */
 export const seckillctl = async (...args) => (await promisify(execFile)(command, [...args, `--dir=${dir}`])).stdout.trim();
+
+/**
+ * Ends a buyer's sign-in, as the shop's login does.
+ * @param {string} token
+ */
+export async function endToken(token) {
+  const [host, port] = info.redis_addr.split(':');
+  const redis = connect(Number(port), host);
+  redis.write(`DEL login:token:${token}\r\n`);
+  assert.equal(String(await once(redis, 'data')), ':1\r\n');
+  redis.end();
+}
+
+/** @param {() => Promise<unknown>} meanwhile */
+export async function whileOrderServiceIsSilent(meanwhile) {
+  process.kill(info.pids['order-svc-1'], 'SIGSTOP');
+  await meanwhile().finally(() => process.kill(info.pids['order-svc-1'], 'SIGCONT'));
+}
 
 /**
  * Calls as an admin, and requires success.
@@ -116,6 +142,24 @@ export const place = ({ id }, user_id = newUser(), quantity = 1) => orderOf(api(
 
 /** @param {Order} order */
 export const pay = ({ id }) => orderOf(api('POST', `/orders/${id}/pay`, { pay_type: 'PAY_TYPE_CARD', payment_ref: `charge-${id}` }));
+
+/** @param {Order} order */
+export const refund = ({ id }) => orderOf(api('POST', `/orders/${id}/refund`, { request_id: 'chargeback' }));
+
+/** @param {Order} order */
+export const redeem = ({ id }) => orderOf(api('POST', `/orders/${id}/redeem`, { request_id: 'other-till' }));
+
+/** @param {Voucher} sale @param {string} user_id */
+export const enqueue = ({ id }, user_id, quantity = 1) => api('POST', `/vouchers/${id}/waitlist`, { user_id, quantity });
+
+/** @param {Pick<Voucher, 'id'>} sale @param {Partial<Voucher>} terms */
+export const edit = ({ id }, terms) => api('PATCH', `/vouchers/${id}`, terms);
+
+/** @param {Pick<Voucher, 'id'>} sale */
+export const cancelSale = ({ id }) => api('POST', `/vouchers/${id}/cancel`, { request_id: 'recall' });
+
+/** @param {Pick<Voucher, 'id'>} sale @param {string} user */
+export const revoke = ({ id }, user) => api('POST', `/vouchers/${id}/revoke`, { user_ids: [user] });
 
 /** @param {Partial<Voucher>} terms */
 export const paidOrder = async (terms = {}, quantity = 1) => pay(await place(await newSale(terms), newUser(), quantity));

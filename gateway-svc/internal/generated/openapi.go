@@ -5,5 +5,5 @@ import _ "embed" // for go:embed
 
 // OpenAPI is the document that the gateway serves, and checks requests against.
 //
-//go:embed seckill.swagger.json
+//go:embed openapi.json
 var OpenAPI []byte

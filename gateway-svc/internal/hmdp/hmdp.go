@@ -81,7 +81,7 @@ func (s *server) buy(ctx context.Context, _ http.ResponseWriter, r *http.Request
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(reply.GetOrder().GetId())
+	return json.Marshal(strconv.FormatInt(reply.GetOrder().GetId(), 10)) // the page's JavaScript would round a number
 }
 
 func (s *server) add(kind kind) handler {

@@ -21,11 +21,7 @@ import (
 //go:embed web
 var web embed.FS
 
-const (
-	sharedDir = "shared"
-
-	forever route.Caching = "public, max-age=31536000, immutable"
-)
+const forever route.Caching = "public, max-age=31536000, immutable"
 
 // contentTypes does not ask the machine, whose table may call a script plain text.
 var contentTypes = map[string]string{
@@ -45,6 +41,12 @@ func loadAssets(on []Page) (assets, error) {
 	if err != nil {
 		return assets{}, err
 	}
+	var served []string
+	for _, page := range on {
+		for _, doc := range documents[page] {
+			served = append(served, doc.dirs...)
+		}
+	}
 	files, digest := map[string]file{}, sha256.New()
 	for _, name := range names {
 		content, err := web.ReadFile(name)
@@ -52,18 +54,25 @@ func loadAssets(on []Page) (assets, error) {
 			return assets{}, err
 		}
 		fmt.Fprintln(digest, name, sha256.Sum256(content))
-		if dir := path.Base(path.Dir(name)); dir == sharedDir || slices.Contains(on, Page(dir)) {
+		if slices.Contains(served, path.Base(path.Dir(name))) {
 			files[strings.TrimPrefix(name, "web/")] = newFile(name, content)
 		}
 	}
 	return assets{fmt.Sprintf("%.6x", digest.Sum(nil)), files}, nil
 }
 
-// modulesOf lists the scripts to preload. A browser would otherwise find them one import at a time.
-func (a assets) modulesOf(page Page) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.files)), func(name string) bool {
-		return path.Ext(name) != ".js" || path.Dir(name) != sharedDir && path.Dir(name) != string(page)
-	})
+// list names the files of one kind, directory by directory. A browser would otherwise find scripts one import at a time.
+func (a assets) list(dirs []string, extension string) []string {
+	var names []string
+	all := slices.Sorted(maps.Keys(a.files))
+	for _, dir := range dirs {
+		for _, name := range all {
+			if path.Dir(name) == dir && path.Ext(name) == extension {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 func (a assets) ServeHTTP(w http.ResponseWriter, r *http.Request) {

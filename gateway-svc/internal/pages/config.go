@@ -25,7 +25,7 @@ func (c Config) check() error {
 	return nil
 }
 
-// Page is the first part of a page's path, and its directory under web/.
+// Page is a name in --pages. Drop brings the wallet too.
 type Page string
 
 // The pages.

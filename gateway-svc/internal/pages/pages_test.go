@@ -52,8 +52,9 @@ func TestOnlyTheNamedPagesAreServed(t *testing.T) {
 	for _, names := range []string{"", "console", "till", "drop", "Drop, till,drop"} {
 		s, err := newSite("--pages=" + names)
 		require.NoError(t, err)
-		isOn := func(page string) bool { return strings.Contains(strings.ToLower(names), page) }
-		for page, path := range map[string]string{"console": "/console/", "till": "/till/", "drop": "/drop/7"} {
+		served := strings.ReplaceAll(strings.ToLower(names), "drop", "drop,wallet")
+		isOn := func(page string) bool { return strings.Contains(served, page) }
+		for page, path := range map[string]string{"console": "/console/", "till": "/till/", "drop": "/drop/7", "wallet": "/wallet/"} {
 			assert.Equal(t, isOn(page), s.get(path).Code == http.StatusOK, "%s with %q", path, names)
 			assert.Equal(t, isOn(page), s.get(assetsPath(t)+"/"+page+"/main.js").Code == http.StatusOK, "%s's script with %q", page, names)
 		}

@@ -2,13 +2,10 @@ package rest
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/sse"
@@ -44,7 +41,7 @@ var statuses = map[reason.Reason]int{
 // WriteError answers in the API's form for a route that is not the API's.
 func WriteError(w http.ResponseWriter, failure *reason.Error) { writeError(w, failure, false) }
 
-func writeError(w http.ResponseWriter, failure *reason.Error, toVisitor bool) {
+func writeError(w http.ResponseWriter, failure *reason.Error, isPublic bool) {
 	status := cmp.Or(statuses[failure.Reason], http.StatusConflict)
 	if failure.RetryAfter > 0 || status == http.StatusServiceUnavailable || failure.Reason == reason.PurchaseInProgress {
 		w.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(failure.RetryAfter.Seconds())), 1)))
@@ -53,7 +50,7 @@ func writeError(w http.ResponseWriter, failure *reason.Error, toVisitor bool) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	caching := route.NoStore
-	if toVisitor && status == http.StatusNotFound { // a crowd may be waiting for a voucher to be shown
+	if isPublic && status == http.StatusNotFound { // a crowd may be waiting for a voucher to be shown
 		caching = route.Briefly
 	}
 	route.WriteJSON(w, status, caching, errorJSON(failure))
@@ -64,12 +61,4 @@ func errorJSON(failure *reason.Error) []byte {
 		Reason: string(failure.Reason), Message: strings.ToValidUTF8(failure.Message, "?"), Metadata: failure.Metadata,
 	}})
 	return body
-}
-
-func refuseRoute(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, status int) {
-	failure := noSuchRoute.Errorf("there is no route %.200q; /openapi.json lists them", r.URL.Path)
-	if status == http.StatusMethodNotAllowed {
-		failure = methodNotAllowed.Errorf("the route %.200q does not take %.20s; /openapi.json lists its methods", r.URL.Path, r.Method)
-	}
-	writeError(w, failure, false)
 }

@@ -27,8 +27,11 @@ type signature struct{ method, pattern string }
 
 func signatureOf(matched *http.Request) signature {
 	pattern, _ := runtime.HTTPPattern(matched.Context())
-	return signature{matched.Method, pattern.String()}
+	return signature{matched.Method, documented(pattern.String())}
 }
+
+// documented spells a variable as the document does, where voucher.id is voucher_id.
+func documented(variable string) string { return strings.ReplaceAll(variable, ".", "_") }
 
 // pathValues are the variables of a matched pattern, by name.
 type pathValues map[string]string
@@ -40,9 +43,12 @@ type operation struct {
 }
 
 type parameter struct {
-	Name, In, Format string
-	Enum             []string
-	Items            struct{ Enum []string }
+	Name, In string
+	Schema   struct {
+		Format string
+		Enum   []string
+		Items  struct{ Enum []string }
+	}
 }
 
 func loadOperations() (map[signature]*operation, error) {
@@ -75,7 +81,7 @@ func loadOperations() (map[signature]*operation, error) {
 // check also puts each value into its usual form.
 func (op *operation) check(path pathValues, query url.Values) (err error) {
 	for name, value := range path {
-		if path[name], err = op.path[name].read(value); err != nil {
+		if path[name], err = op.path[documented(name)].read(value); err != nil {
 			return err
 		}
 	}
@@ -102,16 +108,16 @@ func (op *operation) unknown(name string) error {
 }
 
 func (p parameter) read(value string) (string, error) {
-	switch choices := slices.Concat(p.Enum, p.Items.Enum); {
+	switch choices := slices.Concat(p.Schema.Enum, p.Schema.Items.Enum); {
 	case !utf8.ValidString(value):
 		return "", reason.Invalid(p.Name, "is not UTF-8")
 	case value == "" && (p.In == "path" || p.Name == "user_id"): // a service would read no user as every user
 		return "", reason.Invalid(p.Name, "must not be empty")
-	case len(choices) > 0 && !slices.Contains(choices, value):
+	case len(choices) > 0 && !slices.Contains(choices, value) && !strings.HasSuffix(value, "_UNSPECIFIED"): // which means no filter
 		return "", reason.Invalid(p.Name, "must be one of %s", strings.Join(choices, ", "))
-	case p.Format == "date-time":
+	case p.Schema.Format == "date-time":
 		return strings.Replace(value, " ", "+", 1), nil // a query reads the + of a zone as a space
-	case p.Format == "int64":
+	case p.Schema.Format == "int64":
 		number, err := strconv.ParseInt(value, 10, 64)
 		if err != nil {
 			return "", reason.Invalid(p.Name, "must be a whole number of 64 bits, not %.40q", value)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -16,6 +17,7 @@ import (
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/sse"
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
+	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -25,7 +27,9 @@ import (
 var (
 	forVisitors  = map[route.Name]bool{"GetVoucher": true, "ListVouchers": true, "WatchVoucher": true, "GetDraw": true}
 	longTimeouts = map[route.Name]time.Duration{"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute}
-	streamers    = map[route.Name]streamer{"WatchVoucher": (*api).watchVoucher, "WatchOrderEvents": (*api).watchEvents}
+	streamers    = map[route.Name]streamer{
+		"WatchVoucher": (*api).watchVoucher, "WatchOrders": (*api).watchOrders, "WatchOrderEvents": (*api).watchEvents,
+	}
 )
 
 type api struct {
@@ -33,14 +37,18 @@ type api struct {
 	routes     map[route.Name]*route.Route
 	vouchers   voucherv1.VoucherServiceClient
 	orders     orderv1.OrderServiceClient
-	timeout    time.Duration
+	limits     route.Limits
+	paths      paths
 
-	visitor         upstream.Credential
-	visitorsReplies upstream.Cache[string, []byte] // by URL
-	visitorsReads   upstream.Cache[int64, *sse.Update]
+	visitor                    upstream.Credential
+	visitorsReplies            upstream.Cache[string, []byte] // by URL
+	visitorsReads, buyersReads voucherReads
 
-	streams context.Context
-	hub     *sse.Hub
+	streams       context.Context
+	hub           *sse.Hub
+	relay         *sse.Relay
+	openStreams   atomic.Int64
+	buyersStreams quota.Quota
 }
 
 // New returns the handler. Its streams end when that context does.
@@ -50,10 +58,11 @@ func New(streams context.Context, services upstream.Services, limits route.Limit
 		return nil, err
 	}
 	a := &api{
-		operations: operations, routes: map[route.Name]*route.Route{}, timeout: limits.Timeout, visitor: services.Visitor, streams: streams,
+		operations: operations, routes: map[route.Name]*route.Route{}, limits: limits, paths: pathsOf(operations),
+		visitor: services.Visitor, streams: streams,
 		vouchers: voucherv1.NewVoucherServiceClient(idempotent{services.Vouchers}), orders: orderv1.NewOrderServiceClient(idempotent{services.Orders}),
 	}
-	a.hub = sse.NewHub(a.vouchers)
+	a.hub, a.relay = sse.NewHub(a.vouchers), sse.NewRelay(a.orders)
 	for _, op := range operations {
 		if streamers[op.rpc] != nil {
 			a.routes[op.rpc] = route.New(op.rpc, limits.MaxStreams, 0)
@@ -65,11 +74,11 @@ func New(streams context.Context, services upstream.Services, limits route.Limit
 		runtime.WithMiddlewares(a.around),
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, &marshaler{runtime.JSONPb{MarshalOptions: sse.JSON}}),
 		runtime.WithErrorHandler(keepError),
-		runtime.WithRoutingErrorHandler(refuseRoute),
+		runtime.WithRoutingErrorHandler(a.refuseRoute),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved), // a user's id may hold a slash
 		runtime.WithDisablePathLengthFallback(),                             // which also ends method override
 	)
-	return mux, cmp.Or(
+	return withAliases(mux), cmp.Or(
 		voucherroutes.RegisterVoucherServiceHandlerClient(streams, mux, a.vouchers),
 		orderroutes.RegisterOrderServiceHandlerClient(streams, mux, a.orders),
 	)
@@ -78,27 +87,30 @@ func New(streams context.Context, services upstream.Services, limits route.Limit
 // request is one that has passed its operation's checks.
 type request struct {
 	*http.Request
-	path      pathValues
-	query     url.Values
-	isVisitor bool
+	path       pathValues
+	query      url.Values
+	credential upstream.Credential
+	isVisitor  bool
+	alias
 }
 
 // around wraps each generated handler.
 func (a *api) around(generated runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
 		op := a.operations[signatureOf(r)]
+		if run := streamers[op.rpc]; run != nil {
+			sse.Serve(w, r, func(s *sse.Stream, r *http.Request) { a.serveStream(s, r, op, path, run) })
+			return
+		}
 		failure := a.routes[op.rpc].Run(w, r, func(ctx context.Context) error {
 			ctx, checked, err := a.check(ctx, op, r, path)
 			if err != nil {
 				return err
 			}
-			if stream := streamers[op.rpc]; stream != nil {
-				return a.stream(ctx, w, checked, stream)
-			}
 			return a.call(ctx, w, checked, generated)
 		})
-		if failure != nil && !sse.HasBegun(w) {
-			writeError(w, failure, r.Header.Get("Authorization") == "" && forVisitors[op.rpc])
+		if failure != nil {
+			writeError(w, failure, aliasOf(r).isPublic)
 		}
 	}
 }
@@ -114,23 +126,28 @@ func (a *api) check(ctx context.Context, op *operation, r *http.Request, path pa
 		credential = cmp.Or(credential, upstream.Credential(query.Get("access_token")))
 		query.Del("access_token")
 	}
+	if aliasOf(r).isPublic {
+		credential = ""
+	}
 	isVisitor := credential == "" && forVisitors[op.rpc]
 	if isVisitor {
 		credential = a.visitor
 	}
 	ctx, err = credential.Present(ctx)
-	return ctx, request{r, path, query, isVisitor}, cmp.Or(err, op.check(path, query))
+	return ctx, request{r, path, query, credential, isVisitor, aliasOf(r)}, cmp.Or(err, op.check(path, query))
 }
 
 func (a *api) call(ctx context.Context, w http.ResponseWriter, r request, generated runtime.HandlerFunc) (err error) {
 	var sent, reply []byte
 	send := func(ctx context.Context) ([]byte, error) { return runGenerated(ctx, generated, r, sent) }
 	caching := route.NoStore
+	if r.isPublic {
+		caching = route.Briefly
+	}
 	switch {
 	case r.Method == http.MethodGet && r.ContentLength != 0:
 		err = reason.Invalid("body", "must be empty in a GET; put the filters in the query")
 	case r.isVisitor:
-		caching = route.Briefly
 		reply, err = a.visitorsReplies.Get(ctx, r.URL.Path+"?"+r.query.Encode(), send)
 	default:
 		if sent, err = route.ReadBody(w, r.Request); err == nil {

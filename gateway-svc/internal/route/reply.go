@@ -12,6 +12,7 @@ type Caching string
 const (
 	NoStore Caching = "no-store"
 	// Briefly lets a CDN take a crowd of visitors, and keeps their stock a second old at most.
+	// It is only for an address whose reply is the same whoever asks, since a cache may ignore Vary.
 	Briefly Caching = "public, max-age=1"
 )
 
@@ -22,9 +23,6 @@ func WriteJSON(w http.ResponseWriter, status int, caching Caching, body []byte) 
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", string(caching))
-	if caching == Briefly {
-		header.Add("Vary", "Authorization")
-	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // if the client has gone, there is nobody to tell
 }

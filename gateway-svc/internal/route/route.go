@@ -37,13 +37,16 @@ var (
 		Name: "seckill_http_requests_in_flight", Help: "Requests and streams in progress.",
 	}, []string{"route"})
 
-	errOverloaded = &reason.Error{Reason: reason.Overloaded, Message: "the gateway has too many of these in progress; try again shortly", RetryAfter: time.Second}
+	// ErrOverloaded refuses a request that is past a limit.
+	ErrOverloaded = &reason.Error{
+		Reason: reason.Overloaded, Message: "the gateway has too many of these in progress; try again shortly", RetryAfter: time.Second,
+	}
 )
 
 // Limits holds the flags that bound the routes.
 type Limits struct {
 	MaxCalls   int           `default:"4096" help:"Calls in progress, for each route. More get OVERLOADED."`
-	MaxStreams int           `default:"12288" help:"Streams of server-sent events. Keep it below --max-connections, so that calls have room."`
+	MaxStreams int           `default:"12288" help:"Streams of server-sent events. Over HTTP/1 they do not count toward --max-connections."`
 	Timeout    time.Duration `name:"call-timeout" default:"10s" help:"The deadline of a call. An audit or an extension has 10 minutes."`
 }
 
@@ -117,7 +120,7 @@ func (rt *Route) admit(ctx context.Context, handle func(context.Context) error) 
 	}()
 	defer rt.inFlight.Add(-1)
 	if rt.inFlight.Add(1) > rt.limit {
-		return errOverloaded
+		return ErrOverloaded
 	}
 	rt.gauge.Inc()
 	defer rt.gauge.Dec()

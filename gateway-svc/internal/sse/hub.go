@@ -1,6 +1,7 @@
 package sse
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -15,15 +16,37 @@ const reopenDelay = time.Second
 
 // Update is a voucher at one instant, encoded once for all its watchers.
 type Update struct {
-	frame  Frame
-	time   time.Time
-	hidden bool
+	whole, withoutRules Frame
+	time                time.Time
+	termsVersion        int32
+	hidden              bool
 }
 
-// NewUpdate encodes a message.
+// NewUpdate encodes a message, and takes its rules out.
 func NewUpdate(message *voucherv1.WatchVoucherResponse) (*Update, error) {
-	frame, err := Message(message, "")
-	return &Update{frame, message.GetServerTime().AsTime(), message.GetVoucher().GetHidden()}, err
+	v := message.GetVoucher()
+	whole, wholeErr := Message(message, "")
+	v.Rules = ""
+	withoutRules, err := Message(message, "")
+	return &Update{whole, withoutRules, message.GetServerTime().AsTime(), v.GetTermsVersion(), v.GetHidden()}, cmp.Or(wholeErr, err)
+}
+
+// Watcher is one stream of a voucher.
+type Watcher struct {
+	VoucherID      int64
+	OmitKnownRules bool
+	Send           func(Frame) error
+	// ReadOwn reads the voucher with the watcher's credential.
+	ReadOwn func() (*Update, error)
+	// Mailbox, if set, has frames to send in between.
+	Mailbox *Mailbox
+}
+
+func (w Watcher) frameOf(update, previous *Update) Frame {
+	if w.OmitKnownRules && update.termsVersion == previous.termsVersion {
+		return update.withoutRules
+	}
+	return update.whole
 }
 
 // Hub has a channel for each voucher that is being watched.
@@ -57,15 +80,21 @@ func NewHub(vouchers voucherv1.VoucherServiceClient) *Hub {
 	return &Hub{vouchers: vouchers, channels: map[int64]*channel{}}
 }
 
-// Watch sends a voucher until ctx ends. That carries the watcher's credential, which readOwn must use too.
-func (h *Hub) Watch(ctx context.Context, id int64, send func(Frame) error, readOwn func() (*Update, error)) error {
-	sent, err := begin(send, readOwn)
+// Watch sends a voucher until ctx ends. That carries the watcher's credential.
+func (h *Hub) Watch(ctx context.Context, w Watcher) error {
+	var sent *Update
+	err := Briefly(func() (err error) {
+		if sent, err = w.ReadOwn(); err != nil {
+			return err
+		}
+		return w.Send(sent.whole)
+	})
 	if err != nil {
 		return err
 	}
 	seesHidden := sent.hidden
-	c := h.join(id)
-	defer h.leave(id, c)
+	c := h.join(w.VoucherID)
+	defer h.leave(w.VoucherID, c)
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 
@@ -73,42 +102,40 @@ func (h *Hub) Watch(ctx context.Context, id int64, send func(Frame) error, readO
 		heard := c.latest.Load()
 		update := heard.update
 		if heard.notFound || update != nil && update.hidden && !seesHidden {
-			if update, err = readOwn(); err != nil {
+			if update, err = w.ReadOwn(); err != nil {
 				return err
 			}
 			seesHidden = seesHidden || update.hidden
 		}
 		if heard.outage {
-			err = send(keepAlive)
+			err = w.Send(keepAlive)
 		} else if update != nil && update.time.After(sent.time) {
-			sent, err = update, send(update.frame)
+			sent, err = update, w.Send(w.frameOf(update, sent))
 		}
-		if err != nil {
-			return err
-		}
-		for waiting := true; waiting; {
+		for waiting := true; waiting && err == nil; {
 			select {
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			case <-heard.superseded:
 				waiting = false
 			case c.borrowed <- struct{}{}:
-				go h.lend(ctx, id, c, refuse)
+				go h.lend(ctx, w.VoucherID, c, refuse)
+			case frame := <-w.Mailbox.frames():
+				err = w.Mailbox.deliver(frame, w.Send)
 			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
 
-// begin works on a goroutine of its own. A gRPC call or writing headers would double a stack that the watcher keeps for hours.
-func begin(send func(Frame) error, readOwn func() (*Update, error)) (first *Update, err error) {
+// Briefly works on a goroutine of its own. A gRPC call or writing headers would double a stack that a watcher keeps for hours.
+func Briefly(work func() error) (err error) {
 	var brief sync.WaitGroup
-	brief.Go(func() {
-		if first, err = readOwn(); err == nil {
-			err = send(first.frame)
-		}
-	})
+	brief.Go(func() { err = work() })
 	brief.Wait()
-	return first, err
+	return err
 }
 
 // lend keeps the upstream stream open with one watcher's credential, for as long as that works.

@@ -38,11 +38,17 @@ func VisitorCredential(key string) (Credential, error) {
 	return Credential(auth.PublicScheme + " " + key), nil
 }
 
+// errNoCredential lets a client that has sent one tell a proxy's fault from a sign-in that has run out.
+var errNoCredential = &reason.Error{
+	Reason: reason.Unauthenticated, Metadata: map[string]string{"credential": "missing"},
+	Message: "send the header `Authorization: Bearer <key or token>`; if you did, a proxy has removed it",
+}
+
 // Present returns a context whose calls carry the credential.
 func (c Credential) Present(ctx context.Context) (context.Context, error) {
 	switch {
 	case c == "":
-		return nil, reason.Unauthenticated.Errorf("send the header `Authorization: Bearer <key or token>`")
+		return nil, errNoCredential
 	case len(c) > maxHeaderBytes || !isPrintable(string(c)):
 		return nil, reason.Unauthenticated.Errorf("the credential is too long, or holds a character that is not printable ASCII")
 	}

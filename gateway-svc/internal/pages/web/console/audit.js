@@ -1,10 +1,11 @@
 // A sale's audit. It reads every order, so it runs once each time its tab is opened.
 
 import { call } from '../shared/api.js';
+import { serverNow } from '../shared/clock.js';
 import { facts, h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
+import { explain } from './explain.js';
 import { nameOf, orderLink, panel, table } from './parts.js';
-import { explain } from './view.js';
 import { exactlyWhen } from './zone.js';
 
 /** The gateway's deadline for a call that goes through all of a sale's orders. */
@@ -61,7 +62,8 @@ export function auditTab(id) {
     try {
       /** @type {{audit: Audit}} */
       const { audit } = await call('GET', `/vouchers/${id}/audit`, undefined, longPatience);
-      content = () => findings(audit);
+      const asOf = exactlyWhen(new Date(serverNow()).toISOString());
+      content = () => [...findings(audit), h('p.hint', {}, `As of ${asOf}. Reload to audit again.`)];
     } catch (error) {
       content = () => [h('p.problem', { role: 'status' }, `The audit did not finish. ${explain(error)} Reload to run it again.`)];
     }

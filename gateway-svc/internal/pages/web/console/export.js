@@ -67,7 +67,7 @@ export function exportOrders({ id }, stats) {
     let page_token = '';
     do {
       /** @type {OrderPage} */
-      const page = await get('/orders', { voucher_id: id, page_size: '1000', page_token });
+      const page = await get('/orders', { voucher_id: id, all_users: 'true', page_size: '1000', page_token });
       closed.throwIfAborted();
       lines.push(...page.orders.map(line));
       progress.setAttribute('value', String(lines.length));

@@ -16,7 +16,7 @@ export class InputError extends Error {
 /** @param {string} typed */
 const tidy = (typed) =>
   typed
-    .normalize('NFKC')
+    .replace(/[！-～￠-￦\p{Zs}]/gu, (character) => character.normalize('NFKC')) // not the rest: 5² is not 52
     .replace(/\p{Cf}/gu, '')
     .replace(/[−–]/g, '-')
     .replace(/。/g, '.')
@@ -84,10 +84,13 @@ export function parseCount(typed, least, most = maxInt64) {
   return String(count);
 }
 
+/** Codes of ISO 4217 that are missing from some browsers' own lists. */
+const recentCurrencies = ['CLF', 'SLE', 'UYW', 'VED', 'XAD', 'XCG', 'ZWG'];
+
 /** @param {string} typed */
 export function parseCurrency(typed) {
   const code = tidy(typed).toUpperCase();
-  if (code && !Intl.supportedValuesOf('currency').includes(code))
+  if (code && ![...Intl.supportedValuesOf('currency'), ...recentCurrencies].includes(code))
     throw new InputError('must be a code of ISO 4217, such as USD, EUR or CNY');
   return code;
 }

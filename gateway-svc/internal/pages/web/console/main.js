@@ -4,6 +4,7 @@ import { credential, signOut } from '../shared/credential.js';
 import { h, patch, submitted } from '../shared/dom.js';
 import { untilAnswered } from '../shared/retry.js';
 import { signIn } from '../shared/sign-in.js';
+import { explain } from './explain.js';
 import { findView } from './find.js';
 import { orderView } from './order.js';
 import { ordersView, refundsView } from './orders.js';
@@ -76,7 +77,7 @@ function chooseZone({ target }) {
 
 async function admit() {
   if (!credential.get()) return signIn(main, signInWords, learnRole);
-  const problem = await untilAnswered(learnRole, () => patch(trouble, 'The server cannot be reached. Trying again…')).then(
+  const problem = await untilAnswered(learnRole, (error) => patch(trouble, `${explain(error)} Trying again…`)).then(
     (admitted) => !admitted && signInWords.wrongRole,
     () => signInWords.unknownKey,
   );
@@ -102,7 +103,7 @@ document.body.prepend(
       h('input', {
         type: 'search',
         name: 'text',
-        maxlength: 128,
+        maxlength: 140,
         autocomplete: 'off',
         'aria-label': 'Find an order',
         placeholder: 'Find by order, user, payment or code',

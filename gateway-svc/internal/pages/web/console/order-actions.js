@@ -1,13 +1,13 @@
 // What an operator can do to an order. A request id is made as its question opens, so pressing twice acts once.
 
-import { call, newRequestId } from '../shared/api.js';
+import { call, get, newRequestId } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 import { formatMoney } from '../shared/money.js';
 import { button, options, textField } from './parts.js';
 import { may } from './role.js';
 import { extend } from './sale-actions.js';
 import { counted } from './totals.js';
-import { confirmThen } from './view.js';
+import { confirmThen, ifUnchanged } from './view.js';
 
 /** @type {[string, string][]} */
 const payTypes = [
@@ -22,9 +22,9 @@ const payTypes = [
  * @typedef {object} Step
  * @property {string} label
  * @property {string} route
- * @property {string} consequence
+ * @property {(order: Order) => string} consequence
  * @property {string} done
- * @property {(values: Record<string, string>, request_id: string) => object} body
+ * @property {(values: Record<string, string>, request_id: string, order: Order) => object} body
  * @property {() => Child[]} [fields]
  * @property {'primary' | 'danger'} [look]
  */
@@ -32,17 +32,20 @@ const payTypes = [
 /** @param {Order} order @param {Step} step */
 function stepButton(order, { label, route, consequence, done, body, fields, look }) {
   function open() {
-    const requestId = newRequestId();
+    const [path, requestId] = [`/orders/${order.id}`, newRequestId()];
     const question = {
       title: `${label}?`,
-      consequence: () => consequence,
+      consequence: () => consequence(order),
       fields: fields?.(),
       confirm: label,
       dangerous: look === 'danger',
     };
     confirmThen(question, async (values) => {
       /** @type {OrderReply} */
-      const reply = await call('POST', `/orders/${order.id}/${route}`, body(values, requestId));
+      const reply = await ifUnchanged(
+        call('POST', `${path}/${route}`, body(values, requestId, order)),
+        async () => ({ order } = await get(path)),
+      );
       if (reply.order.id !== order.id) location.hash = `#/orders/${reply.order.id}`; // a late payment's replacement
       return done;
     });
@@ -53,7 +56,10 @@ function stepButton(order, { label, route, consequence, done, body, fields, look
 /** @param {Order} order */
 const total = (order) => formatMoney(order.pay_value, order.currency);
 /** @param {Order} order */
-const unitsReturn = (order) => `${counted(order.quantity, 'unit')} will go back on sale`;
+const unitsReturn = (order) => `${counted(order.quantity, 'unit')} will return to the sale’s stock`;
+
+/** @param {Order} order */
+const debt = (order) => (order.payment_not_needed ? 'Nothing was paid for it' : `The shop must send back ${total(order)}`);
 
 /** @param {Order} order */
 function payButton(order) {
@@ -62,7 +68,8 @@ function payButton(order) {
     label: late ? 'Record a late payment' : 'Mark paid',
     route: 'pay',
     look: 'primary',
-    consequence: `This records that the shop has received ${total(order)}, and gives the buyer their code. ${late ? 'The order has expired, so it is bought again if stock allows.' : 'No money moves here.'}`,
+    consequence: () =>
+      `This records that the shop has received ${total(order)}, and gives the buyer their code. ${late ? 'The order has expired, so it is bought again if stock allows.' : 'No money moves here.'}`,
     fields: () => [
       h('label', {}, 'Paid by', h('select', { name: 'pay_type' }, ...options(payTypes))),
       textField('Payment reference', 'payment_ref', { required: true, maxlength: 128, value: `console-${order.id}` }),
@@ -78,9 +85,10 @@ const refundButton = (order) =>
     label: 'Refund',
     route: 'refund',
     look: 'danger',
-    consequence: `This cannot be undone. The shop must send back ${total(order)}, and ${order.use_time ? 'what was redeemed is not sold again' : unitsReturn(order)}.`,
+    consequence: (now) =>
+      `This cannot be undone. ${debt(now)}, and ${now.use_time ? 'what was redeemed is not sold again' : unitsReturn(now)}.`,
     fields: () => [textField('Reason (optional)', 'reason', { maxlength: 500 })],
-    body: ({ reason }, request_id) => ({ request_id, reason: reason.trim() }),
+    body: ({ reason }, request_id, { version }) => ({ request_id, reason: reason.trim(), expected_version: version }),
     done: 'The order is refunded.',
   });
 
@@ -89,14 +97,14 @@ export const refundDecisions = (order) => [
   stepButton(order, {
     label: 'Approve refund',
     route: 'resolve-refund',
-    consequence: `The code stops working for good. The shop must send back ${total(order)} to ${order.user_id}, and ${unitsReturn(order)}.`,
+    consequence: () => `The code of ${order.user_id} stops working for good. ${debt(order)}, and ${unitsReturn(order)}.`,
     body: () => ({ request_id: order.refund_request_id, decision: 'REFUND_DECISION_APPROVE' }),
     done: 'The order is refunded.',
   }),
   stepButton(order, {
     label: 'Deny refund',
     route: 'resolve-refund',
-    consequence: `The order of ${order.user_id} goes back to paid, and its code works again.`,
+    consequence: () => `The order of ${order.user_id} goes back to paid, and its code works again.`,
     body: () => ({ request_id: order.refund_request_id, decision: 'REFUND_DECISION_DENY' }),
     done: 'The request is denied.',
   }),
@@ -107,13 +115,13 @@ const actionsByStatus = {
   ORDER_STATUS_UNPAID: (order) => [
     payButton(order),
     button('Extend deadline', () =>
-      extend(`/orders/${order.id}`, 'The order keeps its units until this time.', Date.parse(order.pay_deadline)),
+      extend(`/orders/${order.id}`, 'The order keeps its units until this time.', Date.parse(order.pay_deadline ?? '')),
     ),
     stepButton(order, {
       label: 'Cancel order',
       route: 'cancel',
       look: 'danger',
-      consequence: `It can no longer be paid, and ${unitsReturn(order)}.`,
+      consequence: () => `It can no longer be paid, and ${unitsReturn(order)}.`,
       body: () => ({}),
       done: 'The order is cancelled.',
     }),
@@ -122,7 +130,7 @@ const actionsByStatus = {
     stepButton(order, {
       label: 'Redeem',
       route: 'redeem',
-      consequence: 'The code is used up, as at a till.',
+      consequence: () => 'The code is used up, as at a till.',
       body: (_, request_id) => ({ request_id }),
       done: 'The order is redeemed.',
     }),
@@ -133,7 +141,7 @@ const actionsByStatus = {
       stepButton(order, {
         label: 'Undo redemption',
         route: 'undo-redeem',
-        consequence: 'The code can be used again. If the sale was cancelled or the user revoked, the order is refunded instead.',
+        consequence: () => 'The code can be used again. If the sale was cancelled or the user revoked, the order is refunded instead.',
         body: () => ({ request_id: order.redeem_request_id }),
         done: 'The redemption is undone.',
       }),

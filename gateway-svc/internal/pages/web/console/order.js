@@ -6,8 +6,16 @@ import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
 import { orderActions } from './order-actions.js';
 import { saleLink } from './orders.js';
-import { badge, nameOf, orderLink, panel, userLink } from './parts.js';
+import { nameOf, orderBadge, orderLink, panel, userLink } from './parts.js';
 import { exactlyWhen } from './zone.js';
+
+/** @type {Partial<Record<RefundOrigin, string>>} */
+const refundOrigins = {
+  REFUND_ORIGIN_REQUEST: 'The buyer’s request',
+  REFUND_ORIGIN_SHOP: 'The shop',
+  REFUND_ORIGIN_SALE_CANCELLED: 'The sale’s cancellation',
+  REFUND_ORIGIN_REVOKED: 'The user’s revocation',
+};
 
 /** @param {OrderEvent} event */
 function detailOf({ type, order, refused_payment }) {
@@ -56,6 +64,7 @@ const details = (order) =>
     ['Code', order.redeem_code && h('code', {}, order.redeem_code)],
     ['Redeemed', exactlyWhen(order.use_time)],
     ['Cancelled', order.status === 'ORDER_STATUS_CANCELLED' && nameOf(order.cancel_reason)],
+    ['Refunded by', refundOrigins[order.refund_origin]],
     ['Reason for the refund', order.refund_reason],
     ['In place of', orderLink(order.replaces_order_id)],
     ['Replaced by', orderLink(order.replacement_order_id)],
@@ -74,7 +83,7 @@ export const orderView = (id) => ({
       h(
         'div.heading',
         {},
-        h('div.named', {}, h('h1', { tabindex: -1 }, `Order ${id}`), badge(order.status)),
+        h('div.named', {}, h('h1', { tabindex: -1 }, `Order ${id}`), orderBadge(order)),
         h('div.buttons', {}, ...orderActions(order)),
       ),
       h('div.columns', {}, panel('Details', details(order)), panel('History', history(events))),

@@ -5,7 +5,7 @@ import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
 import { refundDecisions } from './order-actions.js';
-import { badge, empty, heading, linkTo, nameOf, orderLink, pager, table, tabs, userLink } from './parts.js';
+import { empty, heading, linkTo, nameOf, orderBadge, orderLink, pager, table, tabs, userLink } from './parts.js';
 import { may } from './role.js';
 import { totalOf } from './totals.js';
 import { exactlyWhen } from './zone.js';
@@ -24,7 +24,7 @@ export const orderTable = (orders) =>
     orders.map((order) => [
       order.id,
       orderLink(order.id),
-      badge(order.status),
+      orderBadge(order),
       userLink(order.user_id),
       saleLink(order),
       formatCount(order.quantity),
@@ -42,10 +42,15 @@ export const orderTable = (orders) =>
 export async function orderList(path, filters, scope, stats) {
   const { status = '', page = '' } = filters;
   /** @type {OrderPage} */
-  const { orders, next_page_token } = await get('/orders', { ...scope, status: status && `ORDER_STATUS_${status}`, page_token: page });
+  const { orders, next_page_token } = await get('/orders', {
+    ...scope,
+    all_users: scope.user_id ? '' : 'true',
+    status: status && `ORDER_STATUS_${status}`,
+    page_token: page,
+  });
   const links = ['', ...statuses].map((one) => ({
     name: nameOf(one) || 'All',
-    href: linkTo(path, { ...filters, status: one, page: '' }),
+    href: linkTo(path, { ...filters, status: one, page: '', earlier: '' }),
     current: one === status,
     count: stats && formatCount(totalOf(stats, ...(one ? [one] : statuses)).orders),
   }));
@@ -72,11 +77,11 @@ export const ordersView = (filters) => ({
  * @param {Record<string, string>} filters
  * @returns {View}
  */
-export const refundsView = ({ page = '' }) => ({
+export const refundsView = ({ page = '', earlier = '' }) => ({
   every: 3000,
   async load() {
     /** @type {OrderPage} */
-    const { orders, next_page_token } = await get('/orders', { status: 'ORDER_STATUS_REFUNDING', page_token: page });
+    const { orders, next_page_token } = await get('/orders', { all_users: 'true', status: 'ORDER_STATUS_REFUNDING', page_token: page });
     const rows = orders.map(
       (order) =>
         /** @type {[string, ...Child[]]} */ ([
@@ -95,7 +100,7 @@ export const refundsView = ({ page = '' }) => ({
       rows.length > 0
         ? table(['Order', 'User', 'Sale', 'Total', 'Reason', 'Asked', ...(may.changeOrders ? ['Decision'] : [])], rows)
         : empty('No request is waiting for a decision.'),
-      pager('/refunds', { page }, next_page_token),
+      pager('/refunds', { page, earlier }, next_page_token),
     ];
   },
 });

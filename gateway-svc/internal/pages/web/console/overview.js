@@ -13,6 +13,9 @@ import { when } from './zone.js';
 /** @param {string} name @param {string} value @param {Child[]} below */
 export const figure = (name, value, ...below) => h('div.card', {}, h('dt', {}, name), h('dd.value', {}, value), h('dd.hint', {}, ...below));
 
+/** @param {Voucher} voucher */
+const hasQueue = ({ admission }) => admission === 'ADMISSION_WAITLIST' || admission === 'ADMISSION_DRAW';
+
 /** @param {SaleStats} stats */
 function refusals(stats) {
   const counts = Object.entries(stats.refusals).sort(([, a], [, b]) => Number(BigInt(b) - BigInt(a)));
@@ -33,8 +36,8 @@ function refusals(stats) {
   );
 }
 
-/** @param {Voucher} voucher */
-const terms = (voucher) =>
+/** @param {Voucher} voucher @param {SaleStats | undefined} stats */
+const terms = (voucher, stats) =>
   facts([
     ['Price', formatMoney(voucher.pay_value, voucher.currency)],
     ['Worth', formatMoney(voucher.actual_value, voucher.currency)],
@@ -42,6 +45,11 @@ const terms = (voucher) =>
     ['Ends', when(voucher.end_time)],
     ['Admission', nameOf(voucher.admission)],
     ['Time to pay', voucher.payment_not_needed ? 'No payment' : formatDuration(voucher.payment_window)],
+    [
+      'Time to take an offer',
+      hasQueue(voucher) && !voucher.payment_not_needed && formatDuration(voucher.offer_window ?? voucher.payment_window),
+    ],
+    ['No order expires before', when(stats?.extended_until)],
     ['For each buyer', counted(voucher.per_user_limit, 'unit')],
     ['In one order', counted(voucher.max_quantity, 'unit')],
     ['Valid from', when(voucher.redeem_begin_time)],
@@ -50,7 +58,7 @@ const terms = (voucher) =>
   ]);
 
 /** @param {Voucher} voucher @param {SaleStats} stats */
-export function overviewTab(voucher, stats) {
+function orderFigures(voucher, stats) {
   /** @param {string} name @param {string[]} statuses @param {string} more */
   const orders = (name, statuses, more = '') => {
     const total = totalOf(stats, ...statuses);
@@ -60,24 +68,28 @@ export function overviewTab(voucher, stats) {
     const count = totalOf(stats, status).orders;
     return count > 0n ? ` · ${formatCount(count)} ${word}` : '';
   };
-  const hasQueue = voucher.admission === 'ADMISSION_WAITLIST' || voucher.admission === 'ADMISSION_DRAW';
   return [
-    !stats.complete && h('p.note', {}, 'Orders of an earlier release are not counted until the upgrade is completed.'),
-    h(
-      'dl.figures',
-      {},
-      figure(
-        'Units left',
-        formatCount(voucher.remaining_stock),
-        `${formatCount(soldUnits(voucher))} of ${formatCount(voucher.total_stock)} taken`,
-        stockBar(voucher),
-      ),
-      orders('Paid orders', ['PAID', 'REDEEMED', 'REFUNDING'], also('REDEEMED', 'redeemed')),
-      orders('Unpaid orders', ['UNPAID'], also('CANCELLED', 'lapsed')),
-      orders('Refunded orders', ['REFUNDED'], also('REFUNDING', 'requested')),
-      hasQueue && figure('Waiting', formatCount(voucher.waiting_count), `${counted(stats.offers, 'offer')} made`),
-    ),
-    h('div.columns', {}, panel('Orders over time', chart(stats)), panel('Refusals', refusals(stats))),
-    h('div.terms', {}, panel('Terms', terms(voucher), voucher.rules && h('p.rules', {}, voucher.rules))),
+    orders('Paid orders', ['PAID', 'REDEEMED', 'REFUNDING'], also('REDEEMED', 'redeemed')),
+    orders('Unpaid orders', ['UNPAID'], also('CANCELLED', 'cancelled or expired')),
+    orders('Refunded orders', ['REFUNDED'], also('REFUNDING', 'requested')),
   ];
 }
+
+/** @param {Voucher} voucher @param {SaleStats | undefined} stats */
+export const overviewTab = (voucher, stats) => [
+  stats?.complete === false && h('p.note', {}, 'This sale’s older orders are still being counted.'),
+  h(
+    'dl.figures',
+    {},
+    figure(
+      'Units left',
+      formatCount(voucher.remaining_stock),
+      `${formatCount(soldUnits(voucher))} of ${formatCount(voucher.total_stock)} taken`,
+      stockBar(voucher),
+    ),
+    ...(stats ? orderFigures(voucher, stats) : []),
+    hasQueue(voucher) && figure('Waiting', formatCount(voucher.waiting_count), stats && `${counted(stats.offers, 'offer')} made`),
+  ),
+  stats && h('div.columns', {}, panel('Orders over time', chart(stats)), panel('Refusals', refusals(stats))),
+  h('div.terms', {}, panel('Terms', terms(voucher, stats), voucher.rules && h('p.rules', {}, voucher.rules))),
+];

@@ -1,5 +1,6 @@
 // The pieces that several of the console's views are made of.
 
+import { pathWith } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 
 /** @type {Record<string, string>} */
@@ -34,14 +35,11 @@ export function nameOf(value) {
 /** @param {string} value */
 export const badge = (value) => h(`span.badge.${tones[withoutPrefix(value)] ?? 'plain'}`, {}, nameOf(value));
 
-/**
- * @param {string} path
- * @param {Record<string, string>} filters empty ones are left out
- */
-export function linkTo(path, filters = {}) {
-  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
-  return query ? `#${path}?${query}` : `#${path}`;
-}
+/** @param {Order} order */
+export const orderBadge = ({ status, cancel_reason }) => badge(cancel_reason === 'CANCEL_REASON_EXPIRED' ? cancel_reason : status);
+
+/** @param {string} path @param {Record<string, string>} filters */
+export const linkTo = (path, filters = {}) => `#${pathWith(path, filters)}`;
 
 /** @param {Int64} id */
 export const orderLink = (id) => id !== '0' && h('a', { href: `#/orders/${id}` }, h('code', {}, id));
@@ -117,14 +115,21 @@ export const table = (columns, rows) =>
   );
 
 /**
+ * A token leads only forward, so the address keeps those of the earlier pages.
  * @param {string} path
  * @param {Record<string, string>} filters those of the page that is shown
  * @param {string} next the next page's token
  */
-export const pager = (path, filters, next) =>
-  h(
+export function pager(path, filters, next) {
+  const trail = [...(filters.earlier?.split('.') ?? []), filters.page].filter(Boolean);
+  /** @param {string} label @param {string[]} tokens */
+  const link = (label, tokens) =>
+    h('a.button', { href: linkTo(path, { ...filters, page: tokens.at(-1) ?? '', earlier: tokens.slice(0, -1).join('.') }) }, label);
+  return h(
     'div.buttons',
     {},
-    filters.page && h('a.button', { href: linkTo(path, { ...filters, page: '' }) }, 'First page'),
-    next && h('a.button', { href: linkTo(path, { ...filters, page: next }) }, 'Next page'),
+    trail.length > 1 && link('First page', []),
+    trail.length > 0 && link('Previous page', trail.slice(0, -1)),
+    next && link('Next page', [...trail, next]),
   );
+}

@@ -1,31 +1,91 @@
 // A sale's waiting list, and its draw.
 
-import { call, get } from '../shared/api.js';
+import { call, get, ignoring } from '../shared/api.js';
 import { hasPassed } from '../shared/clock.js';
-import { facts, h } from '../shared/dom.js';
+import { facts, h, submitted } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
+import { spellings } from './find.js';
 import { figure } from './overview.js';
-import { badge, button, empty, orderLink, pager, panel, table, textField, userLink } from './parts.js';
+import { badge, button, empty, linkTo, orderBadge, orderLink, pager, panel, table, textField, userLink } from './parts.js';
 import { may } from './role.js';
 import { counted } from './totals.js';
-import { confirmThen } from './view.js';
+import { confirmThen, ifUnchanged } from './view.js';
 import { exactlyWhen } from './zone.js';
 
+/** @typedef {Pick<ListWaitlistEntriesResponse, 'entries' | 'offers' | 'next_page_token'>} Entries */
+
 /** @param {Draw} draw */
-const hold = (draw) =>
-  confirmThen(
+function hold(draw) {
+  const path = `/vouchers/${draw.voucher_id}/draw`;
+  return confirmThen(
     {
       title: 'Hold the draw',
       consequence: () =>
-        `This ranks ${counted(draw.entrants, 'entrant')} for good, and offers go out at once. Give exactly this value: ${draw.source}`,
+        `This ranks ${counted(draw.entrants, 'entrant')} for good, and offers follow in that order. ` +
+        `The entrants were told that it uses “${draw.source}”. Type the value that was published there, spelled as it was.`,
       fields: [textField('Public value', 'value', { required: true, maxlength: 1024 })],
       confirm: 'Hold the draw',
     },
     async ({ value }) => {
-      await call('POST', `/vouchers/${draw.voucher_id}/draw/hold`, { public_value: value.trim() });
+      const body = { public_value: value.trim(), expected_entrants: draw.entrants };
+      await ifUnchanged(call('POST', `${path}/hold`, body), async () => ({ draw } = await get(path)));
       return 'The draw is held.';
     },
   );
+}
+
+/** @param {WaitlistEntry} entry */
+const remove = ({ voucher_id, user_id, ticket }) =>
+  confirmThen(
+    {
+      title: 'Remove from the queue?',
+      consequence: () => `${user_id} loses their place, and may join again.`,
+      confirm: 'Remove',
+      dangerous: true,
+    },
+    async () => {
+      /** @type {LeaveWaitlistResponse} */
+      const { entry } = await call('POST', `/vouchers/${voucher_id}/waitlist/leave`, { user_id, ticket });
+      return entry.state === 'WAITLIST_STATE_LEFT' ? 'They are removed.' : 'Nothing was done: that place had ended already.';
+    },
+  );
+
+/**
+ * @param {Int64} id
+ * @param {string} user
+ * @returns {Promise<Entries>}
+ */
+async function entriesOf(id, user) {
+  const noMatch = ignoring('NOT_FOUND', 'INVALID_ARGUMENT');
+  /** @type {(GetWaitlistEntryResponse | undefined)[]} */
+  const found = await Promise.all(spellings(user).map((user_id) => get(`/vouchers/${id}/waitlist/entry`, { user_id }).catch(noMatch)));
+  const entries = found.flatMap((reply) => reply?.entry ?? []);
+  /** @type {(OrderReply | undefined | false)[]} */
+  const offered = await Promise.all(entries.map(({ order_id }) => order_id !== '0' && get(`/orders/${order_id}`).catch(noMatch)));
+  return { entries, offers: offered.flatMap((reply) => (reply ? reply.order : [])), next_page_token: '' };
+}
+
+/** @param {Entries} listed */
+function entryTable({ entries, offers }) {
+  const hasActions = may.changeOrders && entries.some(({ state }) => state === 'WAITLIST_STATE_WAITING');
+  return table(
+    ['User', 'State', 'Ticket', 'Rank', 'Wants', 'Joined', 'Order', ...(hasActions ? ['Action'] : [])],
+    entries.map((entry) => {
+      const offer = offers.find(({ id }) => id === entry.order_id);
+      return [
+        entry.ticket,
+        userLink(entry.user_id),
+        offer && offer.status !== 'ORDER_STATUS_UNPAID' ? orderBadge(offer) : badge(entry.state),
+        formatCount(entry.ticket),
+        entry.rank !== '0' && formatCount(entry.rank),
+        formatCount(entry.quantity),
+        exactlyWhen(entry.join_time),
+        orderLink(entry.order_id),
+        ...(hasActions ? [entry.state === 'WAITLIST_STATE_WAITING' && button('Remove', () => remove(entry))] : []),
+      ];
+    }),
+  );
+}
 
 /** @param {Draw} draw */
 function drawPanel(draw) {
@@ -54,39 +114,29 @@ function drawPanel(draw) {
 
 /**
  * @param {Voucher} voucher
- * @param {SaleStats} stats
+ * @param {SaleStats | undefined} stats
  * @param {Record<string, string>} filters
  */
-export async function queueTab(voucher, stats, { page = '' }) {
-  /** @type {[{entries: WaitlistEntry[], next_page_token: string}, false | {draw: Draw}]} */
-  const [{ entries, next_page_token }, drawn] = await Promise.all([
-    get(`/vouchers/${voucher.id}/waitlist`, { page_token: page }),
+export async function queueTab(voucher, stats, { page = '', earlier = '', user = '' }) {
+  const path = `/sales/${voucher.id}/queue`;
+  /** @type {[Entries, false | GetDrawResponse]} */
+  const [listed, drawn] = await Promise.all([
+    user ? entriesOf(voucher.id, user) : get(`/vouchers/${voucher.id}/waitlist`, { page_token: page }),
     voucher.admission === 'ADMISSION_DRAW' && get(`/vouchers/${voucher.id}/draw`),
   ]);
+  const onsubmit = submitted(({ sought }) => location.assign(linkTo(path, { user: sought.trim() })));
+  const label = 'Find a user in the queue';
   return [
     h(
       'dl.figures',
       {},
       figure('Waiting', formatCount(voucher.waiting_count)),
       figure('Units kept for them', formatCount(voucher.reserved_stock)),
-      figure('Offers made', formatCount(stats.offers)),
+      stats && figure('Offers made', formatCount(stats.offers)),
     ),
     drawn && drawPanel(drawn.draw),
-    entries.length > 0
-      ? table(
-          ['User', 'State', 'Ticket', 'Rank', 'Wants', 'Joined', 'Order'],
-          entries.map((entry) => [
-            entry.ticket,
-            userLink(entry.user_id),
-            badge(entry.state),
-            formatCount(entry.ticket),
-            entry.rank !== '0' && formatCount(entry.rank),
-            formatCount(entry.quantity),
-            exactlyWhen(entry.join_time),
-            orderLink(entry.order_id),
-          ]),
-        )
-      : empty('Nobody has joined.'),
-    pager(`/sales/${voucher.id}/queue`, { page }, next_page_token),
+    h('form', { onsubmit }, h('input', { name: 'sought', value: user, maxlength: 140, 'aria-label': label, placeholder: label })),
+    listed.entries.length > 0 ? entryTable(listed) : empty(user ? `“${user}” has not joined.` : 'Nobody has joined.'),
+    pager(path, { page, earlier }, listed.next_page_token),
   ];
 }

@@ -1,17 +1,18 @@
 // What an operator can do to a sale. A request id is made as its question opens, so pressing twice acts once.
 
-import { call, newRequestId } from '../shared/api.js';
+import { call, get, newRequestId } from '../shared/api.js';
 import { serverNow } from '../shared/clock.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
 import { longPatience } from './audit.js';
+import { explain } from './explain.js';
 import { exportOrders } from './export.js';
 import { InputError, inField, parseCount } from './input.js';
 import { button, textField } from './parts.js';
 import { may } from './role.js';
 import { counted, totalOf } from './totals.js';
-import { confirmThen } from './view.js';
+import { confirmThen, ifUnchanged, report } from './view.js';
 import { fromWallTime, toWallTime, when, zone } from './zone.js';
 
 const maxStock = 1_000_000_000;
@@ -30,6 +31,12 @@ function pauseOrResume({ id, paused }) {
 }
 
 /** @param {Voucher} voucher */
+function takersOf({ state, waiting_count }) {
+  if (state === 'VOUCHER_STATE_ENDED') return ' It has ended, so the new ones are not sold unless you move its end.';
+  return waiting_count === '0' ? '' : ' Those who wait get the new ones first.';
+}
+
+/** @param {Voucher} voucher */
 function restock(voucher) {
   const request_id = newRequestId();
   const read = (/** @type {string} */ units) => inField('units', 'Units', () => parseCount(units, -maxStock, maxStock));
@@ -38,8 +45,7 @@ function restock(voucher) {
     const from = `The sale has ${counted(voucher.total_stock, 'unit')}`;
     try {
       const delta = BigInt(read(units));
-      const takers = delta > 0n && voucher.waiting_count !== '0' ? ' Those who wait get the new ones first.' : '';
-      return `${from}, and will have ${formatCount(BigInt(voucher.total_stock) + delta)}.${takers}`;
+      return `${from}, and will have ${formatCount(BigInt(voucher.total_stock) + delta)}.${delta > 0n ? takersOf(voucher) : ''}`;
     } catch {
       return `${from}. A negative number withdraws unsold ones.`;
     }
@@ -47,8 +53,9 @@ function restock(voucher) {
   return confirmThen(
     { title: 'Restock', consequence, fields: [textField('Units to add', 'units', { required: true })], confirm: 'Change the stock' },
     async ({ units }) => {
-      /** @type {{voucher: Voucher}} */
-      const reply = await call('POST', `/vouchers/${voucher.id}/adjust`, { delta: read(units), request_id });
+      const [path, body] = [`/vouchers/${voucher.id}`, { delta: read(units), request_id, expected_total_stock: voucher.total_stock }];
+      /** @type {AdjustStockResponse} */
+      const reply = await ifUnchanged(call('POST', `${path}/adjust`, body), async () => ({ voucher } = await get(path)));
       return `The sale now has ${counted(reply.voucher.total_stock, 'unit')}.`;
     },
   );
@@ -69,46 +76,64 @@ export function extend(path, consequence, from = serverNow()) {
     { title: 'More time to pay', consequence: () => consequence, fields: [field], confirm: 'Extend' },
     async ({ deadline }) => {
       const pay_deadline = inField('deadline', 'The deadline', () => fromWallTime(deadline, zone()));
-      /** @type {{order?: Order, extended_count: Int64}} */
-      const { order, extended_count } = await call('POST', `${path}/extend`, { pay_deadline }, longPatience);
-      return order
-        ? `The order is due ${when(order.pay_deadline)}.`
-        : `Extended ${counted(extended_count, 'order')} to ${when(pay_deadline)}.`;
+      /** @type {ExtendOrderResponse} */
+      const reply = await call('POST', `${path}/extend`, { pay_deadline }, longPatience);
+      return reply.order
+        ? `The order is due ${when(reply.pay_deadline)}.`
+        : `Extended ${counted(reply.extended_count, 'order')} to ${when(reply.pay_deadline)}.`;
     },
   );
 }
 
-/** @param {Voucher} voucher @param {SaleStats} stats */
-function cancel({ id, currency }, stats) {
-  const request_id = newRequestId();
-  const [unpaid, paid] = [totalOf(stats, 'UNPAID'), totalOf(stats, 'PAID', 'REFUNDING')];
-  const consequence = () =>
-    `This cannot be undone. It cancels ${counted(unpaid.orders, 'unpaid order')} and refunds ${counted(paid.orders, 'paid order')}, ` +
-    `for which the shop must send back ${formatMoney(paid.value, currency)}. Redeemed orders stay as they are.`;
+/** @param {Voucher} voucher */
+async function cancel({ id, currency, payment_not_needed }) {
+  const [path, request_id] = [`/vouchers/${id}/cancel`, newRequestId()];
+  /** @type {StatusTotal[]} The totals on show, which the server then checks. */
+  let statuses = [];
+  async function readTotals() {
+    /** @type {CancelSaleResponse} */
+    const preview = await call('POST', path, { dry_run: true });
+    statuses = preview.statuses.filter(({ status }) => /_(UNPAID|PAID|REFUNDING)$/.test(status));
+  }
+  try {
+    await readTotals();
+  } catch (error) {
+    return report(`The sale was not cancelled. ${explain(error)}`);
+  }
+  function consequence() {
+    const [unpaid, paid] = [totalOf({ statuses }, 'UNPAID'), totalOf({ statuses }, 'PAID', 'REFUNDING')];
+    const effect = payment_not_needed
+      ? `takes back ${counted(paid.orders, 'unused order')}, for which nothing was paid`
+      : `cancels ${counted(unpaid.orders, 'unpaid order')} and refunds ${counted(paid.orders, 'paid order')}, ` +
+        `for which the shop must send back ${formatMoney(paid.value, currency)}`;
+    return `This cannot be undone. It ${effect}. Redeemed orders stay as they are. Pause a busy sale first, so that these figures hold.`;
+  }
   const fields = [textField(`Type the sale’s number, ${id}, to confirm`, 'number', { required: true, inputmode: 'numeric' })];
   return confirmThen(
     { title: 'Cancel this sale?', consequence, fields, confirm: 'Cancel the sale', dangerous: true },
     async ({ number }) => {
       if (number.normalize('NFKC').trim() !== id) throw new InputError(`This sale’s number is ${id}.`);
-      await call('POST', `/vouchers/${id}/cancel`, { request_id });
+      await ifUnchanged(call('POST', path, { request_id, expected_statuses: statuses }), readTotals);
       return 'The sale is cancelled.';
     },
   );
 }
 
-/** @param {Voucher} voucher @param {SaleStats} stats */
+/**
+ * @param {Voucher} voucher
+ * @param {SaleStats | undefined} stats absent while order-svc does not answer
+ */
 export function saleActions(voucher, stats) {
   const alive = voucher.state !== 'VOUCHER_STATE_CANCELLED';
   const admin = may.changeSales && alive;
-  const unpaid = counted(totalOf(stats, 'UNPAID').orders, 'unpaid order');
   const extendAll = () =>
-    extend(`/vouchers/${voucher.id}`, `No order of this sale will expire before this time: its ${unpaid}, and those yet to be placed.`);
+    extend(`/vouchers/${voucher.id}`, 'No order of this sale will expire before this time, those yet to be placed included.');
   return [
     admin && button(voucher.paused ? 'Resume' : 'Pause', () => pauseOrResume(voucher)),
     admin && button('Restock', () => restock(voucher)),
-    may.changeOrders && alive && !voucher.payment_not_needed && button('Extend deadlines', extendAll),
-    may.changeOrders && button('Export', () => exportOrders(voucher, stats)),
+    stats && may.changeOrders && alive && !voucher.payment_not_needed && button('Extend deadlines', extendAll),
+    stats && may.changeOrders && button('Export', () => exportOrders(voucher, stats)),
     admin && h('a.button', { href: `#/sales/${voucher.id}/edit` }, 'Edit'),
-    admin && button('Cancel sale', () => cancel(voucher, stats), 'danger'),
+    stats && admin && button('Cancel sale', () => cancel(voucher), 'danger'),
   ];
 }

@@ -54,7 +54,13 @@ export const sections = {
     { name: 'title', label: 'Title', kind: text(255), required: true, wide: true },
     { name: 'subtitle', label: 'Subtitle', kind: text(255), wide: true },
     { name: 'rules', label: 'Conditions of use', kind: text(4096), wide: true },
-    { name: 'shop_id', label: 'Shop', kind: count(1), hint: 'The number of the shop whose till redeems it.' },
+    {
+      name: 'shop_id',
+      label: 'Shop',
+      kind: count(0),
+      required: true,
+      hint: 'The number of the shop whose till redeems it. With 0, no till’s key can.',
+    },
     { name: 'external_ref', label: 'Your reference', kind: text(255) },
   ],
   'Price and stock': [
@@ -68,7 +74,7 @@ export const sections = {
     { name: 'payment_not_needed', label: 'Give the code at once, with no payment', kind: flag, wide: true },
   ],
   When: [
-    { name: 'begin_time', label: 'Opens', kind: time, hint: 'Now, if empty. A draw’s entries close then.' },
+    { name: 'begin_time', label: 'Opens', kind: time, hint: 'Now, if empty. A draw needs a time: its entries close then.' },
     { name: 'end_time', label: 'Ends', kind: time, required: true },
     { name: 'redeem_begin_time', label: 'Valid from', kind: time, hint: 'At the till. At once, if empty.' },
     { name: 'redeem_end_time', label: 'Valid until', kind: time, hint: 'For ever, if empty.' },

@@ -1,12 +1,14 @@
 // Creates a sale, or edits one.
 
 import { ApiError, call, get, newRequestId } from '../shared/api.js';
-import { h, patch, submitted } from '../shared/dom.js';
+import { h, patch, submitted, valuesOf } from '../shared/dom.js';
+import { stored } from '../shared/store.js';
+import { explainFailedChange } from './explain.js';
 import { InputError, inField, parseCurrency } from './input.js';
 import { heading, options } from './parts.js';
 import { may } from './role.js';
 import { sections, time } from './sale-fields.js';
-import { explain, explainFailedChange, report } from './view.js';
+import { report } from './view.js';
 import { zone, zones } from './zone.js';
 
 /** @import {Field, Notation} from './sale-fields.js' */
@@ -59,25 +61,37 @@ function bodyOf(fields, values, voucher) {
 }
 
 /**
- * Puts the form's labels in place of the API's names.
- * @param {Field[]} fields
- * @param {unknown} error
+ * An order cannot hold more than its buyer may, so the larger number would do nothing.
+ * @param {Record<string, unknown>} body
+ * @param {Voucher | undefined} voucher
  */
-function faultOf(fields, error) {
-  if (error instanceof InputError) return error;
-  if (!(error instanceof ApiError) || error.undecided) return new InputError(explainFailedChange(error));
-  const labelled = error.message.replace(/voucher\.(\w+)|[a-z]+_\w+/g, (whole, name = whole) => {
-    const field = fields.find((one) => one.name === name);
-    return field ? `“${field.label}”` : whole;
-  });
-  return new InputError(explain(labelled), error.metadata.field?.replace('voucher.', ''));
+function checkLimits(body, voucher) {
+  const [inOrder, inAll] = [body.max_quantity ?? voucher?.max_quantity, body.per_user_limit ?? voucher?.per_user_limit].map(Number);
+  if (('max_quantity' in body || 'per_user_limit' in body) && inAll > 0 && inOrder > inAll) {
+    throw new InputError(`“Most for each buyer” is ${inAll}, so no order could hold ${inOrder}. Raise it too.`, 'per_user_limit');
+  }
 }
 
-/** @param {Voucher} [voucher] */
-function formView(voucher) {
+/** @param {unknown} error */
+const faultOf = (error) =>
+  error instanceof InputError
+    ? error
+    : new InputError(explainFailedChange(error), error instanceof ApiError ? error.metadata.field?.replace('voucher.', '') : '');
+
+/** @param {Voucher} [today] */
+function formView(today) {
+  /**
+   * What was typed outlasts a reload. So does the sale that it was typed over, by which an untouched field is known.
+   * @type {ReturnType<typeof stored<{values: Record<string, string>, request_id: string, voucher?: Voucher}>>}
+   */
+  const draft = stored(`console:draft:${today?.id ?? 'new'}`);
+  const { values: typed, request_id = newRequestId(), voucher = today } = draft.get() ?? {};
+  const keepDraft = () => draft.set({ values: valuesOf(/** @type {HTMLFormElement} */ (form)), request_id, voucher });
+  // A request id that has made a sale could make no other, so only a reload keeps the draft.
+  addEventListener('hashchange', () => draft.set(null), { once: true });
   const applies = (/** @type {Field} */ { name }) => !voucher || name !== 'total_stock';
   const fields = Object.values(sections).flat().filter(applies);
-  const [problem, request_id] = [h('p.problem', { role: 'alert', id: 'problem' }), newRequestId()];
+  const problem = h('p.problem', { role: 'alert', id: 'problem' });
   const control = (/** @type {string} */ name) =>
     /** @type {HTMLInputElement | null} */ (form.querySelector(`[name="${CSS.escape(name)}"]`));
 
@@ -85,6 +99,7 @@ function formView(voucher) {
     form.querySelector('[aria-invalid]')?.removeAttribute('aria-invalid');
     try {
       const body = bodyOf(fields, values, voucher);
+      checkLimits(body, voucher);
       /** @type {{voucher: Voucher}} */
       let saved = { voucher: /** @type {Voucher} */ (voucher) };
       if (!voucher) saved = await call('POST', `/vouchers?request_id=${request_id}`, body);
@@ -92,14 +107,14 @@ function formView(voucher) {
       report('The sale is saved.');
       location.hash = `#/sales/${saved.voucher.id}`;
     } catch (error) {
-      const { message, field } = faultOf(fields, error);
+      const { message, field } = faultOf(error);
       patch(problem, message);
       control(field)?.setAttribute('aria-invalid', 'true');
       control(field)?.focus();
     }
   });
 
-  let shownZone = zone();
+  let shownZone = typed?.zone ?? zone();
   /** A time that was typed stays as typed. One that was stored stays the same instant. */
   function changeZone() {
     const next = control('zone')?.value ?? shownZone;
@@ -108,6 +123,7 @@ function formView(voucher) {
       if (input?.value === textOf(field, voucher, shownZone)) input.value = textOf(field, voucher, next);
     }
     shownZone = next;
+    keepDraft();
   }
   const zoneField = h(
     'div.field.wide',
@@ -125,14 +141,14 @@ function formView(voucher) {
 
   const form = h(
     'form.stack.sale-form',
-    { onsubmit, 'data-key': request_id },
+    { onsubmit, oninput: keepDraft, 'data-key': request_id },
     ...Object.entries(sections).map(([title, members]) =>
       h(
         'section.card.fields',
         {},
         h('h2.wide', {}, title),
         members[0].kind === time && zoneField,
-        ...members.filter(applies).map((field) => fieldView(field, textOf(field, voucher, shownZone))),
+        ...members.filter(applies).map((field) => fieldView(field, typed ? (typed[field.name] ?? '') : textOf(field, voucher, shownZone))),
       ),
     ),
     h(

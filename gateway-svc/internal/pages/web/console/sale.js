@@ -11,6 +11,7 @@ import { queueTab } from './queue.js';
 import { saleActions } from './sale-actions.js';
 import { summary } from './sales.js';
 import { totalOf } from './totals.js';
+import { part } from './view.js';
 
 /**
  * @param {Voucher} voucher
@@ -30,16 +31,21 @@ function cancellationProgress(voucher, stats) {
 export function saleView(id, tab, filters) {
   const path = `/sales/${id}`;
   const audit = auditTab(id);
+  // These need order-svc. Without it the sale can still be paused, restocked and edited.
+  /** @type {[ReturnType<typeof part<GetSaleStatsResponse>>, ReturnType<typeof part<Child[]>>]} */
+  const [statsPart, listPart] = [part(), part()];
+  const list = (/** @type {() => Promise<Child[]>} */ load) => listPart(load).then(({ value, note }) => value ?? [note]);
   return {
     every: 700,
     async load() {
-      /** @type {[{voucher: Voucher}, {stats: SaleStats}]} */
-      const [{ voucher }, { stats }] = await Promise.all([get(`/vouchers/${id}`), get(`/vouchers/${id}/stats`)]);
+      /** @type {[GetVoucherResponse, Awaited<ReturnType<typeof statsPart>>]} */
+      const [{ voucher }, { value, note }] = await Promise.all([get(`/vouchers/${id}`), statsPart(() => get(`/vouchers/${id}/stats`))]);
+      const stats = value?.stats;
       const queueName = { ADMISSION_WAITLIST: 'Waiting list', ADMISSION_DRAW: 'Draw' }[String(voucher.admission)];
       const sections = [
-        { slug: '', name: 'Overview', content: () => overviewTab(voucher, stats) },
-        { slug: '/orders', name: 'Orders', content: () => orderList(`${path}/orders`, filters, { voucher_id: id }, stats) },
-        { slug: '/queue', name: queueName ?? '', content: () => queueTab(voucher, stats, filters) },
+        { slug: '', name: 'Overview', content: () => [note, ...overviewTab(voucher, stats)] },
+        { slug: '/orders', name: 'Orders', content: () => list(() => orderList(`${path}/orders`, filters, { voucher_id: id }, stats)) },
+        { slug: '/queue', name: queueName ?? '', content: () => list(() => queueTab(voucher, stats, filters)) },
         { slug: '/audit', name: 'Audit', content: audit },
       ].filter(({ name }) => name);
       const shown = sections.find(({ slug }) => slug === tab) ?? sections[0];
@@ -57,7 +63,7 @@ export function saleView(id, tab, filters) {
           ),
           h('div.buttons', {}, ...saleActions(voucher, stats)),
         ),
-        h('p.note', { role: 'status' }, cancellationProgress(voucher, stats)),
+        h('p.note', { role: 'status' }, stats && cancellationProgress(voucher, stats)),
         tabs(
           'This sale',
           'tabs',

@@ -47,7 +47,7 @@ const row = (voucher) => [
  * @param {Record<string, string>} filters
  * @returns {import('./view.js').View}
  */
-export const salesView = ({ state = '', page = '' }) => ({
+export const salesView = ({ state = '', page = '', earlier = '' }) => ({
   every: 1000,
   async load() {
     /** @type {{vouchers: Voucher[], next_page_token: string}} */
@@ -62,7 +62,7 @@ export const salesView = ({ state = '', page = '' }) => ({
       vouchers.length > 0
         ? table(['Sale', 'State', 'Price', 'Taken', 'Opens', 'Ends'], vouchers.map(row))
         : empty(state ? 'No sale is in this state.' : 'There are no sales yet.'),
-      pager('/sales', { state, page }, next_page_token),
+      pager('/sales', { state, page, earlier }, next_page_token),
     ];
   },
 });

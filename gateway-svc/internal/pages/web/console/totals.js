@@ -2,7 +2,7 @@ import { withoutPrefix } from './parts.js';
 
 /**
  * Adds up a sale's orders in these statuses, or in all.
- * @param {SaleStats} stats
+ * @param {Pick<SaleStats, 'statuses'>} stats
  * @param {string[]} statuses as in 'PAID'
  */
 export function totalOf(stats, ...statuses) {

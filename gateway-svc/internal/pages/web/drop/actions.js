@@ -1,13 +1,16 @@
-// What a buyer can do. Each request is safe to repeat, and is repeated until it has an answer.
-
+// What a buyer can ask of the sale. Each request is safe to repeat, and is repeated until it has an answer.
+import { explainFailure } from '../buyer/order-actions.js';
+import { dropToken, noteOrder } from '../buyer/state.js';
+import { words as common } from '../buyer/words.js';
 import { asApiError, call, newRequestId } from '../shared/api.js';
+import { serverNow } from '../shared/clock.js';
 import { credential } from '../shared/credential.js';
 import { ask } from '../shared/dialog.js';
 import { untilAnswered } from '../shared/retry.js';
 import { stored } from '../shared/store.js';
-import { expectChange, lookNow } from './buyer.js';
 import { noteCommitment } from './draw-check.js';
-import { change, dropToken, state, voucherId, voucherPath, withOrders } from './state.js';
+import { readPlaceWithin } from './place.js';
+import { change, orders, state, voucherId, voucherPath } from './state.js';
 import { words } from './words.js';
 
 /**
@@ -17,33 +20,32 @@ import { words } from './words.js';
  */
 const purchase = stored(`drop:${voucherId}:purchase`);
 
-/** @param {unknown} caught */
-function explain(caught) {
-  const { reason, metadata } = asApiError(caught);
-  return (words.refusals[reason] ?? words.failed).replace('{count}', metadata.remaining);
-}
+/** @param {string} reason @param {number} quantity */
+export const refuse = (reason, quantity) => change({ request: undefined, refusal: { reason, quantity, asOf: serverNow() } });
 
 /**
  * @template Reply
  * @param {string} path
- * @param {object} body
- * @param {(reply: Reply) => Partial<typeof state>} changesOf
+ * @param {{quantity: number, request_id?: string}} body
+ * @param {(reply: Reply) => void} take
  */
-async function submit(path, body, changesOf) {
-  change({ request: 'sending', refusal: '' });
+async function submit(path, body, take) {
+  change({ request: 'sending', refusal: undefined });
   try {
-    const reply = await untilAnswered(
-      () => call('POST', path, body),
-      () => change({ request: 'retrying' }),
+    take(
+      await untilAnswered(
+        () => call('POST', path, body),
+        () => change({ request: 'retrying' }),
+      ),
     );
-    change({ ...changesOf(reply), request: undefined, wantsMore: false });
+    change({ request: undefined, wantsMore: false, typedQuantity: '1' });
     document.querySelector('h2')?.focus();
-    lookNow();
   } catch (error) {
     const { reason } = asApiError(error);
-    if (state.request === 'retrying' || ['ALREADY_ORDERED', 'ALREADY_WAITING', 'REQUEST_ID_REUSED'].includes(reason)) expectChange();
-    if (reason === 'UNAUTHENTICATED') dropToken();
-    change({ request: undefined, refusal: credential.get() ? explain(error) : '' });
+    if (reason === 'ALREADY_WAITING') readPlaceWithin(0);
+    if (reason !== 'UNAUTHENTICATED') return refuse(reason, body.quantity);
+    dropToken();
+    change({ request: undefined });
   }
 }
 
@@ -51,16 +53,14 @@ async function submit(path, body, changesOf) {
 async function place(request_id, quantity) {
   const sent = { request_id, quantity, token: credential.get() };
   purchase.set({ ...sent, answered: false });
-  await submit(`${voucherPath}/orders`, { request_id, quantity }, (/** @type {OrderReply} */ { order }) => ({
-    orders: withOrders([order]),
-  }));
+  await submit(`${voucherPath}/orders`, { request_id, quantity }, (/** @type {OrderReply} */ { order }) => noteOrder(order));
   purchase.set({ ...sent, answered: true });
 }
 
 /** @param {number} quantity */
 export function buy(quantity) {
   const earlier = purchase.get()?.request_id;
-  place(earlier && !state.orders.some((order) => order.request_id === earlier) ? earlier : newRequestId(), quantity);
+  place(earlier && !orders().some((order) => order.request_id === earlier) ? earlier : newRequestId(), quantity);
 }
 
 /** Goes on with a purchase that a reload cut short, unless the tab has passed to another buyer. */
@@ -72,28 +72,17 @@ export function resumePurchase() {
 /** @param {number} quantity */
 export function join(quantity) {
   if (state.draw) noteCommitment(state.draw);
-  submit(`${voucherPath}/waitlist`, { quantity }, (/** @type {{entry: WaitlistEntry}} */ { entry }) => ({ entry }));
+  submit(`${voucherPath}/waitlist`, { quantity }, (/** @type {JoinWaitlistResponse} */ { entry }) => change({ entry }));
 }
-
-/**
- * @param {string} title
- * @param {string} consequence
- * @param {() => Promise<Partial<typeof state>>} request
- */
-async function giveUp(title, consequence, request) {
-  const act = async () => change({ ...(await request()), refusal: '' });
-  await ask({ title, consequence: () => consequence, confirm: title, dismiss: words.keep, dangerous: true, act, explain });
-  lookNow();
-}
-
-/** @param {Order} order */
-export const cancel = ({ id }) =>
-  giveUp(words.cancel, words.cancelConsequence, async () => {
-    /** @type {OrderReply} */
-    const { order } = await call('POST', `/orders/${id}/cancel`, {});
-    return { orders: withOrders([order]) };
-  });
 
 /** @param {WaitlistEntry} entry */
 export const leave = ({ ticket }) =>
-  giveUp(words.leave, words.leaveConsequence, () => call('POST', `${voucherPath}/waitlist/leave`, { ticket }));
+  ask({
+    title: words.leave,
+    consequence: () => words.leaveConsequence,
+    confirm: words.leave,
+    dismiss: common.keep,
+    dangerous: true,
+    act: async () => change(await call('POST', `${voucherPath}/waitlist/leave`, { ticket })),
+    explain: explainFailure,
+  });

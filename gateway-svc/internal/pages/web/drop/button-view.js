@@ -1,17 +1,24 @@
-// The one button, which fits the state of the sale and of the buyer.
-
+// The one button, which fits the state of the sale first, and then that of the buyer.
+import { wasRevoked } from '../buyer/order-view.js';
+import { signInView } from '../buyer/page.js';
+import { buyer } from '../buyer/state.js';
+import { words as common } from '../buyer/words.js';
 import { hasPassed } from '../shared/clock.js';
 import { credential } from '../shared/credential.js';
 import { h, submitted } from '../shared/dom.js';
-import { buy, join } from './actions.js';
-import { change, hasQueue, state, voucherId } from './state.js';
+import { formatMoney } from '../shared/money.js';
+import { buy, join, refuse } from './actions.js';
+import { isWaiting, placeIn } from './place.js';
+import { change, hasQueue, orders, state, unitsHeld, voucherId } from './state.js';
 import { words } from './words.js';
+
+/** @typedef {{label: string, act?: (quantity: number) => void}} Choice */
 
 /**
  * @param {Voucher} voucher
- * @returns {{label: string, act?: (quantity: number) => void}}
+ * @returns {Choice}
  */
-function choose(voucher) {
+function choiceOfSale(voucher) {
   const begun = hasPassed(voucher.begin_time);
   if (voucher.state === 'VOUCHER_STATE_NOT_STARTED') {
     if (voucher.admission === 'ADMISSION_DRAW') return { label: begun ? words.join : words.enter, act: join };
@@ -19,61 +26,87 @@ function choose(voucher) {
   }
   if (voucher.state === 'VOUCHER_STATE_ON_SALE') return { label: words.buy, act: buy };
   if (voucher.state === 'VOUCHER_STATE_SOLD_OUT' && hasQueue(voucher)) return { label: words.join, act: join };
-  return { label: words.closed[voucher.state] };
+  return { label: words.closed[voucher.state] ?? '' };
+}
+
+const isBarred = () =>
+  orders().some(wasRevoked) ||
+  state.entry?.state === 'WAITLIST_STATE_REVOKED' ||
+  ['USER_BARRED', 'TOO_MANY_CANCELLATIONS'].includes(state.refusal?.reason ?? '');
+
+/**
+ * @param {Voucher} voucher
+ * @returns {Choice}
+ */
+function choiceOfBuyer(voucher) {
+  const choice = choiceOfSale(voucher);
+  if (state.request) return { label: words.sending };
+  if (!choice.act) return choice;
+  if (!buyer.connectedAt || (hasQueue(voucher) && !state.queueIsKnown)) return { label: common.loading };
+  return isBarred() ? { label: words.barred } : choice;
 }
 
 /**
  * How many units the buyer may ask for now: none while an order waits for payment, or they wait for a turn.
  * @param {Voucher} voucher
  */
-function allowance(voucher) {
-  const { orders, entry } = state;
-  const awaitsOffer = entry?.state === 'WAITLIST_STATE_OFFERED' && !orders.some(({ id }) => id === entry.order_id);
-  if (awaitsOffer || entry?.state === 'WAITLIST_STATE_WAITING' || orders.some(({ status }) => status === 'ORDER_STATUS_UNPAID')) return 0;
+export function allowance(voucher) {
+  const place = placeIn(voucher);
+  if (isWaiting(place) || place === 'served' || place === 'offered') return 0;
+  if (orders().some(({ status }) => status === 'ORDER_STATUS_UNPAID')) return 0;
   return Math.min(voucher.max_quantity, voucher.per_user_limit - unitsHeld());
 }
 
-const unitsHeld = () =>
-  state.orders
-    .filter(({ status, use_time }) => use_time || (status !== 'ORDER_STATUS_CANCELLED' && status !== 'ORDER_STATUS_REFUNDED'))
-    .reduce((units, order) => units + order.quantity, 0);
-
-export function signInView() {
-  const link = document.body.dataset.signIn?.replaceAll('{voucher_id}', voucherId);
+/** @param {Voucher} voucher */
+function visitorsView(voucher) {
+  const { label, act } = choiceOfSale(voucher);
+  if (act || voucher.state === 'VOUCHER_STATE_NOT_STARTED') return signInView(voucherId, words.signIn, words.signInAtShop);
   return h(
     'div.stack',
     {},
-    state.signInRanOut && h('p.note', { role: 'alert' }, words.signedOut),
-    link ? h('a.button.primary.large', { href: link }, words.signIn) : h('p.hint', {}, words.signInAtShop),
+    h('button.primary.large', { 'aria-disabled': 'true' }, label),
+    signInView(voucherId, words.signInForOrders, '', 'a.aside'),
+  );
+}
+
+/** @param {Voucher} voucher @param {number} most */
+function quantityView(voucher, most) {
+  const wanted = Number(state.typedQuantity.normalize('NFKC'));
+  const hasTotal = Number.isInteger(wanted) && wanted >= 1 && wanted <= most && voucher.pay_value !== '0';
+  const oninput = (/** @type {Event} */ { target }) => change({ typedQuantity: /** @type {HTMLInputElement} */ (target).value });
+  const input = { name: 'quantity', value: state.typedQuantity, inputmode: 'numeric', maxlength: 6, autocomplete: 'off', oninput };
+  return h(
+    'div.stack',
+    { 'data-key': orders().length },
+    h('label', {}, `${common.quantity} (1–${most})`, h('input', input)),
+    h(
+      'p.total',
+      { role: 'status' },
+      hasTotal && h('span', {}, common.total),
+      hasTotal && h('b', {}, formatMoney(BigInt(voucher.pay_value) * BigInt(wanted), voucher.currency)),
+    ),
   );
 }
 
 /** @param {Voucher} voucher */
 export function buttonView(voucher) {
-  if (!credential.get()) return signInView();
+  if (!credential.get()) return visitorsView(voucher);
   const most = allowance(voucher);
   if (most < 1 && !state.request) return undefined;
-  const { label, act } = state.request ? { label: words.sending } : state.buyerIsKnown ? choose(voucher) : { label: words.loading };
+  const { label, act } = choiceOfBuyer(voucher);
   if (unitsHeld() > 0 && !state.wantsMore && !state.request) {
-    // A step of its own, so that the second half of a double click cannot buy again.
     return act && h('button.large', { onclick: () => change({ wantsMore: true }) }, words.buyMore);
   }
   const onsubmit = submitted(({ quantity = '1' }) => {
     const wanted = Number(quantity.normalize('NFKC'));
     if (Number.isInteger(wanted) && wanted >= 1 && wanted <= most) act?.(wanted);
-    else change({ refusal: words.badQuantity(String(most)) });
+    else refuse('BAD_QUANTITY', wanted);
   });
   const mayChoose = most > 1 && (act || state.request || voucher.state === 'VOUCHER_STATE_NOT_STARTED');
   return h(
     'form.buy',
     { onsubmit },
-    mayChoose &&
-      h(
-        'label',
-        {},
-        `${words.quantity} (1–${most})`,
-        h('input', { name: 'quantity', value: 1, inputmode: 'numeric', maxlength: 6, autocomplete: 'off' }),
-      ),
+    mayChoose && quantityView(voucher, most),
     h('button.primary.large', { 'aria-disabled': !act && 'true' }, label),
   );
 }

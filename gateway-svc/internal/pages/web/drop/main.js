@@ -1,67 +1,84 @@
 // The drop page: one sale, as one buyer sees it.
-
+import { follow } from '../buyer/follow.js';
+import { orderHeadline, orderView } from '../buyer/order-view.js';
+import { openPage, signInView } from '../buyer/page.js';
+import { buyer, notify, observers } from '../buyer/state.js';
+import { words as common } from '../buyer/words.js';
 import { serverNow } from '../shared/clock.js';
-import { h, patch } from '../shared/dom.js';
-import { languageButton } from '../shared/language.js';
+import { credential } from '../shared/credential.js';
+import { h } from '../shared/dom.js';
+import { formatCount } from '../shared/format.js';
+import { current, doubtOf } from '../shared/known.js';
 import { resumePurchase } from './actions.js';
-import { buttonView, signInView } from './button-view.js';
-import { followBuyer } from './buyer.js';
+import { allowance, buttonView } from './button-view.js';
 import { detailsView, offerView, progressView } from './offer-view.js';
-import { orderHeadline, orderView } from './order-view.js';
-import { drawView, placeView, standing } from './place-view.js';
-import { followSale } from './sale.js';
-import { observers, state } from './state.js';
+import { followPlace, placeIn } from './place.js';
+import { drawView, placeHeadline, placeView } from './place-view.js';
+import { dropOutdatedRefusal, refusalText } from './refusal.js';
+import { sale } from './sale.js';
+import { orders, state, unitsHeld, voucherId } from './state.js';
 import { words } from './words.js';
 
-const main = h('main.stack');
-const [connection, announcement] = [h('p.note', { role: 'alert' }), h('p.unseen', { role: 'status' })];
+/** @param {Order} order */
+function smallerOffer({ offer, quantity }) {
+  const wanted = offer && state.entry?.ticket === offer.ticket ? state.entry.quantity : 0;
+  return wanted > quantity && words.smallerOffer(formatCount(quantity), formatCount(wanted));
+}
+
+/** @param {boolean} hasPlace */
+function ordersView(hasPlace) {
+  const shown = orders().filter((order, i) => order.status !== 'ORDER_STATUS_CANCELLED' || (i === 0 && !hasPlace));
+  return shown.length > 0 && h('div.stack', { 'data-key': 'orders' }, ...shown.map((order) => orderView(order, smallerOffer(order))));
+}
 
 /** @param {Voucher} voucher */
 function saleView(voucher) {
-  const orders = state.orders.filter((order, i) => order.status !== 'ORDER_STATUS_CANCELLED' || (i === 0 && !standing()));
-  const button = buttonView(voucher);
-  // Once the buyer has an order or a place, that is what they came to see.
-  const progress = (button || (orders.length === 0 && standing())) && progressView(voucher);
-  const message = state.request === 'retrying' ? words.retrying : state.refusal;
+  const [button, hasPlace] = [buttonView(voucher), Boolean(placeIn(voucher))];
+  // Once the buyer has an order, that is what they came to see.
+  const isShopping = Boolean(button) || unitsHeld() === 0;
+  const progress = isShopping && current(state.sale) && progressView(voucher);
+  const message = state.request === 'retrying' ? words.retrying : refusalText(voucher, allowance(voucher));
   return [
-    h('section.ticket', {}, offerView(voucher), h('div.stub.stack', {}, progress, button, h('p.note', { role: 'alert' }, message))),
-    placeView(),
-    orders.length > 0 && h('div.stack', { 'data-key': 'orders' }, ...orders.map(orderView)),
+    h(
+      'section.ticket',
+      {},
+      offerView(voucher, isShopping),
+      h('div.stub.stack', {}, progress, button, h('p.note', { role: 'alert' }, message)),
+    ),
+    placeView(voucher),
+    ordersView(hasPlace),
     drawView(),
-    detailsView(voucher),
+    isShopping && detailsView(voucher),
   ];
 }
 
 function absenceView() {
-  if (!state.absence) return h('div', { role: 'status' }, h('h1.loading', {}, words.loading));
-  return h(
-    'section.card.stack.own',
-    {},
-    h('h1', {}, words[state.absence]),
-    state.absence === 'missing' ? h('p', {}, words.missingAdvice) : signInView(),
-  );
-}
-
-function render() {
-  const { voucher, orders } = state;
-  const news = standing()?.[0] ?? (orders[0] && orderHeadline(orders[0]));
-  const title = [news, voucher?.title ?? words[state.absence ?? 'loading']].filter(Boolean).join(' · ');
-  if (document.title !== title) document.title = title;
-  patch(connection, (state.saleIsStale || state.buyerIsStale) && words.reconnecting);
-  patch(announcement, news);
-  patch(main, connection, announcement, ...(voucher ? saleView(voucher) : [absenceView()]));
+  if (orders().length > 0) return [h('h1', {}, words.yourOrders), undefined, ordersView(false)];
+  const isSure = !credential.get() || buyer.connectedAt > 0;
+  if (!state.absence || !isSure) return [h('div', { role: 'status' }, h('h1.loading', {}, common.loading))];
+  const isMissing = state.absence === 'missing' && !buyer.signInRanOut;
+  const advice = isMissing ? h('p', {}, words.missingAdvice) : signInView(voucherId, words.signIn, words.signInAtShop);
+  return [h('section.card.stack.own', {}, h('h1', {}, isMissing ? words.missing : words.private), advice)];
 }
 
 /** Draws the page as each second to the opening ends, so that the button comes alive on time. */
 function tick() {
-  render();
-  const untilOpening = (state.voucher ? Date.parse(state.voucher.begin_time) : 0) - serverNow();
+  notify();
+  const untilOpening = Date.parse(state.sale.value?.begin_time ?? '') - serverNow();
   setTimeout(tick, ((untilOpening % 1000) + 1000) % 1000 || 1000);
 }
 
-document.body.replaceChildren(h('header', {}, languageButton()), main);
-observers.push(render);
+observers.push(followPlace, dropOutdatedRefusal);
+openPage(() => {
+  const [voucher, [newest]] = [state.sale.value, orders()];
+  return {
+    title: voucher?.title ?? newest?.terms?.title ?? (state.absence ? words[state.absence] : common.loading),
+    news: (voucher && placeHeadline(voucher)) ?? (newest && orderHeadline(newest)),
+    doubt: doubtOf(buyer.orders) ?? doubtOf(state.sale),
+    link: credential.get() && h('a.button.quiet', { href: '/wallet/' }, common.wallet),
+    children: voucher ? saleView(voucher) : absenceView(),
+  };
+});
 tick();
-followSale();
-followBuyer();
+follow(sale);
 resumePurchase();

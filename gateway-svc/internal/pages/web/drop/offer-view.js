@@ -1,26 +1,36 @@
 // What is on sale, when, and how much is left.
 
+import { countdown } from '../buyer/countdown.js';
+import { words as common } from '../buyer/words.js';
 import { hasPassed } from '../shared/clock.js';
 import { facts, h } from '../shared/dom.js';
 import { formatCount, formatTime } from '../shared/format.js';
+import { current } from '../shared/known.js';
 import { formatMoney } from '../shared/money.js';
-import { countdown } from './countdown.js';
+import { isOver, state } from './state.js';
 import { words } from './words.js';
 
-/** @param {Voucher} voucher */
-export function offerView(voucher) {
+/** A sale ends when its voucher lapses, if that comes first. */
+const endOf = (/** @type {Voucher} */ { end_time, redeem_end_time: lapse }) =>
+  lapse && Date.parse(lapse) < Date.parse(end_time) ? lapse : end_time;
+
+/**
+ * @param {Voucher} voucher
+ * @param {boolean} isShopping otherwise today's worth is left out, since the buyer's order has its own
+ */
+export function offerView(voucher, isShopping) {
   const { pay_value, actual_value, currency } = voucher;
   return h(
     'div.offer',
     {},
-    h('span.badge', { role: 'status' }, words.states[voucher.state]),
+    h('span.badge', { role: 'status' }, current(state.sale) ? words.states[voucher.state] : common.notCurrent),
     h('h1', {}, voucher.title),
     voucher.subtitle && h('p', {}, voucher.subtitle),
     h(
       'p.price',
       {},
       h('strong', {}, pay_value === '0' ? words.free : formatMoney(pay_value, currency)),
-      BigInt(actual_value) > BigInt(pay_value) && h('span', {}, words.worth(formatMoney(actual_value, currency))),
+      isShopping && BigInt(actual_value) > BigInt(pay_value) && h('span', {}, words.worth(formatMoney(actual_value, currency))),
     ),
   );
 }
@@ -30,7 +40,7 @@ export function offerView(voucher) {
  * @param {Voucher} voucher
  */
 export function progressView(voucher) {
-  if (voucher.state === 'VOUCHER_STATE_ENDED' || voucher.state === 'VOUCHER_STATE_CANCELLED') return undefined;
+  if (isOver(voucher)) return undefined;
   const isDraw = voucher.admission === 'ADMISSION_DRAW';
   const beforeDraw = isDraw && voucher.state === 'VOUCHER_STATE_NOT_STARTED';
   const left = BigInt(voucher.remaining_stock) - (beforeDraw ? 0n : BigInt(voucher.reserved_stock));
@@ -39,7 +49,7 @@ export function progressView(voucher) {
     'div.stack',
     {},
     hasPassed(voucher.begin_time)
-      ? countdown(words.endsIn, voucher.end_time)
+      ? countdown(words.endsIn, endOf(voucher))
       : countdown(isDraw ? words.entriesCloseIn : words.opensIn, voucher.begin_time),
     h(
       'div.stock',
@@ -59,9 +69,9 @@ export const detailsView = (voucher) =>
     voucher.rules && h('p.rules', {}, voucher.rules),
     facts([
       [voucher.admission === 'ADMISSION_DRAW' ? words.entriesClose : words.opens, formatTime(voucher.begin_time)],
-      [words.ends, formatTime(voucher.end_time)],
+      [words.ends, formatTime(endOf(voucher))],
       [words.limit, formatCount(voucher.per_user_limit)],
-      [words.validFrom, voucher.redeem_begin_time && formatTime(voucher.redeem_begin_time)],
-      [words.validUntil, voucher.redeem_end_time && formatTime(voucher.redeem_end_time)],
+      [common.validFrom, voucher.redeem_begin_time && formatTime(voucher.redeem_begin_time)],
+      [common.validUntil, voucher.redeem_end_time && formatTime(voucher.redeem_end_time)],
     ]),
   );

@@ -1,54 +1,39 @@
 // The buyer's place in a waiting list or a draw, and the check of that draw.
 
-import { hasPassed } from '../shared/clock.js';
+import { words as common } from '../buyer/words.js';
+import { credential } from '../shared/credential.js';
 import { facts, h } from '../shared/dom.js';
-import { formatCount } from '../shared/format.js';
+import { formatCount, formatTime } from '../shared/format.js';
+import { current } from '../shared/known.js';
 import { leave } from './actions.js';
 import { checkDraw } from './draw-check.js';
+import { ahead, isWaiting, placeIn } from './place.js';
 import { change, state } from './state.js';
 import { words } from './words.js';
 
-/**
- * Returns a headline and its explanation, or nothing once an order has taken the entry's place.
- * @returns {string[] | undefined}
- */
-export function standing() {
-  const { entry, draw, orders } = state;
-  const { places } = words;
-  switch (entry?.state) {
-    case 'WAITLIST_STATE_WAITING':
-      if (entry.rank !== '0') return state.drawIsSettled ? places.lost : places.offering;
-      if (!draw || draw.hold_time || Date.parse(entry.join_time) >= Date.parse(draw.close_time)) return places.waiting;
-      return draw.source && hasPassed(draw.close_time) ? places.awaitingValue : places.entered;
-    case 'WAITLIST_STATE_OFFERED':
-      return orders.some(({ id }) => id === entry.order_id) ? undefined : places.offered;
-    case 'WAITLIST_STATE_CLOSED':
-      return entry.rank === '0' ? places.closed : places.lostForGood;
-    case 'WAITLIST_STATE_AT_LIMIT':
-      return places.atLimit;
-    case 'WAITLIST_STATE_REVOKED':
-      return places.revoked;
-    default:
-      return undefined;
-  }
+/** @param {Voucher} voucher */
+export function placeHeadline(voucher) {
+  const place = placeIn(voucher);
+  return place && (current(state.sale) ? words.places[place][0] : common.notCurrent);
 }
 
-export function placeView() {
-  const [{ entry }, told] = [state, standing()];
-  if (!entry || !told) return undefined;
-  const waits = entry.state === 'WAITLIST_STATE_WAITING';
+/** @param {Voucher} voucher */
+export function placeView(voucher) {
+  const [{ entry }, place, isCurrent] = [state, placeIn(voucher), Boolean(current(state.sale))];
+  if (!entry || !place) return undefined;
+  const [headline, advice] = words.places[place];
   return h(
     'section.card.stack.own',
     { 'data-key': 'place' },
-    h('h2', { tabindex: -1 }, told[0]),
-    h('p', {}, told[1]),
+    h('h2', { tabindex: -1 }, placeHeadline(voucher)),
+    h('p', {}, isCurrent ? advice : common.lastKnown(formatTime(state.sale.asOf ?? 0), headline)),
     facts([
       [words.ticket, formatCount(entry.ticket)],
-      [words.quantity, entry.quantity > 1 && formatCount(entry.quantity)],
+      [common.quantity, entry.quantity > 1 && formatCount(entry.quantity)],
       [words.rank, entry.rank !== '0' && formatCount(entry.rank)],
-      [words.ahead, (told === words.places.waiting || told === words.places.lost) && formatCount(entry.ahead)],
+      [words.ahead, isCurrent && (place === 'waiting' || place === 'lost') && formatCount(ahead(entry, voucher))],
     ]),
-    waits && h('button.quiet', { onclick: () => leave(entry) }, words.leave),
+    isCurrent && isWaiting(place) && h('button.quiet', { onclick: () => leave(entry) }, words.leave),
   );
 }
 
@@ -77,7 +62,7 @@ function checkView(draw, entry) {
 
 export function drawView() {
   const { draw, entry } = state;
-  if (!draw) return undefined;
+  if (!draw || !credential.get()) return undefined;
   const wasDrawn = draw.hold_time && entry && entry.rank !== '0';
   return h(
     'section.card.stack.details',

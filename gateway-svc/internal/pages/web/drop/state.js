@@ -1,60 +1,52 @@
-// All that the drop page knows. The page is drawn from this alone.
+// What the drop page knows of its sale, beside what buyer/state.js has of the buyer. The page is drawn from those alone.
+import { buyer, notify } from '../buyer/state.js';
+import { unknown } from '../shared/known.js';
 
-import { credential } from '../shared/credential.js';
-
+/** @import {Known} from '../shared/known.js' */
 /** @import {Finding} from './draw-check.js' */
+
+/** @typedef {{reason: string, quantity: number, asOf: number}} Refusal It is shown for as long as its reason holds. */
 
 export const voucherId = location.pathname.split('/')[2];
 export const voucherPath = `/vouchers/${voucherId}`;
 
 export const state = {
-  voucher: /** @type {Voucher | undefined} */ (undefined),
-  /** Why there is no voucher to show. */
+  /** @type {Known<Voucher>} */
+  sale: unknown,
+  /** Why there is no sale to show. */
   absence: /** @type {'missing' | 'private' | undefined} */ (undefined),
-  saleIsStale: false,
-
-  /** Whether the buyer's orders and place have been read. Until then there is no button. */
-  buyerIsKnown: false,
-  buyerIsStale: false,
-  signInRanOut: false,
-  /** Newest first. */
-  orders: /** @type {Order[]} */ ([]),
+  /** The buyer's latest ticket, as it was read. place.js says what has become of it. */
   entry: /** @type {WaitlistEntry | undefined} */ (undefined),
-  /** Whether the entry was read after the draw's first offers had all gone out. Before that, winners wait too. */
-  drawIsSettled: false,
   draw: /** @type {Draw | undefined} */ (undefined),
-
+  /** Whether those two have been read. Until then a sale with a queue has no button. */
+  queueIsKnown: false,
   request: /** @type {'sending' | 'retrying' | undefined} */ (undefined),
-  refusal: '',
+  refusal: /** @type {Refusal | undefined} */ (undefined),
+  typedQuantity: '1',
   wantsMore: false,
   /** The check of the draw: how much of it is done, from 0 to 1, and then what it found. */
   check: /** @type {number | Finding | undefined} */ (undefined),
 };
 
-/** @type {(() => void)[]} */
-export const observers = [];
-
 /** @param {Partial<typeof state>} changes */
-export function change(changes = {}) {
+export function change(changes) {
   Object.assign(state, changes);
-  for (const observer of observers) observer();
+  notify();
 }
 
-/** The buyer goes on as a visitor. */
-export function dropToken() {
-  credential.set(null);
-  change({ signInRanOut: true, buyerIsStale: false });
-}
-
-/**
- * Replies can overtake each other, so an order is replaced only by a version as new.
- * @param {Order[]} orders
- */
-export function withOrders(orders) {
-  const byId = new Map(state.orders.map((order) => [order.id, order]));
-  for (const order of orders) if (order.version >= (byId.get(order.id)?.version ?? 0)) byId.set(order.id, order);
-  return [...byId.values()].sort((a, b) => Date.parse(b.create_time) - Date.parse(a.create_time));
-}
+export const orders = () => buyer.orders.value ?? [];
 
 /** @param {Voucher} voucher */
 export const hasQueue = ({ admission }) => admission === 'ADMISSION_WAITLIST' || admission === 'ADMISSION_DRAW';
+
+/** @param {Voucher} voucher */
+export const isOver = (voucher) => voucher.state === 'VOUCHER_STATE_ENDED' || voucher.state === 'VOUCHER_STATE_CANCELLED';
+
+/** @param {Voucher} voucher */
+export const available = (voucher) => Number(voucher.remaining_stock) - Number(voucher.reserved_stock); // at most a billion
+
+/** The units that count toward the buyer's limit. */
+export const unitsHeld = () =>
+  orders()
+    .filter(({ status, use_time }) => use_time || (status !== 'ORDER_STATUS_CANCELLED' && status !== 'ORDER_STATUS_REFUNDED'))
+    .reduce((units, order) => units + order.quantity, 0);

@@ -6,6 +6,8 @@ import { credential } from './credential.js';
 /** A little more than the gateway's own deadline. */
 const usualPatience = 12_000;
 
+const undecidedReasons = ['NO_ANSWER', 'CREDENTIAL_LOST', 'PURCHASE_IN_PROGRESS'];
+
 export class ApiError extends Error {
   /**
    * @param {{reason: string, message: string, metadata?: Record<string, string>}} error
@@ -17,13 +19,17 @@ export class ApiError extends Error {
     this.metadata = metadata;
     this.retryAfter = 1000 * (Number(response?.headers.get('Retry-After')) || 0);
     /** Nothing is decided, and the same request should be sent again. */
-    this.undecided =
-      !response || response.status >= 500 || [408, 429].includes(response.status) || ['NO_ANSWER', 'PURCHASE_IN_PROGRESS'].includes(reason);
+    this.undecided = !response || response.status >= 500 || [408, 429].includes(response.status) || undecidedReasons.includes(reason);
   }
 }
 
 /** What a proxy or a hotel's network says in the gateway's place is no answer either. */
 const noAnswer = { reason: 'NO_ANSWER', message: 'the server cannot be reached' };
+
+const credentialLost = {
+  reason: 'CREDENTIAL_LOST',
+  message: 'a proxy or a CDN in front of the gateway removes the Authorization header',
+};
 
 /** @param {unknown} error */
 export const asApiError = (error) => (error instanceof ApiError ? error : new ApiError(noAnswer));
@@ -35,10 +41,11 @@ export const asApiError = (error) => (error instanceof ApiError ? error : new Ap
  */
 export async function send(path, init) {
   const key = credential.get();
-  const response = await fetch(`/v1${path}`, { ...init, headers: key ? { Authorization: `Bearer ${key}` } : {} });
+  const response = await fetch(`${key ? '/v1' : '/v1/public'}${path}`, { ...init, headers: key ? { Authorization: `Bearer ${key}` } : {} });
   noteDateHeader(response.headers.get('Date'));
   if (response.ok) return response;
   const body = await response.json().catch(() => null);
+  if (key && body?.error?.metadata?.credential === 'missing') throw new ApiError(credentialLost, response);
   throw new ApiError(body?.error?.reason ? body.error : noAnswer, response);
 }
 
@@ -65,15 +72,21 @@ export async function call(method, path, body, patience = usualPatience) {
 }
 
 /**
- * @template Reply
  * @param {string} path
  * @param {Record<string, string>} filters empty ones are left out
+ */
+export function pathWith(path, filters) {
+  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
+  return query ? `${path}?${query}` : path;
+}
+
+/**
+ * @template Reply
+ * @param {string} path
+ * @param {Record<string, string>} filters
  * @returns {Promise<Reply>}
  */
-export function get(path, filters = {}) {
-  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
-  return call('GET', query ? `${path}?${query}` : path);
-}
+export const get = (path, filters = {}) => call('GET', pathWith(path, filters));
 
 /**
  * For a promise's catch: these refusals become undefined.
@@ -85,20 +98,6 @@ export const ignoring =
   (error) => {
     if (!reasons.includes(asApiError(error).reason)) throw error;
   };
-
-/**
- * Whether the credential may use a route. The role is checked first, so a request that names nothing tells, and
- * can change nothing.
- * @param {Promise<unknown>} emptyRequest
- */
-export const isAllowed = (emptyRequest) =>
-  emptyRequest.then(
-    () => true,
-    (/** @type {ApiError} */ error) => {
-      if (error.reason !== 'INVALID_ARGUMENT' && error.reason !== 'PERMISSION_DENIED') throw error;
-      return error.reason === 'INVALID_ARGUMENT';
-    },
-  );
 
 /** crypto.randomUUID would be missing on a page served without TLS. */
 export const newRequestId = () =>

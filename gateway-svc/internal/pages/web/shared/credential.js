@@ -4,8 +4,10 @@ import { stored } from './store.js';
 
 export const maxCredentialLength = 8192;
 
-/** @type {ReturnType<typeof stored<string>>} */
-export const credential = stored(`credential:${location.pathname.split('/')[1]}`);
+const page = location.pathname.split('/')[1];
+
+/** @type {ReturnType<typeof stored<string>>} A buyer has one for both of their pages. */
+export const credential = stored(`credential:${page === 'wallet' ? 'drop' : page}`);
 
 /**
  * Drops what comes along when a key is pasted.

@@ -32,6 +32,7 @@ export function ask({ title, consequence, fields = [], confirm, dismiss = 'Go ba
       dialog.close();
     } catch (error) {
       patch(problem, explain(error));
+      foretell(); // its figures may have changed
     }
     confirmButton.removeAttribute('aria-disabled');
   });

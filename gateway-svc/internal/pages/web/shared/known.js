@@ -31,9 +31,21 @@ export const learned = (value) => ({ value, asOf: serverNow() });
  */
 export const doubted = (known, error) => ({ ...known, doubt: asApiError(error) });
 
+/** A stream speaks every five seconds, and a page without one reads about as often as this. */
+const usualLife = 20_000;
+
+/**
+ * Returns why the page cannot vouch for a value, if it cannot. Silence is a reason too.
+ * @template T
+ * @param {Known<T>} known
+ * @param {number} life in milliseconds
+ */
+export const doubtOf = ({ asOf, doubt }, life = usualLife) => doubt ?? (asOf && serverNow() - asOf > life ? asApiError(null) : undefined);
+
 /**
  * Returns the value only if the page may show it as true, and offer actions that rest on it.
  * @template T
  * @param {Known<T>} known
+ * @param {number} [life]
  */
-export const current = ({ value, doubt }) => (doubt ? undefined : value);
+export const current = (known, life) => (doubtOf(known, life) ? undefined : known.value);

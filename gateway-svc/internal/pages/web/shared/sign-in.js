@@ -24,7 +24,9 @@ export function signIn(place, words, admits, problem = '') {
     try {
       return (await admits()) ? '' : words.wrongRole;
     } catch (error) {
-      return asApiError(error).undecided ? words.unreachable : words.unknownKey;
+      const { reason, undecided, message } = asApiError(error);
+      if (reason === 'CREDENTIAL_LOST') return `${words.unreachable} (${message})`;
+      return undecided ? words.unreachable : words.unknownKey;
     }
   }
 

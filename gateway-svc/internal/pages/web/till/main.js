@@ -1,25 +1,22 @@
-// The till: one field that always has the focus, and one verdict.
+// The till: one field that always has the focus, the verdict of one scan, and the list of recent ones.
 
-import { asApiError, call, isAllowed } from '../shared/api.js';
 import { credential, signOut } from '../shared/credential.js';
 import { h, patch, submitted } from '../shared/dom.js';
 import { languageButton } from '../shared/language.js';
 import { signIn } from '../shared/sign-in.js';
 import { stored } from '../shared/store.js';
-import { lookUp, pending, redeem } from './redemption.js';
-import { verdictView } from './verdict.js';
+import { checkThoseFinishedElsewhere, enter, mayRedeem, open, redeem, reopen } from './actions.js';
+import { onChange, show, till } from './state.js';
+import { lineView, readyView, verdictView } from './view.js';
 import { words } from './words.js';
 
-/** @import {Verdict} from './verdict.js' */
+/** @import {Scan} from './state.js' */
 
 const maxCodeLength = 128;
-/** A scanner may end a code with two Enters. The second must not redeem it. */
-const secondEnterWithin = 400;
 
 /** @type {ReturnType<typeof stored<boolean>>} */
 const atOnce = stored('till:at-once', 'localStorage');
 
-const main = h('main.stack');
 const input = /** @type {HTMLInputElement} */ (
   h('input', {
     id: 'code',
@@ -30,59 +27,31 @@ const input = /** @type {HTMLInputElement} */ (
     autocapitalize: 'characters',
     spellcheck: 'false',
     enterkeyhint: 'go',
+    oninput: () => show(undefined), // no verdict stands under another code
   })
 );
-const [notice, screen, action] = [h('p.note', { role: 'alert' }), h('div.screen', { role: 'status' }), h('div')];
+const [header, main] = [h('header'), h('main')];
+const [screen, recent] = [h('div.screen', { role: 'status' }), h('section.recent')];
+const counter = h(
+  'div.counter',
+  {},
+  h('h1.unseen', {}, words.till),
+  h('form.entry', { onsubmit: submitted(submit) }, h('label.unseen', { for: 'code' }, words.code), input, h('button', {}, words.check)),
+  screen,
+  h('label.check.hint', {}, h('input', { type: 'checkbox', checked: Boolean(atOnce.get()), onchange: chooseMode }), words.atOnce),
+);
 
-let busy = false;
-/** The code that Enter would redeem. */
-let armed = '';
-let arming = 0;
+let signingIn = false;
 
-/** @param {Verdict} verdict */
-function show(verdict) {
-  const code = verdict.kind === 'unused' && verdict.order?.redeem_code;
-  const drawButton = () =>
-    patch(action, code && h('button.large.redeem', { 'aria-disabled': !armed && 'true', onclick: confirm }, words.redeem));
-  armed = '';
-  clearTimeout(arming);
-  if (code) {
-    arming = setTimeout(() => {
-      armed = code;
-      drawButton();
-    }, secondEnterWithin);
-  }
-  patch(screen, verdictView(verdict));
-  drawButton();
+/** @param {Record<string, string>} form */
+function submit({ code }) {
+  clearField();
+  if (code.trim()) enter(code.trim(), Boolean(atOnce.get()));
 }
 
-/** @param {() => Promise<Verdict>} decide */
-async function work(decide) {
-  busy = true;
-  patch(notice);
-  input.focus();
-  try {
-    show(await decide());
-    busy = false;
-  } catch (error) {
-    open(asApiError(error).reason === 'UNAUTHENTICATED' ? words.signIn.unknownKey : words.signIn.wrongRole);
-  }
-}
-
-function confirm() {
-  if (armed) work(() => redeem(armed, show));
-}
-
-/** @param {string} code */
-function enter(code) {
+function clearField() {
   input.value = '';
-  if (!code) return confirm();
-  if (busy) return patch(notice, words.skipped(code));
-  work(async () => {
-    show({ kind: 'checking', code });
-    const verdict = await lookUp(code);
-    return verdict.kind === 'unused' && atOnce.get() ? redeem(code, show) : verdict;
-  });
+  input.focus();
 }
 
 /** @param {Event} event */
@@ -91,35 +60,57 @@ function chooseMode({ target }) {
   input.focus();
 }
 
-/** @param {string} problem with the key in use */
-async function open(problem = '') {
-  if (problem || !credential.get()) await signIn(main, words.signIn, () => isAllowed(call('POST', '/redeem', {})), problem);
-  main.replaceChildren(
-    h('h1.unseen', {}, words.till),
-    h(
-      'form.entry',
-      { onsubmit: submitted(({ code }) => enter(code.trim())) },
-      h('label', { for: 'code' }, words.code),
-      input,
-      h('button', { onclick: () => input.focus() }, words.check),
-    ),
-    notice,
-    screen,
-    action,
-    h('label.check.hint', {}, h('input', { type: 'checkbox', checked: Boolean(atOnce.get()), onchange: chooseMode }), words.atOnce),
+/**
+ * Returns a handler that acts on one scan, and leaves the field ready for the next.
+ * @param {(scan: Scan) => void} act
+ * @param {Scan} scan
+ */
+const pressing = (act, scan) => () => {
+  clearField();
+  act(scan);
+};
+
+function draw() {
+  const { key, scans, shown } = till;
+  patch(
+    header,
+    h('span.brand', {}, key?.shopId ? words.tillOf(key.shopId) : words.till),
+    languageButton(),
+    key && h('button.quiet', { onclick: signOut }, words.signOut),
   );
-  const unfinished = pending.get();
-  work(async () => (unfinished ? redeem(unfinished.redeem_code, show) : { kind: 'idle' }));
+  if (!key) return askForKey();
+  patch(screen, shown ? verdictView(shown, pressing(redeem, shown)) : readyView());
+  patch(
+    recent,
+    scans.length > 0 && h('h2', {}, words.recent),
+    scans.length > 0 && h('ol', {}, ...scans.map((scan) => lineView(scan, scan === shown, pressing(reopen, scan)))),
+  );
 }
 
-// A scanner types wherever the focus is.
-addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
+async function askForKey() {
+  if (signingIn) return;
+  signingIn = true;
+  await signIn(main, words.signIn, mayRedeem, till.problem && words.signIn[till.problem]);
+  signingIn = false;
+  openCounter();
+}
+
+function openCounter() {
+  main.replaceChildren(counter, recent);
+  clearField();
+  open();
+}
+
+addEventListener('keydown', ({ key, ctrlKey, metaKey, repeat }) => {
+  // Enter alone only checks, since a scanner sends it, and some send it twice.
+  if (key === 'Enter' && ctrlKey && !repeat && till.key && till.shown) redeem(till.shown);
+  // A scanner types wherever the focus is.
   if (/^\S$/.test(key) && !ctrlKey && !metaKey) input.focus();
 });
+addEventListener('storage', checkThoseFinishedElsewhere);
 
 document.title = `${words.till} · Seckill`;
-document.body.replaceChildren(
-  h('header', {}, h('span.brand', {}, words.till), languageButton(), h('button.quiet', { onclick: signOut }, words.signOut)),
-  main,
-);
-open();
+document.body.replaceChildren(header, main);
+onChange(draw);
+if (credential.get()) openCounter();
+else draw();

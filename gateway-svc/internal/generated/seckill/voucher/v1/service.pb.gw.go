@@ -165,6 +165,8 @@ func local_request_VoucherService_ListVouchers_0(ctx context.Context, marshaler 
 	return msg, metadata, err
 }
 
+var filter_VoucherService_WatchVoucher_0 = &utilities.DoubleArray{Encoding: map[string]int{"voucher_id": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
+
 func request_VoucherService_WatchVoucher_0(ctx context.Context, marshaler runtime.Marshaler, client extVoucherv1.VoucherServiceClient, req *http.Request, pathParams map[string]string) (extVoucherv1.VoucherService_WatchVoucherClient, runtime.ServerMetadata, error) {
 	var (
 		protoReq extVoucherv1.WatchVoucherRequest
@@ -178,6 +180,12 @@ func request_VoucherService_WatchVoucher_0(ctx context.Context, marshaler runtim
 	protoReq.VoucherId, err = runtime.Int64(val)
 	if err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "voucher_id", err)
+	}
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_VoucherService_WatchVoucher_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)

@@ -1,7 +1,7 @@
 // Gets QR codes from the gateway.
 
 import { untilAnswered } from '../shared/retry.js';
-import { change } from './state.js';
+import { notify } from './state.js';
 
 /** @type {Map<string, string>} A blob's URL for each redeem code, empty while it is on its way. */
 const pictures = new Map();
@@ -23,7 +23,7 @@ export function pictureOf(code) {
     untilAnswered(
       () => draw(code),
       () => {},
-    ).then(() => change());
+    ).then(notify);
   }
   return pictures.get(code);
 }
