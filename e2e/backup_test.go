@@ -17,6 +17,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -38,7 +39,7 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{Title: "火锅 🍲", TotalStock: 1_000_000})
 	kept := must(s.Backend.Pay(t.Context(), must(s.Backend.Place(t.Context(), id, "张三\x00'", "click"))(t).GetId(), "payment"))(t)
 	stop := inBackground(t, 4, func() { assert.NoError(t, failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click"))) })
-	harness.Await(t, "the sale is under way", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders") > 20 })
+	testenv.Await(t, "the sale is under way", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders") > 20 })
 	original.run(t, documented(t, "backup", "sh", "mysqldump "), "")
 	stop()
 	lost := s.Buy(t, id)
@@ -72,11 +73,11 @@ func TestAUsersIDIsRemovedByTheDocumentedStatements(t *testing.T) {
 	s := shop.serve(t)
 	kept, revoked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Admission: waitlisted}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	must(s.Backend.JoinWaitlist(t.Context(), &orderv1.JoinWaitlistRequest{VoucherId: kept, UserId: "alice"}))(t)
-	harness.Await(t, "the offer is made", func() bool { return len(s.Orders(t, kept)) == 1 })
+	testenv.Await(t, "the offer is made", func() bool { return len(s.Orders(t, kept)) == 1 })
 	hers := must(s.Backend.Pay(t.Context(), s.Orders(t, kept)[0].GetId(), "payment"))(t)
 	namesake := must(s.Backend.Place(t.Context(), kept, "Alice", "click"))(t)
 	must(s.Backend.Place(t.Context(), revoked, "alice", "click"))(t)
-	harness.Await(t, "she is revoked", func() bool {
+	testenv.Await(t, "she is revoked", func() bool {
 		return must(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{VoucherId: revoked, UserIds: []string{"alice", "bob"}}))(t).GetProgress().GetDone()
 	})
 	harness.Exec(t, s.OrderDB, `INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, '{"user_id": "alice"}', 1, TRUE, '2099-01-01')`, hers.GetId())
@@ -131,7 +132,7 @@ func (s site) saveLogin(t *testing.T, file, user, password string) {
 func (s site) run(t *testing.T, command, input string) {
 	t.Helper()
 	require.Regexp(t, `^\w+ --defaults-file=`, command, "without it the command would reach the machine's own MySQL")
-	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-uc", "exec "+command)
 	shell.Dir, shell.Stdin = s.dir, strings.NewReader(input)

@@ -35,7 +35,7 @@ func TestInOneBatchEachCallerGetsTheirOwnAnswer(t *testing.T) {
 	}
 	retry, overLimit, waiter := place("retries", "click"), place("at the limit", "another"), place("waits", "click")
 	winner, click, sameClick := place("wins", "click"), place("clicks twice", "click"), place("clicks twice", "click")
-	harness.Await(t, "all have queued", func() bool {
+	testenv.Await(t, "all have queued", func() bool {
 		return harness.Metric(t, s.Info().OrderMetricsAddrs, "seckill_batch_queue_depth", `stage="decrement"`) == 6
 	})
 	trap.Open()
@@ -49,7 +49,7 @@ func TestInOneBatchEachCallerGetsTheirOwnAnswer(t *testing.T) {
 	require.NoError(t, s.Redis.Del(t.Context(), userLockKey("waits")).Err())
 	assert.Equal(t, "waits", must(waiter())(t).GetUserId())
 	assert.Zero(t, harness.Metric(t, s.Info().VoucherMetricsAddrs, "seckill_ledger_repeats_total"), "the second click had to wait for the lock")
-	harness.Await(t, "every lock is released", func() bool { return len(s.Redis.Keys(t.Context(), userLockKey("*")).Val()) == 0 })
+	testenv.Await(t, "every lock is released", func() bool { return len(s.Redis.Keys(t.Context(), userLockKey("*")).Val()) == 0 })
 }
 
 func TestABuyerWithALongHistoryKeepsEveryPromise(t *testing.T) {
@@ -87,7 +87,7 @@ func TestASilentDependencyKeepsNoStoredOrderFromItsCaller(t *testing.T) {
 	}
 	stored := must(s.Backend.Place(t.Context(), id, "alice", "click"))(t)
 	awaitRetry := func(t *testing.T) {
-		harness.Await(t, "a retry gets its order", func() bool {
+		testenv.Await(t, "a retry gets its order", func() bool {
 			order, _ := placeImpatiently("alice")
 			return order.GetId() == stored.GetId()
 		})
@@ -104,7 +104,7 @@ func TestASilentDependencyKeepsNoStoredOrderFromItsCaller(t *testing.T) {
 		awaitRetry(t)
 	})
 	t.Run("Redis in mid-purchase", func(t *testing.T) {
-		harness.Await(t, "a reply that does not wait for the unlock", func() bool {
+		testenv.Await(t, "a reply that does not wait for the unlock", func() bool {
 			trap := s.Proxy.Trap("DecrementStock")
 			outcome := harness.Go(func() (*orderv1.Order, error) { return s.Backend.Place(t.Context(), id, harness.Unique("user"), "") })
 			call := trap.Next(t)

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
@@ -34,7 +35,7 @@ func BenchmarkExpiredUnitIsOnSaleAgain(b *testing.B) {
 	reportDelays(b, func() time.Duration {
 		id := s.NewVoucher(b, &voucherv1.Voucher{TotalStock: 1, PaymentWindow: durationpb.New(time.Second)})
 		deadline := s.Buy(b, id).GetPayDeadline().AsTime()
-		harness.Await(b, "the unit sells again", func() bool {
+		testenv.Await(b, "the unit sells again", func() bool {
 			return failure(s.Backend.Place(b.Context(), id, harness.Unique("user"), "click")) == nil
 		})
 		return time.Since(deadline)

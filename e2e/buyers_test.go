@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -113,7 +114,7 @@ func TestRateLimit(t *testing.T) {
 			assert.Positive(t, client.RetryDelay(err))
 			assert.LessOrEqual(t, client.RetryDelay(err), time.Second)
 		})
-		harness.Await(t, "the limit bites", func() bool { return limited.Load() > 50 })
+		testenv.Await(t, "the limit bites", func() bool { return limited.Load() > 50 })
 		others := harness.Crowd(200, 20, func(int) error { return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")) })
 		stop()
 
@@ -126,7 +127,7 @@ func TestRateLimit(t *testing.T) {
 	t.Run("covers a buyer's reads, and ends when it says", func(t *testing.T) {
 		buyer := s.SignIn(t, "reader")
 		var err error
-		harness.Await(t, "the limit bites", func() bool {
+		testenv.Await(t, "the limit bites", func() bool {
 			_, err = buyer.Get(t.Context(), 1)
 			return client.Reason(err) == reason.RateLimited
 		})
@@ -143,7 +144,7 @@ func TestRateLimit(t *testing.T) {
 
 	t.Run("leaves a winner's retries alone once the sale is closed", func(t *testing.T) {
 		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
-		harness.Await(t, "every retry gets the order", func() bool {
+		testenv.Await(t, "every retry gets the order", func() bool {
 			return harness.Crowd(200, 10, func(int) error { return failure(s.Backend.Place(t.Context(), id, "winner", "click")) })[harness.OK] == 200
 		})
 	})

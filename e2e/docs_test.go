@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -76,7 +78,7 @@ func runCommands(t *testing.T, commands []string) {
 
 // runCommand returns a command's output. It ends a stream at its first message.
 func runCommand(t *testing.T, command string, env []string) []byte {
-	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-uc", "exec "+command)
 	var problems strings.Builder
@@ -135,11 +137,13 @@ func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 
 func TestTheSchemaPageHasEveryTable(t *testing.T) {
 	t.Parallel()
+	s := harness.Shared(t)
 	var created, described []string
-	for _, migration := range must(filepath.Glob("../*-svc/internal/store/migrations/*.sql"))(t) {
-		for _, table := range regexp.MustCompile(`CREATE TABLE IF NOT EXISTS (\w+)`).FindAllSubmatch(must(os.ReadFile(migration))(t), -1) {
-			created = append(created, string(table[1]))
-		}
+	for _, db := range []*sql.DB{s.OrderDB, s.VoucherDB} {
+		var tables string
+		require.NoError(t, db.QueryRowContext(t.Context(), `SELECT GROUP_CONCAT(table_name) FROM information_schema.tables
+			WHERE table_schema = DATABASE() AND table_name NOT LIKE 'goose%'`).Scan(&tables))
+		created = append(created, strings.Split(tables, ",")...)
 	}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)`").FindAllSubmatch(must(os.ReadFile("../docs/reference/schema.md"))(t), -1) {
 		described = append(described, string(row[1]))

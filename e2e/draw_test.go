@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -122,8 +123,8 @@ func TestADrawsTermsCannotChangeToTheEntrantsCost(t *testing.T) {
 
 func TestADrawThatIsPutOffAfterItsSeedWasShownGetsAnother(t *testing.T) {
 	t.Parallel()
-	q := newQueue(t, harness.Shared(t), &voucherv1.Voucher{TotalStock: 1, Admission: drawn})
-	harness.Await(t, "the draw is held, with no entrant", func() bool { return q.draw().GetSeed() != "" })
+	q := newQueue(t, harness.Shared(t), &voucherv1.Voucher{TotalStock: 1, Admission: drawn, BeginTime: harness.In(-time.Minute)})
+	testenv.Await(t, "the draw is held, with no entrant", func() bool { return q.draw().GetSeed() != "" })
 	shown := q.draw()
 	require.NoError(t, q.update(&voucherv1.Voucher{BeginTime: harness.In(time.Hour)}, "begin_time"))
 	q.join("ann")

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
@@ -105,7 +106,7 @@ func TestStatsFollowASaleOverAllReplicas(t *testing.T) {
 	stats := s.AwaitTrueStats(t, voucher)
 	assert.True(t, stats.GetComplete())
 	assert.Equal(t, "EUR", stats.GetCurrency())
-	harness.Await(t, "the refusals are counted", func() bool { return s.Stats(t, voucher).GetRefusals()["SOLD_OUT"] == 70 })
+	testenv.Await(t, "the refusals are counted", func() bool { return s.Stats(t, voucher).GetRefusals()["SOLD_OUT"] == 70 })
 	harness.RequireReason(t, reason.NotFound, failure(s.Viewer.GetSaleStats(ctx, &orderv1.GetSaleStatsRequest{VoucherId: 1 << 40})))
 }
 
@@ -145,7 +146,7 @@ func TestRetentionRefusesAnOldCursorAndStreamsAreBounded(t *testing.T) {
 	_, cursor := s.AwaitEvents(t, 0, &orderv1.ListOrderEventsRequest{})
 	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	s.Buy(t, voucher)
-	harness.Await(t, "the cursor has expired", func() bool {
+	testenv.Await(t, "the cursor has expired", func() bool {
 		_, err := s.Viewer.ListOrderEvents(t.Context(), &orderv1.ListOrderEventsRequest{Cursor: cursor})
 		return client.Reason(err) == reason.CursorExpired && status.Code(err) == codes.OutOfRange
 	})
@@ -157,7 +158,7 @@ func TestRetentionRefusesAnOldCursorAndStreamsAreBounded(t *testing.T) {
 	crowd, leave := context.WithCancel(t.Context())
 	require.Equal(t, outcomes{harness.OK: 64, reason.Overloaded: 1}, harness.Crowd(65, 1, func(int) error { return watch(crowd) }))
 	leave()
-	harness.Await(t, "there is room again", func() bool { return watch(t.Context()) == nil })
+	testenv.Await(t, "there is room again", func() bool { return watch(t.Context()) == nil })
 }
 
 func TestTheExampleConsumerResumesFromItsCursor(t *testing.T) {
@@ -170,13 +171,13 @@ func TestTheExampleConsumerResumesFromItsCursor(t *testing.T) {
 	for range 2 { // each life sees one order: the one that was placed since the last
 		order := s.Buy(t, voucher)
 		_, cursor := s.AwaitEvents(t, 1, &orderv1.ListOrderEventsRequest{OrderId: order.GetId()})
-		ctx, kill := context.WithTimeout(t.Context(), harness.Patience)
+		ctx, kill := context.WithTimeout(t.Context(), testenv.Patience)
 		consumer := exec.CommandContext(ctx, "./consumer", "-addr", s.Info().OrderAddrs[0])
 		consumer.Dir, consumer.Env = dir, []string{"SECKILL_KEY=" + s.Info().Keys.Viewer}
 		printed := bufio.NewReader(must(consumer.StdoutPipe())(t))
 		require.NoError(t, consumer.Start())
 		assert.Contains(t, must(printed.ReadString('\n'))(t), `ORDER_EVENT_TYPE_PLACED "`+order.GetUserId()+`"`)
-		harness.Await(t, "the cursor is stored", func() bool {
+		testenv.Await(t, "the cursor is stored", func() bool {
 			stored, _ := os.ReadFile(filepath.Join(dir, "cursor.txt"))
 			return string(stored) == cursor+"\n"
 		})

@@ -93,7 +93,7 @@ func expireTogether(t testing.TB, s *harness.Stack, orders int) (took time.Durat
 		assert.NoError(t, failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")))
 		sold.Add(1)
 	})
-	harness.Await(t, "every expired unit is back", func() bool {
+	testenv.Await(t, "every expired unit is back", func() bool {
 		return harness.Count(t, s.VoucherDB, "SELECT remaining_stock + last_seq - total_stock FROM vouchers WHERE id = ?", id) == orders
 	})
 	took = time.Since(began)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -28,7 +29,7 @@ func TestAFreeOrderThatIsGivenBackGoesToTheNextInLine(t *testing.T) {
 	scan := &orderv1.RedeemOrderRequest{RedeemCode: unwanted.GetRedeemCode(), RequestId: "scan"}
 	harness.RequireReason(t, reason.WrongOrderStatus, failure(s.Backend.RedeemOrder(t.Context(), scan)))
 	requireHistory(t, s, unwanted.GetId(), "PLACED CANCELLED")
-	harness.Await(t, "the unit is offered", func() bool { return len(s.Orders(t, id)) == 2 })
+	testenv.Await(t, "the unit is offered", func() bool { return len(s.Orders(t, id)) == 2 })
 	offered := s.Orders(t, id)[0]
 	assert.Equal(t, next, offered.GetUserId())
 

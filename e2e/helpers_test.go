@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -32,7 +33,7 @@ func failure[Result any](_ Result, err error) error { return err }
 func awaitEverywhere(t testing.TB, s *harness.Stack, voucherID int64, want reason.Reason) {
 	t.Helper()
 	for replica := range s.Info().OrderAddrs {
-		harness.Await(t, fmt.Sprintf("replica %d answers %q", replica, want), func() bool {
+		testenv.Await(t, fmt.Sprintf("replica %d answers %q", replica, want), func() bool {
 			_, err := s.Backend.At(replica).Place(t.Context(), voucherID, harness.Unique("user"), "click")
 			return client.Reason(err) == want
 		})
@@ -42,7 +43,7 @@ func awaitEverywhere(t testing.TB, s *harness.Stack, voucherID int64, want reaso
 // awaitRemaining waits until so many units are on sale.
 func awaitRemaining(t testing.TB, s *harness.Stack, voucherID, units int64) {
 	t.Helper()
-	harness.Await(t, fmt.Sprint(units, " units remain"), func() bool { return s.Voucher(t, voucherID).GetRemainingStock() == units })
+	testenv.Await(t, fmt.Sprint(units, " units remain"), func() bool { return s.Voucher(t, voucherID).GetRemainingStock() == units })
 }
 
 // lastOrderID counts the ids of purchases made by hand. order-svc's own are far greater.

@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/webhooksecret"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -151,7 +152,7 @@ func TestATraceCrossesBothServicesAndABatchLinksToItsCallers(t *testing.T) {
 
 	row := harness.Hold(t, s.VoucherDB, "SELECT id FROM vouchers FOR UPDATE")
 	buyers := []func() (*orderv1.Order, error){harness.Go(buy), harness.Go(buy), harness.Go(buy)}
-	harness.Await(t, "the purchases to reach the voucher's queue", func() bool {
+	testenv.Await(t, "the purchases to reach the voucher's queue", func() bool {
 		metric := func(name string) float64 {
 			return harness.Metric(t, s.Info().OrderMetricsAddrs, name, `stage="decrement"`)
 		}
@@ -163,7 +164,7 @@ func TestATraceCrossesBothServicesAndABatchLinksToItsCallers(t *testing.T) {
 		require.NoError(t, err)
 	}
 
-	harness.Await(t, "a batch that links to two purchases, and its transaction in the first one's trace", func() bool {
+	testenv.Await(t, "a batch that links to two purchases, and its transaction in the first one's trace", func() bool {
 		purchases := map[string]bool{}
 		for _, span := range spans.named("/PlaceOrder") {
 			purchases[string(span.GetSpanId())] = true
@@ -192,7 +193,7 @@ func TestATraceGoesFromABrowserThroughTheGateway(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 
-	harness.Await(t, "the spans of the gateway, its client and the service", func() bool {
+	testenv.Await(t, "the spans of the gateway, its client and the service", func() bool {
 		return len(slices.DeleteFunc(spans.named("ListVouchers"), func(span *tracepb.Span) bool {
 			return hex.EncodeToString(span.GetTraceId()) != traceID
 		})) == 3

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -106,7 +107,7 @@ func TestLowerLimitLosesToARaiseThatItWaitedFor(t *testing.T) {
 	update := harness.Go(func() (*voucherv1.Voucher, error) {
 		return s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: 2}, "per_user_limit")
 	})
-	harness.Await(t, "the update waits for the row", func() bool {
+	testenv.Await(t, "the update waits for the row", func() bool {
 		return harness.Count(t, s.VoucherDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info REGEXP ?",
 			fmt.Sprintf("WHERE id = %d( |$)", id)) > 0
 	})
@@ -212,7 +213,7 @@ func TestRestockUnderLoadSellsExactlyThatMuchMore(t *testing.T) {
 			assert.Equal(t, reason.SoldOut, client.Reason(err))
 		}
 	})
-	harness.Await(t, "the sale is under way", func() bool { return sold.Load() > 0 })
+	testenv.Await(t, "the sale is under way", func() bool { return sold.Load() > 0 })
 
 	got := harness.Crowd(4, 4, func(i int) error { return failure(s.Admin.At(i).Adjust(t.Context(), id, 50, restock)) })
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Title: "Fifty more"}, "title"))(t)

@@ -67,6 +67,7 @@ func requireHistory(t testing.TB, s *harness.Stack, orderID int64, want string) 
 	t.Helper()
 	stored := must(s.Viewer.Get(t.Context(), orderID))(t)
 	events, _ := s.AwaitEvents(t, int(stored.GetVersion()), &orderv1.ListOrderEventsRequest{OrderId: orderID})
+	stored.RedeemBeginTime, stored.RedeemEndTime = nil, nil // which events leave out
 	harness.RequireSame(t, stored, events[len(events)-1].GetOrder())
 	types := wire.Each(events, func(e *orderv1.OrderEvent) string {
 		return strings.TrimPrefix(e.GetType().String(), "ORDER_EVENT_TYPE_")
@@ -106,7 +107,7 @@ func TestARefusedPaymentStaysRefusedAfterStockReturns(t *testing.T) {
 	s := harness.Shared(t)
 	b := newLateBuyer(t, s)
 	var rival *orderv1.Order
-	harness.Await(t, "another buyer has the unit", func() bool {
+	testenv.Await(t, "another buyer has the unit", func() bool {
 		rival, _ = s.Backend.Place(t.Context(), b.voucher, harness.Unique("user"), "click")
 		return rival != nil
 	})
@@ -176,7 +177,7 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 		outcome := harness.Go(func() (*orderv1.Order, error) { return b.pay(c, reacquire) })
 		select {
 		case <-g.reached:
-		case <-time.After(harness.Patience):
+		case <-time.After(testenv.Patience):
 			require.FailNow(b, "no statement has "+text)
 		}
 		return func() (*orderv1.Order, error) { close(g.release); return outcome() }
@@ -198,7 +199,7 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 		goOn := stopAt(b, beforeTheOrder, s.Backend.At(0), true)
 		harness.RequireReason(t, reason.OrderExpired, failure(b.pay(s.Backend.At(1), false)))
 		harness.RequireReason(t, reason.OrderExpired, failure(goOn()))
-		harness.Await(t, "the replacement is stored", func() bool { return len(s.Orders(t, b.voucher)) == 2 })
+		testenv.Await(t, "the replacement is stored", func() bool { return len(s.Orders(t, b.voucher)) == 2 })
 		b.requireOutcome(false)
 	})
 	t.Run("the purchase overtakes the refusal", func(t *testing.T) {
@@ -290,7 +291,7 @@ func TestAVouchersExtensionCoversAnOrderInTransit(t *testing.T) {
 	assert.Zero(t, must(s.Backend.ExtendOrder(t.Context(), request))(t).GetExtendedCount())
 
 	inTransit := takeUnit(t, s, id, harness.Unique("user")).GetEntry().GetOrderId()
-	harness.Await(t, "the sweep has come by", func() bool {
+	testenv.Await(t, "the sweep has come by", func() bool {
 		o, _ := s.Backend.Get(t.Context(), inTransit)
 		return o.GetVersion() > 1
 	})

@@ -153,7 +153,7 @@ func TestStepTwoIsOneSelect(t *testing.T) {
 	must(s.Backend.At(0).Place(t.Context(), id, "bob", "click"))(t) // so that no connection is still to be made
 
 	slow := placeInBackground(t, s.Backend.At(0), id, "alice", "click")
-	harness.Await(t, "a second statement names the user", func() bool { return len(second) > 0 })
+	testenv.Await(t, "a second statement names the user", func() bool { return len(second) > 0 })
 	twin, err := s.Backend.At(1).Place(t.Context(), id, "alice", "click")
 	close(proceed)
 
@@ -170,7 +170,7 @@ func TestTakenLockAbortsAPurchaseButNotARetry(t *testing.T) {
 	user := order.GetUserId()
 	require.NoError(t, s.Redis.Set(t.Context(), userLockKey(user), "another replica", 0).Err())
 
-	harness.Await(t, "a purchase gives up on the lock", func() bool {
+	testenv.Await(t, "a purchase gives up on the lock", func() bool {
 		_, err := s.Backend.Place(t.Context(), id, user, "second")
 		require.Error(t, err)
 		return client.Reason(err) == reason.PurchaseInProgress && status.Code(err) == codes.Aborted

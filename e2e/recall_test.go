@@ -25,7 +25,7 @@ func cancelSale(t *testing.T, c harness.Client, voucherID int64) (*orderv1.Recal
 
 func awaitCancelled(t *testing.T, s *harness.Stack, voucherID int64) {
 	t.Helper()
-	harness.Await(t, "the sweep is done", func() bool { return must(cancelSale(t, s.Admin, voucherID))(t).GetDone() })
+	testenv.Await(t, "the sweep is done", func() bool { return must(cancelSale(t, s.Admin, voucherID))(t).GetDone() })
 }
 
 func TestACancelledSaleTakesBackEveryOrderThatIsNotRedeemed(t *testing.T) {
@@ -69,12 +69,12 @@ func TestAnOrderThatTheSweepCannotReachIsNeitherPaidNorForgotten(t *testing.T) {
 	stuck, last := s.Buy(t, id), s.Buy(t, id)
 	lock := harness.Hold(t, s.OrderDB, "SELECT id FROM orders WHERE id = ? FOR UPDATE", stuck.GetId())
 	must(cancelSale(t, s.Admin, id))(t)
-	harness.Await(t, "the sweep has passed it", func() bool { return must(s.Backend.Get(t.Context(), last.GetId()))(t).GetStatus() == cancelled })
+	testenv.Await(t, "the sweep has passed it", func() bool { return must(s.Backend.Get(t.Context(), last.GetId()))(t).GetStatus() == cancelled })
 	assert.False(t, must(cancelSale(t, s.Admin, id))(t).GetDone())
 	payment := harness.Go(func() (*orderv1.Order, error) {
 		return s.Backend.Pay(t.Context(), stuck.GetId(), harness.Unique("payment"))
 	})
-	harness.Await(t, "the payment waits for the row", func() bool {
+	testenv.Await(t, "the payment waits for the row", func() bool {
 		return harness.Count(t, s.OrderDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info LIKE ?",
 			fmt.Sprintf("%%(%d) ORDER BY id FOR UPDATE", stuck.GetId())) > 0
 	})
@@ -101,7 +101,7 @@ func TestCancelSaleWaitsForAPaymentThatIsUnderWay(t *testing.T) {
 	payment := harness.Go(func() (*orderv1.Order, error) { return s.Backend.Pay(t.Context(), o.GetId(), "late") })
 	<-paying
 	cancellation := harness.Go(func() (*orderv1.RecallProgress, error) { return cancelSale(t, s.Admin, id) })
-	harness.Await(t, "the cancellation waits", func() bool {
+	testenv.Await(t, "the cancellation waits", func() bool {
 		require.NotEqual(t, voucherv1.VoucherState_VOUCHER_STATE_CANCELLED, s.Voucher(t, id).GetState())
 		return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM performance_schema.data_locks WHERE object_schema = DATABASE() AND object_name = 'sales' AND lock_status = 'WAITING'") > 0
 	})
@@ -161,7 +161,7 @@ func TestRevokedUsersLoseTheirOrdersAndCannotBuyAgain(t *testing.T) {
 	must(revoke(false, ring...))(t)
 	harness.RequireReason(t, reason.OrderCancelled, failure(s.Backend.Pay(ctx, open.GetId(), harness.Unique("payment"))))
 	harness.RequireReason(t, reason.WrongOrderStatus, failure(s.Backend.Redeem(ctx, bought.GetId(), "scan")))
-	harness.Await(t, "the sweep is done", func() bool { return must(revoke(false, ring...))(t).GetProgress().GetDone() })
+	testenv.Await(t, "the sweep is done", func() bool { return must(revoke(false, ring...))(t).GetProgress().GetDone() })
 	assert.Equal(t, orderv1.CancelReason_CANCEL_REASON_REVOKED, must(s.Backend.Get(ctx, inTransit.GetOrderId()))(t).GetCancelReason())
 	assert.Equal(t, "seckill:revoked", must(s.Backend.Get(ctx, bought.GetId()))(t).GetRefundRequestId())
 	assert.EqualValues(t, 4, s.AwaitCleanAudit(t, id).GetRemainingStock())

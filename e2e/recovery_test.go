@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -68,7 +69,7 @@ func TestUnitComesBackOnce(t *testing.T) {
 			_, _ = cancellation() // it has committed, whatever its caller hears
 			trap.Open()
 
-			harness.Await(t, "the debt is cleared", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders WHERE owes_unit") == 0 })
+			testenv.Await(t, "the debt is cleared", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders WHERE owes_unit") == 0 })
 			assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 		})
 	}
@@ -116,7 +117,7 @@ func TestStoppingReplicaFinishesItsPurchases(t *testing.T) {
 	call, outcome := placeUntilTrapped(t, s.Backend, trap, id, "alice", "click")
 
 	require.NoError(t, s.Signal("order-svc-1", syscall.SIGTERM))
-	harness.Await(t, "the replica drains", func() bool { return strings.Contains(s.Log(t, "order-svc-1"), "draining") })
+	testenv.Await(t, "the replica drains", func() bool { return strings.Contains(s.Log(t, "order-svc-1"), "draining") })
 	trap.Open()
 	call.Deliver()
 

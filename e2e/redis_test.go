@@ -70,7 +70,7 @@ func sellAs(t *testing.T, rules []string, url string, admin redis.UniversalClien
 
 	for _, rule := range rules {
 		if command, allows := strings.CutPrefix(rule, "+"); allows && command != "asking" { // sent only while a slot moves
-			harness.Await(t, "Redis is sent "+command, func() bool {
+			testenv.Await(t, "Redis is sent "+command, func() bool {
 				return slices.ContainsFunc(nodes, func(node *redis.Client) bool {
 					return strings.Contains(must(node.Info(t.Context(), "commandstats").Result())(t), "cmdstat_"+command+":")
 				})

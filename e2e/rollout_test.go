@@ -55,7 +55,7 @@ type rollout struct {
 func (r *rollout) restart(replica string) {
 	old := r.Info().Pids[replica]
 	require.NoError(r.t, r.Signal(replica, syscall.SIGTERM))
-	harness.Await(r.t, replica+" serves again", func() bool { return r.Info().Pids[replica] != old })
+	testenv.Await(r.t, replica+" serves again", func() bool { return r.Info().Pids[replica] != old })
 	r.awaitTradeEverywhere()
 }
 
@@ -68,7 +68,7 @@ func (r *rollout) awaitTradeEverywhere() {
 					return harness.Metric(r.t, []string{addr}, "seckill_calls_total", `code="OK"`, `method="`+method+`"`)
 				}
 				before := successes()
-				harness.Await(r.t, method+" succeeds at "+addr, func() bool { return successes() > before || r.t.Failed() })
+				testenv.Await(r.t, method+" succeeds at "+addr, func() bool { return successes() > before || r.t.Failed() })
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func (r *rollout) openSale() (closeSale func()) {
 		if !r.t.Failed() {
 			assert.NoError(r.t, r.trade(shop))
 		}
-		time.Sleep(10 * time.Millisecond) // leaves the machine to the other tests
+		time.Sleep(100 * time.Millisecond) // leaves the machine to the other tests
 	})
 }
 

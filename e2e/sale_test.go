@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -105,8 +106,8 @@ func TestWindowHoldsAcrossTimeZones(t *testing.T) {
 
 	order := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, BeginTime: harness.In(-margin), EndTime: harness.In(margin)}))
 	order = must(s.Backend.Pay(t.Context(), order.GetId(), "payment"))(t)
-	assert.WithinDuration(t, time.Now(), order.GetCreateTime().AsTime(), harness.Patience)
-	assert.WithinDuration(t, time.Now(), order.GetPayTime().AsTime(), harness.Patience)
+	assert.WithinDuration(t, time.Now(), order.GetCreateTime().AsTime(), testenv.Patience)
+	assert.WithinDuration(t, time.Now(), order.GetPayTime().AsTime(), testenv.Patience)
 }
 
 func TestRedisFlushedInMidSale(t *testing.T) {

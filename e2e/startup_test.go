@@ -149,7 +149,7 @@ func TestCallWithoutADeadlineGetsOne(t *testing.T) {
 	s.Proxy.Trap("SummarizeLedger")
 	conn := must(client.Dial(client.Config{Addrs: s.Info().OrderAddrs, Credential: s.Info().Keys.Admin}))(t)
 	defer conn.Close()
-	defer time.AfterFunc(harness.Patience, func() { conn.Close() }).Stop()
+	defer time.AfterFunc(testenv.Patience, func() { conn.Close() }).Stop()
 
 	_, err := orderv1.NewOrderServiceClient(conn).AuditVoucher(t.Context(), &orderv1.AuditVoucherRequest{VoucherId: 1}, grpc.WaitForReady(true))
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -77,7 +78,7 @@ func TestAnOrderKeepsTheTermsThatItWasSoldAt(t *testing.T) {
 	s.Buy(t, id)
 	s.AwaitCleanAudit(t, id)
 
-	orders := must(s.Backend.ListOrders(t.Context(), &orderv1.ListOrdersRequest{VoucherId: id}))(t).GetOrders()
+	orders := must(s.Backend.ListOrders(t.Context(), &orderv1.ListOrdersRequest{VoucherId: id, AllUsers: true}))(t).GetOrders()
 	for i, want := range []*orderv1.OrderTerms{
 		{ShopId: 7, Title: "Third", ActualValue: 50, Rules: "Sundays"},
 		{ShopId: 7, Title: "First", ActualValue: 50, Rules: "Weekdays"},
@@ -103,8 +104,17 @@ func TestTheWindowOnlyWidensAndHoldsWithoutVoucherSvc(t *testing.T) {
 	s := harness.Start(t, stack.Config{OrderReplicas: 2})
 	ctx, hour := t.Context(), func(n time.Duration) *timestamppb.Timestamp { return harness.In(n * time.Hour) }
 	early := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, RedeemBeginTime: hour(1), RedeemEndTime: hour(2)})
-	late := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, BeginTime: hour(-2), RedeemEndTime: hour(-1)})
-	first, second, expired, unpaid := buyAndPay(t, s, early), buyAndPay(t, s, early), buyAndPay(t, s, late), s.Buy(t, late)
+	late := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, RedeemEndTime: hour(1)})
+	first, second, expired, unpaid := buyAndPay(t, s, early), buyAndPay(t, s, early), buyAndPay(t, s, late), s.Buy(t, early)
+	harness.Exec(t, s.VoucherDB, "UPDATE vouchers SET redeem_end_time = NOW(6) WHERE id = ?", late)
+	harness.Exec(t, s.OrderDB, "UPDATE terms SET redeem_end_time = NOW(6) WHERE voucher_id = ?", late)
+	for _, replica := range []string{"order-svc-1", "order-svc-2"} { // which have the old terms in memory
+		require.NoError(t, s.Kill(replica))
+		require.NoError(t, s.Revive(ctx, replica))
+	}
+	for replica := range 2 {
+		must(s.Backend.At(replica).Retrying().Get(ctx, first.GetId()))(t)
+	}
 	for replica := range 2 {
 		err := failure(s.Backend.At(replica).Redeem(ctx, first.GetId(), "scan"))
 		harness.RequireReason(t, reason.NotYetValid, err)
@@ -118,7 +128,7 @@ func TestTheWindowOnlyWidensAndHoldsWithoutVoucherSvc(t *testing.T) {
 	}
 	must(s.Admin.Update(ctx, &voucherv1.Voucher{Id: early}, "redeem_begin_time", "redeem_end_time"))(t)
 	harness.RequireReason(t, reason.InvalidArgument, failure(s.Admin.Update(ctx, &voucherv1.Voucher{Id: early, RedeemEndTime: hour(9)}, "redeem_end_time")))
-	harness.Await(t, "the replica has heard of the wider window", func() bool { return failure(s.Backend.At(0).Redeem(ctx, first.GetId(), "scan")) == nil })
+	testenv.Await(t, "the replica has heard of the wider window", func() bool { return failure(s.Backend.At(0).Redeem(ctx, first.GetId(), "scan")) == nil })
 
 	require.NoError(t, s.Kill("voucher-svc-1"))
 	must(s.Backend.At(1).Redeem(ctx, second.GetId(), "scan"))(t)

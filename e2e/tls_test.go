@@ -21,6 +21,7 @@ import (
 	"github.com/seckill/seckill/internal/local/process"
 	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/redisdb"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/tlsfiles"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
@@ -96,7 +97,7 @@ func TestTLSEverywhere(t *testing.T) {
 		})...)
 		replica.AwaitHealth(t, serving)
 		for credential, dependency := range map[string]string{"a-login-token": "login tokens", adminKey: "voucher-svc"} {
-			harness.Await(t, "the log blames the certificate of "+dependency, func() bool {
+			testenv.Await(t, "the log blames the certificate of "+dependency, func() bool {
 				harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(credential).Place(t.Context(), id, "bob", "click")))
 				return regexp.MustCompile(dependency + ".*" + distrust).MatchString(replica.Log(t))
 			})
@@ -118,7 +119,7 @@ func TestRedisOverTLSServesTheFirstCommandsAfterItsIdleTimeout(t *testing.T) {
 	defer observer.Close()
 
 	useBothPools()
-	harness.Await(t, "Redis closes the idle connections", func() bool {
+	testenv.Await(t, "Redis closes the idle connections", func() bool {
 		return observer.InfoMap(t.Context(), "clients").Item("Clients", "connected_clients") == "1"
 	})
 	useBothPools()

@@ -2,9 +2,13 @@ package e2e
 
 import (
 	"database/sql"
+	"encoding/json"
+	"fmt"
+	"net/http"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
@@ -14,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/overhttp"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -46,45 +51,114 @@ func readRecorded(t *testing.T, file string, into proto.Message) {
 }
 
 func startRestored(t *testing.T, voucherDump, orderDump string) *harness.Stack {
-	return harness.Start(t, stack.Config{VoucherDSN: restore(t, voucherDump), OrderDSN: restore(t, orderDump)})
+	return harness.Start(t, stack.Config{Gateway: true, VoucherDSN: restore(t, voucherDump), OrderDSN: restore(t, orderDump)})
 }
 
-func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
+func TestTheDataOfSchema1OpensWhole(t *testing.T) {
 	t.Parallel()
-	releases, err := filepath.Glob("testdata/schema-*")
-	require.NoError(t, err)
-	require.Contains(t, releases, firstRelease)
-	for _, release := range releases {
-		var vouchers voucherv1.ListVouchersResponse
-		var orders orderv1.ListOrdersResponse
-		readRecorded(t, release+"/vouchers.json", &vouchers)
-		readRecorded(t, release+"/orders.json", &orders)
-		s := startRestored(t, release+"/vouchers.sql", release+"/orders.sql")
+	var vouchers voucherv1.ListVouchersResponse
+	var orders orderv1.ListOrdersResponse
+	readRecorded(t, firstRelease+"/vouchers.json", &vouchers)
+	readRecorded(t, firstRelease+"/orders.json", &orders)
+	s := startRestored(t, firstRelease+"/vouchers.sql", firstRelease+"/orders.sql")
 
-		statuses := map[orderv1.OrderStatus]bool{}
-		for _, recorded := range orders.GetOrders() {
-			statuses[recorded.GetStatus()] = true
-			retried, err := s.Backend.Place(t.Context(), recorded.GetVoucherId(), recorded.GetUserId(), recorded.GetRequestId())
-			require.NoError(t, err)
-			sold := s.Voucher(t, recorded.GetVoucherId())
-			recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
-			recorded.Quantity, recorded.UnitPrice = 1, recorded.GetPayValue()
-			recorded.Terms = &orderv1.OrderTerms{Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules()}
-			harness.RequireSame(t, recorded, retried)
-			if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
-				_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: recorded.GetRedeemCode(), RequestId: "till"})
-				assert.NoError(t, err)
-			}
+	statuses := map[orderv1.OrderStatus]bool{}
+	for _, recorded := range orders.GetOrders() {
+		statuses[recorded.GetStatus()] = true
+		retried, err := s.Backend.Place(t.Context(), recorded.GetVoucherId(), recorded.GetUserId(), recorded.GetRequestId())
+		require.NoError(t, err)
+		sold := s.Voucher(t, recorded.GetVoucherId())
+		recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
+		recorded.Quantity, recorded.UnitPrice = 1, recorded.GetPayValue()
+		recorded.Terms = &orderv1.OrderTerms{Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules()}
+		harness.RequireSame(t, recorded, retried)
+		if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
+			_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: recorded.GetRedeemCode(), RequestId: "till"})
+			assert.NoError(t, err)
 		}
-		assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")
-		for _, recorded := range vouchers.GetVouchers() {
-			recorded.MaxQuantity, recorded.Admission = 1, voucherv1.Admission_ADMISSION_FIRST_COME
-			harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
-			s.Buy(t, recorded.GetId())
-			s.AwaitCleanAudit(t, recorded.GetId())
-			harness.Await(t, "the sale is counted", func() bool { return s.Stats(t, recorded.GetId()).GetComplete() })
-			s.AwaitTrueStats(t, recorded.GetId())
+	}
+	assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")
+	for _, recorded := range vouchers.GetVouchers() {
+		recorded.MaxQuantity, recorded.Admission = 1, voucherv1.Admission_ADMISSION_FIRST_COME
+		harness.RequireSame(t, recorded, s.Voucher(t, recorded.GetId()))
+		s.Buy(t, recorded.GetId())
+		s.AwaitCleanAudit(t, recorded.GetId())
+		testenv.Await(t, "the sale is counted", func() bool { return s.Stats(t, recorded.GetId()).GetComplete() })
+		s.AwaitTrueStats(t, recorded.GetId())
+	}
+}
+
+// requireRecorded requires all that was recorded of a JSON value. A later release may add fields.
+func requireRecorded(t *testing.T, recorded, got any, path string) {
+	t.Helper()
+	switch recorded := recorded.(type) {
+	case map[string]any:
+		require.IsType(t, recorded, got, path)
+		for name, value := range recorded {
+			requireRecorded(t, value, got.(map[string]any)[name], path+"."+name)
 		}
+	case []any:
+		require.Len(t, got, len(recorded), path)
+		for i, value := range recorded {
+			requireRecorded(t, value, got.([]any)[i], fmt.Sprint(path, ".", i))
+		}
+	default:
+		require.Equal(t, recorded, got, path)
+	}
+}
+
+func TestTheDataOfSchema2OpensWhole(t *testing.T) {
+	t.Parallel()
+	const release, brunch, lunch, sneakers, concert = "testdata/schema-2", 1, 2, 4, 5
+	s, ctx := startRestored(t, release+"/vouchers.sql", release+"/orders.sql"), t.Context()
+	gateway := overhttp.New(s.Info().GatewayAddr, s.Info().Keys.Admin)
+	defer gateway.Close()
+	s.Audit(t, brunch) // waits until the services are connected
+
+	var replies map[string]any
+	require.NoError(t, json.Unmarshal(must(os.ReadFile(release+"/replies.json"))(t), &replies))
+	for path, recorded := range replies {
+		var got any
+		require.NoError(t, json.Unmarshal(must(gateway.Do(ctx, http.MethodGet, "/v1"+path, nil))(t), &got))
+		requireRecorded(t, recorded, got, path)
+	}
+	for dump, db := range map[string]*sql.DB{"/vouchers.sql": s.VoucherDB, "/orders.sql": s.OrderDB} {
+		statements := string(must(os.ReadFile(release + dump))(t))
+		for _, table := range regexp.MustCompile("CREATE TABLE `(\\w+)`").FindAllStringSubmatch(statements, -1) {
+			rows := strings.Count(statements, "INSERT INTO `"+table[1]+"`")
+			require.Positive(t, rows, "the dump has something in %s", table[1])
+			assert.GreaterOrEqual(t, harness.Count(t, db, "SELECT COUNT(*) FROM "+strings.Replace(table[1], "reprieves", "extensions", 1)), rows, table[1])
+		}
+	}
+
+	statuses := map[orderv1.OrderStatus]bool{}
+	for _, o := range must(s.Admin.ListOrders(ctx, &orderv1.ListOrdersRequest{}))(t).GetOrders() {
+		statuses[o.GetStatus()] = true
+		if !strings.HasPrefix(o.GetRequestId(), "seckill:") {
+			harness.RequireSame(t, o, must(s.Backend.PlaceMany(ctx, o.GetVoucherId(), o.GetUserId(), o.GetRequestId(), o.GetQuantity()))(t))
+		}
+		switch {
+		case o.GetStatus() == paid:
+			must(s.Backend.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: o.GetRedeemCode(), RequestId: "till"}))(t)
+		case o.GetStatus() == unpaid && o.GetVoucherId() == brunch:
+			must(s.Backend.Pay(ctx, o.GetId(), harness.Unique("payment")))(t)
+		case o.GetUserId() == "too-late":
+			late := &orderv1.PayOrderRequest{OrderId: o.GetId(), PayType: 1, PaymentRef: fmt.Sprint("charge-", o.GetId()), Reacquire: true}
+			harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.PayOrder(ctx, late)))
+		}
+	}
+	assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")
+	harness.RequireReason(t, reason.UserBarred, failure(s.Backend.Place(ctx, brunch, "bot-1", "again")))
+	assert.Equal(t, 2998, s.Stats(t, sneakers).GetExtendedUntil().AsTime().Year())
+	s.Buy(t, lunch)
+	for _, id := range []int64{sneakers, concert} {
+		head := must(s.Viewer.ListWaitlistEntries(ctx, &orderv1.ListWaitlistEntriesRequest{VoucherId: id, WaitingOnly: true}))(t).GetEntries()[0]
+		must(s.Admin.Adjust(ctx, id, 1, harness.Unique("restock")))(t)
+		testenv.Await(t, "the head of the queue has its offer", func() bool { return s.Orders(t, id)[0].GetUserId() == head.GetUserId() })
+	}
+	for id := int64(brunch); id <= concert; id++ {
+		s.AwaitCleanAudit(t, id)
+		s.AwaitTrueStats(t, id)
 	}
 }
 
@@ -97,7 +171,7 @@ func TestTheReleasesOrdersKeepTheTermsOfTheUpgrade(t *testing.T) {
 	title := s.Voucher(t, old.GetVoucherId()).GetTitle()
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: old.GetVoucherId(), Title: "Edited"}, "title"))(t)
 
-	harness.Await(t, "the sale is backfilled", func() bool { return s.Stats(t, old.GetVoucherId()).GetComplete() })
+	testenv.Await(t, "the sale is backfilled", func() bool { return s.Stats(t, old.GetVoucherId()).GetComplete() })
 	require.NoError(t, s.Kill("voucher-svc-1"))
 	assert.Equal(t, title, must(s.Backend.Redeem(t.Context(), old.GetId(), "scan"))(t).GetTerms().GetTitle())
 

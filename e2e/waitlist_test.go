@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -74,7 +75,7 @@ func (q queue) tickets(waitingOnly bool) (tickets []int64) {
 
 func (q queue) awaitOffer(name string) (o *orderv1.Order) {
 	q.Helper()
-	harness.Await(q, name+" has an offer", func() bool {
+	testenv.Await(q, name+" has an offer", func() bool {
 		o, _ = q.s.Backend.Get(q.Context(), q.entry(name).GetOrderId())
 		return o != nil
 	})
@@ -222,7 +223,7 @@ func TestJoiningIsRefusedToAUserWhoCouldNotBuy(t *testing.T) {
 func TestJoiningIsRateLimited(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t, harness.Start(t, stack.Config{OrderArgs: []string{"--rate-limit=1"}}), &voucherv1.Voucher{Admission: waitlisted})
-	harness.Await(t, "the user is told to wait", func() bool {
+	testenv.Await(t, "the user is told to wait", func() bool {
 		return harness.Crowd(5, 5, func(int) error { return failure(q.tryJoin("ann", 1)) })[reason.RateLimited] > 0
 	})
 }

@@ -26,7 +26,7 @@ type watcher = grpc.ServerStreamingClient[voucherv1.WatchVoucherResponse]
 // watch opens a stream that ends with the test, or when its patience does.
 func watch(t *testing.T, c voucherv1.VoucherServiceClient, voucherID int64) watcher {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	t.Cleanup(cancel)
 	return must(c.WatchVoucher(ctx, &voucherv1.WatchVoucherRequest{VoucherId: voucherID}, grpc.WaitForReady(true)))(t)
 }
@@ -52,7 +52,7 @@ func TestWatchFollowsASale(t *testing.T) {
 	w := watch(t, s.SignIn(t, harness.Unique("user")), id)
 	first := must(w.Recv())(t)
 	harness.RequireSame(t, s.Voucher(t, id), first.GetVoucher())
-	assert.WithinDuration(t, time.Now(), first.GetServerTime().AsTime(), harness.Patience)
+	assert.WithinDuration(t, time.Now(), first.GetServerTime().AsTime(), testenv.Patience)
 
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, BeginTime: harness.In(600 * time.Millisecond)}, "begin_time"))(t)
 	opened, _ := readUntil(t, w, inState(voucherv1.VoucherState_VOUCHER_STATE_ON_SALE))
@@ -140,7 +140,7 @@ func TestABuyerHasASmallShareOfTheStreams(t *testing.T) {
 		must(watch(t, s.Backend.At(0), id).Recv())(t)
 	}
 	closeOne()
-	harness.Await(t, "the closed stream's place is free", func() bool { return failure(watch(t, laptop, id).Recv()) == nil })
+	testenv.Await(t, "the closed stream's place is free", func() bool { return failure(watch(t, laptop, id).Recv()) == nil })
 }
 
 func TestStreamsEndAtShutdown(t *testing.T) {
@@ -155,7 +155,7 @@ func TestStreamsEndAtShutdown(t *testing.T) {
 	err := endOf(w)
 	harness.RequireReason(t, reason.Unavailable, err)
 	assert.ErrorContains(t, err, "stopping")
-	harness.Await(t, "the replica has exited and been replaced", func() bool { return s.Info().Pids["voucher-svc-1"] != stopped })
+	testenv.Await(t, "the replica has exited and been replaced", func() bool { return s.Info().Pids["voucher-svc-1"] != stopped })
 }
 
 func endOf(w watcher) error {

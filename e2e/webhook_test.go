@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/webhooksecret"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -56,7 +57,7 @@ func TestWebhooksReachOneEndpointWhileOthersHangOrAreDead(t *testing.T) {
 			case body := <-bodies:
 				assert.NotContains(t, string(body), code)
 				require.NoError(t, json.Unmarshal(body, &payload))
-			case <-time.After(harness.Patience):
+			case <-time.After(testenv.Patience):
 				require.FailNow(t, "no "+want)
 			}
 		}
@@ -67,13 +68,13 @@ func TestWebhooksReachOneEndpointWhileOthersHangOrAreDead(t *testing.T) {
 	}
 
 	var webhooks []*orderv1.Webhook
-	harness.Await(t, "the dead endpoint shows", func() bool {
+	testenv.Await(t, "the dead endpoint shows", func() bool {
 		webhooks = must(s.Viewer.ListWebhooks(t.Context(), &orderv1.ListWebhooksRequest{}))(t).GetWebhooks()
 		return webhooks[1].GetState() == orderv1.WebhookState_WEBHOOK_STATE_FAILING && webhooks[2].GetWaiting() == 0
 	})
 	assert.Contains(t, webhooks[1].GetLastFailure(), "connection refused")
 	metrics := s.Info().OrderMetricsAddrs
-	harness.Await(t, "its lag shows", func() bool {
+	testenv.Await(t, "its lag shows", func() bool {
 		return harness.Metric(t, metrics, "seckill_webhook_lag_seconds", `webhook="`+webhooks[1].GetId()+`"`) > 0
 	})
 	for _, shown := range []string{fmt.Sprint(webhooks), harness.Scrape(t, metrics[0]), s.Log(t, "order-svc-1")} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -21,7 +22,7 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 		}
 	}
 	t.audience.Mend()
-	for deadline := time.Now().Add(rig.Patience); t.audience.Heard() < changes && time.Now().Before(deadline); time.Sleep(10 * rig.Poll) {
+	for deadline := time.Now().Add(testenv.Patience); t.audience.Heard() < changes && time.Now().Before(deadline); time.Sleep(10 * rig.Poll) {
 		// An event that was refused twice is due in five minutes.
 		if reply, err := t.client.Orders[0].ListWebhooks(t.Context(), &orderv1.ListWebhooksRequest{}); err == nil && reply.GetWebhooks()[0].GetWaiting() == 0 {
 			_, _ = t.client.Orders[0].ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{})
@@ -32,7 +33,7 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 	told.Stats = map[int64]map[checker.Status]checker.Total{}
 	for _, v := range vouchers {
 		told.Stats[v.ID] = map[checker.Status]checker.Total{}
-		t.await("statistics", func() bool {
+		testenv.Await(t, "statistics", func() bool {
 			reply, err := t.client.Orders[0].GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: v.ID})
 			for _, total := range reply.GetStats().GetStatuses() {
 				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue()}

@@ -17,6 +17,7 @@ import (
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/local/redisserver"
 	"github.com/seckill/seckill/internal/scrape"
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -58,7 +59,7 @@ func TestAPurchaseSurvivesADeadlock(t *testing.T) {
 
 // awaitStatement returns the id of a connection that is running a statement LIKE pattern.
 func (t *trial) awaitStatement(db *rig.Database, pattern string) (connection int64) {
-	t.await(pattern, func() bool {
+	testenv.Await(t, pattern, func() bool {
 		return db.QueryRowContext(t.Context(), "SELECT id"+harness.FromOtherConnections+" AND info LIKE ?", pattern).Scan(&connection) == nil
 	})
 	return connection
@@ -93,7 +94,7 @@ func TestSIGTERMUnderLoadFailsNoCall(t *testing.T) {
 	defer closeSale()
 	sellMore := func() {
 		target := sold.Load() + 4*buyers
-		tr.await("more sales", func() bool { return sold.Load() >= target })
+		testenv.Await(tr, "more sales", func() bool { return sold.Load() >= target })
 	}
 	for _, replica := range []*rig.Replica{tr.Vouchers[0], tr.Orders[0]} {
 		sellMore()

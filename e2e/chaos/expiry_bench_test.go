@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func BenchmarkOverloadByExpiry(b *testing.B) {
@@ -30,7 +31,7 @@ func BenchmarkOverloadByExpiry(b *testing.B) {
 	time.Sleep(time.Until(deadline))
 	fmt.Println()
 	var slowest time.Duration
-	harness.Await(b, "the other vouchers' units are back", func() bool {
+	testenv.Await(b, "the other vouchers' units are back", func() bool {
 		for voucher, expiry := range due {
 			if s.stack.Voucher(b, voucher).GetRemainingStock() == 1 {
 				late := time.Since(expiry)
@@ -42,7 +43,7 @@ func BenchmarkOverloadByExpiry(b *testing.B) {
 		}
 		return len(due) == 0
 	})
-	harness.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, crowded).GetRemainingStock() == int64(orders) })
+	testenv.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, crowded).GetRemainingStock() == int64(orders) })
 	fmt.Printf("all %d were back within %.1f s\n", orders, time.Since(deadline).Seconds())
 	s.stack.AwaitCleanAudit(b, crowded)
 	s.judge(slowest <= time.Second, "another voucher's unit on sale again while %d orders expire: %d ms at worst; target: within 1000", orders, slowest.Milliseconds())

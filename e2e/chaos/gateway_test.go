@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
 	"github.com/seckill/seckill/internal/overhttp"
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -34,7 +35,7 @@ func TestASaleThroughTheGatewayWhileEachProcessIsKilled(t *testing.T) {
 	}
 	awaitMore := func(what string, more int, is func(checker.Call) bool) {
 		before := count(is)
-		tr.await(what, func() bool { return count(is) >= before+more })
+		testenv.Await(tr, what, func() bool { return count(is) >= before+more })
 	}
 	sold := func(call checker.Call) bool { return call.Op == checker.Place && call.Outcome == checker.OK }
 

@@ -32,7 +32,7 @@ func TestAnOutageIsUnavailableAndEndsByItself(t *testing.T) {
 		assert.Equal(t, order.Order, tr.succeed(purchase).Order, "a retry needs only the order database")
 	}
 	vouchersGoOn := func() {
-		tr.await("GetVoucher", func() bool {
+		testenv.Await(tr, "GetVoucher", func() bool {
 			_, err := tr.client.Vouchers[0].GetVoucher(t.Context(), &voucherv1.GetVoucherRequest{VoucherId: sale})
 			return err == nil
 		})
@@ -70,7 +70,7 @@ func TestUnavailableComesBeforeTheCallersDeadline(t *testing.T) {
 	tr := newTrial(t, rig.Config{})
 	sale := tr.newSale(1, time.Hour)
 	tr.damage(rig.BlackHole, tr.OrderToMySQL...)
-	tr.await("UNAVAILABLE within a second", func() bool {
+	testenv.Await(tr, "UNAVAILABLE within a second", func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		reply := tr.client.Do(ctx, workload.Purchase(sale, "ann"))
@@ -103,7 +103,7 @@ func TestANewWatcherGetsNoReadingFromBeforeAnOutage(t *testing.T) {
 	require.NoError(t, err)
 
 	mend := tr.damage(rig.Cut, tr.VoucherToMySQL...)
-	tr.await("UNAVAILABLE for a new watcher", func() bool {
+	testenv.Await(tr, "UNAVAILABLE for a new watcher", func() bool {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		late, err := tr.client.Vouchers[0].WatchVoucher(ctx, request)
@@ -127,7 +127,7 @@ func TestRecoveryAndExpiryGoOnWithoutRedis(t *testing.T) {
 	_, err := tr.OrderDB.ExecContext(t.Context(), "CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW SIGNAL SQLSTATE '45000'")
 	require.NoError(t, err)
 	purchase := workload.Purchase(sale, "ann")
-	tr.await("a unit without an order", func() bool {
+	testenv.Await(tr, "a unit without an order", func() bool {
 		require.Equal(t, checker.Unavailable, tr.do(purchase).Outcome)
 		return tr.remaining(sale) == 0
 	})
@@ -138,7 +138,7 @@ func TestRecoveryAndExpiryGoOnWithoutRedis(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, tr.Orders[0].Restart(t.Context()))
 
-	tr.await("the order to be written, expire and give its unit back", func() bool { return tr.remaining(sale) == 1 })
+	testenv.Await(tr, "the order to be written, expire and give its unit back", func() bool { return tr.remaining(sale) == 1 })
 	assert.True(t, tr.succeed(purchase).Dead)
 	tr.verify()
 }
@@ -150,7 +150,7 @@ func TestAServiceWaitsForItsDatabase(t *testing.T) {
 	for _, replica := range tr.Replicas() {
 		replica.Kill()
 		require.NoError(t, replica.Restart(t.Context()))
-		tr.await("a failed attempt", func() bool { return strings.Contains(replica.Log(t), "waiting for the database") })
+		testenv.Await(tr, "a failed attempt", func() bool { return strings.Contains(replica.Log(t), "waiting for the database") })
 		assert.ErrorContains(t, rig.Probe(t.Context(), replica.Addr(), ""), "NOT_SERVING")
 		assert.NoError(t, rig.Probe(t.Context(), replica.Addr(), "liveness"))
 	}

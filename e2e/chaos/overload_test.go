@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
 	"github.com/seckill/seckill/internal/scrape"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -67,7 +68,7 @@ func TestOverloadShedsPurchasesAndSparesTheRest(t *testing.T) {
 	for i := range queueForOneSale {
 		j.join(fmt.Sprint("early-", i))
 	}
-	j.await("a jam", func() bool { return j.Orders[0].Metric(purchasesInFlight) == queueForOneSale })
+	testenv.Await(j, "a jam", func() bool { return j.Orders[0].Metric(purchasesInFlight) == queueForOneSale })
 	order := j.succeed(workload.Purchase(other, "ann"))
 
 	for i := range 2 * maxCalls {
@@ -75,7 +76,7 @@ func TestOverloadShedsPurchasesAndSparesTheRest(t *testing.T) {
 	}
 	// The row stays locked, so a call that waited for it could not end this way.
 	var shed error
-	j.await("OVERLOADED", func() bool {
+	testenv.Await(j, "OVERLOADED", func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, shed = j.client.Orders[0].PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: j.sale, UserId: "bob"})
@@ -97,9 +98,9 @@ func TestCallersWhoLeaveTheQueueTakeNoStock(t *testing.T) {
 	for i := range leavers {
 		j.join(fmt.Sprint("leaver-", i))
 	}
-	j.await("a queue", func() bool { return j.Orders[0].Metric(queuedPurchases) >= leavers })
+	testenv.Await(j, "a queue", func() bool { return j.Orders[0].Metric(queuedPurchases) >= leavers })
 	j.hangUp()
-	j.await("the leavers to be gone", func() bool { return j.Orders[0].Metric(purchasesInFlight) == 1 })
+	testenv.Await(j, "the leavers to be gone", func() bool { return j.Orders[0].Metric(purchasesInFlight) == 1 })
 
 	require.NoError(t, j.unlock())
 	j.buyers.Wait()

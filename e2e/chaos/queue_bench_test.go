@@ -10,13 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
 // fillDraw opens a draw that waits for its public value, and writes its entrants with SQL.
 func (s *shop) fillDraw(entrants, stock int) (voucherID int64) {
-	id := s.stack.NewVoucher(s, &voucherv1.Voucher{TotalStock: int64(stock), Admission: voucherv1.Admission_ADMISSION_DRAW, DrawSource: "The benchmark"})
+	id := s.stack.NewVoucher(s, &voucherv1.Voucher{
+		TotalStock: int64(stock), Admission: voucherv1.Admission_ADMISSION_DRAW, DrawSource: "The benchmark", BeginTime: harness.In(0),
+	})
 	harness.Exec(s, s.stack.VoucherDB, `INSERT INTO tickets (voucher_id, ticket, user_id, latest, quantity, state, order_id, join_time)
 		WITH RECURSIVE thousand (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM thousand WHERE n < 999),
 		numbers (n) AS (SELECT 1000 * high.n + low.n + 1 FROM thousand high, thousand low)
@@ -35,9 +38,21 @@ func (s *shop) holdDraw(id int64, winners int) time.Duration {
 }
 
 func (s *shop) awaitOrders(id int64, orders int) {
-	harness.Await(s, "the offers are stored", func() bool {
+	testenv.Await(s, "the offers are stored", func() bool {
 		return harness.Count(s, s.stack.OrderDB, "SELECT COUNT(*) FROM orders WHERE voucher_id = ?", id) == orders
 	})
+}
+
+// slowestOffer has some of a draw's winners cancel, and returns the longest wait for the next offer.
+func (s *shop) slowestOffer(id int64, winners, returns int) (slowest time.Duration) {
+	for i, o := range s.stack.Orders(s, id)[:returns] {
+		began := time.Now()
+		_, err := s.orders.CancelOrder(s.Context(), &orderv1.CancelOrderRequest{OrderId: o.GetId()})
+		require.NoError(s, err)
+		s.awaitOrders(id, winners+i+1)
+		slowest = max(slowest, time.Since(began))
+	}
+	return slowest
 }
 
 func BenchmarkOverloadByDraw(b *testing.B) {
@@ -63,14 +78,7 @@ func BenchmarkOverloadByDraw(b *testing.B) {
 	slices.Sort(ratios)
 	s.judge(ratios[rounds/2] <= 1.2, "reading a place among %d takes %.2f (%.2f to %.2f) of the time among %d; target: at most 1.2", entrants, ratios[rounds/2], ratios[0], ratios[rounds-1], few)
 
-	var slowest time.Duration
-	for i, o := range s.stack.Orders(b, large)[:returns] {
-		began := time.Now()
-		_, err := s.orders.CancelOrder(b.Context(), &orderv1.CancelOrderRequest{OrderId: o.GetId()})
-		require.NoError(b, err)
-		s.awaitOrders(large, winners+i+1)
-		slowest = max(slowest, time.Since(began))
-	}
+	slowest := s.slowestOffer(large, winners, returns)
 	s.judge(slowest <= time.Second, "a returned unit was offered after %d ms at worst, of %d; target: within 1000", slowest.Milliseconds(), returns)
 	s.stack.AwaitCleanAudit(b, large)
 	s.judgeMemory(300, "voucher-svc-1", "order-svc-1", "order-svc-2")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -53,7 +54,7 @@ func (s *shop) rateBeside(crowd *readers, length time.Duration) float64 {
 	time.Sleep(length / 4)
 	return s.rateDuring(func() {
 		time.Sleep(length)
-		for giveUp := time.Now().Add(harness.Patience); crowd.answered.Load() == before && time.Now().Before(giveUp); {
+		for giveUp := time.Now().Add(testenv.Patience); crowd.answered.Load() == before && time.Now().Before(giveUp); {
 			time.Sleep(probeInterval)
 		}
 	})
@@ -85,7 +86,7 @@ func BenchmarkOverloadByReaders(b *testing.B) {
 	}
 
 	defer repeat(b.Context(), buyers, s.buy)()
-	harness.Await(b, "the sale has begun", func() bool { return s.newestOrder.Load() != 0 })
+	testenv.Await(b, "the sale has begun", func() bool { return s.newestOrder.Load() != 0 })
 	till := orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs))
 	defer s.probe("GetOrder", func(ctx context.Context) error {
 		_, err := till.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: s.newestOrder.Load()})
@@ -103,7 +104,7 @@ func BenchmarkOverloadByReaders(b *testing.B) {
 	for range rounds {
 		for _, crowd := range crowds {
 			beside := s.rateBeside(crowd, phase)
-			harness.Await(b, "MySQL has finished the abandoned reads", func() bool { return runningStatements(b, s.stack, 1) == 0 })
+			testenv.Await(b, "MySQL has finished the abandoned reads", func() bool { return runningStatements(b, s.stack, 1) == 0 })
 			after := s.steadyRate(phase)
 			fmt.Printf("orders/s: %.0f alone, %.0f beside %s, %.0f alone\n", before, beside, crowd.name, after)
 			crowd.alone, crowd.beside, before = crowd.alone+(before+after)/2, crowd.beside+beside, after

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -27,7 +28,7 @@ var withSmallPool = []string{"--mysql-max-connections", fmt.Sprint(smallPool)}
 func rareOrders(n int64, sales []int64) *orderv1.ListOrdersRequest {
 	statuses := [...]orderv1.OrderStatus{
 		orderv1.OrderStatus_ORDER_STATUS_REFUNDING, orderv1.OrderStatus_ORDER_STATUS_UNPAID, orderv1.OrderStatus_ORDER_STATUS_CANCELLED}
-	request := &orderv1.ListOrdersRequest{Status: statuses[n%3], PageSize: 1000}
+	request := &orderv1.ListOrdersRequest{AllUsers: true, Status: statuses[n%3], PageSize: 1000}
 	if n%2 == 0 {
 		request.VoucherId = sales[n/2%int64(len(sales))]
 	}
@@ -42,7 +43,7 @@ func trade(t *testing.T, s *harness.Stack, sale int64) {
 	require.NoError(t, err)
 	_, err = s.Backend.Cancel(t.Context(), s.Buy(t, sale).GetId())
 	require.NoError(t, err)
-	harness.Await(t, "the unit is back", func() bool { return s.Voucher(t, sale).GetRemainingStock() == before-1 })
+	testenv.Await(t, "the unit is back", func() bool { return s.Voucher(t, sale).GetRemainingStock() == before-1 })
 }
 
 // runningStatements counts what the order database is working on for others, if it began at least so many seconds ago.
@@ -54,7 +55,7 @@ func runningStatements(t testing.TB, s *harness.Stack, seconds int) int {
 func TestAbandonedReadsDoNotPileUpInMySQL(t *testing.T) {
 	t.Parallel()
 	const listers, calls, deadline = 8, 400, 20 * time.Millisecond
-	s := startStack(t, stack.Config{OrderArgs: withSmallPool})
+	s := harness.Start(t, stack.Config{OrderArgs: withSmallPool})
 	past := []int64{s.FillSale(t, harness.PastSale{Orders: 60_000, Unpaid: 3, Cancelled: 3, Refunding: 3})}
 	sale := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 100})
 
@@ -66,14 +67,14 @@ func TestAbandonedReadsDoNotPileUpInMySQL(t *testing.T) {
 		<-ctx.Done()
 	})
 	defer stopListing()
-	harness.Await(t, "the listers have made their calls", func() bool {
+	testenv.Await(t, "the listers have made their calls", func() bool {
 		require.LessOrEqual(t, runningStatements(t, s, 0), smallPool, "MySQL runs more statements than order-svc has connections")
 		return made.Load() >= calls
 	})
 	trade(t, s, sale)
 
 	stopListing()
-	harness.Await(t, "MySQL has finished the abandoned reads", func() bool { return runningStatements(t, s, 1) == 0 })
+	testenv.Await(t, "MySQL has finished the abandoned reads", func() bool { return runningStatements(t, s, 1) == 0 })
 	listed, err := s.Admin.ListOrders(t.Context(), rareOrders(0, past))
 	require.NoError(t, err)
 	assert.Len(t, listed.GetOrders(), 3, "a patient caller gets the whole answer")
@@ -111,7 +112,7 @@ func TestSlowReadsLeaveConnectionsForTheSale(t *testing.T) {
 	t.Parallel()
 	const auditors, listers = smallPool + 2, 4
 	var orders, vouchers slowReads
-	s := startStack(t, stack.Config{
+	s := harness.Start(t, stack.Config{
 		OrderDSN: harness.TappedDatabase(t, orders.delay), VoucherDSN: harness.TappedDatabase(t, vouchers.delay),
 		OrderArgs: withSmallPool, VoucherArgs: withSmallPool,
 	})
@@ -137,7 +138,7 @@ func TestSlowReadsLeaveConnectionsForTheSale(t *testing.T) {
 		backOff(ctx, err)
 	})()
 
-	harness.Await(t, "an audit gets through", func() bool {
+	testenv.Await(t, "an audit gets through", func() bool {
 		require.Less(t, orders.mostAtOnce(), smallPool, "readers took all of order-svc's connections")
 		require.Less(t, vouchers.mostAtOnce(), smallPool, "readers took all of voucher-svc's connections")
 		return cleanAudits.Load() > 0

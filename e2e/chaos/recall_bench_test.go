@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -30,7 +31,7 @@ func BenchmarkOverloadByCancelledSale(b *testing.B) {
 
 	began := time.Now()
 	beside := s.rateDuring(func() {
-		harness.Await(b, "the sweep is done", func() bool {
+		testenv.Await(b, "the sweep is done", func() bool {
 			reply, err := s.orders.CancelSale(ctx, &orderv1.CancelSaleRequest{VoucherId: doomed, RequestId: "storm"})
 			require.NoError(b, err)
 			time.Sleep(probeInterval)
@@ -38,7 +39,7 @@ func BenchmarkOverloadByCancelledSale(b *testing.B) {
 		})
 	})
 	swept := time.Since(began)
-	harness.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, doomed).GetRemainingStock() == int64(orders) })
+	testenv.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, doomed).GetRemainingStock() == int64(orders) })
 	fmt.Printf("\nall units were back after %.1f s; the other sale went at %.0f orders/s, and at %.0f before\n", time.Since(began).Seconds(), beside, usual)
 	stop()
 	crowd.Wait()

@@ -20,6 +20,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/e2e/chaos/internal/workload"
 	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 var (
@@ -60,7 +61,7 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 			t.Logf("repeat this schedule with -seed=%d:\n%v", crowd.Seed, s.plan)
 		}
 	})
-	s.await("the first sale", func() bool { return len(crowd.Sales()) > 0 })
+	testenv.Await(s, "the first sale", func() bool { return len(crowd.Sales()) > 0 })
 	return s
 }
 
@@ -70,16 +71,16 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 	require.NoError(s, round.Run(s.Context()))
 	healed := time.Now()
 	for replica := range s.Orders {
-		s.await("selling to resume", func() bool {
+		testenv.Await(s, "selling to resume", func() bool {
 			probe := workload.Purchase(s.probed, fmt.Sprint("probe-", rand.Uint64()))
 			probe.Replica = replica
 			return s.do(probe).Outcome == checker.OK
 		})
 	}
 	selling = time.Since(healed)
-	s.await("transit to end", func() bool { return s.arrived(healed) })
+	testenv.Await(s, "transit to end", func() bool { return s.arrived(healed) })
 	for _, sale := range s.crowd.Sales() {
-		s.await("a clean audit", func() bool {
+		testenv.Await(s, "a clean audit", func() bool {
 			audit, _ := s.client.Audit(s.Context(), sale)
 			return audit.Consistent
 		})

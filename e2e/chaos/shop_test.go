@@ -52,7 +52,9 @@ func newShop(b *testing.B) *shop {
 	b.Cleanup(server.Kill)
 	require.NoError(b, server.CreateDatabase(b.Context(), "orders"))
 	require.NoError(b, server.CreateDatabase(b.Context(), "vouchers"))
-	s := &shop{B: b, stack: startStack(b, stack.Config{OrderReplicas: 2, OrderDSN: server.DSN("orders"), VoucherDSN: server.DSN("vouchers")})}
+	s := &shop{B: b, stack: harness.Start(b, stack.Config{
+		OrderReplicas: 2, Gateway: true, OrderDSN: server.DSN("orders"), VoucherDSN: server.DSN("vouchers"),
+	})}
 	s.orders = orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs))
 	s.sale = s.stack.NewVoucher(b, voucherOf(1_000_000_000, time.Hour))
 	return s

@@ -49,18 +49,11 @@ func voucherOf(stock int64, paymentWindow time.Duration) *voucherv1.Voucher {
 func (t *trial) newSale(stock int64, paymentWindow time.Duration) int64 {
 	voucher, request := voucherOf(stock, paymentWindow), rand.Text()
 	var created checker.Call
-	t.await("a new sale", func() bool {
+	testenv.Await(t, "a new sale", func() bool {
 		created = t.client.Create(t.Context(), 0, voucher, request)
 		return created.Outcome == checker.OK
 	})
 	return created.Voucher
-}
-
-func (t *trial) await(what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(rig.Patience); !condition(); time.Sleep(rig.Poll) {
-		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
-	}
 }
 
 // do makes one attempt, with a caller's deadline.
@@ -73,7 +66,7 @@ func (t *trial) do(call checker.Call) checker.Call {
 // decide repeats a call while the API says to.
 func (t *trial) decide(call checker.Call) (reply checker.Call) {
 	t.Helper()
-	t.await("an answer to "+string(call.Op), func() bool {
+	testenv.Await(t, "an answer to "+string(call.Op), func() bool {
 		reply = t.do(call)
 		return !reply.Outcome.Open() && reply.Outcome != checker.InProgress
 	})
@@ -113,15 +106,15 @@ func (t *trial) verify() checker.State {
 	const lastExpiry = time.Minute
 	for _, call := range t.client.History() {
 		if call.Op == checker.CancelSale || call.Op == checker.Revoke {
-			t.await("a recall to end", func() bool { return t.do(call).Done })
+			testenv.Await(t, "a recall to end", func() bool { return t.do(call).Done })
 		}
 	}
-	t.await("the last offer", func() bool {
+	testenv.Await(t, "the last offer", func() bool {
 		over, _ := t.witness.QueuesAreOver(t.Context())
 		return over
 	})
 	state := checker.State{MaxCancellations: rig.MaxCancellations}
-	for deadline := time.Now().Add(rig.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
+	for deadline := time.Now().Add(testenv.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
 		if !assert.True(t, time.Now().Before(deadline), "units are still in transit") {
 			break
 		}
@@ -130,7 +123,7 @@ func (t *trial) verify() checker.State {
 	state.Vouchers, err = t.witness.Read(t.Context())
 	require.NoError(t, err)
 	for _, v := range state.Vouchers {
-		t.await("an audit", func() bool {
+		testenv.Await(t, "an audit", func() bool {
 			v.Audit, err = t.client.Audit(t.Context(), v.ID)
 			return err == nil
 		})

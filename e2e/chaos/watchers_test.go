@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -52,7 +53,7 @@ func sellSlowly(t testing.TB, s *harness.Stack, sale int64) (stop func()) {
 func TestStalledWatchersAreDroppedAndTheOthersGoOn(t *testing.T) {
 	t.Parallel()
 	const stalled = 20
-	s := startStack(t, stack.Config{VoucherArgs: []string{"--default-deadline", "2s"}}) // which shortens its patience
+	s := harness.Start(t, stack.Config{VoucherArgs: []string{"--default-deadline", "2s"}}) // which shortens its patience
 	// The longest rules fill a stream's buffers in a dozen messages.
 	sale := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1_000_000, Rules: strings.Repeat("券", 4096)})
 	asleep := dialVouchers(t, s)
@@ -69,15 +70,15 @@ func TestStalledWatchersAreDroppedAndTheOthersGoOn(t *testing.T) {
 	}
 
 	defer sellSlowly(t, s, sale)()
-	harness.Await(t, "the stalled watchers are dropped", func() bool { seen(); return openWatches(t, s) == 1 })
+	testenv.Await(t, "the stalled watchers are dropped", func() bool { seen(); return openWatches(t, s) == 1 })
 	remaining := s.Voucher(t, sale).GetRemainingStock()
-	harness.Await(t, "the other sees a later sale", func() bool { return seen() < remaining })
+	testenv.Await(t, "the other sees a later sale", func() bool { return seen() < remaining })
 }
 
 func TestOneBuyerCannotTakeEveryStream(t *testing.T) {
 	t.Parallel()
 	const streams = 512
-	s := startStack(t, stack.Config{VoucherArgs: []string{"--max-calls", "512"}})
+	s := harness.Start(t, stack.Config{VoucherArgs: []string{"--max-calls", "512"}})
 	sale := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 
 	greedy := dialVouchers(t, s).As(s.Token(t, "greedy"))

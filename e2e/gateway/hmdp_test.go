@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func seckillVoucher(shop int, begin, end string) string {
@@ -49,7 +50,7 @@ func TestHmdpRoutes(t *testing.T) {
 
 	buyer := newBuyer()
 	placed := buyer.post(buy+sale, "")
-	assert.JSONEq(t, `{"success": true, "data": `+placed.data()+`}`, placed.text)
+	assert.JSONEq(t, `{"success": true, "data": "`+placed.data()+`"}`, placed.text, "JavaScript would round a number")
 	order := must(s.Backend.Get(t.Context(), must(strconv.ParseInt(placed.data(), 10, 64))(t)))(t)
 	assert.Equal(t, "ORDER_STATUS_PAID", order.GetStatus().String(), "or it would expire")
 	assert.Equal(t, "不能重复下单", buyer.post(buy+sale, "").errorMsg())
@@ -66,7 +67,7 @@ func TestHmdpRoutes(t *testing.T) {
 	assert.Equal(t, "秒杀尚未开始", buyer.post(buy+early, "").errorMsg())
 	soon := time.Now().Add(2 * time.Second).In(time.FixedZone("", 8*3600)).Format("2006-01-02T15:04:05.000")
 	late := admin.post("/voucher/seckill", strings.Replace(seckillVoucher(shop+2, "2020-01-01T00:00", soon), `"stock": 1`, `"stock": 0`, 1)).data()
-	harness.Await(t, "the sale has ended", func() bool { return newBuyer().post(buy+late, "").errorMsg() == "秒杀已结束" })
+	testenv.Await(t, "the sale has ended", func() bool { return newBuyer().post(buy+late, "").errorMsg() == "秒杀已结束" })
 	assert.Equal(t, late, g.get(fmt.Sprint("/voucher/list/", shop+2)).at("data.0.id"))
 
 	for _, stranger := range []caller{g.caller, g.with("authorization", "unknown")} {

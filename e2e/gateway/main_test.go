@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -36,7 +37,7 @@ type caller struct {
 func newCaller(t *testing.T, addr string) caller {
 	transport := &http.Transport{}
 	t.Cleanup(transport.CloseIdleConnections)
-	return caller{t, "http://" + addr, http.Header{}, &http.Client{Transport: transport, Timeout: harness.Patience}}
+	return caller{t, "http://" + addr, http.Header{}, &http.Client{Transport: transport, Timeout: testenv.Patience}}
 }
 
 // visit returns the shared stack, and a caller of its gateway who has no credential.
@@ -67,7 +68,7 @@ func publicKey(s *harness.Stack) string { return "SECKILL_PUBLIC_KEY=" + s.Info(
 
 func (g ownGateway) awaitInFlight(route string, want float64) {
 	g.t.Helper()
-	harness.Await(g.t, fmt.Sprint(want, " requests of ", route, " are in progress"), func() bool {
+	testenv.Await(g.t, fmt.Sprint(want, " requests of ", route, " are in progress"), func() bool {
 		return harness.Metric(g.t, g.metrics, "seckill_http_requests_in_flight", `route="`+route+`"`) == want
 	})
 }
@@ -93,7 +94,9 @@ func (c caller) send(method, path, body string) reply {
 	c.t.Helper()
 	response := c.open(method, path, body)
 	defer response.Body.Close()
-	return reply{document{c.t, string(must(io.ReadAll(response.Body))(c.t))}, response.StatusCode, response.Header}
+	answer := must(io.ReadAll(response.Body))(c.t)
+	requireDescribed(c.t, response, answer)
+	return reply{document{c.t, string(answer)}, response.StatusCode, response.Header}
 }
 
 func (c caller) get(path string) reply { c.t.Helper(); return c.send(http.MethodGet, path, "") }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/local/process"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/webhooksecret"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -37,7 +38,7 @@ func node(t *testing.T, args []string, env ...string) (script *process.Process, 
 	t.Cleanup(func() { t.Log(output()) })
 	return script, func(text string) {
 		t.Helper()
-		harness.Await(t, "Node prints "+text, func() bool { return strings.Contains(output(), text) })
+		testenv.Await(t, "Node prints "+text, func() bool { return strings.Contains(output(), text) })
 	}
 }
 
@@ -70,7 +71,7 @@ func TestTheExampleShop(t *testing.T) {
 		"SECKILL_URL=http://"+s.Info().GatewayAddr, "SECKILL_KEY="+s.Info().Keys.Backend, "SECKILL_WEBHOOK_SECRET="+secret)
 	awaitOutput("The shop is at")
 	shop := newCaller(t, addr)
-	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, PayValue: 800})
+	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, PayValue: 8, Currency: "ISK"}) // which the provider counts in hundredths
 	hidden := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Hidden: true})
 	s.Buy(t, hidden) // waits until the services are connected
 	buy := func(user string, voucher int64) reply {
@@ -87,7 +88,8 @@ func TestTheExampleShop(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, buy("first", hidden).status)
 	order := buy("first", voucher).ok().at("order_id")
 	assert.Equal(t, order, buy("first", voucher).ok().at("order_id"))
-	buy("second", voucher).ok()
+	second := buy("second", voucher).ok()
+	assert.Equal(t, "800", second.at("to_pay"))
 	assert.Equal(t, "SOLD_OUT", buy("third", voucher).at("reason"))
 	awaitOutput(`email "first" order.placed ` + order)
 
@@ -99,6 +101,10 @@ func TestTheExampleShop(t *testing.T) {
 	awaitOutput(`email "first" order.paid ` + order)
 	stored := must(s.Backend.ListOrders(t.Context(), &orderv1.ListOrdersRequest{UserId: "first"}))(t)
 	assert.Equal(t, "ch_1", stored.GetOrders()[0].GetPaymentRef())
+
+	must(s.Admin.CancelSale(t.Context(), &orderv1.CancelSaleRequest{VoucherId: voucher, RequestId: "recall"}))(t)
+	assert.Equal(t, http.StatusNoContent, charge("provider", second.at("order_id"), "ch_3"))
+	awaitOutput(`refund "ch_3" SALE_CANCELLED`)
 
 	forged := shop.with("Webhook-Id", "1").with("Webhook-Timestamp", fmt.Sprint(time.Now().Unix())).with("Webhook-Signature", "v1,"+strings.Repeat("A", 43)+"=")
 	assert.Equal(t, http.StatusUnauthorized, forged.post("/webhooks/seckill", "{}").status)

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -54,6 +55,7 @@ func TestEveryPublicRPCHasARouteThatNeedsACredentialAndNoOtherHasOne(t *testing.
 			stream := must(conn.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
 			require.NoError(t, stream.SendMsg(&emptypb.Empty{}))
 			isPublic := client.Reason(stream.RecvMsg(&emptypb.Empty{})) != reason.PermissionDenied
+			isPublic = isPublic && method != "RelayOrders" // the gateway's own link, on which each watch brings its credential
 			assert.Equal(t, isPublic, routed[method], "whether gateway-svc/routes.yaml has %s", method)
 		}
 	}
@@ -93,7 +95,7 @@ func TestAWholeSale(t *testing.T) {
 	assert.Equal(t, id, buyer.get("/v1/users/"+user+"/orders").ok().at("orders.0.id"))
 	assert.Equal(t, "2", admin.post(sale+"/adjust", `{"delta": 2, "request_id": "more"}`).ok().at("voucher.remaining_stock"))
 	assert.Equal(t, "[]", admin.get(sale+"/audit").ok().at("audit.discrepancies"))
-	harness.Await(t, "the order's five events", func() bool { return backend.get("/v1/events?order_id="+id).ok().at("events.4") != "" })
+	testenv.Await(t, "the order's five events", func() bool { return backend.get("/v1/events?order_id="+id).ok().at("events.4") != "" })
 }
 
 func TestWhatIsNotUnderstoodIsRefusedByNameAndChangesNothing(t *testing.T) {
@@ -160,7 +162,7 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 		assert.Equal(t, id, backend.get("/v1/orders?user_id="+url.QueryEscape(user)).ok().at("orders.0.id"), user)
 	}
 	anHourAgo := time.Now().Add(-time.Hour).In(time.FixedZone("", 8*3600)).Format(time.RFC3339)
-	assert.NotEmpty(t, backend.get(fmt.Sprintf("/v1/orders?voucher_id=0%d&begin_time=%s", voucher, anHourAgo)).ok().at("orders.6.id"))
+	assert.NotEmpty(t, backend.get(fmt.Sprintf("/v1/orders?all_users=true&voucher_id=0%d&begin_time=%s", voucher, anHourAgo)).ok().at("orders.6.id"))
 }
 
 func TestIdempotencyKeyStandsForTheRequestID(t *testing.T) {
@@ -183,7 +185,7 @@ func TestARefusalToRepeatLaterSaysWhen(t *testing.T) {
 	buyer := newCaller(t, s.Info().GatewayAddr).as(s.Token(t, "eager"))
 	orders := voucherPath(s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})) + "/orders"
 	var last reply
-	harness.Await(t, "the buyer is limited", func() bool { last = buyer.post(orders, ""); return last.status == 429 })
+	testenv.Await(t, "the buyer is limited", func() bool { last = buyer.post(orders, ""); return last.status == 429 })
 	assert.Regexp(t, `^[1-9]\d*$`, last.refused(429, "RATE_LIMITED").header.Get("Retry-After"))
 
 	require.NoError(t, s.Kill("order-svc-1"))

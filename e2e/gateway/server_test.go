@@ -18,6 +18,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/certs"
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
@@ -32,8 +33,8 @@ func TestOnlyListedOriginsMayCall(t *testing.T) {
 		assert.Equal(t, want, allowed(preflight) == origin, origin)
 		assert.Equal(t, want, allowed(page.get("/v1/orders").refused(401, "UNAUTHENTICATED")) == origin, "a page must be able to read an error")
 	}
-	cached := g.with("Origin", "https://shop.example").get("/v1/vouchers").ok()
-	assert.ElementsMatch(t, []string{"Origin", "Authorization"}, cached.header.Values("Vary"))
+	cached := g.with("Origin", "https://shop.example").get("/v1/public/vouchers").ok()
+	assert.Equal(t, []string{"Origin"}, cached.header.Values("Vary"))
 	assert.Equal(t, "Retry-After", cached.header.Get("Access-Control-Expose-Headers"))
 	assert.Empty(t, allowed(newCaller(t, s.Info().GatewayAddr).with("Origin", "https://shop.example").get("/v1/vouchers").ok()))
 }
@@ -42,7 +43,7 @@ func TestTLSWithHTTP2AndAPlainProbe(t *testing.T) {
 	t.Parallel()
 	s, files, probe := harness.Shared(t), certs.New(t), harness.FreeAddr(t)
 	g := launch(t, s, publicKey(s), "SECKILL_TLS_CERT="+files.Cert, "SECKILL_TLS_KEY="+files.Key, "SECKILL_PROBE_LISTEN="+probe)
-	assert.Equal(t, http.StatusBadRequest, g.get("/v1/vouchers").status)
+	assert.Equal(t, http.StatusBadRequest, g.get("/healthz").status)
 
 	roots := x509.NewCertPool()
 	require.True(t, roots.AppendCertsFromPEM(must(os.ReadFile(files.CA))(t)))
@@ -54,14 +55,14 @@ func TestTLSWithHTTP2AndAPlainProbe(t *testing.T) {
 	watcher.until("voucher.remaining_stock", "1")
 
 	newCaller(t, probe).get("/readyz").ok()
-	assert.Equal(t, http.StatusNotFound, newCaller(t, probe).get("/v1/vouchers").status)
+	assert.Equal(t, http.StatusNotFound, newCaller(t, probe).open(http.MethodGet, "/v1/vouchers", "").StatusCode) //nolint:bodyclose // as above
 }
 
 // dial sends the start of a request, and returns all that the gateway says before it closes the connection.
 func dial(t *testing.T, addr, sent string) (answer func() string) {
 	conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", addr))(t)
 	t.Cleanup(func() { conn.Close() })
-	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(testenv.Patience)))
 	must(io.WriteString(conn, sent))(t)
 	return func() string {
 		said, err := io.ReadAll(conn)
@@ -117,20 +118,19 @@ func TestPastTheLimitTheIdlestConnectionIsClosedOrElseTheNewcomer(t *testing.T) 
 	s := harness.Shared(t)
 	g := launch(t, s, publicKey(s), "SECKILL_MAX_CONNECTIONS=2")
 	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
-	path := voucherPath(voucher) + "/watch"
-	first := g.watch(path)
-	idle := dial(t, g.addr, "GET /v1/orders HTTP/1.1\r\nHost: shop\r\n\r\n")
-	harness.Await(t, "a second stream has a connection", func() bool {
-		response, err := g.client.Get(g.url + path) //nolint:noctx // the client has a timeout
-		if err == nil {
-			t.Cleanup(func() { response.Body.Close() })
-		}
-		return err == nil
-	})
-	idle()
+	stream := g.watch(voucherPath(voucher) + "/watch") // which has a limit of its own
+	busy := func(calls float64) {                      // with a body that never comes
+		dial(t, g.addr, fmt.Sprintf("POST %s/orders HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer %s\r\nContent-Length: 2\r\n\r\n",
+			voucherPath(voucher), s.Info().Keys.Backend))
+		g.awaitInFlight("PlaceOrder", calls)
+	}
+	idle := dial(t, g.addr, "")
+	busy(1)
+	busy(2)
+	assert.Empty(t, idle())
 	assert.Empty(t, dial(t, g.addr, "GET /healthz HTTP/1.1\r\nHost: shop\r\n\r\n")())
 	s.Buy(t, voucher)
-	first.until("voucher.remaining_stock", "8")
+	stream.until("voucher.remaining_stock", "8")
 }
 
 func TestAStoppingGatewayEndsItsStreamsAndFinishesItsCalls(t *testing.T) {

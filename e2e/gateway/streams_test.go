@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -72,7 +73,7 @@ func TestWatchersShareOneUpstreamStreamThatOutlivesItsLenderAndItsService(t *tes
 	visitor, voucher := newCaller(t, s.Info().GatewayAddr), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
 	path := voucherPath(voucher) + "/watch"
 	lender := visitor.watch(path + "?access_token=" + s.Token(t, "first"))
-	harness.Await(t, "the upstream stream is open", func() bool { return upstreamWatches(t, s) == 1 })
+	testenv.Await(t, "the upstream stream is open", func() bool { return upstreamWatches(t, s) == 1 })
 	var others []stream
 	for i := range 10 {
 		others = append(others, visitor.watch(path), visitor.as(s.Token(t, fmt.Sprint(i))).watch(path))
@@ -98,7 +99,7 @@ func TestWatchersShareOneUpstreamStreamThatOutlivesItsLenderAndItsService(t *tes
 	for _, watcher := range others {
 		require.NoError(t, watcher.Close())
 	}
-	harness.Await(t, "the upstream stream is closed", func() bool { return upstreamWatches(t, s) == 0 })
+	testenv.Await(t, "the upstream stream is closed", func() bool { return upstreamWatches(t, s) == 0 })
 }
 
 func TestAVoucherThatIsHiddenGoesOnlyToThoseWhoMaySeeIt(t *testing.T) {
@@ -148,4 +149,77 @@ func TestTheFeedResumesFromTheLastEventID(t *testing.T) {
 	}
 	backend.with("Last-Event-ID", "foreign").get(path).refused(400, "INVALID_ARGUMENT", "cursor")
 	visitor.as(s.Token(t, "buyer")).get(path).refused(403, "PERMISSION_DENIED")
+}
+
+func TestOneBuyerHasSixteenStreamsOnARouteWhateverTheirTokens(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+	for _, path := range []string{voucherPath(voucher) + "/watch", "/v1/orders/watch"} {
+		user := harness.Unique("greedy")
+		var last stream
+		for range 16 {
+			last = visitor.as(s.Token(t, user)).watch(path)
+		}
+		greedy := visitor.as(s.Token(t, user))
+		greedy.get(path).refused(429, "RATE_LIMITED")
+		visitor.as(s.Token(t, harness.Unique("user"))).watch(path)
+
+		require.NoError(t, last.Close())
+		testenv.Await(t, "the closed stream's place is free", func() bool {
+			return greedy.open(http.MethodGet, path, "").StatusCode == http.StatusOK //nolint:bodyclose // closed when the test ends
+		})
+	}
+}
+
+func TestRulesAreSentOnceForEachVersion(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, Rules: "Weekdays"})
+	brief, whole := visitor.watch(voucherPath(voucher)+"/watch?omit_known_rules=true"), visitor.watch(voucherPath(voucher)+"/watch")
+	rulesAt := func(watcher stream, path, want string) string {
+		read := watcher.until(path, want)
+		return read[len(read)-1].at("voucher.rules")
+	}
+	assert.Equal(t, "Weekdays", rulesAt(brief, "voucher.remaining_stock", "9"))
+	s.Buy(t, voucher)
+	assert.Empty(t, rulesAt(brief, "voucher.remaining_stock", "8"))
+	assert.Equal(t, "Weekdays", rulesAt(whole, "voucher.remaining_stock", "8"))
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: voucher, Rules: "Sundays"}, "rules"))(t)
+	assert.Equal(t, "Sundays", rulesAt(brief, "voucher.terms_version", "1"))
+}
+
+func TestABuyersStreamHasTheirOwnOrdersAndOutlastsItsVoucher(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, stack.Config{Gateway: true})
+	visitor, voucher := newCaller(t, s.Info().GatewayAddr), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
+	s.Buy(t, voucher)
+	path, annsToken := fmt.Sprint("/v1/orders/watch?voucher_id=", voucher), s.Token(t, "ann")
+	visitor.as("expired").get(path).refused(401, "UNAUTHENTICATED")
+	ann, bob := visitor.as(annsToken).watch(path), visitor.as(s.Token(t, "bob")).watch("/v1/orders/watch")
+	// These two come while the link is open on ann's credential.
+	visitor.as("expired").get(path).refused(401, "UNAUTHENTICATED")
+	visitor.as(annsToken).get(path+"&user_id=bob").refused(403, "PERMISSION_DENIED")
+	visitor.as(s.Info().Keys.Till).get(path+"&user_id=bob").refused(403, "PERMISSION_DENIED")
+	place := func(user string) int64 { return must(s.Backend.Place(t.Context(), voucher, user, "click"))(t).GetId() }
+
+	anns, bobs := place("ann"), place("bob")
+	read := ann.until("orders.0.id", fmt.Sprint(anns))
+	for _, e := range bob.until("orders.0.id", fmt.Sprint(bobs)) {
+		assert.NotContains(t, e.text, `"ann"`)
+	}
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: voucher, Hidden: true}, "hidden"))(t)
+	read = append(read, ann.until("error.reason", "NOT_FOUND")...)
+	assert.Equal(t, "no-voucher", read[len(read)-1].kind)
+	code := must(s.Backend.Pay(t.Context(), anns, "charge"))(t).GetRedeemCode()
+	read = append(read, ann.until("orders.0.redeem_code", code)...)
+	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: voucher}, "hidden"))(t)
+	for _, e := range append(read, ann.until("voucher.remaining_stock", "6")...) {
+		assert.NotContains(t, e.text, `"bob"`)
+	}
+
+	require.NoError(t, s.Redis.Del(t.Context(), stack.LoginTokenPrefix+annsToken).Err())
+	ann.until("error.reason", "UNAUTHENTICATED")
+	require.NoError(t, s.Kill("order-svc-1"))
+	bob.until("error.reason", "UNAVAILABLE")
 }

@@ -2,12 +2,14 @@ package gateway
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -27,8 +29,6 @@ func TestVisitorsReadWhatIsNotHiddenAndNothingElse(t *testing.T) {
 	assert.NotEmpty(t, admin.get(list).ok().at("vouchers.1"))
 	listed := visitor.get(list).ok()
 	assert.Equal(t, []string{fmt.Sprint(shown), ""}, []string{listed.at("vouchers.0.id"), listed.at("vouchers.1")})
-	assert.Equal(t, "public, max-age=1", listed.header.Get("Cache-Control"))
-	assert.Contains(t, listed.header.Values("Vary"), "Authorization")
 
 	visitor.post(voucherPath(shown)+"/orders", `{"user_id": "a"}`).refused(401, "UNAUTHENTICATED")
 	visitor.get(voucherPath(shown)+"/stats").refused(401, "UNAUTHENTICATED")
@@ -36,7 +36,7 @@ func TestVisitorsReadWhatIsNotHiddenAndNothingElse(t *testing.T) {
 
 	visitor.get(voucherPath(shown)).ok()
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: shown, Hidden: true}, "hidden"))(t)
-	harness.Await(t, "the cache has forgotten the voucher", func() bool { return visitor.get(voucherPath(shown)).status == 404 })
+	testenv.Await(t, "the cache has forgotten the voucher", func() bool { return visitor.get(voucherPath(shown)).status == 404 })
 }
 
 func TestAStrongerKeyGivenAsThePublicOneShowsVisitorsNothing(t *testing.T) {
@@ -56,4 +56,41 @@ func TestVisitorsShareTheirReads(t *testing.T) {
 		answers[visitor.get(path).ok().at("server_time")] = true
 	}
 	assert.LessOrEqual(t, len(answers), 1+int(time.Since(began)/(250*time.Millisecond)))
+}
+
+// A CDN may ignore Vary, so only an address that knows no credential can be cached.
+func TestOnlyThePublicAddressesCanBeCached(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	admin := visitor.as(s.Info().Keys.Admin)
+	shown, hidden := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, Hidden: true})
+	for id, status := range map[int64]int{shown: 200, hidden: 404} {
+		plain := visitor.get(voucherPath(id))
+		assert.Equal(t, []any{status, "no-store"}, []any{plain.status, plain.header.Get("Cache-Control")})
+		for _, anyone := range []caller{admin, visitor, visitor.as("expired")} {
+			public := anyone.get(fmt.Sprint("/v1/public/vouchers/", id))
+			assert.Equal(t, []any{status, "public, max-age=1"}, []any{public.status, public.header.Get("Cache-Control")})
+		}
+	}
+	assert.Equal(t, "no-store", admin.get("/v1/public/orders").refused(401, "UNAUTHENTICATED").header.Get("Cache-Control"))
+
+	assert.Equal(t, "missing", visitor.get("/v1/orders").refused(401, "UNAUTHENTICATED").at("error.metadata.credential"))
+	assert.Empty(t, visitor.as("expired").get("/v1/orders").refused(401, "UNAUTHENTICATED").at("error.metadata.credential"))
+}
+
+func TestTheRulesOfHTTP(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	path := voucherPath(s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}))
+	for path, want := range map[string]string{path: "application/json", path + "/watch": "text/event-stream"} {
+		head := visitor.open(http.MethodHead, path, "") //nolint:bodyclose // closed when the test ends
+		assert.Equal(t, []any{200, want}, []any{head.StatusCode, head.Header.Get("Content-Type")})
+	}
+	for path, want := range map[string]string{
+		path: "GET, HEAD, PATCH", path + "/orders": "POST", "/v1/vouchers": "GET, HEAD, POST", "/openapi.json": "GET, HEAD",
+	} {
+		assert.Equal(t, want, visitor.send(http.MethodDelete, path, "").refused(405, "METHOD_NOT_ALLOWED").header.Get("Allow"), path)
+	}
+	assert.NotEmpty(t, visitor.get("/v1/vouchers?state=VOUCHER_STATE_UNSPECIFIED").ok().at("vouchers.0"))
+	visitor.get("/v1/vouchers?state=ORDER_STATUS_UNSPECIFIED").refused(400, "INVALID_ARGUMENT", "state")
 }

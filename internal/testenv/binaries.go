@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,25 +23,41 @@ import (
 // from this checkout, with the race detector if the test has it.
 func BinDir(t testing.TB) string {
 	t.Helper()
-	dir, err := buildOnce()
+	dir, err := buildAll()
 	require.NoError(t, err)
 	return dir
 }
 
-// buildOnce builds into a directory that all test packages of a checkout
+// ToolDir is BinDir for the tests of seckillctl and what it runs. They read no service's log, so the race detector
+// would only slow the services.
+func ToolDir(t testing.TB) string {
+	t.Helper()
+	dir, err := buildForTools()
+	require.NoError(t, err)
+	return dir
+}
+
+var (
+	services = []string{"./voucher-svc", "./order-svc", "./gateway-svc"}
+	tool     = []string{"./seckillctl"}
+
+	buildAll      = sync.OnceValues(func() (string, error) { return build(slices.Concat(services, tool), nil) })
+	buildForTools = sync.OnceValues(func() (string, error) { return build(tool, services) })
+)
+
+// build builds into a directory that all test packages of a checkout
 // share, because go build does not link a binary that is up to date.
-var buildOnce = sync.OnceValues(func() (string, error) {
+func build(likeTheTest, plain []string) (string, error) {
 	root, err := checkout()
 	if err != nil {
 		return "", err
 	}
-	race := fmt.Sprint("-race=", hasRaceDetector())
-	variant := sha256.Sum256([]byte(root + race + os.Getenv("GOFLAGS")))
+	race := hasRaceDetector()
+	variant := sha256.Sum256(fmt.Append(nil, root, race, plain, os.Getenv("GOFLAGS")))
 	dir := filepath.Join(process.CacheDir(), "test-binaries", fmt.Sprintf("%x", variant[:8]))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-
 	// Packages that are tested side by side take turns, and only the first links.
 	turn, err := os.Open(dir)
 	if err != nil {
@@ -50,15 +67,29 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(turn.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-
-	build := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", dir, "./voucher-svc", "./order-svc", "./gateway-svc", "./seckillctl")
-	build.Dir = root
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", build, err, output)
+	if err := errors.Join(goBuild(root, dir, race, likeTheTest), goBuild(root, dir, false, plain)); err != nil {
+		return "", err
 	}
 	// Otherwise a program with the race detector sleeps for a second as it exits.
 	return dir, os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-})
+}
+
+func goBuild(root, dir string, race bool, programs []string) error {
+	if len(programs) == 0 {
+		return nil
+	}
+	// Without the race detector these are the flags of `make build`, whose packages are compiled already.
+	mode, cgo := "-trimpath", "CGO_ENABLED=0"
+	if race {
+		mode, cgo = "-race", "CGO_ENABLED=1"
+	}
+	command := exec.Command("go", append([]string{"build", mode, "-buildvcs=false", "-ldflags=-w", "-o", dir}, programs...)...)
+	command.Dir, command.Env = root, append(os.Environ(), cgo)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return nil
+}
 
 // This asks go, since -trimpath leaves no path in a test binary, and it asks before any test can change directory.
 var moduleDir, moduleDirErr = exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/seckill/seckill").Output()

@@ -24,6 +24,9 @@ var shared struct {
 	databases atomic.Int64
 }
 
+// quick spares the shared server the work that only a crash of the machine would need.
+var quick = []string{"--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--skip-log-bin", "--innodb-buffer-pool-size=128M"}
+
 // Main runs a package's tests and then removes the shared MySQL. Call it from
 // TestMain in every package that uses Database or MySQL.
 func Main(m *testing.M) {
@@ -46,7 +49,7 @@ func MySQL(t testing.TB) *mysqlserver.Server {
 	t.Helper()
 	require.NotEmpty(t, shared.dir, "TestMain must call testenv.Main")
 	shared.once.Do(func() {
-		shared.server, shared.err = mysqlserver.Start(context.Background(), mysqlserver.Config{Dir: shared.dir})
+		shared.server, shared.err = mysqlserver.Start(context.Background(), mysqlserver.Config{Dir: shared.dir, Args: quick})
 	})
 	require.NoError(t, shared.err)
 	return shared.server

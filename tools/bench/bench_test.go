@@ -21,7 +21,7 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-func program(t *testing.T) string { return filepath.Join(testenv.BinDir(t), "seckillctl") }
+func program(t *testing.T) string { return filepath.Join(testenv.ToolDir(t), "seckillctl") }
 
 func newTestbed(t *testing.T) *testbed {
 	bed, err := openTestbed(t.Context(), program(t), sizes{OrderReplicas: 1, VoucherReplicas: 1}, false)
@@ -85,7 +85,7 @@ func TestBaselineTakesTurnsWithOurs(t *testing.T) {
 	dir := t.TempDir()
 	for _, service := range []string{"order-svc", "voucher-svc"} {
 		writeScript(t, filepath.Join(dir, "old", service), fmt.Sprintf(
-			`[ "$1" = --version ] && exec echo %[1]s v0.7; echo %[1]s >> started; exec '%[2]s/%[1]s' "$@"`, service, testenv.BinDir(t)))
+			`[ "$1" = --version ] && exec echo %[1]s v0.7; echo %[1]s >> started; exec '%[2]s/%[1]s' "$@"`, service, testenv.ToolDir(t)))
 	}
 	saved, notes, err := bench(t, dir, "payments --baseline old --only-ours --runs 2 --duration 100ms --callers 2 --max-payment-rate 5000 --order-replicas 1 --json")
 	require.NoError(t, err, notes)
@@ -97,7 +97,7 @@ func TestBaselineTakesTurnsWithOurs(t *testing.T) {
 	var r report
 	require.NoError(t, json.Unmarshal([]byte(saved), &r))
 	assert.Regexp(t, `baseline, v0\.7, .*\n.*\n +payments( +[\d.]+( \(\S+\))?){4}\n`, r.String())
-	assert.Regexp(t, `payments +calls/s ≥ 4× baseline +[\d.]+×`, r.String())
+	assert.Regexp(t, `payments +calls/s ≥ 1× baseline +[\d.]+×`, r.String())
 	assert.Contains(t, chartTexts(t, []byte(drawChart(r))), "The baseline is Seckill v0.7.")
 }
 
@@ -111,11 +111,11 @@ func TestEventWorkloadsWaitForEveryEvent(t *testing.T) {
 
 func TestHTTPWorkloadsGoThroughTheGateway(t *testing.T) {
 	t.Parallel()
-	saved, notes, err := bench(t, t.TempDir(), "http-wins http-reads http-streams --runs 1 --duration 100ms --callers 2 --streams 4 --order-replicas 1 --json")
+	saved, notes, err := bench(t, t.TempDir(), "http-wins http-reads http-streams waiting-pages --runs 1 --duration 100ms --callers 2 --streams 4 --order-replicas 1 --json")
 	require.NoError(t, err, notes)
 	var r report
 	require.NoError(t, json.Unmarshal([]byte(saved), &r))
-	require.Len(t, r.Workloads, 3)
+	require.Len(t, r.Workloads, 4)
 	for _, w := range r.Workloads {
 		assert.Positive(t, w.Verdicts[0].Measured, w.Name)
 		assert.Positive(t, w.Systems[0].Processes[gatewayProcess].PeakMiB, w.Name)

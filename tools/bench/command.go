@@ -47,7 +47,7 @@ type sizes struct {
 	Vouchers        int           `json:"vouchers" default:"1000" help:"Vouchers in many-vouchers."`
 	StoredOrders    int           `json:"stored_orders" default:"2000000" help:"Earlier orders in stored, in whole thousands."`
 	FinishedSales   int           `json:"finished_sales" default:"10000" help:"Earlier sales in idle."`
-	Streams         int           `json:"streams" default:"10000" help:"Streams in http-streams."`
+	Streams         int           `json:"streams" default:"10000" help:"Streams in http-streams, and pages in waiting-pages."`
 	LockTime        time.Duration `json:"lock_time_ns" default:"5s" help:"How long the row is held in locked."`
 	Soak            time.Duration `json:"soak_ns" default:"10m" help:"The length of the one run of memory. 0 leaves it out."`
 }
@@ -147,7 +147,7 @@ func (c *Command) measure(ctx context.Context, chosen []workload) (r report, err
 		if c.OnlyOurs {
 			w = w.withoutReferences()
 		}
-		if c.Baseline != "" {
+		if c.Baseline != "" && !w.isNew {
 			w = w.withBaseline(c.Baseline)
 		}
 		r.Workloads = append(r.Workloads, w.run(ctx, bed))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seckill/seckill/internal/load"
 	"github.com/seckill/seckill/internal/scrape"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -54,7 +55,7 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 		_, err := s.send(t.Context(), buyers)
 		return err
 	})
-	await(t, "every buyer waits for the voucher's row", func() bool {
+	testenv.Await(t, "every buyer waits for the voucher's row", func() bool {
 		return s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="decrement"`), scrape.Of("seckill_batch_queue_depth", `stage="decrement"`)) >= crowdSize
 	})
 	require.NoError(t, release())
@@ -108,7 +109,7 @@ func (s counted) testIdle(t *testing.T) {
 func (s counted) idleCost(t *testing.T) (cost mysqlCounts, passes int) {
 	listings := scrape.Of("seckill_call_duration_seconds_count", `method="ListUnsettledLedgers"`)
 	first, before := s.metric(t, listings), s.mysqlCounts(t)
-	await(t, "the reconciler makes its passes", func() bool { return s.metric(t, listings) >= first+4 })
+	testenv.Await(t, "the reconciler makes its passes", func() bool { return s.metric(t, listings) >= first+4 })
 	return s.mysqlCounts(t).since(before), s.metric(t, listings) - first
 }
 
@@ -171,14 +172,5 @@ func (s counted) slowRedis(t *testing.T) (restore func() (pauses int)) {
 		stop()
 		require.NoError(t, pausing.Wait())
 		return pauses
-	}
-}
-
-func await(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	for !happened() {
-		require.NoError(t, pause(ctx, 100*time.Millisecond), "waiting until %s", what)
 	}
 }

@@ -39,6 +39,12 @@ func (a *audience) note(id string, happened time.Time) {
 	a.delays.Record(time.Since(happened))
 }
 
+func (a *audience) p99() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return float64(a.delays.Percentile(99)) / float64(time.Millisecond)
+}
+
 // await returns once so many different events have come.
 func (a *audience) await(ctx context.Context, events int64) error {
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
@@ -93,7 +99,7 @@ func (t *trial) besideReader(ctx context.Context, pace load.Config) (run, error)
 	if _ = reader.Wait(); err != nil { // if it failed first, it is err's cause
 		return run{}, err
 	}
-	r.Figures[eventP99] = float64(heard.delays.Percentile(99)) / float64(time.Millisecond)
+	r.Figures[eventP99] = heard.p99()
 	return r, nil
 }
 

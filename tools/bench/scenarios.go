@@ -151,12 +151,14 @@ func (t *trial) locked(ctx context.Context) (run, error) {
 	return r, errors.Join(err, beside.Wait())
 }
 
-func (t *trial) idle(ctx context.Context) (run, error) {
+func (t *trial) idle(ctx context.Context) (run, error) { return t.idleFor(ctx, t.Duration) }
+
+func (t *trial) idleFor(ctx context.Context, length time.Duration) (run, error) {
 	if err := pause(ctx, t.warmUpTime()); err != nil {
 		return run{}, err
 	}
 	return t.observe(ctx, func() (*load.Result, error) {
-		return &load.Result{Elapsed: t.Duration}, pause(ctx, t.Duration)
+		return &load.Result{Elapsed: length}, pause(ctx, length)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // These are part of TestCounts, whose services they borrow.
@@ -43,7 +44,7 @@ func (s counted) testPayments(t *testing.T) {
 
 func (s counted) testTrickle(t *testing.T) {
 	ctx := t.Context()
-	await(t, "a run has a rebuy", func() bool {
+	testenv.Await(t, "a run has a rebuy", func() bool {
 		fresh := s.newTrial(sizes{Callers: 8, Duration: time.Second})
 		r, err := fresh.trickle(ctx)
 		require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -47,7 +48,7 @@ func (t *trial) httpStreams(ctx context.Context) (run, error) {
 		for i := range t.Streams {
 			opening.Go(func() error {
 				stalls := i%2 == 0
-				stream, err := openStream(watching, t.gateway().GatewayAddr, ids[0], stalls)
+				stream, err := openStream(watching, t.gateway().GatewayAddr, fmt.Sprintf("/v1/vouchers/%d/watch", ids[0]), "", stalls)
 				if err == nil && !stalls {
 					go func() {
 						_, _ = io.Copy(io.Discard, stream)
@@ -73,8 +74,8 @@ func (t *trial) httpStreams(ctx context.Context) (run, error) {
 	return r, nil
 }
 
-// openStream returns a connection that has had its status, and is closed when ctx ends.
-func openStream(ctx context.Context, addr string, voucherID int64, stalls bool) (net.Conn, error) {
+// openStream returns the body of a stream that has begun, and is closed when ctx ends. The token may be empty.
+func openStream(ctx context.Context, addr, path, token string, stalls bool) (io.Reader, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
@@ -86,13 +87,22 @@ func openStream(ctx context.Context, addr string, voucherID int64, stalls bool) 
 		}
 	}
 	defer time.AfterFunc(settleTimeout, func() { _ = conn.Close() }).Stop()
-	// With `Connection: close`, a reader notices if its stream ends.
-	if _, err := fmt.Fprintf(conn, "GET /v1/vouchers/%d/watch HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n", voucherID, addr); err != nil {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, nil)
+	if err != nil {
 		return nil, err
 	}
-	status, err := bufio.NewReader(conn).ReadString('\n')
-	if err == nil && !strings.Contains(status, " 200 ") {
-		err = fmt.Errorf("the gateway answered %q", status)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	return conn, err
+	if err := request.Write(conn); err != nil {
+		return nil, err
+	}
+	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // closed with the connection
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the gateway answered %q", response.Status)
+	}
+	return response.Body, nil
 }

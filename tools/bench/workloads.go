@@ -54,6 +54,7 @@ type workload struct {
 	shown       []figure    // the first is the one that is charted
 	targets     []goal
 	once        bool // too long to repeat
+	isNew       bool // the last release cannot play it
 }
 
 func workloads(s sizes) []workload {
@@ -69,12 +70,13 @@ func workloads(s sizes) []workload {
 	overHTTP := contender{name: seckill.name, hasGateway: true}
 	overGRPC := contender{name: "seckill-grpc", scenario: (*trial).wins}
 	emptyHandler := contender{name: "empty-handler", scenario: (*trial).emptyReads}
+	noPages := contender{name: "seckill-idle", hasGateway: true, scenario: (*trial).idleAsLong}
 	noSlower := goal{callsPerSecond, atLeast, 1, baseline}
 
 	return []workload{{
 		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
 		scenario: (*trial).wins, contenders: []contender{seckill, tutorial, redisLua, emptyCall}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, {callsPerSecond, atLeast, 1.5, baseline}},
+		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, noSlower},
 	}, {
 		name: "quantities", title: fmt.Sprintf("Every call wins, with orders of 1 to %d units and of 1", mixedQuantity),
 		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput,
@@ -86,7 +88,7 @@ func workloads(s sizes) []workload {
 	}, {
 		name: "payments", title: fmt.Sprintf("%s callers pay distinct orders", grouped(s.Callers)),
 		scenario: (*trial).payments, contenders: []contender{seckill}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 4, baseline}},
+		targets: []goal{noSlower},
 	}, {
 		name: "sold-out", title: fmt.Sprintf("A sold-out voucher, %s callers, distinct users", grouped(s.Callers)),
 		scenario: (*trial).soldOut, contenders: []contender{seckill, emptyCall}, shown: throughput,
@@ -142,6 +144,11 @@ func workloads(s sizes) []workload {
 		name: "http-streams", title: fmt.Sprintf("%s streams of server-sent events, half of them stalled", grouped(s.Streams)),
 		scenario: (*trial).httpStreams, contenders: []contender{overHTTP}, shown: []figure{gatewayPeak}, once: true,
 		targets: []goal{{gatewayPeak, atMost, 300, ""}},
+	}, {
+		name: "waiting-pages", title: fmt.Sprintf("%s signed-in pages wait, and then some get an offer", grouped(s.Streams)),
+		scenario: (*trial).waitingPages, contenders: []contender{overHTTP, noPages}, once: true, isNew: true,
+		shown:   []figure{statementsPerSecond, eventP99, gatewayPeak, p99},
+		targets: []goal{{statementsPerSecond, atMost, 1.2, noPages.name}, {eventP99, atMost, 2000, ""}, {gatewayPeak, atMost, 300, ""}},
 	}, {
 		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
 		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -75,7 +76,7 @@ type route struct {
 }
 
 func (r route) Invoke(ctx context.Context, method string, request, response any, options ...grpc.CallOption) error {
-	for giveUp := time.Now().Add(Patience); ; time.Sleep(100 * time.Millisecond) {
+	for giveUp := time.Now().Add(testenv.Patience); ; time.Sleep(100 * time.Millisecond) {
 		attempt, cancel := context.WithTimeout(r.signed(ctx), Deadline)
 		err := r.pick().Invoke(attempt, method, request, response, options...)
 		cancel()

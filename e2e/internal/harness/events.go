@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -13,7 +14,7 @@ import (
 func (s *Stack) AwaitEvents(t testing.TB, count int, request *orderv1.ListOrderEventsRequest) (events []*orderv1.OrderEvent, cursor string) {
 	t.Helper()
 	request = proto.CloneOf(request)
-	Await(t, "the events are published", func() bool {
+	testenv.Await(t, "the events are published", func() bool {
 		page, err := s.Viewer.Retrying().ListOrderEvents(t.Context(), request)
 		require.NoError(t, err)
 		events, request.Cursor = append(events, page.GetEvents()...), page.GetNextCursor()
@@ -33,7 +34,7 @@ func (s *Stack) Stats(t testing.TB, voucherID int64) *orderv1.SaleStats {
 // AwaitTrueStats waits until a sale's statistics agree with its orders.
 func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.SaleStats) {
 	t.Helper()
-	Await(t, "the statistics agree with the orders", func() bool {
+	testenv.Await(t, "the statistics agree with the orders", func() bool {
 		stats = s.Stats(t, voucherID)
 		orders, units, money, unplaced := map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, int64(0)
 		for _, o := range s.Orders(t, voucherID) {

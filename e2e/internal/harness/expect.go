@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
@@ -14,9 +13,6 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-// Patience bounds every wait. Only a failing test uses it up.
-const Patience = time.Minute
-
 // OK is the reason of a call that succeeded.
 const OK reason.Reason = ""
 
@@ -24,16 +20,6 @@ var names atomic.Int64
 
 // Unique returns a name that no other test uses.
 func Unique(prefix string) string { return fmt.Sprint(prefix, "-", names.Add(1)) }
-
-// Await polls a condition, in the test's own goroutine, until it holds.
-func Await(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for giveUp := time.Now().Add(Patience); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(giveUp) {
-			require.FailNow(t, "gave up waiting until "+what)
-		}
-	}
-}
 
 // RequireReason requires that a call failed for this reason.
 func RequireReason(t require.TestingT, want reason.Reason, err error) {

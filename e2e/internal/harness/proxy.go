@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"github.com/seckill/seckill/internal/testenv"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
@@ -117,7 +118,7 @@ func (trap *Trap) Next(t testing.TB) *Call {
 	select {
 	case call := <-trap.calls:
 		return call
-	case <-time.After(Patience):
+	case <-time.After(testenv.Patience):
 		require.FailNow(t, "no call reached the trap")
 		return nil
 	}

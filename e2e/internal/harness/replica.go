@@ -73,14 +73,14 @@ func (r *Replica) Log(t testing.TB) string {
 // AwaitLog waits until the process has written this text.
 func (r *Replica) AwaitLog(t testing.TB, text string) {
 	t.Helper()
-	Await(t, "the log says "+text, func() bool { return strings.Contains(r.Log(t), text) })
+	testenv.Await(t, "the log says "+text, func() bool { return strings.Contains(r.Log(t), text) })
 }
 
 // AwaitHealth waits until the replica reports this readiness.
 func (r *Replica) AwaitHealth(t testing.TB, want grpc_health_v1.HealthCheckResponse_ServingStatus) {
 	t.Helper()
 	r.AwaitLog(t, "listening") // or gRPC would back off for a second
-	Await(t, "the replica is "+want.String(), func() bool {
+	testenv.Await(t, "the replica is "+want.String(), func() bool {
 		health, _ := r.Health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
 		return health.GetStatus() == want
 	})
@@ -91,7 +91,7 @@ func (r *Replica) AwaitExit(t testing.TB) error {
 	t.Helper()
 	select {
 	case <-r.Done():
-	case <-time.After(Patience):
+	case <-time.After(testenv.Patience):
 		require.FailNow(t, "the process is still running", r.Log(t))
 	}
 	return r.Err()

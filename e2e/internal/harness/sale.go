@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -45,7 +46,7 @@ func (s *Stack) Buy(t testing.TB, voucherID int64) *orderv1.Order {
 // Orders lists all of a voucher's orders, newest first.
 func (s *Stack) Orders(t testing.TB, voucherID int64) (orders []*orderv1.Order) {
 	t.Helper()
-	request := &orderv1.ListOrdersRequest{VoucherId: voucherID, PageSize: 1000}
+	request := &orderv1.ListOrdersRequest{VoucherId: voucherID, AllUsers: true, PageSize: 1000}
 	for {
 		page, err := s.Backend.Retrying().ListOrders(t.Context(), request)
 		require.NoError(t, err)
@@ -82,7 +83,7 @@ func (s *Stack) Audit(t testing.TB, voucherID int64) *orderv1.Audit {
 // is on sale or in a live order, and returns that audit. Damage fails the test at once.
 func (s *Stack) AwaitCleanAudit(t testing.TB, voucherID int64) (audit *orderv1.Audit) {
 	t.Helper()
-	Await(t, "every unit is on sale or in a live order", func() bool {
+	testenv.Await(t, "every unit is on sale or in a live order", func() bool {
 		audit = s.Audit(t, voucherID)
 		for _, found := range audit.GetDiscrepancies() {
 			require.Equal(t, orderv1.DiscrepancyKind_DISCREPANCY_KIND_STUCK_IN_TRANSIT, found.GetKind(), "%v", audit)
@@ -96,7 +97,7 @@ func (s *Stack) AwaitCleanAudit(t testing.TB, voucherID int64) (audit *orderv1.A
 // AwaitSettled waits until the reconciler has acknowledged all of a voucher's ledger.
 func (s *Stack) AwaitSettled(t testing.TB, voucherID int64) {
 	t.Helper()
-	Await(t, "the ledger is settled", func() bool {
+	testenv.Await(t, "the ledger is settled", func() bool {
 		summary, err := s.Internal.Retrying().SummarizeLedger(t.Context(), &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
 		require.NoError(t, err)
 		return summary.GetPosition().GetSettledSequence() == summary.GetPosition().GetLastSequence()

@@ -4,7 +4,6 @@ package harness
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"database/sql"
 	"flag"
@@ -19,6 +18,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/testenv/teststack"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 )
@@ -83,11 +83,16 @@ func Shared(t testing.TB) *Stack {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.stack == nil {
-		shared.stack = start(t, stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2, Gateway: true}, links{})
+		shared.stack = start(outlasting{t}, stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2, Gateway: true}, links{})
 	}
 	t.Cleanup(func() { shared.stack.checkLogs(t) })
 	return shared.stack
 }
+
+// outlasting keeps what a test starts from ending with it.
+type outlasting struct{ testing.TB }
+
+func (outlasting) Cleanup(func()) {}
 
 // Start returns a stack that ends with the test. The zero Config gives one replica of each service.
 func Start(t testing.TB, config stack.Config, options ...Option) *Stack {
@@ -107,21 +112,12 @@ func Start(t testing.TB, config stack.Config, options ...Option) *Stack {
 
 func start(t testing.TB, config stack.Config, l links) *Stack {
 	t.Helper()
-	config.FreePorts = true
-	if config.BinDir == "" {
-		config.BinDir = testenv.BinDir(t)
-	}
-	if config.OrderDSN == "" {
-		config.OrderDSN, config.VoucherDSN = testenv.Database(t), testenv.Database(t)
-	}
 	s := &Stack{dir: config.Dir}
 	if l.proxy {
 		s.Proxy = startProxy(t)
 		config.OrderEnv = append(config.OrderEnv, "SECKILL_VOUCHER_ADDRS="+s.Proxy.addr)
 	}
-	var err error
-	s.Stack, err = stack.Start(context.Background(), config)
-	require.NoError(t, err)
+	s.Stack = teststack.Start(t, config)
 
 	info := s.Info()
 	anonymous := NewClient(dialEach(t, info.OrderAddrs, l.tls), dialEach(t, info.VoucherAddrs, l.tls))

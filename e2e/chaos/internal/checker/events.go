@@ -19,7 +19,7 @@ const (
 // mayFollow leaves out a refused payment, which changes no status. An extension leaves Unpaid, and a replacement Cancelled.
 var mayFollow = map[Status][]Status{
 	unplaced: {Unpaid, Paid}, Unpaid: {Unpaid, Paid, Cancelled}, Cancelled: {Cancelled},
-	Paid: {Redeemed, Refunding, Refunded}, Redeemed: {Paid, Refunded}, Refunding: {Paid, Refunded},
+	Paid: {Redeemed, Refunding, Refunded, Cancelled}, Redeemed: {Paid, Refunded}, Refunding: {Paid, Refunded},
 }
 
 // Standing is what an event says of its order, and what the order's row says.

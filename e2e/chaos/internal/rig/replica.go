@@ -23,9 +23,6 @@ import (
 	"github.com/seckill/seckill/internal/wire"
 )
 
-// Patience bounds every wait that is sure to end. It is no claim about speed.
-const Patience = 30 * time.Second
-
 // Poll is the pause between looks at a condition.
 const Poll = 25 * time.Millisecond
 
@@ -95,7 +92,7 @@ func Probe(ctx context.Context, addr, service string) error {
 
 // AwaitReady waits until the replica takes calls.
 func (r *Replica) AwaitReady(t testing.TB) {
-	require.Eventually(t, func() bool { return Probe(t.Context(), r.Addr(), "") == nil }, Patience, Poll, "%s is not ready", r.Name)
+	testenv.Await(t, r.Name+" is ready", func() bool { return Probe(t.Context(), r.Addr(), "") == nil })
 }
 
 // Log returns the output of all the replica's lives.

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/local/redisserver"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // Sentinel is Redis with failover. Its methods must not overlap.
@@ -125,7 +126,7 @@ func do(ctx context.Context, server *redisserver.Server, command ...any) *redis.
 }
 
 func until(ctx context.Context, attempt func() error) error {
-	for deadline := time.Now().Add(Patience); ; time.Sleep(4 * Poll) {
+	for deadline := time.Now().Add(testenv.Patience); ; time.Sleep(4 * Poll) {
 		if err := attempt(); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}
