@@ -103,8 +103,7 @@ test-pages: build | $(BROWSER_KIT) $(filter /usr/bin/chromium,$(CHROMIUM)) ## Dr
 	CHROMIUM='$(CHROMIUM)' NODE_PATH=$(BROWSER_KIT)/node_modules scripts/with-servers \
 		$(NODEJS)/bin/node --test --experimental-test-isolation=none --test-reporter=spec $(TESTFLAGS) e2e/pages/*.test.js
 
-STORES := ./internal/local/mysqlserver ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store \
-	./order-svc/internal/feed ./order-svc/internal/webhook
+STORES := ./internal/local/mysqlserver ./internal/mysqldb ./voucher-svc/internal/store ./order-svc/internal/store ./order-svc/internal/webhook
 
 # These test the SQL, and `make test` has looked for races. The flags are those of `make build`, whose packages are compiled already.
 test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store tests on MySQL 8.4 and MariaDB 10.11 (Debian 12, root)

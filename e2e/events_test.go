@@ -21,7 +21,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -30,7 +30,7 @@ import (
 )
 
 func told(events []*orderv1.OrderEvent, _ string) []string {
-	return wire.Each(events, func(e *orderv1.OrderEvent) string {
+	return xslices.Map(events, func(e *orderv1.OrderEvent) string {
 		return strings.TrimSpace(strings.TrimPrefix(e.GetType().String(), "ORDER_EVENT_TYPE_") + " " + e.GetActor())
 	})
 }

@@ -52,7 +52,7 @@ func TestLatePaymentIsRefusedBeforeTheSweep(t *testing.T) {
 	server := testenv.Redis(t)
 	leases := redis.NewClient(&redis.Options{Addr: server.Addr()})
 	defer leases.Close()
-	require.NoError(t, leases.Set(t.Context(), "seckill:lock:job:expire", "a stalled replica", 0).Err())
+	require.NoError(t, leases.Set(t.Context(), "seckill:lock:job:orders", "a stalled replica", 0).Err())
 	s := harness.Start(t, stack.Config{RedisAddr: server.Addr()})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, PaymentWindow: durationpb.New(500 * time.Millisecond)})
 	order := s.Buy(t, id)

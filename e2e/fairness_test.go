@@ -12,7 +12,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -85,7 +85,7 @@ func TestABuyerCannotTellAHiddenVoucherFromNone(t *testing.T) {
 	s := harness.Shared(t)
 	hidden, buyer := s.NewVoucher(t, &voucherv1.Voucher{Admission: waitlisted, Hidden: true}), s.SignIn(t, harness.Unique("user"))
 	answers := func(id int64) []string {
-		return wire.Each([]error{
+		return xslices.Map([]error{
 			failure(buyer.GetWaitlistEntry(t.Context(), &orderv1.GetWaitlistEntryRequest{VoucherId: id})),
 			failure(buyer.JoinWaitlist(t.Context(), &orderv1.JoinWaitlistRequest{VoucherId: id})),
 			failure(buyer.LeaveWaitlist(t.Context(), &orderv1.LeaveWaitlistRequest{VoucherId: id})),

@@ -15,7 +15,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -69,7 +69,7 @@ func requireHistory(t testing.TB, s *harness.Stack, orderID int64, want string) 
 	events, _ := s.AwaitEvents(t, int(stored.GetVersion()), &orderv1.ListOrderEventsRequest{OrderId: orderID})
 	stored.RedeemBeginTime, stored.RedeemEndTime = nil, nil // which events leave out
 	harness.RequireSame(t, stored, events[len(events)-1].GetOrder())
-	types := wire.Each(events, func(e *orderv1.OrderEvent) string {
+	types := xslices.Map(events, func(e *orderv1.OrderEvent) string {
 		return strings.TrimPrefix(e.GetType().String(), "ORDER_EVENT_TYPE_")
 	})
 	require.Equal(t, want, strings.Join(types, " "))

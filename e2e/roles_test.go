@@ -35,6 +35,7 @@ var whoMayCall = map[string]string{
 	"ListLedgerEntries":    "internal",
 	"SettleLedgers":        "internal",
 	"SummarizeLedger":      "internal",
+	"FindWork":             "internal",
 	"ReadClock":            "internal",
 	"StopSelling":          "internal",
 	"ChangeQueue":          "internal",

@@ -31,7 +31,7 @@ import (
 
 func TestTLSEverywhere(t *testing.T) {
 	t.Parallel()
-	ours, strangers := certs.New(t), certs.New(t)
+	ours, unknown := certs.New(t), certs.New(t)
 	database := must(mysqlserver.Start(t.Context(), mysqlserver.Config{
 		Dir: t.TempDir(), Args: []string{"--ssl-ca=" + ours.CA, "--ssl-cert=" + ours.Cert, "--ssl-key=" + ours.Key},
 	}))(t)
@@ -70,7 +70,7 @@ func TestTLSEverywhere(t *testing.T) {
 		}
 		assert.NoError(t, call(must(tlsfiles.Load(ours.CA, ours.Cert, ours.Key))(t)))
 		harness.RequireReason(t, reason.Unauthenticated, call(trusting))
-		assert.Error(t, call(must(tlsfiles.Load(ours.CA, strangers.Cert, strangers.Key))(t)))
+		assert.Error(t, call(must(tlsfiles.Load(ours.CA, unknown.Cert, unknown.Key))(t)))
 		harness.RequireReason(t, reason.Unavailable, call(nil))
 	})
 
@@ -88,12 +88,12 @@ func TestTLSEverywhere(t *testing.T) {
 
 	t.Run("clients refuse a server that they do not trust", func(t *testing.T) {
 		const distrust = "certificate signed by unknown authority"
-		migration := harness.Launch(t, "order-svc migrate --wait=1ms", "SECKILL_MYSQL_DSN="+orderDSN, "SECKILL_MYSQL_TLS_CA="+strangers.CA)
+		migration := harness.Launch(t, "order-svc migrate --wait=1ms", "SECKILL_MYSQL_DSN="+orderDSN, "SECKILL_MYSQL_TLS_CA="+unknown.CA)
 		assert.ErrorContains(t, migration.AwaitExit(t), distrust)
 
 		replica := harness.Launch(t, "order-svc serve", slices.Concat(validSettings(t), []string{
-			"SECKILL_LOGIN_TOKENS=true", redisURL, "SECKILL_REDIS_TLS_CA=" + strangers.CA,
-			"SECKILL_VOUCHER_ADDRS=" + info.VoucherAddrs[0], "SECKILL_VOUCHER_TLS_CA=" + strangers.CA,
+			"SECKILL_LOGIN_TOKENS=true", redisURL, "SECKILL_REDIS_TLS_CA=" + unknown.CA,
+			"SECKILL_VOUCHER_ADDRS=" + info.VoucherAddrs[0], "SECKILL_VOUCHER_TLS_CA=" + unknown.CA,
 		})...)
 		replica.AwaitHealth(t, serving)
 		for credential, dependency := range map[string]string{"a-login-token": "login tokens", adminKey: "voucher-svc"} {

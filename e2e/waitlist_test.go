@@ -11,7 +11,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -66,7 +66,7 @@ func (q queue) tickets(waitingOnly bool) (tickets []int64) {
 	q.Helper()
 	for request := (&orderv1.ListWaitlistEntriesRequest{VoucherId: q.id, PageSize: 3, WaitingOnly: waitingOnly}); ; {
 		page := must(q.s.Viewer.ListWaitlistEntries(q.Context(), request))(q)
-		tickets = append(tickets, wire.Each(page.GetEntries(), (*voucherv1.WaitlistEntry).GetTicket)...)
+		tickets = append(tickets, xslices.Map(page.GetEntries(), (*voucherv1.WaitlistEntry).GetTicket)...)
 		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
 			return tickets
 		}
@@ -239,7 +239,6 @@ func TestARetryAsksForTheLowestMissingPurchase(t *testing.T) {
 				must(s.Backend.Place(t.Context(), q.id, q.user("ann"), fmt.Sprint(i)))(t)
 			}
 			reconciler := s.Proxy.Trap("ListUnsettledLedgers")
-			reconciler.Next(t).Drop()
 			lost := firstPurchase(q.user("ann"))
 			lost.PurchaseNumber += int32(earlierOrders)
 			decrement(t, s, q.id, lost)

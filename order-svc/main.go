@@ -4,18 +4,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/internal/cli"
-	"github.com/seckill/seckill/internal/redisdb"
-	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/order-svc/internal/api"
 	"github.com/seckill/seckill/order-svc/internal/audit"
-	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/heartbeat"
 	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -27,13 +22,10 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
-	"github.com/seckill/seckill/order-svc/internal/userlock"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/order-svc/internal/waitlist"
 	"github.com/seckill/seckill/order-svc/internal/watch"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
-	"github.com/seckill/seckill/pkg/auth"
-	"github.com/seckill/seckill/pkg/lock"
 	"github.com/seckill/seckill/pkg/server"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -53,109 +45,74 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	if err := cmp.Or(err, s.Purchases.check(), s.Events.check()); err != nil {
 		return err
 	}
-	pools, awaitSchema, err := s.Database.Open(program)
+	links, err := s.connect(ctx, program)
 	if err != nil {
 		return err
 	}
-	defer pools.Close()
-	redis, err := redisdb.Open(s.Redis)
-	if err != nil {
-		return err
-	}
-	defer redis.Close()
-	authenticator, err := auth.New(ctx, s.Auth, redis)
-	if err != nil {
-		return err
-	}
-	conn, err := s.Vouchers.Dial("voucher", s.Auth.Keys.Internal[0])
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
+	defer links.close()
 
-	var locker lock.Locker
-	var userLocks *userlock.Locks
-	if options := (lock.Options{Wait: s.Purchases.LockWait, Lease: s.Purchases.LockLease}); s.Purchases.Lock == "local" {
-		slog.Warn("--lock=local excludes nobody on other replicas: a user's repeats will reach the voucher's row, where the ledger stops them")
-		local := lock.NewLocal()
-		locker, userLocks = local, userlock.Local(local, options)
-	} else {
-		shared := lock.NewRedis(redis, lock.WithObserver(telemetry.Observe("lock")))
-		defer shared.Close()
-		locker, userLocks = shared, userlock.Redsync(redis, shared, options)
-	}
-	defer userLocks.Close()
-
-	orders := store.New(pools, feed.Record)
-	stock := vouchers.New(conn)
-	limits := ratelimit.New(redis, s.Purchases.RateLimit)
-	events := feed.New(pools, stock)
-	refusals := stats.NewRefusals(pools)
-	book := terms.New(pools, stock)
-	reconciler := reconcile.New(orders, stock, book, events, locker)
-	ids := orderid.New(redis)
-	monitor := heartbeat.Monitor{Orders: orders, Vouchers: stock, CheckSignIn: authenticator.CheckSignIn}
-	// A blocked voucher's buyers may take most of the room for their calls, but never all of it.
-	maxQueue := max(s.Server.MaxCalls*3/4, 1)
-	waitlists := waitlist.New(waitlist.Config{
-		Orders: orders, Vouchers: stock, Terms: book, IDs: ids, Reconciler: reconciler, Heartbeat: monitor,
-		MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
-	})
-	seller := order.NewSeller(order.Config{
-		Orders:           orders,
-		Stock:            stock,
-		Terms:            book,
-		Locks:            userLocks,
-		Limits:           limits,
-		IDs:              ids,
-		MaxCancellations: s.Purchases.MaxCancellations,
-		MaxQueue:         maxQueue,
-	})
-	handlers := &api.Server{
-		Seller:     seller,
-		Cashier:    payment.Cashier{Orders: orders, Terms: book, Seller: seller, Reconciler: reconciler},
-		Orders:     orders,
-		Terms:      book,
-		Ledgers:    stock,
-		Limits:     limits,
-		Reconciler: reconciler,
-		Waitlists:  waitlists,
-		Recalls:    recall.Recalls{Pools: pools, Orders: orders, Vouchers: stock},
-		Audit:      audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
-		Feed:       events,
-		Refusals:   refusals,
-		Watches:    watch.NewHub(events, orders, book),
-
-		Authenticator: authenticator,
-	}
-	webhooks := webhook.New(pools, events, endpoints, handlers.WebhookBody)
-	handlers.Webhooks = webhooks
-	prepare := func(ctx context.Context) error {
-		if err := awaitSchema(ctx); err != nil {
-			return err
-		}
-		return cli.AwaitDatabase(ctx, webhooks.Register)
-	}
-	redisdb.ExportPoolMetrics(redis)
-	reconciler.ExportUnitsOwed()
-	events.ExportLag()
-	prometheus.MustRegister(webhooks)
+	parts := s.assemble(links, endpoints)
+	parts.exportMetrics()
 	return server.Run(ctx, s.Server, server.Service{
-		Register:      func(r grpc.ServiceRegistrar) { orderv1.RegisterOrderServiceServer(r, handlers) },
+		Register:      func(r grpc.ServiceRegistrar) { orderv1.RegisterOrderServiceServer(r, parts.Server) },
 		Rules:         api.Rules,
-		Authenticator: authenticator,
-		Prepare:       prepare,
+		Authenticator: links.authenticator,
+		Prepare: func(ctx context.Context) error {
+			if err := links.awaitSchema(ctx); err != nil {
+				return err
+			}
+			return cli.AwaitDatabase(ctx, parts.Webhooks.Register)
+		},
 		Background: func(ctx context.Context) {
-			var jobs sync.WaitGroup
-			jobs.Go(func() { reconciler.Run(ctx) })
-			jobs.Go(func() { monitor.Run(ctx, locker) })
-			jobs.Go(func() { job.Run(ctx, locker, "recall", handlers.Recalls.Sweep) })
-			jobs.Go(func() { job.Run(ctx, locker, "offer", waitlists.Offer) })
-			jobs.Go(func() { events.Run(ctx, locker, s.Events.EventRetention) })
-			jobs.Go(func() { events.Backfill(ctx, locker, book) })
-			jobs.Go(func() { webhooks.Run(ctx, locker) })
-			jobs.Go(func() { refusals.Run(ctx) })
-			jobs.Wait()
+			var background sync.WaitGroup
+			background.Go(func() { parts.Refusals.Run(ctx) })
+			background.Go(func() { job.Run(ctx, links.locker, parts.jobs(s.Events.EventRetention)...) })
+			background.Wait()
 		},
 	})
+}
+
+// parts is the service. The handlers have all of it but the heartbeat.
+type parts struct {
+	*api.Server
+	heartbeat heartbeat.Monitor
+}
+
+func (s serve) assemble(l *links, endpoints []*webhook.Endpoint) parts {
+	// A blocked voucher's buyers may take most of the room for their calls, but never all of it.
+	maxQueue := max(s.Server.MaxCalls*3/4, 1)
+
+	orders := store.New(l.pools)
+	events := store.NewFeed(l.pools)
+	stock := vouchers.New(l.voucherConn)
+	ids := orderid.New(l.redis)
+	limits := ratelimit.New(l.redis, s.Purchases.RateLimit)
+	soldTerms := terms.New(orders.TermsForSale(), orders.TermsForReader(), stock)
+	reconciler := reconcile.New(orders, stock, soldTerms, events)
+	monitor := heartbeat.Monitor{Orders: orders, Vouchers: stock, CheckSignIn: l.authenticator.CheckSignIn}
+	seller := order.NewSeller(order.Config{
+		Orders: orders, Stock: stock, Terms: soldTerms, Locks: l.userLocks, Limits: limits, IDs: ids,
+		MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
+	})
+	waitlists := waitlist.New(waitlist.Config{
+		Orders: orders, Vouchers: stock, Terms: soldTerms, IDs: ids, Reconciler: reconciler, Heartbeat: monitor,
+		MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
+	})
+	return parts{heartbeat: monitor, Server: &api.Server{
+		Seller:        seller,
+		Cashier:       payment.Cashier{Orders: orders, Terms: soldTerms, Seller: seller, Reconciler: reconciler},
+		Orders:        orders,
+		Terms:         soldTerms,
+		Vouchers:      stock,
+		Limits:        limits,
+		Reconciler:    reconciler,
+		Waitlists:     waitlists,
+		Recalls:       recall.Recalls{Orders: orders, Vouchers: stock},
+		Audit:         audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
+		Feed:          events,
+		Refusals:      stats.NewRefusals(orders),
+		Webhooks:      webhook.New(store.NewWebhooks(l.pools), events, endpoints, api.WebhookEncoder(soldTerms)),
+		Watches:       watch.NewHub(events, orders, soldTerms),
+		Authenticator: l.authenticator,
+	}}
 }

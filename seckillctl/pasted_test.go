@@ -57,7 +57,7 @@ func TestWhatAnExportWritesCanBePastedBack(t *testing.T) {
 		assert.Contains(t, op.fail("order revoke --voucher "+id, "--users-file", op.sheet("a\n1.38001E+10")), "line 2: \"1.38001E+10\" may have")
 	})
 
-	t.Run("a list of strangers", func(t *testing.T) {
+	t.Run("a list of unknown", func(t *testing.T) {
 		const warning = "none of these users has an order or a place"
 		assert.Contains(t, op.notes("order revoke --dry-run a b --voucher", op.openSale("1")), warning)
 		id := op.json("voucher create --title T --price 1 --stock 0 --end +1h --admission waitlist").id()

@@ -1,25 +1,41 @@
 package mysqldb
 
 import (
+	"context"
+	"database/sql"
 	"slices"
 	"strings"
+
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // ForShare ends a SELECT that takes shared locks, and can be followed by SKIP LOCKED. MariaDB reads the first comment, and MySQL the second.
 const ForShare = " /*M! LOCK IN SHARE MODE */ /*!80000 FOR SHARE */"
 
-// Repeat joins n copies of a placeholder group such as "?" or "(?,?)" with commas.
-func Repeat(group string, n int) string {
-	return strings.Repeat(group+",", n-1) + group
+// Row is the values of one row, in the order of its columns.
+type Row []any
+
+// InsertRows inserts rows into a table such as "bars (voucher_id, user_id)", and returns how many it changed.
+// The clause onDuplicate may be empty. Without rows it sends nothing.
+func InsertRows(ctx context.Context, session Session, table string, rows []Row, onDuplicate string) (int64, error) {
+	if len(rows) == 0 {
+		return 0, nil
+	}
+	statement := "INSERT INTO " + table + " VALUES " + repeat("("+repeat("?", len(rows[0]))+")", len(rows))
+	if onDuplicate != "" {
+		statement += " ON DUPLICATE KEY UPDATE " + onDuplicate
+	}
+	return exec(ctx, session, sql.Result.RowsAffected, statement, slices.Concat(rows...))
 }
 
-// Args lists values as a statement's arguments, after any leading ones.
-func Args[Value any](values []Value, leading ...any) []any {
-	args := append(make([]any, 0, len(leading)+len(values)), leading...)
-	for _, value := range values {
-		args = append(args, value)
+func repeat(group string, n int) string { return strings.Repeat(group+",", n-1) + group }
+
+// Case returns an expression that gives each id its value.
+func Case[Value any](valueByID map[int64]Value) (expression string, args []any) {
+	for id, value := range valueByID {
+		args = append(args, id, value)
 	}
-	return args
+	return "CASE id" + strings.Repeat(" WHEN ? THEN ?", len(valueByID)) + " END", args
 }
 
 // Where is the conditions of a query, each behind an AND. The zero value has none.
@@ -28,12 +44,20 @@ type Where struct {
 	Args []any
 }
 
+// Cond returns one condition.
+func Cond(condition string, args ...any) Where { return Where{" AND " + condition, args} }
+
 // If returns condition if it applies, and otherwise none.
 func If(applies bool, condition string, args ...any) Where {
 	if !applies {
 		return Where{}
 	}
-	return Where{" AND " + condition, args}
+	return Cond(condition, args...)
+}
+
+// AnyOf is met by a row that meets the condition with the arguments of any one item.
+func AnyOf[Item any](items []Item, condition string, argsOf func(Item) Row) Where {
+	return Cond("(FALSE"+strings.Repeat(" OR "+condition, len(items))+")", slices.Concat(xslices.Map(items, argsOf)...)...)
 }
 
 // All returns the conditions together.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 )
 
 const (
@@ -21,14 +23,19 @@ type Session interface {
 }
 
 // Query returns one value for each row; fields gives the destinations of a row's columns.
-func Query[Row any](ctx context.Context, session Session, fields func(*Row) []any, query string, args ...any) (all []Row, err error) {
+// Here and in Exec, a slice among the arguments fills an IN (?). It must not be empty.
+func Query[Record any](ctx context.Context, session Session, fields func(*Record) []any, query string, args ...any) (all []Record, err error) {
+	query, args, err = sqlx.In(query, args...)
+	if err != nil {
+		return nil, err
+	}
 	err = run(ctx, session, func(ctx context.Context, conn *sql.Conn, limit time.Duration) error {
 		rows, err := conn.QueryContext(ctx, endingAfter(limit*9/10, query), args...)
 		if err != nil {
 			return err
 		}
 		defer rows.Close()
-		var row Row
+		var row Record
 		destinations := fields(&row)
 		for all = nil; rows.Next(); all = append(all, row) {
 			if err := rows.Scan(destinations...); err != nil {
@@ -41,7 +48,7 @@ func Query[Row any](ctx context.Context, session Session, fields func(*Row) []an
 }
 
 // QueryOne is Query for at most one row. Without one it returns the error missing, which may be nil.
-func QueryOne[Row any](ctx context.Context, session Session, missing error, fields func(*Row) []any, query string, args ...any) (row Row, err error) {
+func QueryOne[Record any](ctx context.Context, session Session, missing error, fields func(*Record) []any, query string, args ...any) (row Record, err error) {
 	rows, err := Query(ctx, session, fields, query, args...)
 	if err != nil || len(rows) == 0 {
 		return row, cmp.Or(err, missing)
@@ -54,6 +61,10 @@ func Column[Value any](value *Value) []any { return []any{value} }
 
 // Exec runs a statement and returns the number of rows that it changed.
 func Exec(ctx context.Context, session Session, query string, args ...any) (int64, error) {
+	query, args, err := sqlx.In(query, args...)
+	if err != nil {
+		return 0, err
+	}
 	return exec(ctx, session, sql.Result.RowsAffected, query, args)
 }
 

@@ -29,7 +29,7 @@ func (r Range) Count(ctx context.Context, session Session, limit int) (int, erro
 type Place []any
 
 // Walk is a query that is answered in bounded statements, however few rows match it.
-type Walk[Row any] struct {
+type Walk[Record any] struct {
 	Range
 	// Key is the columns that order the rows. They must be unique together.
 	Key        []string
@@ -37,12 +37,12 @@ type Walk[Row any] struct {
 	// Filter is what the range does not cover.
 	Filter  Where
 	Columns string
-	Fields  func(*Row) []any
+	Fields  func(*Record) []any
 }
 
 // Page returns the first limit rows after a place, and fewer only if there are no more.
 // The index must be in the order of Key.
-func (w Walk[Row]) Page(ctx context.Context, session Session, after Place, limit int) (page []Row, err error) {
+func (w Walk[Record]) Page(ctx context.Context, session Session, after Place, limit int) (page []Record, err error) {
 	if w.Filter.SQL == "" {
 		return w.Sorted(ctx, session, after, limit)
 	}
@@ -56,7 +56,7 @@ func (w Walk[Row]) Page(ctx context.Context, session Session, after Place, limit
 }
 
 // Step returns the first limit rows among so many entries after a place. The edge is the last of those, or nil if there are fewer.
-func (w Walk[Row]) Step(ctx context.Context, session Session, after Place, limit, entries int) (rows []Row, edge Place, err error) {
+func (w Walk[Record]) Step(ctx context.Context, session Session, after Place, limit, entries int) (rows []Record, edge Place, err error) {
 	if edge, err = w.edge(ctx, session, after, entries); err != nil {
 		return nil, nil, err
 	}
@@ -65,17 +65,17 @@ func (w Walk[Row]) Step(ctx context.Context, session Session, after Place, limit
 }
 
 // Sorted is Page in one statement, for a range in any order that is known to fit a Window.
-func (w Walk[Row]) Sorted(ctx context.Context, session Session, after Place, limit int) ([]Row, error) {
+func (w Walk[Record]) Sorted(ctx context.Context, session Session, after Place, limit int) ([]Record, error) {
 	return w.read(ctx, session, limit, w.past(after))
 }
 
-func (w Walk[Row]) read(ctx context.Context, session Session, limit int, bounds ...Where) ([]Row, error) {
+func (w Walk[Record]) read(ctx context.Context, session Session, limit int, bounds ...Where) ([]Record, error) {
 	from, args := w.from(All(bounds...), w.Filter)
 	return Query(ctx, session, w.Fields, "SELECT "+w.Columns+from+w.orderBy()+" LIMIT ?", append(args, limit)...)
 }
 
 // edge returns the place that lies so many entries after another, or nil if the range ends sooner.
-func (w Walk[Row]) edge(ctx context.Context, session Session, after Place, entries int) (Place, error) {
+func (w Walk[Record]) edge(ctx context.Context, session Session, after Place, entries int) (Place, error) {
 	from, args := w.from(w.past(after))
 	return QueryOne(ctx, session, nil, func(place *Place) (fields []any) {
 		*place = make(Place, len(w.Key))
@@ -86,19 +86,19 @@ func (w Walk[Row]) edge(ctx context.Context, session Session, after Place, entri
 	}, "SELECT "+strings.Join(w.Key, ", ")+from+w.orderBy()+" LIMIT 1 OFFSET ?", append(args, entries-1)...)
 }
 
-func (w Walk[Row]) orderBy() string {
+func (w Walk[Record]) orderBy() string {
 	if w.Descending {
 		return " ORDER BY " + strings.Join(w.Key, " DESC, ") + " DESC"
 	}
 	return " ORDER BY " + strings.Join(w.Key, ", ")
 }
 
-func (w Walk[Row]) past(place Place) Where { return w.compare(place, !w.Descending, "") }
+func (w Walk[Record]) past(place Place) Where { return w.compare(place, !w.Descending, "") }
 
-func (w Walk[Row]) through(place Place) Where { return w.compare(place, w.Descending, "=") }
+func (w Walk[Record]) through(place Place) Where { return w.compare(place, w.Descending, "=") }
 
 // compare spells (a, b) > (?, ?) as a > ? OR a = ? AND b > ?, since only that becomes a range of the index.
-func (w Walk[Row]) compare(place Place, greater bool, orEqual string) Where {
+func (w Walk[Record]) compare(place Place, greater bool, orEqual string) Where {
 	if place == nil {
 		return Where{}
 	}
@@ -110,7 +110,7 @@ func (w Walk[Row]) compare(place Place, greater bool, orEqual string) Where {
 	condition, args := w.Key[last]+operator+orEqual+" ?", []any{place[last]}
 	for i := last - 1; i >= 0; i-- {
 		condition = "(" + w.Key[i] + operator + " ? OR " + w.Key[i] + " = ? AND " + condition + ")"
-		args = Args(args, place[i], place[i])
+		args = append([]any{place[i], place[i]}, args...)
 	}
-	return If(true, condition, args...)
+	return Cond(condition, args...)
 }

@@ -68,12 +68,3 @@ func RequireEnum(field string, value protoreflect.Enum) error {
 	}
 	return CheckEnum(field, value)
 }
-
-// Each converts every element of a list.
-func Each[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, element := range list {
-		converted[i] = convert(element)
-	}
-	return converted
-}

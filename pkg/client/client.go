@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 
-	"github.com/seckill/seckill/internal/responsive"
+	"github.com/seckill/seckill/pkg/client/internal/responsive"
 )
 
 const balancing = `"loadBalancingConfig": [{"round_robin": {}}],

@@ -107,7 +107,7 @@ func (s counted) testIdle(t *testing.T) {
 
 // idleCost counts MySQL's work over a few passes of the reconciler.
 func (s counted) idleCost(t *testing.T) (cost mysqlCounts, passes int) {
-	listings := scrape.Of("seckill_call_duration_seconds_count", `method="ListUnsettledLedgers"`)
+	listings := scrape.Of("seckill_call_duration_seconds_count", `method="FindWork"`)
 	first, before := s.metric(t, listings), s.mysqlCounts(t)
 	testenv.Await(t, "the reconciler makes its passes", func() bool { return s.metric(t, listings) >= first+4 })
 	return s.mysqlCounts(t).since(before), s.metric(t, listings) - first

@@ -49,7 +49,7 @@ func enveloped(rt *route.Route, handle handler) http.HandlerFunc {
 		caching := route.NoStore
 		switch answer.Success = failure == nil; {
 		case answer.Success && r.Method == http.MethodGet:
-			caching = route.Briefly
+			caching = route.OneSecond
 		case answer.Success:
 		case failure.Reason == reason.Unauthenticated && r.Method == http.MethodPost:
 			w.WriteHeader(http.StatusUnauthorized)

@@ -68,7 +68,7 @@ func Register(mux *http.ServeMux, config Config, limits route.Limits) error {
 				return err
 			}
 			f := newFile("page.html", html.Bytes())
-			mux.HandleFunc(doc.pattern, func(w http.ResponseWriter, r *http.Request) { f.send(w, r, route.Briefly) })
+			mux.HandleFunc(doc.pattern, func(w http.ResponseWriter, r *http.Request) { f.send(w, r, route.OneSecond) })
 		}
 	}
 	if hasDrop {

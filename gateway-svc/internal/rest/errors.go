@@ -51,7 +51,7 @@ func writeError(w http.ResponseWriter, failure *reason.Error, isPublic bool) {
 	}
 	caching := route.NoStore
 	if isPublic && status == http.StatusNotFound { // a crowd may be waiting for a voucher to be shown
-		caching = route.Briefly
+		caching = route.OneSecond
 	}
 	route.WriteJSON(w, status, caching, errorJSON(failure))
 }

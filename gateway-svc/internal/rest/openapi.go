@@ -19,7 +19,7 @@ import (
 
 // ServeOpenAPI sends the document, which needs no credential.
 func ServeOpenAPI(w http.ResponseWriter, _ *http.Request) {
-	route.WriteJSON(w, http.StatusOK, route.Briefly, generated.OpenAPI)
+	route.WriteJSON(w, http.StatusOK, route.OneSecond, generated.OpenAPI)
 }
 
 // signature is a route's method and pattern.

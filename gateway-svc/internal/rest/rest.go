@@ -142,7 +142,7 @@ func (a *api) call(ctx context.Context, w http.ResponseWriter, r request, genera
 	send := func(ctx context.Context) ([]byte, error) { return runGenerated(ctx, generated, r, sent) }
 	caching := route.NoStore
 	if r.isPublic {
-		caching = route.Briefly
+		caching = route.OneSecond
 	}
 	switch {
 	case r.Method == http.MethodGet && r.ContentLength != 0:

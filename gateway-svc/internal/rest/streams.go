@@ -34,14 +34,14 @@ var errStopping = reason.Unavailable.Errorf("this replica is stopping; open the 
 
 func (a *api) serveStream(s *sse.Stream, r *http.Request, op *operation, path pathValues, run streamer) {
 	isPublic := aliasOf(r).isPublic
-	failure := a.routes[op.rpc].Run(s.Unbegun(), r, func(ctx context.Context) error {
+	failure := a.routes[op.rpc].Run(s.Unsent(), r, func(ctx context.Context) error {
 		ctx, checked, err := a.check(ctx, op, r, path)
 		if err != nil {
 			return err
 		}
 		return a.stream(ctx, s, checked, run)
 	})
-	if w := s.Unbegun(); w != nil && failure != nil {
+	if w := s.Unsent(); w != nil && failure != nil {
 		writeError(w, failure, isPublic)
 	}
 }
@@ -64,9 +64,9 @@ func (a *api) stream(ctx context.Context, s *sse.Stream, r request, run streamer
 	})
 	stopping := a.streams.Err() != nil
 	switch {
-	case s.Unbegun() != nil && stopping:
+	case s.Unsent() != nil && stopping:
 		return errStopping
-	case s.Unbegun() != nil:
+	case s.Unsent() != nil:
 		return err
 	case ctx.Err() != nil: // the usual ends of a stream
 		return nil
@@ -136,7 +136,7 @@ func (a *api) readVoucher(ctx context.Context, id int64, shared *voucherReads, o
 func (a *api) watchOrders(ctx context.Context, r request, send func(sse.Frame) error) error {
 	asked := &orderv1.WatchOrdersRequest{}
 	var mailbox *sse.Mailbox
-	err := sse.Briefly(func() (err error) {
+	err := sse.OnOwnStack(func() (err error) {
 		if err := r.parse(asked); err != nil {
 			return err
 		}

@@ -11,9 +11,9 @@ type Caching string
 // Who may keep a reply.
 const (
 	NoStore Caching = "no-store"
-	// Briefly lets a CDN take a crowd of visitors, and keeps their stock a second old at most.
+	// OneSecond lets a CDN take a crowd of visitors, and keeps their stock a second old at most.
 	// It is only for an address whose reply is the same whoever asks, since a cache may ignore Vary.
-	Briefly Caching = "public, max-age=1"
+	OneSecond Caching = "public, max-age=1"
 )
 
 // WriteJSON sends a whole reply.

@@ -9,7 +9,7 @@ import (
 	"github.com/rs/cors"
 	"golang.org/x/net/idna"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // Origin is a site as a browser names it, or * for all.
@@ -39,7 +39,7 @@ func allowOrigins(origins []Origin, next http.Handler) http.Handler {
 		return next
 	}
 	return cors.New(cors.Options{
-		AllowedOrigins: wire.Each(origins, func(o Origin) string { return string(o) }),
+		AllowedOrigins: xslices.Map(origins, func(o Origin) string { return string(o) }),
 		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPatch},
 		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Traceparent", "Tracestate"},
 		ExposedHeaders: []string{"Retry-After"},

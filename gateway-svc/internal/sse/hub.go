@@ -83,7 +83,7 @@ func NewHub(vouchers voucherv1.VoucherServiceClient) *Hub {
 // Watch sends a voucher until ctx ends. That carries the watcher's credential.
 func (h *Hub) Watch(ctx context.Context, w Watcher) error {
 	var sent *Update
-	err := Briefly(func() (err error) {
+	err := OnOwnStack(func() (err error) {
 		if sent, err = w.ReadOwn(); err != nil {
 			return err
 		}
@@ -130,8 +130,8 @@ func (h *Hub) Watch(ctx context.Context, w Watcher) error {
 	}
 }
 
-// Briefly works on a goroutine of its own. A gRPC call or writing headers would double a stack that a watcher keeps for hours.
-func Briefly(work func() error) (err error) {
+// OnOwnStack works on a goroutine of its own. A gRPC call or writing headers would double a stack that a watcher keeps for hours.
+func OnOwnStack(work func() error) (err error) {
 	var brief sync.WaitGroup
 	brief.Go(func() { err = work() })
 	brief.Wait()

@@ -46,8 +46,8 @@ func (s *Stream) end() {
 	close(s.letHandler)
 }
 
-// Unbegun returns the reply for as long as it can still get another status, and then nil.
-func (s *Stream) Unbegun() http.ResponseWriter {
+// Unsent returns the reply for as long as it can still get another status, and then nil.
+func (s *Stream) Unsent() http.ResponseWriter {
 	if s.begun {
 		return nil
 	}

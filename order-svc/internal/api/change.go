@@ -12,7 +12,11 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-const maxRefundReasonLength = 500
+const (
+	maxRefundReasonLength = 500
+	// restoreWait is how long a reply waits for its order's units to be back on sale.
+	restoreWait = time.Second
+)
 
 // CancelOrder cancels an unpaid order.
 func (s *Server) CancelOrder(ctx context.Context, request *orderv1.CancelOrderRequest) (*orderv1.CancelOrderResponse, error) {
@@ -66,6 +70,8 @@ func (s *Server) change(ctx context.Context, id int64, step order.Step) (*orderv
 	if err != nil {
 		return nil, err
 	}
-	_ = s.Reconciler.RestoreNow(ctx, o)
+	restoring, cancel := context.WithTimeout(ctx, restoreWait)
+	defer cancel()
+	_ = s.Reconciler.Restore(restoring, o) // the job covers a failure
 	return s.show(ctx, o)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seckill/seckill/internal/offer"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/terms"
@@ -116,10 +117,10 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		PendingOrders:    r.PendingOrders,
 		PendingRestores:  r.PendingRestores,
 		DiscrepancyCount: r.DiscrepancyCount,
-		Discrepancies: wire.Each(r.Discrepancies, func(d audit.Discrepancy) *orderv1.Discrepancy {
+		Discrepancies: xslices.Map(r.Discrepancies, func(d audit.Discrepancy) *orderv1.Discrepancy {
 			return &orderv1.Discrepancy{Kind: orderv1.DiscrepancyKind(d.Kind), Detail: d.Detail, OrderId: d.OrderID, UserId: d.UserID}
 		}),
-		Adjustments: wire.Each(r.Stock.Adjustments, func(a audit.Adjustment) *voucherv1.StockAdjustment {
+		Adjustments: xslices.Map(r.Stock.Adjustments, func(a audit.Adjustment) *voucherv1.StockAdjustment {
 			return &voucherv1.StockAdjustment{RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
 		}),
 	}

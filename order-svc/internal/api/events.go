@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
@@ -102,7 +103,7 @@ func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q event
 	q.size, err = page.Size(request.GetPageSize())
 	q.filter = feed.Filter{
 		OrderID: request.GetOrderId(), VoucherID: request.GetVoucherId(), End: wire.Time(request.GetEndTime()),
-		Types: wire.Each(types, func(t orderv1.OrderEventType) order.EventType { return order.EventType(t) }),
+		Types: xslices.Map(types, func(t orderv1.OrderEventType) order.EventType { return order.EventType(t) }),
 	}
 	if err := cmp.Or(
 		err,
@@ -110,7 +111,7 @@ func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q event
 		check.OptionalID("voucher_id", q.filter.VoucherID),
 		wire.CheckTime("begin_time", request.GetBeginTime()),
 		wire.CheckTime("end_time", request.GetEndTime()),
-		cmp.Or(wire.Each(types, func(t orderv1.OrderEventType) error { return wire.RequireEnum("types", t) })...),
+		cmp.Or(xslices.Map(types, func(t orderv1.OrderEventType) error { return wire.RequireEnum("types", t) })...),
 	); err != nil {
 		return q, err
 	}
@@ -135,8 +136,8 @@ func (s *Server) readEvents(ctx context.Context, q eventQuery) (feed.Page, []*or
 	if err != nil {
 		return p, nil, err
 	}
-	terms, err := s.termsOfPage(ctx, wire.Each(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
-	return p, wire.Each(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event, terms[e.Order.TermsKey()]) }), err
+	terms, err := s.termsOfPage(ctx, xslices.Map(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
+	return p, xslices.Map(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event, terms[e.Order.TermsKey()]) }), err
 }
 
 // eventToProto has no redeem code to hide: the feed stores none.

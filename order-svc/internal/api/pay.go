@@ -99,9 +99,6 @@ func (s *Server) requireVoucher(ctx context.Context, id int64) error {
 	if last, err := s.Orders.LastSequence(ctx, id); err != nil || last > 0 {
 		return err
 	}
-	found, err := s.Ledgers.Positions(ctx, []int64{id})
-	if err == nil && len(found) == 0 {
-		return order.ErrNoVoucher
-	}
+	_, err := s.Vouchers.Position(ctx, id)
 	return err
 }

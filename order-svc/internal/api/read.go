@@ -7,6 +7,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/pkg/auth"
@@ -30,8 +31,8 @@ func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequ
 		orders = orders[:size]
 		response.NextPageToken = page.Token(store.CursorOf(orders[size-1]))
 	}
-	terms, err := s.termsOfPage(ctx, wire.Each(orders, func(o order.Order) order.Entry { return o.Entry }), size)
-	response.Orders = wire.Each(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, terms[o.TermsKey()]) })
+	terms, err := s.termsOfPage(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry }), size)
+	response.Orders = xslices.Map(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, terms[o.TermsKey()]) })
 	return response, err
 }
 

@@ -56,7 +56,7 @@ func (s *Server) RevokeOrders(ctx context.Context, request *orderv1.RevokeOrders
 	}
 	response := &orderv1.RevokeOrdersResponse{Statuses: statusTotals(found)}
 	if request.GetDryRun() {
-		response.UnknownUserIds, err = s.Recalls.Strangers(ctx, r.VoucherID, r.UserIDs)
+		response.UnknownUserIds, err = s.Recalls.UnknownUsers(ctx, r.VoucherID, r.UserIDs)
 		return response, err
 	}
 	progress, err := s.Recalls.Begin(ctx, r)

@@ -10,7 +10,6 @@ import (
 	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/audit"
-	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/payment"
 	"github.com/seckill/seckill/order-svc/internal/recall"
@@ -18,6 +17,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
+	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/order-svc/internal/waitlist"
 	"github.com/seckill/seckill/order-svc/internal/watch"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
@@ -71,14 +71,14 @@ type Server struct {
 	Seller     *order.Seller
 	Cashier    payment.Cashier
 	Orders     *store.Store
-	Terms      *terms.Book
-	Ledgers    feed.Ledgers
+	Terms      *terms.Cache
+	Vouchers   *vouchers.Client
 	Limits     order.Limits
 	Reconciler *reconcile.Reconciler
-	Waitlists  *waitlist.Desk
+	Waitlists  *waitlist.Waitlists
 	Recalls    recall.Recalls
 	Audit      together.Read[int64, *audit.Report]
-	Feed       *feed.Feed
+	Feed       *store.Feed
 	Refusals   *stats.Refusals
 	Webhooks   *webhook.Deliveries
 	Watches    *watch.Hub

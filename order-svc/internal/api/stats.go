@@ -20,10 +20,13 @@ func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStats
 		return nil, err
 	}
 	sale, complete, err := s.Feed.Stats(ctx, id)
+	if err == nil && sale.PlacedThrough == 0 { // it has sold nothing, or does not exist
+		_, err = s.Vouchers.Position(ctx, id)
+	}
 	if err != nil {
 		return nil, err
 	}
-	refusals, err := s.Refusals.Of(ctx, id)
+	refusals, err := s.Orders.Refusals(ctx, id)
 	if err != nil {
 		return nil, err
 	}

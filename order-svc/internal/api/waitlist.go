@@ -9,7 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/protocol"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -63,11 +63,11 @@ func (s *Server) ListWaitlistEntries(ctx context.Context, request *orderv1.ListW
 	if err != nil {
 		return nil, err
 	}
-	orderIDs := wire.Each(listed.GetEntries(), (*voucherv1.WaitlistEntry).GetOrderId)
+	orderIDs := xslices.Map(listed.GetEntries(), (*voucherv1.WaitlistEntry).GetOrderId)
 	offers, err := s.Orders.GetSeveral(ctx, slices.DeleteFunc(orderIDs, func(id int64) bool { return id == 0 }))
 	response := &orderv1.ListWaitlistEntriesResponse{
 		Entries: listed.GetEntries(),
-		Offers:  wire.Each(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, nil) }),
+		Offers:  xslices.Map(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, nil) }),
 	}
 	if listed.GetLastPlace() != 0 {
 		response.NextPageToken = page.Token(listed.GetLastPlace())

@@ -10,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/watch"
 	"github.com/seckill/seckill/pkg/auth"
@@ -41,7 +42,7 @@ func (s *Server) watchOrders(
 	defer cancel()
 	return s.Watches.Watch(ctx, order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID}, func(update watch.Update) error {
 		return send(&orderv1.WatchOrdersResponse{
-			Orders:     wire.Each(update.Orders, func(o watch.Order) *orderv1.Order { return orderToProto(ctx, o.Order, o.Terms) }),
+			Orders:     xslices.Map(update.Orders, func(o watch.Order) *orderv1.Order { return orderToProto(ctx, o.Order, o.Terms) }),
 			CaughtUp:   update.CaughtUp,
 			ServerTime: wire.Timestamp(update.Now),
 		})

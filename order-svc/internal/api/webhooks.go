@@ -12,18 +12,26 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/webhook"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-// WebhookBody is a webhook.Encoder.
-func (s *Server) WebhookBody(ctx context.Context, e order.Event) ([]byte, error) {
-	terms, err := s.Terms.Of(ctx, e.Order.Entry)
-	if err != nil {
-		return nil, err
+// WebhookEncoder returns what makes a webhook's body.
+func WebhookEncoder(cache *terms.Cache) webhook.Encoder {
+	return func(ctx context.Context, e order.Event) ([]byte, error) {
+		found, err := cache.Of(ctx, e.Order.Entry)
+		if err != nil {
+			return nil, err
+		}
+		return webhookBody(e, found[e.Order.TermsKey()])
 	}
-	event := eventToProto(e, terms[e.Order.TermsKey()])
+}
+
+func webhookBody(e order.Event, sold *order.Terms) ([]byte, error) {
+	event := eventToProto(e, sold)
 	data, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(event)
 	if err != nil {
 		return nil, err
@@ -41,7 +49,7 @@ func (s *Server) ListWebhooks(ctx context.Context, _ *orderv1.ListWebhooksReques
 	if err != nil {
 		return nil, err
 	}
-	return &orderv1.ListWebhooksResponse{Webhooks: wire.Each(statuses, webhookToProto)}, nil
+	return &orderv1.ListWebhooksResponse{Webhooks: xslices.Map(statuses, webhookToProto)}, nil
 }
 
 // ReplayWebhook returns before the events are sent.

@@ -16,13 +16,12 @@ import (
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
-	"github.com/seckill/seckill/pkg/lock"
 )
 
 const (
-	interval = time.Second
+	// Interval is the time between beats.
+	Interval = time.Second
 	// soon is how near a deadline must be to be moved right after an outage. Any other is moved when it comes.
 	soon = time.Hour
 )
@@ -30,21 +29,33 @@ const (
 var outageSeconds = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "seckill_outage_seconds_total", Help: "Time in which orders could not be paid, and which their buyers got back."})
 
+// Orders is the order database.
+type Orders interface {
+	order.Changer
+	// ReadHeartbeat also returns the database's time.
+	ReadHeartbeat(ctx context.Context) (last order.Heartbeat, now time.Time, err error)
+	// MoveHeartbeat and EndOutage do nothing if another replica has moved the heartbeat first.
+	MoveHeartbeat(ctx context.Context, from, to time.Time) error
+	EndOutage(ctx context.Context, begin, end time.Time) (ended bool, err error)
+	ClearOutagePending(ctx context.Context) error
+	DueBefore(ctx context.Context, t time.Time, after order.Due, limit int) ([]order.Due, error)
+}
+
 // Monitor keeps the heartbeat.
 type Monitor struct {
-	Orders   *store.Store
+	Orders   Orders
 	Vouchers *vouchers.Client
 	// CheckSignIn fails while buyers cannot sign in.
 	CheckSignIn func(context.Context) error
 }
 
-// Run beats until ctx ends. After an outage it extends the orders that are due soon, so that their buyers see the time that they have.
-func (m Monitor) Run(ctx context.Context, locker lock.Locker) {
-	var extendedThrough store.DueOrder
-	job.RunEvery(ctx, locker, "heartbeat", interval, func(ctx context.Context) (more bool, err error) {
+// Job beats. After an outage it extends the orders that are due soon, so that their buyers see the time that they have.
+func (m Monitor) Job() job.Job {
+	var extendedThrough order.Due
+	return job.Whole(func(ctx context.Context) (more bool, err error) {
 		beat, err := m.beat(ctx)
 		if err != nil || !beat.OutagePending {
-			extendedThrough = store.DueOrder{}
+			extendedThrough = order.Due{}
 			return false, err
 		}
 		page, err := m.Orders.DueBefore(ctx, beat.Time.Add(soon), extendedThrough, protocol.MaxBatch)
@@ -52,11 +63,11 @@ func (m Monitor) Run(ctx context.Context, locker lock.Locker) {
 			return false, err
 		}
 		if len(page) == 0 {
-			extendedThrough = store.DueOrder{}
+			extendedThrough = order.Due{}
 			return false, m.Orders.ClearOutagePending(ctx)
 		}
 		extendedThrough = page[len(page)-1]
-		_, err = m.Orders.Sweep(ctx, store.OrderIDs(page), order.TheSystem, order.ApplyExtensions)
+		_, err = m.Orders.ChangeMany(ctx, order.IDsOf(page), order.TheSystem, order.ApplyExtensions)
 		return true, err
 	})
 }
@@ -67,9 +78,9 @@ func (m Monitor) Beat(ctx context.Context) error {
 	return err
 }
 
-func (m Monitor) beat(ctx context.Context) (store.Heartbeat, error) {
+func (m Monitor) beat(ctx context.Context) (order.Heartbeat, error) {
 	if err := m.CheckSignIn(ctx); err != nil {
-		return store.Heartbeat{}, err
+		return order.Heartbeat{}, err
 	}
 	asked := time.Now()
 	last, now, err := m.Orders.ReadHeartbeat(ctx)
@@ -86,10 +97,10 @@ func (m Monitor) beat(ctx context.Context) (store.Heartbeat, error) {
 		}
 		return last, err
 	}
-	if last.Time.IsZero() || now.Sub(last.Time) <= store.MinOutage {
-		return store.Heartbeat{Time: now, OutagePending: last.OutagePending}, m.Orders.MoveHeartbeat(ctx, last.Time, now)
+	if last.Time.IsZero() || now.Sub(last.Time) <= order.MinOutage {
+		return order.Heartbeat{Time: now, OutagePending: last.OutagePending}, m.Orders.MoveHeartbeat(ctx, last.Time, now)
 	}
-	return store.Heartbeat{Time: now, OutagePending: true}, m.endOutage(ctx, last.Time, now)
+	return order.Heartbeat{Time: now, OutagePending: true}, m.endOutage(ctx, last.Time, now)
 }
 
 func (m Monitor) endOutage(ctx context.Context, begin, end time.Time) error {

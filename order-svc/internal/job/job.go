@@ -1,106 +1,56 @@
-// Package job repeats background work on one replica at a time.
+// Package job runs background work. A job says what there is to do; this package decides on which replica, when,
+// and in what order among vouchers.
 package job
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/time/rate"
-
-	"github.com/seckill/seckill/pkg/lock"
 )
 
-const (
-	usualInterval = 200 * time.Millisecond
-	passTimeout   = 4 * time.Second
-	lease         = 2 * time.Second
-	unlockedTerm  = 5 * time.Second
-)
+// Name labels a job's metrics and log lines.
+type Name string
 
-var (
-	lastSuccess = promauto.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "seckill_reconciler_last_success_timestamp_seconds",
-		Help: "When this replica last finished a pass. The lag is the time since the latest of all replicas.",
-	}, []string{"task"})
-	failures = promauto.NewCounterVec(prometheus.CounterOpts{
-		Name: "seckill_reconciler_failures_total", Help: "Passes that failed.",
-	}, []string{"task"})
-)
+// Job is one kind of background work. Two replicas at once must be harmless: a lease only saves work.
+type Job struct {
+	// Plan returns some of the work that waits, leaving out that of the busy vouchers.
+	Plan func(ctx context.Context, busy []int64) ([]Task, error)
+	// Timeout bounds each task. It is four seconds unless set.
+	Timeout time.Duration
+}
 
-// Pass does a bounded amount of work, and reports whether more is waiting.
-// Two at once must be harmless: the lease only saves work.
+// Task is a turn of some vouchers. No other task of its job works on them meanwhile.
+type Task struct {
+	Vouchers []int64
+	Do       Pass
+}
+
+// Pass does a bounded amount of work, and reports whether it could do more at once.
 type Pass func(context.Context) (more bool, err error)
 
-type job struct {
-	pass              Pass
-	interval, timeout time.Duration
-	lastSuccess       prometheus.Gauge
-	failures          prometheus.Counter
-	log               *slog.Logger
-	logs              rate.Sometimes
-}
-
-// Run repeats pass until ctx ends, five times a second or for as long as more is waiting.
-// The name labels its lease, its metrics and its log lines.
-func Run(ctx context.Context, locker lock.Locker, name string, pass Pass) {
-	RunEvery(ctx, locker, name, usualInterval, pass)
-}
-
-// RunEvery is Run with another interval between passes that leave nothing waiting.
-func RunEvery(ctx context.Context, locker lock.Locker, name string, interval time.Duration, pass Pass) {
-	(&job{pass: pass, interval: interval, timeout: passTimeout}).run(ctx, locker, name)
-}
-
-// RunSlow is Run for a pass that needs a longer timeout than the usual four seconds.
-func RunSlow(ctx context.Context, locker lock.Locker, name string, timeout time.Duration, pass Pass) {
-	(&job{pass: pass, interval: usualInterval, timeout: timeout}).run(ctx, locker, name)
-}
-
-func (j *job) run(ctx context.Context, locker lock.Locker, name string) {
-	j.lastSuccess, j.failures = lastSuccess.WithLabelValues(name), failures.WithLabelValues(name)
-	j.log, j.logs.Interval = slog.With("task", name), 5*time.Second
-	for ctx.Err() == nil {
-		held, err := locker.Lock(ctx, "seckill:lock:job:"+name, lock.Options{Wait: time.Minute, Lease: lease, Watchdog: true})
-		switch {
-		case err == nil:
-			j.repeat(held.Context())
-			_ = held.Unlock() // the lease ends by itself if this fails
-		case errors.Is(err, lock.ErrUnavailable): // go on without the lease
-			term, cancel := context.WithTimeout(ctx, unlockedTerm)
-			j.repeat(term)
-			cancel()
+// Whole returns a Job that does not divide its work by voucher.
+func Whole(pass Pass) Job {
+	const everyVoucher = 0
+	return Job{Plan: func(_ context.Context, busy []int64) ([]Task, error) {
+		if len(busy) > 0 {
+			return nil, nil
 		}
-		pause(ctx, usualInterval)
-	}
+		return []Task{{Vouchers: []int64{everyVoucher}, Do: pass}}, nil
+	}}
 }
 
-// repeat returns at the first failure, so that a replica with a working link can take the lease.
-func (j *job) repeat(ctx context.Context) {
-	for ctx.Err() == nil {
-		bounded, cancel := context.WithTimeout(ctx, j.timeout)
-		more, err := j.pass(bounded)
-		cancel()
-		if err != nil {
-			if ctx.Err() == nil {
-				j.failures.Inc()
-				j.logs.Do(func() { j.log.Error("background work is failing", "error", err) })
-			}
-			return
-		}
-		j.lastSuccess.SetToCurrentTime()
-		if !more {
-			pause(ctx, j.interval)
-		}
-	}
+// Within returns the job with another timeout.
+func (j Job) Within(timeout time.Duration) Job {
+	j.Timeout = timeout
+	return j
 }
 
-func pause(ctx context.Context, interval time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(interval):
-	}
+// Group is jobs that share a lease and one look for work, so that idle ones cost next to nothing.
+type Group struct {
+	// Lease names the group's lock.
+	Lease string
+	Jobs  map[Name]Job
+	// Look says which jobs have work. Without it, all are taken to have some.
+	Look func(context.Context) (map[Name]bool, error)
+	// Interval is the time between looks: a fifth of a second unless set.
+	Interval time.Duration
 }

@@ -6,6 +6,17 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
+// MinOutage is the longest loss of time that buyers do not get back. It outlasts the handover of a dead replica's jobs.
+const MinOutage = 5 * time.Second
+
+// Heartbeat is the last moment at which orders were known to be payable.
+type Heartbeat struct {
+	// Time is zero until a new database's first beat.
+	Time time.Time
+	// OutagePending is set from the end of an outage until the orders that are due soon have been extended.
+	OutagePending bool
+}
+
 // Extension is a period in which an unpaid order does not expire, unless it was overdue at the beginning.
 type Extension struct {
 	Begin, End time.Time

@@ -13,9 +13,9 @@ type History struct {
 	Made *Order
 	Held Holding
 	Dead int
-	// Orders counts them all, and Unbroken those that are numbered 1, 2, 3 from the start. An offer
+	// Orders counts them all, and Consecutive those that are numbered 1, 2, 3 from the start. An offer
 	// can be stored before an earlier purchase of its user, and so leave a hole for a moment.
-	Orders, Unbroken int32
+	Orders, Consecutive int32
 	// CutShort is true if the buyer has more orders than were read.
 	CutShort bool
 }
@@ -32,7 +32,7 @@ func (h *History) Add(o *Order, requestID string) {
 		h.Made = o
 	}
 	if h.Orders++; o.PurchaseNumber == h.Orders {
-		h.Unbroken++
+		h.Consecutive++
 	}
 	if o.Dead() {
 		h.Dead++
@@ -44,7 +44,7 @@ func (h *History) Add(o *Order, requestID string) {
 // refusal returns why the buyer cannot go on to another order, or nil.
 func (h History) refusal(quantity, perUserLimit int32, maxCancellations int) error {
 	switch {
-	case h.Unbroken < h.Orders: // the ledger has the missing purchase, and it may be this request's
+	case h.Consecutive < h.Orders: // the ledger has the missing purchase, and it may be this request's
 		return nil
 	case h.CutShort:
 		return errLongHistory

@@ -38,7 +38,7 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 	// 2. Read each user's orders. They may answer the call; if not, they number this purchase.
 	step(ctx, attempts, (*attempt).request, s.reader(line), func(a *attempt, history History) {
-		if a.order, a.number, a.held = history.Made, history.Unbroken+1, history.Held; a.order == nil {
+		if a.order, a.number, a.held = history.Made, history.Consecutive+1, history.Held; a.order == nil {
 			a.err = history.refusal(a.Quantity, a.perUserLimit, s.MaxCancellations)
 		}
 	})

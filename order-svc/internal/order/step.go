@@ -1,8 +1,10 @@
 package order
 
 import (
+	"context"
 	"time"
 
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -60,3 +62,20 @@ func (o *Order) wrongStatus(action string, needed Status) error {
 	refusal.Metadata = map[string]string{"status": o.Status.String()}
 	return refusal
 }
+
+// Changer takes steps on stored orders.
+type Changer interface {
+	// Change takes a step under the order's lock, so that racing steps have one winner.
+	Change(ctx context.Context, id int64, caller Actor, step Step) (Order, error)
+	// ChangeMany takes one step on up to 1,000 orders for a job, and returns those that changed. It skips locked ones.
+	ChangeMany(ctx context.Context, ids []int64, caller Actor, step Step) ([]Order, error)
+}
+
+// Due is an order that a job has to attend to.
+type Due struct {
+	VoucherID, Sequence, OrderID int64
+	Deadline                     time.Time
+}
+
+// IDsOf returns the ids of due orders.
+func IDsOf(due []Due) []int64 { return xslices.Map(due, func(d Due) int64 { return d.OrderID }) }

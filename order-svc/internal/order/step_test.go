@@ -80,8 +80,8 @@ func TestAnOrderThatCanRecordNoMoreRefusalsIsNeverReplaced(t *testing.T) {
 }
 
 func TestOnlyItsOwnBuyersOrderReplacesAnOrder(t *testing.T) {
-	o, strangers := unpaid(), order.Entry{Buyer: order.Buyer{UserID: "stranger"}, OrderID: 2}
-	assert.Error(t, o.Take(order.Replace(strangers, order.Payment{Ref: "p"}), deadline))
+	o, unknown := unpaid(), order.Entry{Buyer: order.Buyer{UserID: "stranger"}, OrderID: 2}
+	assert.Error(t, o.Take(order.Replace(unknown, order.Payment{Ref: "p"}), deadline))
 	assert.Zero(t, o.ReplacementID)
 }
 

@@ -11,15 +11,21 @@ import (
 
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
-	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
+// Orders is the order database.
+type Orders interface {
+	order.Changer
+	// PaidBy returns the order that a payment has paid, or the zero Order.
+	PaidBy(ctx context.Context, paymentRef string) (order.Order, error)
+}
+
 // Cashier takes payments.
 type Cashier struct {
-	Orders     *store.Store
-	Terms      *terms.Book
+	Orders     Orders
+	Terms      *terms.Cache
 	Seller     *order.Seller
 	Reconciler *reconcile.Reconciler
 }
@@ -48,7 +54,7 @@ func (c call) pay(ctx context.Context, id int64, step order.Step) (order.Order, 
 		return o, err
 	}
 	// Before any other refusal: those tell the shop to refund a payment, and this one is in use.
-	paid, lookupErr := c.Orders.ForChange().PaidBy(ctx, c.Ref)
+	paid, lookupErr := c.Orders.PaidBy(ctx, c.Ref)
 	switch {
 	case lookupErr != nil:
 		return o, lookupErr
@@ -85,7 +91,7 @@ func (c call) refuseIfLapsed(ctx context.Context, o order.Order, step order.Step
 
 // buyAgain first returns the old unit, which may be the only one to be had.
 func (c call) buyAgain(ctx context.Context, expired order.Order) (order.Order, error) {
-	if err := c.Reconciler.RestoreNow(ctx, expired); err != nil {
+	if err := c.Reconciler.Restore(ctx, expired); err != nil {
 		return expired, reason.Outage("voucher-svc", err)
 	}
 	replacement, err := c.Seller.Place(ctx, expired.Replacement())
@@ -128,6 +134,6 @@ func (c call) cancelUnwanted(ctx context.Context, old order.Order, refusal error
 		return
 	}
 	if cancelled, err := c.Orders.Change(ctx, unwanted.OrderID, order.TheSystem, order.Cancel(order.ByShop)); err == nil {
-		_ = c.Reconciler.RestoreNow(ctx, cancelled)
+		_ = c.Reconciler.Restore(ctx, cancelled)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/seckill/seckill/internal/check"
-	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
@@ -20,28 +18,15 @@ type Total struct {
 }
 
 // Preview counts the orders that a recall concerns, and refuses figures as the recall would. It changes nothing.
-func (r Recalls) Preview(ctx context.Context, request Request) (found *stats.Sale, err error) {
-	pool := r.Pools.Scans
-	if len(request.UserIDs) == 0 {
-		pool = r.Pools.Background // it takes the feed's lock, which is no reader's to hold
-	}
-	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) (err error) {
-		found, err = request.checkFigures(ctx, tx)
-		return err
-	})
-	return found, err
-}
-
-// checkFigures returns the orders concerned as they stand, unless they are not as expected.
-func (r Request) checkFigures(ctx context.Context, tx mysqldb.Session) (found *stats.Sale, err error) {
-	if len(r.UserIDs) == 0 {
-		found, err = feed.CurrentStats(ctx, tx, r.VoucherID)
-	} else {
-		found, err = stats.OfUsers(ctx, tx, r.VoucherID, r.UserIDs)
-	}
+func (r Recalls) Preview(ctx context.Context, request Request) (*stats.Sale, error) {
+	found, err := r.Orders.CurrentStats(ctx, request.VoucherID, request.UserIDs)
 	if err != nil {
 		return nil, err
 	}
+	return found, request.checkFigures(found)
+}
+
+func (r Request) checkFigures(found *stats.Sale) error {
 	for _, expected := range r.Expected {
 		tally, money := found.Total(expected.Status)
 		if err := cmp.Or(
@@ -49,14 +34,14 @@ func (r Request) checkFigures(ctx context.Context, tx mysqldb.Session) (found *s
 			check.Expected(fmt.Sprintf("the number of %s units", expected.Status), &expected.Units, tally.Units),
 			check.Expected(fmt.Sprintf("the pay_value of the %s orders", expected.Status), &expected.Money, money),
 		); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return found, nil
+	return nil
 }
 
-// Strangers returns those of the users who have no order of a voucher, and have never joined its queue.
-func (r Recalls) Strangers(ctx context.Context, voucherID int64, userIDs []string) (strangers []string, err error) {
+// UnknownUsers returns those of the users who have no order of a voucher, and have never joined its queue.
+func (r Recalls) UnknownUsers(ctx context.Context, voucherID int64, userIDs []string) (unknown []string, err error) {
 	buyers, err := r.Orders.BuyersAmong(ctx, voucherID, userIDs)
 	if err != nil {
 		return nil, err
@@ -68,8 +53,8 @@ func (r Recalls) Strangers(ctx context.Context, voucherID int64, userIDs []strin
 	answers, err := r.Vouchers.FindInQueue(ctx, voucherID, others)
 	for i, answer := range answers {
 		if answer.GetEntry() == nil {
-			strangers = append(strangers, others[i])
+			unknown = append(unknown, others[i])
 		}
 	}
-	return strangers, err
+	return unknown, err
 }

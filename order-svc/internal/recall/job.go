@@ -2,44 +2,49 @@ package recall
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
 const (
-	// sweepsPerPass keeps a pass well within its time.
-	sweepsPerPass        = 3
+	sweepsPerPlan        = 3
+	ordersPerTurn        = 5000
 	ordersPerTransaction = 500
 )
 
-// Sweep is the job's pass.
-func (r Recalls) Sweep(ctx context.Context) (more bool, err error) {
-	sweeps, err := someUnfinished(ctx, r.Pools.Background, sweepsPerPass)
-	for _, s := range sweeps {
-		advanced, failure := r.advance(ctx, s)
-		more, err = more || advanced, errors.Join(err, failure)
-	}
-	return more, err
+// Job takes back the orders of the recalls that have begun.
+func (r Recalls) Job() job.Job {
+	return job.Job{Plan: func(ctx context.Context, busy []int64) ([]job.Task, error) {
+		sweeps, err := r.Orders.UnfinishedSweeps(ctx, busy, sweepsPerPlan)
+		var tasks []job.Task
+		planned := map[int64]bool{}
+		for _, s := range sweeps {
+			if !planned[s.VoucherID] {
+				advance := func(ctx context.Context) (bool, error) { return r.advance(ctx, s) }
+				tasks = append(tasks, job.Task{Vouchers: []int64{s.VoucherID}, Do: advance})
+			}
+			planned[s.VoucherID] = true
+		}
+		return tasks, err
+	}}
 }
 
 // advance takes back one page of orders.
-func (r Recalls) advance(ctx context.Context, s sweep) (advanced bool, err error) {
+func (r Recalls) advance(ctx context.Context, s Sweep) (advanced bool, err error) {
 	if err := r.stopSelling(ctx, &s); err != nil {
 		return false, err
 	}
-	positions, err := r.Vouchers.Positions(ctx, []int64{s.voucherID})
-	if err != nil || len(positions) == 0 {
+	ledger, err := r.Vouchers.Position(ctx, s.VoucherID)
+	if err != nil {
 		return false, err
 	}
-	span := order.Span{VoucherID: s.voucherID, After: s.Swept, Through: min(s.Last, positions[0].Settled, s.Swept+mysqldb.Window)}
-	live, err := r.Orders.Recallable(ctx, span, s.userIDs)
+	span := order.Span{VoucherID: s.VoucherID, After: s.Swept, Through: min(s.Last, ledger.Settled, s.Swept+ordersPerTurn)}
+	live, err := r.Orders.Recallable(ctx, span, s.UserIDs)
 	if err != nil {
 		return false, err
 	}
@@ -51,16 +56,16 @@ func (r Recalls) advance(ctx context.Context, s sweep) (advanced bool, err error
 	if err != nil {
 		return false, err
 	}
-	return taken || s.Swept > span.After, s.save(ctx, r.Pools.Background)
+	return taken || s.Swept > span.After, r.Orders.SaveSweep(ctx, s)
 }
 
 // takeBack runs its transactions side by side, since a single one gets too little of a busy MySQL.
-func (r Recalls) takeBack(ctx context.Context, s sweep, live []order.Entry) (some bool, err error) {
+func (r Recalls) takeBack(ctx context.Context, s Sweep, live []order.Due) (some bool, err error) {
 	var taken atomic.Bool
 	var transactions errgroup.Group
-	for page := range slices.Chunk(wire.Each(live, func(e order.Entry) int64 { return e.OrderID }), ordersPerTransaction) {
+	for page := range slices.Chunk(order.IDsOf(live), ordersPerTransaction) {
 		transactions.Go(func() error {
-			changed, err := r.Orders.Sweep(ctx, page, s.actor, s.recall().TakeBack)
+			changed, err := r.Orders.ChangeMany(ctx, page, s.Actor, s.Recall().TakeBack)
 			taken.CompareAndSwap(false, len(changed) > 0)
 			return err
 		})

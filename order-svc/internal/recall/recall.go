@@ -8,17 +8,50 @@ import (
 	"context"
 	"slices"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 )
 
 // Recalls begins recalls and sees them through.
 type Recalls struct {
-	Pools    mysqldb.Pools
-	Orders   *store.Store
+	Orders   Store
 	Vouchers *vouchers.Client
+}
+
+// Store is the order database. No user ids means everyone.
+type Store interface {
+	order.Changer
+	// BeginSweep returns the sweep of the same voucher and users. If there is none, it marks their orders and stores
+	// this one, unless check refuses those orders' figures. Check may be nil.
+	BeginSweep(ctx context.Context, wanted Sweep, check func(*stats.Sale) error) (Sweep, error)
+	// SaveSweep keeps the first end that voucher-svc named, and never moves a sweep back.
+	SaveSweep(ctx context.Context, sweep Sweep) error
+	UnfinishedSweeps(ctx context.Context, exceptVouchers []int64, limit int) ([]Sweep, error)
+	Recallable(ctx context.Context, span order.Span, userIDs []string) ([]order.Due, error)
+	// CurrentStats counts the users' orders as they stand.
+	CurrentStats(ctx context.Context, voucherID int64, userIDs []string) (*stats.Sale, error)
+	BuyersAmong(ctx context.Context, voucherID int64, userIDs []string) ([]string, error)
+}
+
+// StillSelling is the end of a sweep until voucher-svc has named it.
+const StillSelling = -1
+
+// Sweep is a recall that has begun.
+type Sweep struct {
+	VoucherID int64
+	UserIDs   []string // sorted; none means everyone
+	RequestID string
+	Actor     order.Actor
+	Progress
+}
+
+// Recall returns what the sweep does to an order.
+func (s Sweep) Recall() order.Recall {
+	if len(s.UserIDs) == 0 {
+		return order.Recall{Why: order.SaleCancelled, RequestID: s.RequestID, Actor: s.Actor}
+	}
+	return order.Recall{Why: order.Revoked, RequestID: s.RequestID, Actor: s.Actor}
 }
 
 // Progress is how much of a ledger has been swept.
@@ -40,51 +73,31 @@ type Request struct {
 
 // Begin recalls orders of a voucher that exists. A repeat only returns the progress.
 func (r Recalls) Begin(ctx context.Context, request Request) (Progress, error) {
-	wanted := sweep{
-		voucherID: request.VoucherID,
-		userIDs:   slices.Compact(slices.Sorted(slices.Values(request.UserIDs))),
-		requestID: request.RequestID,
-		actor:     request.Caller,
-		Progress:  Progress{Last: stillSelling},
+	wanted := Sweep{
+		VoucherID: request.VoucherID,
+		UserIDs:   slices.Compact(slices.Sorted(slices.Values(request.UserIDs))),
+		RequestID: request.RequestID,
+		Actor:     request.Caller,
+		Progress:  Progress{Last: StillSelling},
 	}
-	s, err := wanted.stored(ctx, r.Pools.Reads)
-	if err == nil && s.voucherID == 0 {
-		s, err = r.mark(ctx, wanted, request)
+	var check func(*stats.Sale) error
+	if len(request.Expected) > 0 {
+		check = request.checkFigures
 	}
+	s, err := r.Orders.BeginSweep(ctx, wanted, check)
 	if err == nil {
 		err = r.stopSelling(ctx, &s)
 	}
 	return s.Progress, err
 }
 
-// mark commits the sweep with the mark, so that the job finishes what a crash cuts short.
-// The mark's lock keeps payments and redemptions out while the figures are checked, and a refusal rolls the mark back.
-func (r Recalls) mark(ctx context.Context, wanted sweep, request Request) (s sweep, err error) {
-	err = mysqldb.Transact(ctx, r.Pools.Background, func(tx mysqldb.Session) (err error) {
-		if err := store.MarkRecalled(ctx, tx, wanted.voucherID, wanted.userIDs, wanted.recall()); err != nil {
-			return err
-		}
-		s, err = wanted.stored(ctx, tx)
-		if err != nil || s.voucherID != 0 { // a copy of this call had the lock first
-			return err
-		}
-		if len(request.Expected) > 0 {
-			if _, err := request.checkFigures(ctx, tx); err != nil {
-				return err
-			}
-		}
-		s = wanted
-		return s.insert(ctx, tx)
-	})
-	return s, err
-}
-
-func (r Recalls) stopSelling(ctx context.Context, s *sweep) (err error) {
-	if s.Last != stillSelling {
+func (r Recalls) stopSelling(ctx context.Context, s *Sweep) (err error) {
+	if s.Last != StillSelling {
 		return nil
 	}
-	if s.Last, err = r.Vouchers.StopSelling(ctx, s.voucherID, s.userIDs); err != nil {
+	s.Last, err = r.Vouchers.StopSelling(ctx, s.VoucherID, s.UserIDs)
+	if err != nil {
 		return err
 	}
-	return s.save(ctx, r.Pools.Background)
+	return r.Orders.SaveSweep(ctx, *s)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
+	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
 )
 
 const (
@@ -32,7 +32,10 @@ type checkpoint struct {
 	at   time.Time
 }
 
-// settle acknowledges the ledger entries that have orders, and writes the orders that are overdue.
+// SettleJob acknowledges the ledger entries that have orders, and writes the orders that are overdue.
+// It waits for no voucher's row, so all share its statements.
+func (r *Reconciler) SettleJob() job.Job { return job.Whole(r.settle) }
+
 func (r *Reconciler) settle(ctx context.Context) (more bool, err error) {
 	listed := map[int64]bool{}
 	var failed error
@@ -83,7 +86,10 @@ func (r *Reconciler) settlePage(ctx context.Context, positions []order.Position)
 			}
 		}
 		complete = append(complete, span)
-		if span.Through >= min(seen.last, positions[i].Last) {
+		switch {
+		case span.Through >= positions[i].Last:
+			delete(r.checkpoints, span.VoucherID)
+		case span.Through >= seen.last:
 			r.checkpoints[span.VoucherID] = checkpoint{positions[i].Last, time.Now()}
 		}
 	}
@@ -124,12 +130,12 @@ func (r *Reconciler) repair(ctx context.Context, span order.Span) error {
 		if err != nil {
 			return err
 		}
-		if page.Now.Sub(page.Entries[0].CreateTime) <= store.MinOutage {
+		if page.Now.Sub(page.Entries[0].CreateTime) <= order.MinOutage {
 			continue
 		}
 		// An order that was stored late shows its buyer at once the time that they get back.
-		ids := wire.Each(page.Entries, func(e order.Entry) int64 { return e.OrderID })
-		if _, err := r.orders.Sweep(ctx, ids, order.TheSystem, order.ApplyExtensions); err != nil {
+		ids := xslices.Map(page.Entries, func(e order.Entry) int64 { return e.OrderID })
+		if _, err := r.orders.ChangeMany(ctx, ids, order.TheSystem, order.ApplyExtensions); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,11 @@
 package stats
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -27,26 +24,32 @@ var counted = []reason.Reason{
 
 // Refusals counts refused purchases in memory, and adds them to the database once a second.
 type Refusals struct {
-	pools mysqldb.Pools
+	store RefusalStore
 
 	mu        sync.Mutex
-	unflushed map[refusal]int64
+	unflushed map[Refusal]int64
 }
 
-type refusal struct {
-	voucherID int64
-	reason    reason.Reason
+// Refusal is what refused calls are counted by.
+type Refusal struct {
+	VoucherID int64
+	Reason    reason.Reason
+}
+
+// RefusalStore has the counts of all replicas.
+type RefusalStore interface {
+	AddRefusals(ctx context.Context, calls map[Refusal]int64) error
 }
 
 // NewRefusals returns a Refusals, which stores nothing until Run.
-func NewRefusals(pools mysqldb.Pools) *Refusals {
-	return &Refusals{pools: pools, unflushed: map[refusal]int64{}}
+func NewRefusals(store RefusalStore) *Refusals {
+	return &Refusals{store: store, unflushed: map[Refusal]int64{}}
 }
 
 // Note counts a purchase's error if it is a refusal.
 func (r *Refusals) Note(voucherID int64, err error) {
-	key := refusal{voucherID, reason.Of(err)}
-	if !slices.Contains(counted, key.reason) {
+	key := Refusal{voucherID, reason.Of(err)}
+	if !slices.Contains(counted, key.Reason) {
 		return
 	}
 	r.mu.Lock()
@@ -56,7 +59,7 @@ func (r *Refusals) Note(voucherID int64, err error) {
 	}
 }
 
-// Run flushes until ctx ends, and once more then.
+// Run flushes until ctx ends, and once more then. It is no job, since every replica has its own counts.
 func (r *Refusals) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
@@ -71,35 +74,9 @@ func (r *Refusals) Run(ctx context.Context) {
 func (r *Refusals) flush() {
 	r.mu.Lock()
 	calls := r.unflushed
-	r.unflushed = map[refusal]int64{}
+	r.unflushed = map[Refusal]int64{}
 	r.mu.Unlock()
-	if len(calls) == 0 {
-		return
-	}
-	var args []any
-	inKeyOrder := func(a, b refusal) int {
-		return cmp.Or(cmp.Compare(a.voucherID, b.voucherID), cmp.Compare(a.reason, b.reason))
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(calls), inKeyOrder) { // so that replicas cannot deadlock
-		args = append(args, key.voucherID, string(key.reason), calls[key])
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*flushInterval)
 	defer cancel()
-	_, _ = mysqldb.Exec(ctx, r.pools.Background, "INSERT INTO sale_refusals (voucher_id, reason, calls) VALUES "+
-		mysqldb.Repeat("(?,?,?)", len(calls))+" ON DUPLICATE KEY UPDATE calls = calls + VALUES(calls)", args...)
-}
-
-// Of returns a voucher's refusals over all replicas.
-func (r *Refusals) Of(ctx context.Context, voucherID int64) (map[reason.Reason]int64, error) {
-	type row struct {
-		reason reason.Reason
-		calls  int64
-	}
-	rows, err := mysqldb.Query(ctx, r.pools.Reads, func(r *row) []any { return []any{&r.reason, &r.calls} },
-		"SELECT reason, calls FROM sale_refusals WHERE voucher_id = ?", voucherID)
-	calls := make(map[reason.Reason]int64, len(rows))
-	for _, r := range rows {
-		calls[r.reason] = r.calls
-	}
-	return calls, err
+	_ = r.store.AddRefusals(ctx, calls)
 }

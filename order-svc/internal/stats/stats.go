@@ -28,6 +28,9 @@ type Tally struct {
 // NewSale returns a Sale without orders.
 func NewSale() *Sale { return &Sale{Statuses: map[order.Status]Tally{}} }
 
+// Add counts new orders.
+func (s *Sale) Add(status order.Status, t Tally) { s.count(status, t, 1) }
+
 // Move notes that some orders have changed their status.
 func (s *Sale) Move(from, to order.Status, moved Tally) {
 	s.count(from, moved, -1)
@@ -50,12 +53,12 @@ func (s *Sale) Total(status order.Status) (t Tally, money int64) {
 
 // Correct adds the difference between what was counted and what had been believed at the same instant.
 func (s *Sale) Correct(counted, believed *Sale) {
-	s.add(counted, 1)
-	s.add(believed, -1)
+	s.merge(counted, 1)
+	s.merge(believed, -1)
 	s.Price, s.Currency = counted.Price, counted.Currency
 }
 
-func (s *Sale) add(other *Sale, sign int64) {
+func (s *Sale) merge(other *Sale, sign int64) {
 	for status, t := range other.Statuses {
 		s.count(status, t, sign)
 	}

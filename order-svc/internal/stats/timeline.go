@@ -14,7 +14,8 @@ type Timeline struct {
 	Orders []int64 `json:"orders"`
 }
 
-func (t *Timeline) add(second, orders int64) {
+// Add counts orders that were placed in one second.
+func (t *Timeline) Add(second, orders int64) {
 	if len(t.Orders) == 0 {
 		t.Step = max(t.Step, steps[0])
 		t.Begin, t.Orders = second-second%t.Step, []int64{0}
@@ -44,6 +45,6 @@ func (t *Timeline) merge(other Timeline, sign int64) {
 		t.lengthen()
 	}
 	for i, orders := range other.Orders {
-		t.add(other.Begin+int64(i)*other.Step, sign*orders)
+		t.Add(other.Begin+int64(i)*other.Step, sign*orders)
 	}
 }

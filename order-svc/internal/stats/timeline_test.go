@@ -20,7 +20,7 @@ func TestATimelineKeepsEveryOrderInItsIntervalAndStaysShort(t *testing.T) {
 		var seconds []int64
 		for range 200 {
 			seconds = append(seconds, opening+random.Int64N(length))
-			timeline.add(seconds[len(seconds)-1], 1)
+			timeline.Add(seconds[len(seconds)-1], 1)
 		}
 		require.LessOrEqual(t, len(timeline.Orders), maxIntervals, "seed %d", seed)
 		want := make([]int64, len(timeline.Orders))

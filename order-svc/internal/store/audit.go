@@ -10,7 +10,7 @@ import (
 
 // LastSequence returns the highest sequence number among a voucher's orders, or 0.
 func (s *Store) LastSequence(ctx context.Context, voucherID int64) (int64, error) {
-	return LastSequence(ctx, s.pools.Scans, voucherID)
+	return lastSequence(ctx, s.pools.Scans, voucherID)
 }
 
 // InSpan returns the span's first 1,000 orders, and MySQL's time if there is one.

@@ -2,95 +2,104 @@ package store
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
 // maxCounted is where CountOwing stops.
 const maxCounted = 2 * mysqldb.Window
 
+var (
+	unpaid  = mysqldb.Cond("owes_unit = FALSE AND status = ?", order.Unpaid)
+	overdue = mysqldb.All(unpaid, mysqldb.Cond("pay_deadline <= NOW(6)"))
+	owing   = mysqldb.Cond("owes_unit = TRUE AND status IN (?, ?)", order.Cancelled, order.Refunded)
+)
+
+// Work is what awaits the jobs in the order database.
+type Work struct{ Overdue, Owing, Unpublished, Recalls, Uncounted bool }
+
+// FindWork is all that an idle order-svc asks for, so it is one statement.
+func (s *Store) FindWork(ctx context.Context) (Work, error) {
+	fields := func(w *Work) []any { return []any{&w.Overdue, &w.Owing, &w.Unpublished, &w.Recalls, &w.Uncounted} }
+	return mysqldb.QueryOne(ctx, s.pools.Background, nil, fields, `SELECT
+		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+overdue.SQL+`),
+		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+owing.SQL+`),
+		EXISTS (SELECT 1 FROM event_runs FORCE INDEX (by_number) WHERE number = 0),
+		EXISTS (SELECT 1 FROM recall_sweeps FORCE INDEX (by_done) WHERE done = FALSE),
+		EXISTS (SELECT 1 FROM uncounted_sales)`, mysqldb.All(overdue, owing).Args...)
+}
+
 // Count returns how many orders are stored in each span, by voucher. No voucher may have two spans.
 func (s *Store) Count(ctx context.Context, spans ...order.Span) (map[int64]int64, error) {
 	type count struct{ voucherID, orders int64 }
 	counts := make(map[int64]int64, len(spans))
-	for len(spans) > 0 {
-		var args []any
-		for rows := int64(0); len(spans) > 0 && rows < mysqldb.Window; spans = spans[1:] {
-			rows, args = rows+spans[0].Len(), append(args, spans[0].VoucherID, spans[0].After, spans[0].Through)
-		}
+	for _, where := range inSpans(spans) {
 		found, err := mysqldb.Query(ctx, s.pools.Background, func(c *count) []any { return []any{&c.voucherID, &c.orders} },
-			"SELECT voucher_id, COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE FALSE"+
-				strings.Repeat(" OR voucher_id = ? AND seq > ? AND seq <= ?", len(args)/3)+" GROUP BY voucher_id", args...)
+			"SELECT voucher_id, COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+where.SQL+" GROUP BY voucher_id",
+			where.Args...)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range found {
-			counts[c.voucherID] = c.orders
+			counts[c.voucherID] += c.orders
 		}
 	}
 	return counts, nil
 }
 
-// DueOrder is an order that a job has to attend to.
-type DueOrder struct {
-	VoucherID, OrderID int64
-
-	status   order.Status
-	deadline time.Time
-	sequence int64
+// inSpans returns conditions that together cover the spans, each within what one statement may read.
+func inSpans(spans []order.Span) (conditions []mysqldb.Where) {
+	var pages []order.Span
+	for _, span := range spans {
+		pages = slices.AppendSeq(pages, span.Pages)
+	}
+	for len(pages) > 0 {
+		n, rows := 0, int64(0)
+		for ; n < len(pages) && rows+pages[n].Len() <= mysqldb.Window; n++ {
+			rows += pages[n].Len()
+		}
+		conditions = append(conditions, mysqldb.AnyOf(pages[:n], "voucher_id = ? AND seq > ? AND seq <= ?",
+			func(page order.Span) mysqldb.Row { return mysqldb.Row{page.VoucherID, page.After, page.Through} }))
+		pages = pages[n:]
+	}
+	return conditions
 }
 
-// OrderIDs returns the ids of due orders.
-func OrderIDs(due []DueOrder) []int64 {
-	return wire.Each(due, func(d DueOrder) int64 { return d.OrderID })
+// Overdue returns the oldest unpaid orders whose deadline has come. During an outage, which would spare them, it has none.
+func (s *Store) Overdue(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error) {
+	beating := mysqldb.Cond("(SELECT COUNT(*) FROM heartbeat WHERE beat_time < NOW(6) - INTERVAL ? MICROSECOND) = 0",
+		order.MinOutage.Microseconds())
+	return dueOrders(mysqldb.All(overdue, beating), exceptVouchers).Page(ctx, s.pools.Background, nil, limit)
 }
 
-// Backlog lists up to limit due orders that follow another, oldest first. The zero DueOrder is before all.
-type Backlog func(ctx context.Context, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error)
-
-var unpaid = mysqldb.If(true, "owes_unit = FALSE AND status = ?", order.Unpaid)
-
-// Overdue is the [Backlog] of unpaid orders whose deadline has come. It is empty during an outage, which would spare them.
-func (s *Store) Overdue(ctx context.Context, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error) {
-	overdue := mysqldb.If(true,
-		"pay_deadline <= NOW(6) AND (SELECT COUNT(*) FROM heartbeat WHERE beat_time < NOW(6) - INTERVAL ? MICROSECOND) = 0",
-		MinOutage.Microseconds())
-	return s.backlog(ctx, mysqldb.All(unpaid, overdue), after, exceptVouchers, limit)
-}
-
-// DueBefore lists, as a [Backlog] does, the unpaid orders whose deadline is before a time.
-func (s *Store) DueBefore(ctx context.Context, t time.Time, after DueOrder, limit int) ([]DueOrder, error) {
-	return s.backlog(ctx, mysqldb.All(unpaid, mysqldb.If(true, "pay_deadline < ?", t)), after, nil, limit)
-}
-
-var owing = mysqldb.If(true, "owes_unit = TRUE AND status IN (?, ?)", order.Cancelled, order.Refunded)
-
-// Owing is the [Backlog] of dead orders that owe their unit.
-func (s *Store) Owing(ctx context.Context, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error) {
-	return s.backlog(ctx, owing, after, exceptVouchers, limit)
+// Owing returns the oldest dead orders that owe their unit.
+func (s *Store) Owing(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error) {
+	return dueOrders(owing, exceptVouchers).Page(ctx, s.pools.Background, nil, limit)
 }
 
 // CountOwing returns how many dead orders owe their unit, up to 10,000.
 func (s *Store) CountOwing(ctx context.Context) (int, error) {
-	return orders("by_chore", owing).Count(ctx, s.pools.Background, maxCounted)
+	return orders("by_status", owing).Count(ctx, s.pools.Background, maxCounted)
 }
 
-func (s *Store) backlog(ctx context.Context, kind mysqldb.Where, after DueOrder, exceptVouchers []int64, limit int) ([]DueOrder, error) {
-	walk := mysqldb.Walk[DueOrder]{
-		Range: orders("by_chore", kind), Key: []string{"status", "pay_deadline", "voucher_id", "seq"},
-		Columns: "status, pay_deadline, voucher_id, seq, id",
-		Fields:  func(c *DueOrder) []any { return []any{&c.status, &c.deadline, &c.VoucherID, &c.sequence, &c.OrderID} },
-	}
-	if len(exceptVouchers) > 0 {
-		walk.Filter = mysqldb.If(true, "voucher_id NOT IN ("+mysqldb.Repeat("?", len(exceptVouchers))+")", mysqldb.Args(exceptVouchers)...)
-	}
+// DueBefore returns the unpaid orders whose deadline is before a time, from after one of them or the zero Due.
+func (s *Store) DueBefore(ctx context.Context, t time.Time, after order.Due, limit int) ([]order.Due, error) {
 	var place mysqldb.Place
 	if after.OrderID != 0 {
-		place = mysqldb.Place{after.status, after.deadline, after.VoucherID, after.sequence}
+		place = mysqldb.Place{order.Unpaid, after.Deadline, after.VoucherID, after.Sequence}
 	}
-	return walk.Page(ctx, s.pools.Background, place, limit)
+	return dueOrders(mysqldb.All(unpaid, mysqldb.Cond("pay_deadline < ?", t)), nil).Page(ctx, s.pools.Background, place, limit)
+}
+
+func dueOrders(kind mysqldb.Where, exceptVouchers []int64) mysqldb.Walk[order.Due] {
+	return mysqldb.Walk[order.Due]{
+		Range:   orders("by_status", kind),
+		Key:     []string{"status", "pay_deadline", "voucher_id", "seq"},
+		Filter:  mysqldb.If(len(exceptVouchers) > 0, "voucher_id NOT IN (?)", exceptVouchers),
+		Columns: "voucher_id, seq, id, pay_deadline",
+		Fields:  func(d *order.Due) []any { return []any{&d.VoucherID, &d.Sequence, &d.OrderID, &d.Deadline} },
+	}
 }

@@ -3,13 +3,14 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -49,7 +50,7 @@ func (m txMode) ifLocked() string {
 	return " SKIP LOCKED"
 }
 
-// Change takes a step under the order's row lock, so that racing steps have one winner.
+// Change implements order.Changer.
 func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step order.Step) (order.Order, error) {
 	o, err := s.change(ctx, change{id, caller, step})
 	if errors.Is(err, order.ErrTakenBack) {
@@ -74,20 +75,19 @@ func (s *Store) change(ctx context.Context, c change) (order.Order, error) {
 	return own[0].after, own[0].refusal
 }
 
-// Sweep takes one step on up to 1,000 orders for a job, and returns those that changed.
-// It leaves a locked order for the job's next pass.
-func (s *Store) Sweep(ctx context.Context, ids []int64, caller order.Actor, step order.Step) (changed []order.Order, err error) {
-	outcomes, err := s.apply(ctx, s.pools.Background, asJob, wire.Each(ids, func(id int64) change { return change{id, caller, step} }))
+// ChangeMany implements order.Changer.
+func (s *Store) ChangeMany(ctx context.Context, ids []int64, caller order.Actor, step order.Step) (changed []order.Order, err error) {
+	outcomes, err := s.apply(ctx, s.pools.Background, asJob, xslices.Map(ids, func(id int64) change { return change{id, caller, step} }))
 	if err != nil {
 		return nil, err
 	}
-	return wire.Each(changedOnes(outcomes), func(o outcome) order.Order { return o.after }), nil
+	return xslices.Map(changedOnes(outcomes), func(o outcome) order.Order { return o.after }), nil
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
 func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes []change) (outcomes []outcome, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
-		locked, now, err := lockOrders(ctx, tx, m, wire.Each(changes, func(c change) int64 { return c.orderID }))
+		locked, now, err := lockOrders(ctx, tx, m, xslices.Map(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,8 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes
 		outcomes = make([]outcome, len(changes))
 		for i, c := range changes {
 			o, found := locked[c.orderID]
-			if delete(locked, c.orderID); !found {
+			delete(locked, c.orderID)
+			if !found {
 				outcomes[i].refusal = errLeftOut
 				continue
 			}
@@ -115,7 +116,7 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes
 		if err := update(ctx, tx, changedOnes(outcomes)); err != nil {
 			return err
 		}
-		return s.record(ctx, tx, transitions(changes, outcomes))
+		return recordEvents(ctx, tx, transitions(changes, outcomes))
 	})
 	return outcomes, err
 }
@@ -132,11 +133,11 @@ func lockOrders(ctx context.Context, tx mysqldb.Session, m txMode, ids []int64) 
 	}
 	rows, err := mysqldb.Query(ctx, tx, fields, "SELECT "+orderColumns+`, late_store_time,
 		IF(status = ?, (SELECT redeem_end_time FROM terms t WHERE t.voucher_id = o.voucher_id AND t.terms_version = o.terms_version), NULL),
-		SYSDATE(6) FROM orders o FORCE INDEX (by_id) WHERE id IN (`+mysqldb.Repeat("?", len(ids))+") ORDER BY id FOR UPDATE"+m.ifLocked(),
-		mysqldb.Args(ids, order.Unpaid)...)
+		SYSDATE(6) FROM orders o FORCE INDEX (by_id) WHERE id IN (?) ORDER BY id FOR UPDATE`+m.ifLocked(),
+		order.Unpaid, ids)
 	byID = make(map[int64]order.Order, len(rows))
 	for _, r := range rows {
-		if r.storeTime.Sub(r.CreateTime) > MinOutage {
+		if r.storeTime.Sub(r.CreateTime) > order.MinOutage {
 			r.Extensions = []order.Extension{{Begin: r.CreateTime, End: r.storeTime, Outage: true}}
 		}
 		byID[r.OrderID] = r.Order
@@ -171,8 +172,10 @@ func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	rows, touched := make([]changeableRow, len(changed)), [len(changeableColumns)]bool{}
+	ids, rows := make([]int64, len(changed)), make([]changeableRow, len(changed))
+	var touched [len(changeableColumns)]bool
 	for i, o := range changed {
+		ids[i] = o.after.OrderID
 		rows[i] = changeableValues(o.after)
 		for c, before := range changeableValues(o.before) {
 			touched[c] = touched[c] || before != rows[i][c]
@@ -186,16 +189,15 @@ func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
 		case !slices.ContainsFunc(rows, func(row changeableRow) bool { return row[c] != rows[0][c] }):
 			assignments, args = append(assignments, column+" = ?"), append(args, rows[0][c])
 		default:
-			assignments = append(assignments, column+" = CASE id"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")
-			for i, o := range changed {
-				args = append(args, o.after.OrderID, rows[i][c])
+			values := make(map[int64]driver.Value, len(rows))
+			for i, id := range ids {
+				values[id] = rows[i][c]
 			}
+			byID, pairs := mysqldb.Case(values)
+			assignments, args = append(assignments, column+" = "+byID), append(args, pairs...)
 		}
 	}
-	for _, o := range changed {
-		args = append(args, o.after.OrderID)
-	}
-	_, err := mysqldb.Exec(ctx, tx, "UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+
-		" WHERE id IN ("+mysqldb.Repeat("?", len(rows))+")", args...)
+	_, err := mysqldb.Exec(ctx, tx,
+		"UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+" WHERE id IN (?)", append(args, ids)...)
 	return err
 }

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -15,5 +15,7 @@ func ChangeOf(id int64, step order.Step) SharedChange { return change{id, order.
 
 func (s *Store) ChangeTogether(ctx context.Context, changes ...SharedChange) (refusals []error, err error) {
 	outcomes, err := s.apply(ctx, s.pools.Sale, shared, changes)
-	return wire.Each(outcomes, func(o outcome) error { return o.refusal }), err
+	return xslices.Map(outcomes, func(o outcome) error { return o.refusal }), err
 }
+
+var RecordEvents = recordEvents

@@ -7,7 +7,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/protocol"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -20,20 +20,20 @@ func (s *Store) ExtendAll(ctx context.Context, voucherID int64, caller order.Act
 	if err != nil {
 		return 0, err
 	}
-	last, err := LastSequence(ctx, s.saleWaits, voucherID)
+	last, err := lastSequence(ctx, s.saleWaits, voucherID)
 	if err != nil {
 		return 0, err
 	}
 	walk := mysqldb.Walk[order.Entry]{
-		Range: orders("PRIMARY", mysqldb.If(true, "voucher_id = ? AND seq <= ?", voucherID, last)), Key: []string{"seq"},
-		Filter: mysqldb.If(true, "status = ? AND pay_deadline < ?", order.Unpaid, deadline), Columns: entryColumns, Fields: entryFields,
+		Range: orders("PRIMARY", mysqldb.Cond("voucher_id = ? AND seq <= ?", voucherID, last)), Key: []string{"seq"},
+		Filter: mysqldb.Cond("status = ? AND pay_deadline < ?", order.Unpaid, deadline), Columns: entryColumns, Fields: entryFields,
 	}
 	for after := mysqldb.Place(nil); ; {
 		page, err := walk.Page(ctx, s.pools.Scans, after, protocol.MaxBatch)
 		if err != nil || len(page) == 0 {
 			return extended, err
 		}
-		changed, err := s.Sweep(ctx, wire.Each(page, func(e order.Entry) int64 { return e.OrderID }), caller, order.Extend(deadline))
+		changed, err := s.ChangeMany(ctx, xslices.Map(page, func(e order.Entry) int64 { return e.OrderID }), caller, order.Extend(deadline))
 		if err != nil {
 			return extended, err
 		}
@@ -82,10 +82,10 @@ type storedExtension struct {
 // It is one statement, so that it cannot miss an outage that is just being ended.
 func readExtensions(ctx context.Context, tx mysqldb.Session, orders []order.Order, now time.Time) ([]storedExtension, error) {
 	oldest := slices.MinFunc(orders, func(a, b order.Order) int { return a.CreateTime.Compare(b.CreateTime) })
-	voucherIDs := slices.Compact(slices.Sorted(slices.Values(wire.Each(orders, func(o order.Order) int64 { return o.VoucherID }))))
+	voucherIDs := slices.Compact(slices.Sorted(slices.Values(xslices.Map(orders, func(o order.Order) int64 { return o.VoucherID }))))
 	return mysqldb.Query(ctx, tx, func(e *storedExtension) []any { return []any{&e.voucherID, &e.Begin, &e.End, &e.Outage} },
 		`SELECT 0, beat_time, CAST(? AS DATETIME(6)), TRUE FROM heartbeat WHERE beat_time < ?
 		UNION ALL SELECT 0, begin_time, end_time, TRUE FROM outages WHERE end_time > ?
-		UNION ALL SELECT voucher_id, begin_time, end_time, FALSE FROM extensions WHERE voucher_id IN (`+mysqldb.Repeat("?", len(voucherIDs))+")",
-		mysqldb.Args(voucherIDs, now, now.Add(-MinOutage), oldest.CreateTime)...)
+		UNION ALL SELECT voucher_id, begin_time, end_time, FALSE FROM extensions WHERE voucher_id IN (?)`,
+		now, now.Add(-order.MinOutage), oldest.CreateTime, voucherIDs)
 }

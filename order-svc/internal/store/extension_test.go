@@ -10,7 +10,6 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 )
@@ -25,7 +24,7 @@ func TestAStepSeesAnOutageThatNoJobHasRecorded(t *testing.T) {
 	f.exec("UPDATE heartbeat SET beat_time = NOW(6) - INTERVAL 60 MINUTE")
 	f.exec("UPDATE orders SET late_store_time = NULL, pay_deadline = NOW(6) - INTERVAL IF(id = 101, 50, 70) MINUTE")
 
-	overdue, err := f.Overdue(t.Context(), store.DueOrder{}, nil, 10)
+	overdue, err := f.Overdue(t.Context(), nil, 10)
 	require.NoError(t, err)
 	assert.Empty(t, overdue)
 	assert.Equal(t, order.Paid, f.change(101, order.Pay(order.Payment{Type: 4, Ref: "p"})).Status)
@@ -52,14 +51,14 @@ func TestOnlyOneReplicaEndsAnOutage(t *testing.T) {
 
 	beat, _, err := f.ReadHeartbeat(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, store.Heartbeat{Time: end, OutagePending: true}, beat)
+	assert.Equal(t, order.Heartbeat{Time: end, OutagePending: true}, beat)
 }
 
 func TestAnUpgradeKeepsExtensionsAndBeginsItsOutageAtTheLastSignOfLife(t *testing.T) {
 	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 20}, Migrations: store.Migrations}
 	require.NoError(t, schema.Migrate(t.Context()))
 	pools, db := dbtest.Connect(t, schema.Config)
-	f := fixture{store.New(pools, feed.Record), t, db}
+	f := fixture{store.New(pools), t, db}
 	_, err := f.SaveAll(t.Context(), []order.Entry{entry(1, 1, "a")})
 	require.NoError(t, err)
 	f.exec("DROP TABLE heartbeat, outages")

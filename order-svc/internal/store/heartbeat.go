@@ -5,23 +5,13 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// MinOutage is the longest loss of time that buyers do not get back. It outlasts the handover of a dead replica's jobs.
-const MinOutage = 5 * time.Second
-
-// Heartbeat is the last moment at which orders were known to be payable.
-type Heartbeat struct {
-	// Time is zero until a new database's first beat.
-	Time time.Time
-	// OutagePending is set from the end of an outage until the orders that are due soon have been extended.
-	OutagePending bool
-}
-
 // ReadHeartbeat also returns MySQL's time. Like a payment, it waits while the table of orders is locked against writes.
-func (s *Store) ReadHeartbeat(ctx context.Context) (last Heartbeat, now time.Time, err error) {
+func (s *Store) ReadHeartbeat(ctx context.Context) (last order.Heartbeat, now time.Time, err error) {
 	last, err = mysqldb.QueryOne(ctx, s.pools.Background, nil,
-		func(h *Heartbeat) []any { return []any{(*optionalTime)(&h.Time), &h.OutagePending, &now} },
+		func(h *order.Heartbeat) []any { return []any{(*optionalTime)(&h.Time), &h.OutagePending, &now} },
 		"SELECT beat_time, outage_pending, NOW(6) FROM heartbeat WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = 0 FOR UPDATE)")
 	return last, now, err
 }

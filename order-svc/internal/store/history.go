@@ -3,8 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -23,15 +23,12 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 	for _, r := range requests {
 		usersOf[r.VoucherID] = append(usersOf[r.VoucherID], r.UserID)
 	}
-	var conditions []string
-	var args []any
-	for voucherID, users := range usersOf {
-		conditions = append(conditions, "voucher_id = ? AND user_id IN ("+mysqldb.Repeat("?", len(users))+")")
-		args = append(args, mysqldb.Args(users, voucherID)...)
-	}
+	buyers := mysqldb.AnyOf(slices.Collect(maps.Keys(usersOf)), "voucher_id = ? AND user_id IN (?)",
+		func(voucherID int64) mysqldb.Row { return mysqldb.Row{voucherID, usersOf[voucherID]} })
+	where := mysqldb.All(buyers, mysqldb.Cond("purchase_number <= ?", maxSharedHistory))
 	// Left to itself, MySQL goes on scanning the voucher's orders while it thinks that they are few.
-	orders, err := mysqldb.Query(ctx, s.pools.Sale, orderFields, "SELECT "+orderColumns+" FROM orders FORCE INDEX (by_buyer) WHERE ("+
-		strings.Join(conditions, " OR ")+") AND purchase_number <= ?", append(args, maxSharedHistory)...)
+	orders, err := mysqldb.Query(ctx, s.pools.Sale, orderFields,
+		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_buyer) WHERE TRUE"+where.SQL, where.Args...)
 	slices.SortFunc(orders, func(a, b order.Order) int { return cmp.Compare(a.PurchaseNumber, b.PurchaseNumber) })
 	ordersOf := map[order.Buyer][]*order.Order{}
 	for i, o := range orders {
@@ -42,7 +39,7 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 		for _, o := range ordersOf[r.Buyer] {
 			histories[i].Add(o, r.RequestID)
 		}
-		histories[i].CutShort = histories[i].Unbroken == maxSharedHistory
+		histories[i].CutShort = histories[i].Consecutive == maxSharedHistory
 	}
 	return histories, err
 }
@@ -54,16 +51,16 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 		var madeID int64
 		history, err := mysqldb.QueryOne(ctx, s.longReads, nil,
 			func(h *order.History) []any {
-				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.Orders, &h.Unbroken, &madeID}
+				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.Orders, &h.Consecutive, &madeID}
 			},
-			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), COUNT(*), SUM(unbroken), MAX(id * made) FROM (
-				SELECT id, quantity, purchase_number = ROW_NUMBER() OVER (ORDER BY purchase_number) AS unbroken,
+			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), COUNT(*), SUM(consecutive), MAX(id * made) FROM (
+				SELECT id, quantity, purchase_number = ROW_NUMBER() OVER (ORDER BY purchase_number) AS consecutive,
 					status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
 				FROM orders FORCE INDEX (by_buyer) WHERE user_id = ? AND voucher_id = ?
 			) AS history HAVING COUNT(*) > 0`, order.Cancelled, order.Refunded, r.RequestID, r.UserID, r.VoucherID)
 		if err == nil && madeID != 0 {
 			history.Made = new(order.Order)
-			*history.Made, err = Get(ctx, s.saleWaits, madeID)
+			*history.Made, err = getOrder(ctx, s.saleWaits, madeID)
 		}
 		if err != nil {
 			return nil, err

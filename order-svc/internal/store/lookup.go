@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -9,31 +11,31 @@ import (
 
 // These reads take a session, so that the feed can make them at one instant with its own.
 
-// Get returns one order.
-func Get(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
+func getOrder(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
 	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
 }
 
-// Entries returns the part of some orders that never changes, by voucher and sequence number.
-func Entries(ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64) (map[int64]map[int64]order.Entry, error) {
+// readEntries returns the part of some orders that never changes, by voucher and sequence number.
+func readEntries(ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64) (map[int64]map[int64]order.Entry, error) {
 	if len(sequencesOf) == 0 {
 		return nil, nil
 	}
-	byVoucher, condition, args := map[int64]map[int64]order.Entry{}, "FALSE", []any{}
+	byVoucher := map[int64]map[int64]order.Entry{}
 	for voucherID, sequences := range sequencesOf {
 		byVoucher[voucherID] = make(map[int64]order.Entry, len(sequences))
-		condition += " OR voucher_id = ? AND seq IN (" + mysqldb.Repeat("?", len(sequences)) + ")"
-		args = append(args, mysqldb.Args(sequences, voucherID)...)
 	}
-	entries, err := mysqldb.Query(ctx, session, entryFields, "SELECT "+entryColumns+" FROM orders FORCE INDEX (PRIMARY) WHERE "+condition, args...)
+	wanted := mysqldb.AnyOf(slices.Collect(maps.Keys(sequencesOf)), "voucher_id = ? AND seq IN (?)",
+		func(voucherID int64) mysqldb.Row { return mysqldb.Row{voucherID, sequencesOf[voucherID]} })
+	entries, err := mysqldb.Query(ctx, session, entryFields,
+		"SELECT "+entryColumns+" FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+wanted.SQL, wanted.Args...)
 	for _, e := range entries {
 		byVoucher[e.VoucherID][e.Sequence] = e
 	}
 	return byVoucher, err
 }
 
-// LastSequence returns the highest sequence number among a voucher's orders, or 0.
-func LastSequence(ctx context.Context, session mysqldb.Session, voucherID int64) (int64, error) {
+// lastSequence returns the highest sequence number among a voucher's orders, or 0.
+func lastSequence(ctx context.Context, session mysqldb.Session, voucherID int64) (int64, error) {
 	return mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int64],
 		"SELECT seq FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? ORDER BY seq DESC LIMIT 1", voucherID)
 }
@@ -47,9 +49,14 @@ func (s *Store) ForReader() Lookups { return Lookups{s.pools.Reads} }
 // ForChange returns Lookups for a payment or a redemption, which no reader may hold up.
 func (s *Store) ForChange() Lookups { return Lookups{s.saleWaits} }
 
+// PaidBy is that of [Store.ForChange].
+func (s *Store) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
+	return s.ForChange().PaidBy(ctx, paymentRef)
+}
+
 // WithID returns one order.
 func (l Lookups) WithID(ctx context.Context, id int64) (order.Order, error) {
-	return Get(ctx, l.pool, id)
+	return getOrder(ctx, l.pool, id)
 }
 
 // WithCode returns the order that has this redeem code, or the zero Order.

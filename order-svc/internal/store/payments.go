@@ -6,10 +6,12 @@ import (
 	"fmt"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
 )
+
+const payments = "payments (payment_ref, redeem_code, order_id)"
 
 // errUnrecorded is what a caller hears only if the new redeem code is another order's. A repeat draws another.
 var errUnrecorded = reason.Outage("the database", errors.New("the payment's reference or code is in use"))
@@ -18,16 +20,14 @@ var errUnrecorded = reason.Outage("the database", errors.New("the payment's refe
 // Where one is in use, it takes that payment back and lets the others stand.
 func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome) error {
 	var paid []*outcome
-	var args []any
+	var rows []mysqldb.Row
 	for i, o := range outcomes {
 		if o.after.PaymentRef != o.before.PaymentRef {
-			paid, args = append(paid, &outcomes[i]), append(args, o.after.PaymentRef, o.after.RedeemCode, o.after.OrderID)
+			paid = append(paid, &outcomes[i])
+			rows = append(rows, mysqldb.Row{o.after.PaymentRef, o.after.RedeemCode, o.after.OrderID})
 		}
 	}
-	if len(paid) == 0 {
-		return nil
-	}
-	recorded, err := mysqldb.Exec(ctx, tx, insertPayments(len(paid))+" ON DUPLICATE KEY UPDATE order_id = order_id", args...)
+	recorded, err := mysqldb.InsertRows(ctx, tx, payments, rows, "order_id = order_id")
 	if err != nil || recorded == int64(len(paid)) {
 		return err
 	}
@@ -36,8 +36,8 @@ func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome)
 		orderID int64
 	}
 	claims, err := mysqldb.Query(ctx, tx, func(c *claim) []any { return []any{&c.ref, &c.orderID} },
-		"SELECT payment_ref, order_id FROM payments WHERE payment_ref IN ("+mysqldb.Repeat("?", len(paid))+")",
-		mysqldb.Args(wire.Each(paid, func(o *outcome) string { return o.after.PaymentRef }))...)
+		"SELECT payment_ref, order_id FROM payments WHERE payment_ref IN (?)",
+		xslices.Map(paid, func(o *outcome) string { return o.after.PaymentRef }))
 	orderOf := make(map[string]int64, len(claims))
 	for _, c := range claims {
 		orderOf[c.ref] = c.orderID
@@ -52,17 +52,9 @@ func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome)
 
 // recordCodes claims the codes of orders that are born paid. They have no reference, and get one that is not UTF-8, as no caller's can be.
 func recordCodes(ctx context.Context, tx mysqldb.Session, orders []order.Order) error {
-	if len(orders) == 0 {
-		return nil
-	}
-	var args []any
-	for _, o := range orders {
-		args = append(args, fmt.Appendf([]byte{0xff}, "%d", o.OrderID), o.RedeemCode, o.OrderID)
-	}
-	_, err := mysqldb.Exec(ctx, tx, insertPayments(len(orders)), args...)
+	rows := xslices.Map(orders, func(o order.Order) mysqldb.Row {
+		return mysqldb.Row{fmt.Appendf([]byte{0xff}, "%d", o.OrderID), o.RedeemCode, o.OrderID}
+	})
+	_, err := mysqldb.InsertRows(ctx, tx, payments, rows, "")
 	return err
-}
-
-func insertPayments(rows int) string {
-	return "INSERT INTO payments (payment_ref, redeem_code, order_id) VALUES " + mysqldb.Repeat("(?,?,?)", rows)
 }

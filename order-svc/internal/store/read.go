@@ -10,7 +10,7 @@ import (
 
 // Get returns one order.
 func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
-	return Get(ctx, s.pools.Reads, id)
+	return getOrder(ctx, s.pools.Reads, id)
 }
 
 // GetSeveral returns those of the orders that exist.
@@ -23,7 +23,7 @@ func getSeveral(ctx context.Context, session mysqldb.Session, ids []int64) ([]or
 		return nil, nil
 	}
 	return mysqldb.Query(ctx, session, orderFields,
-		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
+		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN (?)", ids)
 }
 
 // Filter selects orders. A zero field selects all.
@@ -70,7 +70,7 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]order.Order, e
 		pool    *mysqldb.Pool
 	}{
 		{f.UserID != "", orders("by_buyer", user, voucher), s.pools.Reads}, // a buyer's own orders wait for no audit
-		{f.Status != 0, orders("by_chore", status), s.pools.Scans},
+		{f.Status != 0, orders("by_status", status), s.pools.Scans},
 		{f.VoucherID != 0 && period.SQL != "", orders("PRIMARY", voucher), s.pools.Scans},
 	} {
 		if !shortcut.applies {

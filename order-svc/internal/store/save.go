@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -36,7 +36,7 @@ func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int
 
 // insert returns, for each entry, the order that is stored under its id.
 func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (orders []order.Order, written int64, err error) {
-	fresh := wire.Each(entries, order.New)
+	fresh := xslices.Map(entries, order.New)
 	if !slices.ContainsFunc(entries, func(e order.Entry) bool { return e.PaymentNotNeeded }) {
 		return insertRows(ctx, pool, fresh, false)
 	}
@@ -61,28 +61,39 @@ func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (ord
 }
 
 func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool) (_ []order.Order, written int64, err error) {
-	columns, args := saleColumns+", pay_deadline", make([]any, 0, 12*len(orders))
+	columns := saleColumns + ", pay_deadline"
 	if somePaid {
 		columns += ", payment_not_needed, status, redeem_code, pay_time"
 	}
-	for _, o := range orders {
-		args = append(args, o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency, o.CreateTime, o.TermsVersion, o.Quantity, o.PayDeadline)
-		if somePaid {
-			args = append(args, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
+	// Nobody could pay a late order until now.
+	var storeTime time.Time
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return time.Since(o.CreateTime) > order.MinOutage }) {
+		columns += ", late_store_time"
+		storeTime, err = mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[time.Time], "SELECT NOW(6)")
+		if err != nil {
+			return nil, 0, err
 		}
 	}
-	values := mysqldb.Repeat("?", len(args)/len(orders))
-	if slices.ContainsFunc(orders, func(o order.Order) bool { return time.Since(o.CreateTime) > MinOutage }) {
-		columns, values = columns+", late_store_time", values+", NOW(6)" // nobody could pay them until now
-	}
-	written, err = mysqldb.Exec(ctx, session,
-		"INSERT INTO orders ("+columns+") VALUES "+mysqldb.Repeat("("+values+")", len(orders))+" ON DUPLICATE KEY UPDATE id = id", args...)
+	rows := xslices.Map(orders, func(o order.Order) mysqldb.Row {
+		row := mysqldb.Row{
+			o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency,
+			o.CreateTime, o.TermsVersion, o.Quantity, o.PayDeadline,
+		}
+		if somePaid {
+			row = append(row, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
+		}
+		if !storeTime.IsZero() {
+			row = append(row, storeTime)
+		}
+		return row
+	})
+	written, err = mysqldb.InsertRows(ctx, session, "orders ("+columns+")", rows, "id = id")
 	if err != nil || written == int64(len(orders)) {
 		return orders, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
-	ids := wire.Each(orders, func(o order.Order) int64 { return o.OrderID })
+	ids := xslices.Map(orders, func(o order.Order) int64 { return o.OrderID })
 	stored, err := getSeveral(ctx, session, ids)
 	byID := indexByID(stored)
-	return wire.Each(ids, func(id int64) order.Order { return byID[id] }), written, err
+	return xslices.Map(ids, func(id int64) order.Order { return byID[id] }), written, err
 }

@@ -1,4 +1,4 @@
-// Package store keeps orders in MySQL.
+// Package store has all of order-svc's SQL. Its types implement the interfaces of the packages beside it.
 package store
 
 import (
@@ -22,10 +22,9 @@ var Migrations, _ = fs.Sub(files, "migrations")
 
 const batchTimeout = 3 * time.Second
 
-// Store is the order database.
+// Store is the orders.
 type Store struct {
-	pools  mysqldb.Pools
-	record Recorder
+	pools mysqldb.Pools
 	// saleWaits is the part of pools.Sale for what single calls do alone, so that batches pass them.
 	saleWaits *mysqldb.Pool
 	// longReads is its one connection for buyers with many orders.
@@ -36,12 +35,9 @@ type Store struct {
 	inserts   batch.Func[order.Entry, order.Order]
 }
 
-// Recorder stores the events of a transaction, as part of it.
-type Recorder func(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) error
-
 // New returns a Store on pools.
-func New(pools mysqldb.Pools, record Recorder) *Store {
-	s := &Store{pools: pools, record: record, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
+func New(pools mysqldb.Pools) *Store {
+	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
 	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
 		return s.apply(ctx, pools.Sale, shared, changes)
 	})

@@ -12,8 +12,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
-	"github.com/seckill/seckill/order-svc/internal/feed"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 )
@@ -33,7 +32,7 @@ type fixture struct {
 
 func open(t *testing.T, entries ...order.Entry) fixture {
 	pools, db := dbtest.Open(t, store.Migrations)
-	f := fixture{store.New(pools, feed.Record), t, db}
+	f := fixture{store.New(pools), t, db}
 	if len(entries) > 0 {
 		_, err := f.SaveAll(t.Context(), entries)
 		require.NoError(t, err)
@@ -50,7 +49,7 @@ func entry(voucherID, sequence int64, user string) order.Entry {
 }
 
 func ids(orders []order.Order) []int64 {
-	return wire.Each(orders, func(o order.Order) int64 { return o.OrderID })
+	return xslices.Map(orders, func(o order.Order) int64 { return o.OrderID })
 }
 
 func (f fixture) change(id int64, step order.Step) order.Order {
@@ -72,10 +71,10 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 		histories, err := read(t.Context(), requests)
 		require.NoError(t, err)
 		assert.Equal(t, []order.History{
-			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, Orders: 2, Unbroken: 1},
+			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, Orders: 2, Consecutive: 1},
 			{Held: order.Holding{Units: 1, NewestOrder: 102}, Orders: 1},
 			{Held: order.Holding{Units: 1, NewestOrder: 103}, Orders: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 201}, Orders: 1, Unbroken: 1},
+			{Held: order.Holding{Units: 1, NewestOrder: 201}, Orders: 1, Consecutive: 1},
 			{Held: order.Holding{Units: 1, NewestOrder: 202}, Orders: 1},
 			{},
 		}, histories)
@@ -119,28 +118,30 @@ func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 	assert.NoError(t, entry(1, 2, "c").CheckStored(stored[1]), "its neighbour")
 }
 
-func TestTheChoresAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
+func TestTheBacklogsAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(2, 1, "a"))
 	f.change(102, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	_, err := f.db.Exec("UPDATE orders SET late_store_time = NULL, pay_deadline = IF(id = 103, pay_deadline, NOW(6))")
 	require.NoError(t, err)
-	list := func(due store.Backlog, except ...int64) (ids []int64) {
-		for after := (store.DueOrder{}); ; {
-			page, err := due(t.Context(), after, except, 1)
-			require.NoError(t, err)
-			if len(page) == 0 {
-				return ids
-			}
-			after, ids = page[0], append(ids, page[0].OrderID)
-		}
+	list := func(due func(context.Context, []int64, int) ([]order.Due, error), except ...int64) []int64 {
+		page, err := due(t.Context(), except, 10)
+		require.NoError(t, err)
+		return order.IDsOf(page)
+	}
+	work := func() store.Work {
+		found, err := f.FindWork(t.Context())
+		require.NoError(t, err)
+		return found
 	}
 	sweep := func(step order.Step, ids ...int64) int {
-		changed, err := f.Sweep(t.Context(), ids, order.TheSystem, step)
+		changed, err := f.ChangeMany(t.Context(), ids, order.TheSystem, step)
 		require.NoError(t, err)
 		return len(changed)
 	}
+	assert.Equal(t, store.Work{Overdue: true, Unpublished: true}, work())
 	assert.Equal(t, []int64{101, 201}, list(f.Overdue))
 	assert.Equal(t, 2, sweep(order.ApplyExtensions, 101, 102, 103, 201))
+	assert.Equal(t, store.Work{Owing: true, Unpublished: true}, work())
 	assert.Empty(t, list(f.Overdue))
 	assert.Equal(t, []int64{101, 201}, list(f.Owing))
 	assert.Equal(t, []int64{201}, list(f.Owing, 1))

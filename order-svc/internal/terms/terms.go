@@ -7,7 +7,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
@@ -27,30 +26,38 @@ type Source interface {
 	Window(ctx context.Context, voucherID int64) (order.Window, error)
 }
 
+// Store is the copies.
+type Store interface {
+	// Load returns those that it has.
+	Load(ctx context.Context, keys []order.TermsKey) ([]order.Terms, error)
+	// Save lets a stored window only widen.
+	Save(ctx context.Context, terms order.Terms) error
+}
+
 // Found holds terms by their key.
 type Found map[order.TermsKey]*order.Terms
 
-// Book has the terms of every order.
-type Book struct {
-	pools        mysqldb.Pools
-	source       Source
-	cache        *lru.Cache[order.TermsKey, *order.Terms]
-	latestWindow together.Read[order.TermsKey, order.Window]
+// Cache has the terms of every order.
+type Cache struct {
+	forSale, forReader Store
+	source             Source
+	recent             *lru.Cache[order.TermsKey, *order.Terms]
+	latestWindow       together.Read[order.TermsKey, order.Window]
 }
 
-// New returns a Book.
-func New(pools mysqldb.Pools, source Source) *Book {
-	cache, _ := lru.New[order.TermsKey, *order.Terms](cachedTerms) // fails only for a size below 1
-	b := &Book{pools: pools, source: source, cache: cache}
-	b.latestWindow = together.Identical("window", b.renewWindow)
-	return b
+// New returns a Cache. The two stores are one, by different connections.
+func New(forSale, forReader Store, source Source) *Cache {
+	recent, _ := lru.New[order.TermsKey, *order.Terms](cachedTerms) // fails only for a size below 1
+	c := &Cache{forSale: forSale, forReader: forReader, source: source, recent: recent}
+	c.latestWindow = together.Identical("window", c.renewWindow)
+	return c
 }
 
 // Keep implements order.TermsKeeper. The units are taken, so it is too late for any refusal.
-func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
-	_, missing, err := b.lookUp(ctx, b.pools.Sale, entries)
+func (c *Cache) Keep(ctx context.Context, entries []order.Entry) error {
+	_, missing, err := c.lookUp(ctx, c.forSale, entries)
 	if err == nil {
-		err = b.fetch(ctx, keepTimeout, missing, Found{})
+		err = c.fetch(ctx, keepTimeout, missing, Found{})
 	}
 	if err != nil && reason.Of(err) != reason.Unavailable && reason.Of(err) != reason.Internal {
 		return reason.Outage("the voucher's terms", err)
@@ -59,23 +66,23 @@ func (b *Book) Keep(ctx context.Context, entries []order.Entry) error {
 }
 
 // Of returns the entries' terms. While voucher-svc is down, it does without those that are yet to be backfilled.
-func (b *Book) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
-	found, missing, err := b.lookUp(ctx, b.pools.Reads, entries)
+func (c *Cache) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
+	found, missing, err := c.lookUp(ctx, c.forReader, entries)
 	if err == nil {
-		_ = b.fetch(ctx, patience, missing, found)
+		_ = c.fetch(ctx, patience, missing, found)
 	}
 	return found, err
 }
 
-func (b *Book) lookUp(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
+func (c *Cache) lookUp(ctx context.Context, store Store, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
 	found = Found{}
 	for _, e := range entries {
 		if _, seen := found[e.TermsKey()]; !seen {
-			found[e.TermsKey()], _ = b.cache.Get(e.TermsKey())
+			found[e.TermsKey()], _ = c.recent.Get(e.TermsKey())
 		}
 	}
 	if missing = found.missing(); len(missing) > 0 {
-		err = b.load(ctx, pool, missing, found)
+		err = c.load(ctx, store, missing, found)
 	}
 	return found, found.missing(), err
 }
@@ -89,34 +96,34 @@ func (f Found) missing() (keys []order.TermsKey) {
 	return keys
 }
 
-func (b *Book) load(ctx context.Context, pool *mysqldb.Pool, keys []order.TermsKey, into Found) error {
-	stored, err := selectTerms(ctx, pool, keys)
+func (c *Cache) load(ctx context.Context, store Store, keys []order.TermsKey, into Found) error {
+	stored, err := store.Load(ctx, keys)
 	for _, terms := range stored {
-		b.remember(terms, into)
+		c.remember(terms, into)
 	}
 	return err
 }
 
-func (b *Book) fetch(ctx context.Context, timeout time.Duration, keys []order.TermsKey, into Found) error {
+func (c *Cache) fetch(ctx context.Context, timeout time.Duration, keys []order.TermsKey, into Found) error {
 	if len(keys) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, key := range keys {
-		terms, err := b.source.Terms(ctx, key)
+		terms, err := c.source.Terms(ctx, key)
 		if err == nil {
-			err = saveTerms(ctx, b.pools.Sale, terms)
+			err = c.forSale.Save(ctx, terms)
 		}
 		if err != nil {
 			return err
 		}
-		b.remember(terms, into)
+		c.remember(terms, into)
 	}
 	return nil
 }
 
-func (b *Book) remember(terms order.Terms, into Found) {
+func (c *Cache) remember(terms order.Terms, into Found) {
 	into[terms.TermsKey] = &terms
-	b.cache.Add(terms.TermsKey, &terms)
+	c.recent.Add(terms.TermsKey, &terms)
 }

@@ -8,18 +8,18 @@ import (
 )
 
 // LatestWindow asks voucher-svc, and falls back on what any replica last heard from it. Concurrent callers share the work.
-func (b *Book) LatestWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
-	return b.latestWindow(ctx, key)
+func (c *Cache) LatestWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
+	return c.latestWindow(ctx, key)
 }
 
 // renewWindow writes only if the window has been widened.
-func (b *Book) renewWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
+func (c *Cache) renewWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
 	found := Found{}
-	if err := b.load(ctx, b.pools.Reads, []order.TermsKey{key}, found); err != nil {
+	if err := c.load(ctx, c.forReader, []order.TermsKey{key}, found); err != nil {
 		return order.Window{}, err
 	}
 	stored := found[key]
-	latest, err := b.askWindow(ctx, key.VoucherID)
+	latest, err := c.askWindow(ctx, key.VoucherID)
 	switch {
 	case stored == nil:
 		return latest, err
@@ -28,22 +28,22 @@ func (b *Book) renewWindow(ctx context.Context, key order.TermsKey) (order.Windo
 	}
 	widened := *stored
 	widened.Window = latest
-	b.remember(widened, found)
-	return latest, saveTerms(ctx, b.pools.Background, widened)
+	c.remember(widened, found)
+	return latest, c.forReader.Save(ctx, widened)
 }
 
 // LimitToLapse returns a deadline, or the end of the voucher's validity if that is sooner.
 // While voucher-svc is down it limits nothing: a payment is still checked against the lapse.
-func (b *Book) LimitToLapse(ctx context.Context, voucherID int64, deadline time.Time) time.Time {
-	window, err := b.askWindow(ctx, voucherID)
+func (c *Cache) LimitToLapse(ctx context.Context, voucherID int64, deadline time.Time) time.Time {
+	window, err := c.askWindow(ctx, voucherID)
 	if err == nil && !window.End.IsZero() && window.End.Before(deadline) {
 		return window.End
 	}
 	return deadline
 }
 
-func (b *Book) askWindow(ctx context.Context, voucherID int64) (order.Window, error) {
+func (c *Cache) askWindow(ctx context.Context, voucherID int64) (order.Window, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return b.source.Window(ctx, voucherID)
+	return c.source.Window(ctx, voucherID)
 }

@@ -20,6 +20,9 @@ const (
 	decrementTimeout = 3 * time.Second
 	snapshotTimeout  = time.Second
 	cachedSnapshots  = 10_000
+	// After finding unknown ids, first looks rest for so many times as long as that took.
+	restFactor  = 3
+	longestRest = 100 * time.Millisecond
 )
 
 // Client calls voucher-svc.
@@ -27,12 +30,17 @@ type Client struct {
 	rpc       voucherv1.VoucherServiceClient
 	refreshes *batch.Batcher[refresh, order.Snapshot]
 	snapshots *lru.Cache[int64, order.Snapshot]
+
+	// firstLooks is refreshes for the ids that are not known to be vouchers'. Only its batches touch restUntil.
+	firstLooks *batch.Batcher[refresh, order.Snapshot]
+	restUntil  time.Time
 }
 
 // New returns a Client. The connection must not retry calls: a purchase has to know of each attempt.
 func New(conn grpc.ClientConnInterface) *Client {
 	c := &Client{rpc: voucherv1.NewVoucherServiceClient(conn)}
 	c.refreshes = batch.New(telemetry.Stage("snapshot", snapshotTimeout), c.refreshTogether)
+	c.firstLooks = batch.New(telemetry.Stage("first_snapshot", snapshotTimeout+longestRest), c.lookFirst)
 	c.snapshots, _ = lru.New[int64, order.Snapshot](cachedSnapshots) // fails only for a size below 1
 	return c
 }

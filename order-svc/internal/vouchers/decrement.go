@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -27,7 +28,7 @@ func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []ord
 	defer cancel()
 	response, err := c.rpc.DecrementStock(ctx, &voucherv1.DecrementStockRequest{
 		VoucherId: voucherID,
-		Purchases: wire.Each(purchases, func(p order.Purchase) *voucherv1.Purchase {
+		Purchases: xslices.Map(purchases, func(p order.Purchase) *voucherv1.Purchase {
 			return &voucherv1.Purchase{
 				UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID, PublicOnly: p.PublicOnly,
 				Quantity: p.Quantity, HeldUnits: p.Held.Units,

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/audit"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -15,19 +16,25 @@ import (
 // Unsettled returns a page of the ledgers that await a Settle, by voucher id.
 func (c *Client) Unsettled(ctx context.Context, afterVoucherID int64) ([]order.Position, error) {
 	response, err := c.rpc.ListUnsettledLedgers(ctx, &voucherv1.ListUnsettledLedgersRequest{AfterVoucherId: afterVoucherID})
-	return wire.Each(response.GetPositions(), positionFromProto), outage(err)
+	return xslices.Map(response.GetPositions(), positionFromProto), outage(err)
 }
 
-// Positions implements feed.Ledgers.
-func (c *Client) Positions(ctx context.Context, voucherIDs []int64) ([]order.Position, error) {
-	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{VoucherIds: voucherIDs})
-	return wire.Each(response.GetSnapshots(), func(s *voucherv1.SaleSnapshot) order.Position { return positionFromProto(s.GetPosition()) }), outage(err)
+// Position returns how far a voucher's ledger has come, or order.ErrNoVoucher.
+func (c *Client) Position(ctx context.Context, voucherID int64) (order.Position, error) {
+	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{VoucherIds: []int64{voucherID}})
+	switch {
+	case err != nil:
+		return order.Position{}, outage(err)
+	case len(response.GetSnapshots()) == 0:
+		return order.Position{}, order.ErrNoVoucher
+	}
+	return positionFromProto(response.GetSnapshots()[0].GetPosition()), nil
 }
 
 // Settle acknowledges that every entry up to the end of each span has its order.
 func (c *Client) Settle(ctx context.Context, spans []order.Span) error {
 	_, err := c.rpc.SettleLedgers(ctx, &voucherv1.SettleLedgersRequest{
-		Positions: wire.Each(spans, func(s order.Span) *voucherv1.LedgerPosition {
+		Positions: xslices.Map(spans, func(s order.Span) *voucherv1.LedgerPosition {
 			return &voucherv1.LedgerPosition{VoucherId: s.VoucherID, SettledSequence: s.Through}
 		}),
 	})
@@ -83,7 +90,7 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Taken:        response.GetTakenUnits(),
 		Restored:     response.GetRestoredCount(),
 		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
-		Adjustments: wire.Each(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
+		Adjustments: xslices.Map(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
 			return audit.Adjustment{RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime())}
 		}),
 		SettlementMissing: response.GetSettlementMissing(),

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -60,6 +60,6 @@ func (c *Client) DueQueues(ctx context.Context) ([]*voucherv1.DueQueue, error) {
 // MakeOffers returns the ledger entries that it has made for the head of a queue.
 func (c *Client) MakeOffers(ctx context.Context, voucherID int64, orderIDs []int64) (_ []order.Entry, advanced bool, _ error) {
 	response, err := c.rpc.MakeOffers(ctx, &voucherv1.MakeOffersRequest{VoucherId: voucherID, OrderIds: orderIDs})
-	entries := wire.Each(response.GetEntries(), func(e *voucherv1.LedgerEntry) order.Entry { return entryFromProto(voucherID, e) })
+	entries := xslices.Map(response.GetEntries(), func(e *voucherv1.LedgerEntry) order.Entry { return entryFromProto(voucherID, e) })
 	return entries, response.GetAdvanced(), outage(err)
 }

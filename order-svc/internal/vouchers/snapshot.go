@@ -28,11 +28,27 @@ type refresh struct {
 // Snapshot implements order.Stock. Unknown ids are cached like any other.
 func (c *Client) Snapshot(ctx context.Context, voucherID int64, since time.Time) (order.Snapshot, error) {
 	wanted := refresh{voucherID, since}
-	if snapshot, fresh := c.cached(wanted); fresh {
+	snapshot, fresh := c.cached(wanted)
+	if fresh {
 		return snapshot, nil
 	}
-	snapshot, err := c.refreshes.Do(ctx, wanted)
+	line := c.refreshes
+	if snapshot.AskedAt.IsZero() || snapshot.Closed == order.ErrNoVoucher {
+		line = c.firstLooks
+	}
+	snapshot, err := line.Do(ctx, wanted)
 	return snapshot, outage(err)
+}
+
+// lookFirst gives way as readers do, so that a flood of unknown ids neither delays a sale's snapshot nor takes its processors.
+func (c *Client) lookFirst(ctx context.Context, refreshes []refresh) ([]order.Snapshot, error) {
+	time.Sleep(time.Until(c.restUntil))
+	began := time.Now()
+	snapshots, err := c.refreshTogether(ctx, refreshes)
+	if slices.ContainsFunc(snapshots, func(s order.Snapshot) bool { return s.Closed == order.ErrNoVoucher }) {
+		c.restUntil = time.Now().Add(min(restFactor*time.Since(began), longestRest))
+	}
+	return snapshots, err
 }
 
 func (c *Client) cached(wanted refresh) (snapshot order.Snapshot, fresh bool) {

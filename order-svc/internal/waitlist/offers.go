@@ -2,61 +2,49 @@ package waitlist
 
 import (
 	"context"
-	"sync/atomic"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/seckill/seckill/internal/xslices"
+	"github.com/seckill/seckill/order-svc/internal/job"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-const (
-	offerTimeout     = 2 * time.Second
-	concurrentOffers = 8
-)
+const offerTimeout = 2 * time.Second
 
-// Offer is the job's pass. It serves each voucher apart, so that a blocked one holds up no other for long.
-func (d *Desk) Offer(ctx context.Context) (more bool, err error) {
-	due, err := d.Vouchers.DueQueues(ctx)
+// OfferJob offers units to those whose turn has come.
+func (w *Waitlists) OfferJob() job.Job { return job.Job{Plan: w.planOffers, Timeout: offerTimeout} }
+
+func (w *Waitlists) planOffers(ctx context.Context, busy []int64) ([]job.Task, error) {
+	due, err := w.Vouchers.DueQueues(ctx)
+	due = slices.DeleteFunc(due, func(queue *voucherv1.DueQueue) bool { return slices.Contains(busy, queue.GetVoucherId()) })
 	if err != nil || len(due) == 0 {
-		return false, err
+		return nil, err
 	}
-	if err := d.Heartbeat.Beat(ctx); err != nil { // an offer's time runs from when it is made
-		return false, err
+	if err := w.Heartbeat.Beat(ctx); err != nil { // an offer's time runs from when it is made
+		return nil, err
 	}
-	var anyAdvanced atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(concurrentOffers)
-	for _, queue := range due {
-		group.Go(func() error {
-			advanced, err := d.offer(ctx, queue)
-			if advanced {
-				anyAdvanced.Store(true)
-			}
-			return err
-		})
-	}
-	err = group.Wait()
-	return anyAdvanced.Load(), err
+	return xslices.Map(due, func(queue *voucherv1.DueQueue) job.Task {
+		offer := func(ctx context.Context) (bool, error) { return w.offer(ctx, queue) }
+		return job.Task{Vouchers: []int64{queue.GetVoucherId()}, Do: offer}
+	}), nil
 }
 
 // offer is safe to cut short: an offer is a ledger entry, whose order the reconciler writes if this does not.
-func (d *Desk) offer(ctx context.Context, queue *voucherv1.DueQueue) (advanced bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, offerTimeout)
-	defer cancel()
+func (w *Waitlists) offer(ctx context.Context, queue *voucherv1.DueQueue) (advanced bool, err error) {
 	ids := make([]int64, queue.GetOffers())
 	for i := range ids {
-		if ids[i], err = d.IDs.Next(ctx); err != nil {
+		if ids[i], err = w.IDs.Next(ctx); err != nil {
 			return false, err
 		}
 	}
-	entries, advanced, err := d.Vouchers.MakeOffers(ctx, queue.GetVoucherId(), ids)
+	entries, advanced, err := w.Vouchers.MakeOffers(ctx, queue.GetVoucherId(), ids)
 	if err != nil || len(entries) == 0 {
 		return advanced, err
 	}
-	if err := d.Terms.Keep(ctx, entries); err != nil {
+	if err := w.Terms.Keep(ctx, entries); err != nil {
 		return true, err
 	}
-	_, err = d.Orders.SaveAll(ctx, entries)
+	_, err = w.Orders.SaveAll(ctx, entries)
 	return true, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/heartbeat"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
-	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/pkg/batch"
 	"github.com/seckill/seckill/pkg/reason"
@@ -21,9 +20,15 @@ import (
 
 const batchTimeout = 5 * time.Second
 
-// Config is what a Desk works with.
+// Orders is the order database.
+type Orders interface {
+	Get(ctx context.Context, id int64) (order.Order, error)
+	SaveAll(ctx context.Context, entries []order.Entry) (int64, error)
+}
+
+// Config is what Waitlists works with.
 type Config struct {
-	Orders     *store.Store
+	Orders     Orders
 	Vouchers   *vouchers.Client
 	Terms      order.TermsKeeper
 	IDs        order.IDs
@@ -33,25 +38,25 @@ type Config struct {
 	MaxCancellations, MaxQueue int
 }
 
-// Desk serves those who wait. Concurrent callers for one voucher share a call to voucher-svc.
-type Desk struct {
+// Waitlists serves those who wait. Concurrent callers for one voucher share a call to voucher-svc.
+type Waitlists struct {
 	Config
 	changes *batch.Keyed[int64, *voucherv1.QueueChange, *voucherv1.QueueAnswer]
 	lookups *batch.Keyed[int64, string, *voucherv1.QueueAnswer]
 }
 
-// New returns a Desk.
-func New(config Config) *Desk {
+// New returns Waitlists.
+func New(config Config) *Waitlists {
 	changes, lookups := telemetry.Stage("queue_change", batchTimeout), telemetry.Stage("queue_lookup", batchTimeout)
 	changes.MaxQueue, lookups.MaxQueue = config.MaxQueue, config.MaxQueue
-	return &Desk{config, batch.NewKeyed(changes, config.Vouchers.ChangeQueue), batch.NewKeyed(lookups, config.Vouchers.FindInQueue)}
+	return &Waitlists{config, batch.NewKeyed(changes, config.Vouchers.ChangeQueue), batch.NewKeyed(lookups, config.Vouchers.FindInQueue)}
 }
 
 // Join returns the user's entry: a new one, unless they are waiting or have an open offer.
-func (d *Desk) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
+func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
 	join := func(pastTicket int64) (*voucherv1.WaitlistEntry, error) {
-		return entryOf(d.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
-			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket, MaxCancellations: int32(d.MaxCancellations),
+		return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
+			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket, MaxCancellations: int32(w.MaxCancellations),
 		}))
 	}
 	// voucher-svc knows only the ledger. Where an order of the user's is in the way, this looks at how it stands.
@@ -63,13 +68,13 @@ func (d *Desk) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEn
 	if obstacle == 0 {
 		return entry, err
 	}
-	switch o, readErr := d.Orders.Get(ctx, obstacle); {
+	switch o, readErr := w.Orders.Get(ctx, obstacle); {
 	case reason.Of(readErr) == reason.NotFound: // it is in transit
 		return entry, err
 	case readErr != nil:
 		return nil, readErr
 	case o.Dead():
-		if err := d.Reconciler.RestoreNow(ctx, o); err != nil {
+		if err := w.Reconciler.Restore(ctx, o); err != nil {
 			return nil, reason.Outage("voucher-svc", err)
 		}
 	case entry == nil, o.Status == order.Unpaid, o.PaymentNotNeeded && time.Now().Before(o.PayDeadline):
@@ -79,13 +84,13 @@ func (d *Desk) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEn
 }
 
 // Leave gives up the user's place: with a ticket, only if it is that one.
-func (d *Desk) Leave(ctx context.Context, r order.Request, ticket int64) (*voucherv1.WaitlistEntry, error) {
-	return entryOf(d.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket}))
+func (w *Waitlists) Leave(ctx context.Context, r order.Request, ticket int64) (*voucherv1.WaitlistEntry, error) {
+	return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket}))
 }
 
 // Find returns the user's latest entry. A buyer who has none is not told whether the voucher exists, since it may be hidden.
-func (d *Desk) Find(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
-	entry, err := entryOf(d.lookups.Do(ctx, r.VoucherID, r.UserID))
+func (w *Waitlists) Find(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
+	entry, err := entryOf(w.lookups.Do(ctx, r.VoucherID, r.UserID))
 	if r.PublicOnly && reason.Of(err) == reason.NotFound {
 		return nil, reason.NotFound.Errorf("this user has no entry for voucher %d", r.VoucherID)
 	}

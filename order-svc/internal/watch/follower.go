@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/protocol"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/reason"
@@ -104,7 +104,7 @@ func (f *follower) deliver(ctx context.Context, events []feed.Event) error {
 	if err != nil {
 		return err
 	}
-	terms, err := f.terms.Of(ctx, wire.Each(orders, func(o order.Order) order.Entry { return o.Entry })...)
+	terms, err := f.terms.Of(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry })...)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -46,11 +45,22 @@ type Update struct {
 	Now time.Time
 }
 
+// Feed is the events of all orders.
+type Feed interface {
+	Head(ctx context.Context) (feed.Head, error)
+	ReadPromptly(ctx context.Context, after feed.Cursor, limit int) (feed.Page, error)
+}
+
+// Orders is the order database.
+type Orders interface {
+	GetSeveral(ctx context.Context, ids []int64) ([]order.Order, error)
+}
+
 // Hub has a replica's watchers. While it has none, it reads nothing.
 type Hub struct {
-	feed   *feed.Feed
-	orders *store.Store
-	terms  *terms.Book
+	feed   Feed
+	orders Orders
+	terms  *terms.Cache
 
 	mu       sync.Mutex
 	watchers map[string][]*watcher // by user
@@ -66,7 +76,7 @@ type watcher struct {
 }
 
 // NewHub returns a Hub.
-func NewHub(feed *feed.Feed, orders *store.Store, terms *terms.Book) *Hub {
+func NewHub(feed Feed, orders Orders, terms *terms.Cache) *Hub {
 	return &Hub{feed: feed, orders: orders, terms: terms, watchers: map[string][]*watcher{}}
 }
 

@@ -5,34 +5,30 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 )
 
 // deliver is a pass over the events that follow the endpoint's cursor.
 func (d *Deliveries) deliver(ctx context.Context, e *Endpoint) (more bool, err error) {
-	began, err := readProgress(ctx, d.pools.Background, e.ID, "")
-	if err != nil {
-		return false, err
-	}
-	dropped, last, err := feed.Bounds(ctx, d.pools.Background)
+	began, err := d.store.Progress(ctx, e.ID)
 	switch {
-	case err != nil || began.sentThrough >= last || began.waits(last):
+	case err != nil || !began.hasNews():
 		return false, err
-	case began.sentThrough < dropped:
-		return true, d.save(ctx, e, func(_ context.Context, _ mysqldb.Session, p *progress) error {
-			p.skipDropped(dropped)
-			return nil
+	case began.SentThrough < began.Dropped:
+		return true, d.save(ctx, e, func(p *Progress) Retries {
+			p.skipDropped()
+			return Retries{}
 		})
 	}
-	page, messages, err := d.read(ctx, began.sentThrough, roundSize)
+
+	page, messages, err := d.read(ctx, began.SentThrough, roundSize)
 	if err != nil {
 		return false, err
 	}
 	answers := e.sendRound(ctx, messages)
 	passed := answers.throughLastAccepted()
 	if passed == 0 && len(answers) > 0 && !answers.askedToStop() {
-		probes, err := d.probe(ctx, e, page.Events[len(answers)-1].Number, last)
+		probes, err := d.probe(ctx, e, page.Events[len(answers)-1].Number, began.Last)
 		if err != nil {
 			return false, err
 		}
@@ -48,22 +44,22 @@ func (d *Deliveries) deliver(ctx context.Context, e *Endpoint) (more bool, err e
 	if failed && ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	return !failed && through < last, d.save(ctx, e, func(ctx context.Context, tx mysqldb.Session, p *progress) error {
-		if p.replays != began.replays {
-			return nil
+	return !failed && through < began.Last, d.save(ctx, e, func(p *Progress) Retries {
+		if p.Replays != began.Replays {
+			return Retries{}
 		}
-		p.heed(answers)
+		p.noteAnswers(answers)
 		if failed {
 			var wakeAfter int64
 			if page.CaughtUp && len(messages) < inFlight { // a new event would show whether these few are at fault
 				wakeAfter = page.Next.Number
 			}
 			p.backOff(wakeAfter)
-			return nil
+			return Retries{}
 		}
 		p.advance(through)
 		_, refused := answers.sort(messages[:passed])
-		return setAside(ctx, tx, e.ID, p.now, refused)
+		return Retries{Refused: schedule(refused, p.Now)}
 	})
 }
 
@@ -73,7 +69,7 @@ func (d *Deliveries) probe(ctx context.Context, e *Endpoint, tried, last int64) 
 	if tried >= last {
 		return nil, nil
 	}
-	var probes []message
+	var probes []Message
 	for _, after := range slices.Compact([]int64{tried + rand.N(last-tried), last - 1}) {
 		_, one, err := d.read(ctx, after, 1)
 		if err != nil {
@@ -84,18 +80,18 @@ func (d *Deliveries) probe(ctx context.Context, e *Endpoint, tried, last int64) 
 	return e.sendRound(ctx, probes), nil
 }
 
-func (d *Deliveries) read(ctx context.Context, after int64, limit int) (feed.Page, []message, error) {
+func (d *Deliveries) read(ctx context.Context, after int64, limit int) (feed.Page, []Message, error) {
 	page, err := d.feed.Read(ctx, feed.Cursor{Number: after}, feed.Filter{}, limit)
 	if err != nil {
 		return page, nil, err
 	}
-	messages := make([]message, len(page.Events))
+	messages := make([]Message, len(page.Events))
 	for i, event := range page.Events {
 		body, err := d.encode(ctx, event.Event)
 		if err != nil {
 			return page, nil, err
 		}
-		messages[i] = message{id: event.ID(), orderID: event.Order.OrderID, body: body}
+		messages[i] = Message{ID: event.ID(), OrderID: event.Order.OrderID, Body: body}
 	}
 	return page, messages, nil
 }

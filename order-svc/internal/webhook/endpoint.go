@@ -54,12 +54,14 @@ func newEndpoint(id ID, address *url.URL, signers []*standard.Webhook, timeout t
 	}
 }
 
-// message is an event on its way to an endpoint.
-type message struct {
-	id       string
-	orderID  int64
-	body     []byte
-	attempts int
+// Message is an event on its way to an endpoint.
+type Message struct {
+	ID       string
+	OrderID  int64
+	Body     []byte
+	Attempts int
+	// DueTime is set once it has been refused.
+	DueTime time.Time
 }
 
 // answer is what became of a message. The zero value stands for one that was not sent.
@@ -70,7 +72,7 @@ type answer struct {
 	retryAfter time.Duration
 }
 
-func (e *Endpoint) send(ctx context.Context, m message) answer {
+func (e *Endpoint) send(ctx context.Context, m Message) answer {
 	response, err := e.post(ctx, m)
 	if err != nil {
 		if ctx.Err() != nil { // this replica is stopping, through no fault of the endpoint
@@ -96,20 +98,20 @@ func (e *Endpoint) send(ctx context.Context, m message) answer {
 	}
 }
 
-func (e *Endpoint) post(ctx context.Context, m message) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(m.body))
+func (e *Endpoint) post(ctx context.Context, m Message) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(m.Body))
 	if err != nil {
 		return nil, err
 	}
 	now, signatures := time.Now(), make([]string, len(e.signers))
 	for i, signer := range e.signers {
-		if signatures[i], err = signer.Sign(m.id, now, m.body); err != nil {
+		if signatures[i], err = signer.Sign(m.ID, now, m.Body); err != nil {
 			return nil, err
 		}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "seckill")
-	request.Header.Set(standard.HeaderWebhookID, m.id)
+	request.Header.Set(standard.HeaderWebhookID, m.ID)
 	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standard.HeaderWebhookSignature, strings.Join(signatures, " "))
 	// This lets net/http send it again if an idle connection turns out to be closed. A nil header is not sent.

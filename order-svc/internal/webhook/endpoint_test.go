@@ -51,7 +51,7 @@ func TestAnHTTP2ConnectionThatFallsSilentIsDialledAgain(t *testing.T) {
 		latest.Store(dialled)
 		return dialled, err
 	}
-	delivers := func() bool { return endpoint.send(t.Context(), message{id: "1-1"}).accepted }
+	delivers := func() bool { return endpoint.send(t.Context(), Message{ID: "1-1"}).accepted }
 	testenv.Await(t, "a first delivery", delivers)
 
 	latest.Load().dropped.Store(true)

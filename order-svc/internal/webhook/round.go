@@ -20,7 +20,7 @@ type round []answer
 
 // sendRound sends messages in their order, several at a time but one at a time for each order.
 // It stops early if the endpoint asks it to, or seems to be down.
-func (e *Endpoint) sendRound(ctx context.Context, messages []message) round {
+func (e *Endpoint) sendRound(ctx context.Context, messages []Message) round {
 	answers, sent := make(round, len(messages)), 0
 	slots, latestOf := make(chan struct{}, inFlight), map[int64]chan struct{}{}
 	var failuresInARow atomic.Int64
@@ -29,14 +29,14 @@ func (e *Endpoint) sendRound(ctx context.Context, messages []message) round {
 	began := time.Now()
 	for i, m := range messages {
 		slots <- struct{}{}
-		if earlier := latestOf[m.orderID]; earlier != nil {
+		if earlier := latestOf[m.OrderID]; earlier != nil {
 			<-earlier
 		}
 		if askedToStop.Load() || failuresInARow.Load() >= inFlight || time.Since(began) > roundTime || ctx.Err() != nil {
 			break
 		}
 		answered := make(chan struct{})
-		latestOf[m.orderID], sent = answered, i+1
+		latestOf[m.OrderID], sent = answered, i+1
 		sending.Go(func() {
 			switch answers[i] = e.send(ctx, m); {
 			case answers[i].accepted:
@@ -69,14 +69,14 @@ func (r round) throughLastAccepted() int {
 }
 
 // sort divides the messages into those that were accepted, and the rest with their failed attempts counted.
-func (r round) sort(messages []message) (accepted, rest []message) {
+func (r round) sort(messages []Message) (accepted, rest []Message) {
 	for i, m := range messages {
 		if i < len(r) && r[i].accepted {
 			accepted = append(accepted, m)
 			continue
 		}
 		if i < len(r) && r[i].failure != "" {
-			m.attempts++
+			m.Attempts++
 		}
 		rest = append(rest, m)
 	}

@@ -1,13 +1,11 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -45,22 +43,22 @@ func (d *Deliveries) Statuses(ctx context.Context) ([]Status, error) {
 }
 
 func (d *Deliveries) status(ctx context.Context, e *Endpoint) (Status, error) {
-	p, progressErr := readProgress(ctx, d.pools.Reads, e.ID, "")
-	dropped, last, boundsErr := feed.Bounds(ctx, d.pools.Reads)
-	p.skipDropped(dropped)
-	lag, lagErr := d.feed.AgeOfNext(ctx, p.sentThrough)
-	setAside, setAsideErr := countAside(ctx, d.pools.Reads, e.ID, false)
-	givenUp, givenUpErr := countAside(ctx, d.pools.Reads, e.ID, true)
-	s := Status{
-		Endpoint: e, State: Delivering, Waiting: last - p.sentThrough, Lag: lag, SetAside: setAside, GivenUp: givenUp, Missed: p.missed,
-		LastFailure: p.lastFailure, LastFailureTime: p.lastFailureTime,
+	p, setAside, givenUp, err := d.store.Status(ctx, e.ID)
+	if err != nil {
+		return Status{}, err
 	}
-	if p.gone {
+	p.skipDropped()
+	lag, err := d.feed.AgeOfNext(ctx, p.SentThrough)
+	s := Status{
+		Endpoint: e, State: Delivering, Waiting: p.Last - p.SentThrough, Lag: lag, SetAside: setAside, GivenUp: givenUp, Missed: p.Missed,
+		LastFailure: p.LastFailure, LastFailureTime: p.LastFailureTime,
+	}
+	if p.Gone {
 		s.State = Gone
 	} else if p.isFailing() {
-		s.State, s.NextAttemptTime = Failing, p.pauseEnd
+		s.State, s.NextAttemptTime = Failing, p.PauseEnd
 	}
-	return s, cmp.Or(progressErr, boundsErr, lagErr, setAsideErr, givenUpErr)
+	return s, err
 }
 
 // Replay ends an endpoint's pause and makes due what it refused. Unless since is zero, it also
@@ -77,14 +75,14 @@ func (d *Deliveries) Replay(ctx context.Context, id ID, since time.Time) (Status
 		}
 	}
 	var now time.Time
-	if err := d.save(ctx, e, func(_ context.Context, _ mysqldb.Session, p *progress) error {
-		p.replays, p.sentThrough, now = p.replays+1, min(p.sentThrough, rewind.Number), p.now
-		p.gone, p.failedRounds, p.pauseEnd, p.wakeAfter = false, 0, time.Time{}, 0
-		return nil
+	if err := d.save(ctx, e, func(p *Progress) Retries {
+		p.Replays, p.SentThrough, now = p.Replays+1, min(p.SentThrough, rewind.Number), p.Now
+		p.Gone, p.FailedRounds, p.PauseEnd, p.WakeAfter = false, 0, time.Time{}, 0
+		return Retries{}
 	}); err != nil {
 		return Status{}, err
 	}
-	if err := makeDue(ctx, d.pools.Scans, e.ID, now); err != nil {
+	if err := d.store.MakeDue(ctx, e.ID, now); err != nil {
 		return Status{}, err
 	}
 	return d.status(ctx, e)

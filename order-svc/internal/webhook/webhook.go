@@ -7,40 +7,56 @@ package webhook
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
-	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/job"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/pkg/lock"
 )
 
 // Encoder makes the body of an event's request.
 type Encoder func(context.Context, order.Event) ([]byte, error)
 
+// Feed is the events of all orders.
+type Feed interface {
+	Read(ctx context.Context, after feed.Cursor, filter feed.Filter, limit int) (feed.Page, error)
+	Seek(ctx context.Context, begin time.Time) (feed.Cursor, error)
+	AgeOfNext(ctx context.Context, after int64) (time.Duration, error)
+}
+
+// Store has each endpoint's progress, and the events that it has refused.
+type Store interface {
+	// Add gives an endpoint a cursor at the end of the feed, unless it has one.
+	Add(ctx context.Context, id ID) error
+	Progress(ctx context.Context, id ID) (Progress, error)
+	// Status is Progress for a reader. Its counts stop at 5,000.
+	Status(ctx context.Context, id ID) (p Progress, setAside, givenUp int64, err error)
+	// Change commits what change does to the progress, together with what it returns.
+	Change(ctx context.Context, id ID, change func(*Progress) Retries) error
+	// DueRetries also deletes the events that have been given up for long enough.
+	DueRetries(ctx context.Context, id ID, now time.Time, limit int) ([]Message, error)
+	// MakeDue starts the schedule again for every event that is set aside or given up.
+	MakeDue(ctx context.Context, id ID, now time.Time) error
+}
+
 // Deliveries serves all the endpoints.
 type Deliveries struct {
-	pools     mysqldb.Pools
-	feed      *feed.Feed
+	store     Store
+	feed      Feed
 	endpoints []*Endpoint
 	encode    Encoder
 }
 
-// New returns Deliveries that send nothing until Run.
-func New(pools mysqldb.Pools, events *feed.Feed, endpoints []*Endpoint, encode Encoder) *Deliveries {
-	return &Deliveries{pools, events, endpoints, encode}
+// New returns Deliveries that send nothing until their jobs run.
+func New(store Store, events Feed, endpoints []*Endpoint, encode Encoder) *Deliveries {
+	return &Deliveries{store, events, endpoints, encode}
 }
 
-// Register gives each new endpoint a cursor at the end of the feed. It must come before this replica's first call.
+// Register gives each new endpoint a cursor. It must come before this replica's first call.
 func (d *Deliveries) Register(ctx context.Context) error {
 	for _, e := range d.endpoints {
-		_, last, err := feed.Bounds(ctx, d.pools.Background)
-		if err != nil {
-			return err
-		}
-		if err := insertProgress(ctx, d.pools.Background, e.ID, last); err != nil {
+		if err := d.store.Add(ctx, e.ID); err != nil {
 			return err
 		}
 		slog.Info("sending events to a webhook", "webhook", e.ID, "origin", e.Origin)
@@ -48,16 +64,21 @@ func (d *Deliveries) Register(ctx context.Context) error {
 	return nil
 }
 
-// Run works until ctx ends. No job holds a connection to MySQL while it waits for an endpoint.
-func (d *Deliveries) Run(ctx context.Context, locker lock.Locker) {
-	var jobs sync.WaitGroup
-	for _, e := range d.endpoints {
-		timeout := 2*(roundTime+e.client.Timeout) + 15*time.Second // a round, a probe and MySQL
-		for name, pass := range map[string]func(context.Context, *Endpoint) (bool, error){"webhook-": d.deliver, "webhook-retry-": d.retry} {
-			jobs.Go(func() {
-				job.RunSlow(ctx, locker, name+string(e.ID), timeout, func(ctx context.Context) (bool, error) { return pass(ctx, e) })
-			})
-		}
+// Jobs returns a group for each endpoint. None holds a connection to MySQL while it waits for its endpoint.
+func (d *Deliveries) Jobs() []job.Group { return xslices.Map(d.endpoints, d.jobsOf) }
+
+func (d *Deliveries) jobsOf(e *Endpoint) job.Group {
+	deliver, retry := job.Name("webhook-"+e.ID), job.Name("webhook-retry-"+e.ID)
+	timeout := 2*(roundTime+e.client.Timeout) + 15*time.Second // a round, a probe and MySQL
+	return job.Group{
+		Lease: string(deliver),
+		Jobs: map[job.Name]job.Job{
+			deliver: job.Whole(func(ctx context.Context) (bool, error) { return d.deliver(ctx, e) }).Within(timeout),
+			retry:   job.Whole(func(ctx context.Context) (bool, error) { return d.retry(ctx, e) }).Within(timeout),
+		},
+		Look: func(ctx context.Context) (map[job.Name]bool, error) {
+			p, err := d.store.Progress(ctx, e.ID)
+			return map[job.Name]bool{deliver: p.hasNews(), retry: p.RetriesDue && !p.isDown()}, err
+		},
 	}
-	jobs.Wait()
 }

@@ -1,4 +1,4 @@
-package webhook
+package webhook_test
 
 import (
 	"context"
@@ -17,18 +17,20 @@ import (
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/webhooksecret"
-	"github.com/seckill/seckill/order-svc/internal/feed/feedtest"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/store/storetest"
+	"github.com/seckill/seckill/order-svc/internal/webhook"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // fixture is a shop with one endpoint, whose jobs the test runs by hand.
 type fixture struct {
-	*feedtest.Shop
+	*storetest.Shop
 	t        *testing.T
-	d        *Deliveries
-	endpoint *Endpoint
+	d        *webhook.Deliveries
+	endpoint *webhook.Endpoint
 
 	mu       sync.Mutex
 	handler  func(eventID string, response http.ResponseWriter) (status int)
@@ -37,7 +39,7 @@ type fixture struct {
 }
 
 func open(t *testing.T, timeout time.Duration) *fixture {
-	f := &fixture{Shop: feedtest.Open(t), t: t, accepted: map[string]int{}}
+	f := &fixture{Shop: storetest.Open(t), t: t, accepted: map[string]int{}}
 	f.answer(http.StatusOK)
 	secrets := []string{webhooksecret.New(), webhooksecret.New()}
 	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
@@ -62,10 +64,10 @@ func open(t *testing.T, timeout time.Duration) *fixture {
 	}))
 	t.Cleanup(server.Close)
 
-	endpoints, err := Config{[]string{server.URL + "/hidden"}, secrets, timeout}.Endpoints()
+	endpoints, err := webhook.Config{URLs: []string{server.URL + "/hidden"}, Secrets: secrets, Timeout: timeout}.Endpoints()
 	require.NoError(t, err)
 	f.Settle(f.Sell(9, 3)) // before its time
-	f.d, f.endpoint = New(f.Pools, f.Feed, endpoints, func(_ context.Context, e order.Event) ([]byte, error) { return []byte(e.ID()), nil }), endpoints[0]
+	f.d, f.endpoint = webhook.New(store.NewWebhooks(f.Pools), f.Feed, endpoints, func(_ context.Context, e order.Event) ([]byte, error) { return []byte(e.ID()), nil }), endpoints[0]
 	require.NoError(t, f.d.Register(t.Context()))
 	return f
 }
@@ -97,9 +99,9 @@ func (f *fixture) refuse(prefix string) {
 // work runs both jobs until they have nothing to do, and returns the requests that they made.
 func (f *fixture) work() (requests []string) {
 	for more := true; more; {
-		moreNew, err := f.d.deliver(f.t.Context(), f.endpoint)
+		moreNew, err := webhook.Deliver(f.d, f.t.Context(), f.endpoint)
 		require.NoError(f.t, err)
-		moreOld, err := f.d.retry(f.t.Context(), f.endpoint)
+		moreOld, err := webhook.Retry(f.d, f.t.Context(), f.endpoint)
 		require.NoError(f.t, err)
 		more = moreNew || moreOld
 	}
@@ -114,7 +116,7 @@ func (f *fixture) pass(d time.Duration) {
 	f.Exec("UPDATE webhook_retries SET due_time = due_time - INTERVAL ? SECOND", d.Seconds())
 }
 
-func (f *fixture) status() Status {
+func (f *fixture) status() webhook.Status {
 	statuses, err := f.d.Statuses(f.t.Context())
 	require.NoError(f.t, err)
 	return statuses[0]
@@ -130,21 +132,21 @@ func TestAnOutageHoldsTheCursorAndStoresNothing(t *testing.T) {
 	f.answer(http.StatusServiceUnavailable)
 	f.Settle(f.Sell(1, 1200))
 	for range 10 {
-		f.pass(longestPause)
+		f.pass(webhook.LongestPause)
 		requests := f.work()
-		assert.True(t, len(requests) >= inFlight && len(requests) <= 2*inFlight+2, "%d requests", len(requests))
+		assert.True(t, len(requests) >= webhook.InFlight && len(requests) <= 2*webhook.InFlight+2, "%d requests", len(requests))
 	}
 	assert.Empty(t, f.work(), "during the pause")
 	s := f.status()
-	assert.Equal(t, []any{Failing, int64(1200), int64(0), "HTTP 503"}, []any{s.State, s.Waiting, s.SetAside, s.LastFailure})
+	assert.Equal(t, []any{webhook.Failing, int64(1200), int64(0), "HTTP 503"}, []any{s.State, s.Waiting, s.SetAside, s.LastFailure})
 	assert.Positive(t, s.Lag)
 
 	f.answer(http.StatusOK)
-	f.pass(longestPause)
+	f.pass(webhook.LongestPause)
 	assert.Len(t, f.work(), 1200)
 	assert.Len(t, f.accepted, 1200)
 	s = f.status()
-	assert.Equal(t, []any{Delivering, int64(0), time.Duration(0)}, []any{s.State, s.Waiting, s.Lag})
+	assert.Equal(t, []any{webhook.Delivering, int64(0), time.Duration(0)}, []any{s.State, s.Waiting, s.Lag})
 }
 
 func TestARefusedEventIsRetriedForThreeDaysAndBlocksNoOther(t *testing.T) {
@@ -165,7 +167,7 @@ func TestARefusedEventIsRetriedForThreeDaysAndBlocksNoOther(t *testing.T) {
 	}
 	assert.Greater(t, hours, 72)
 	f.answer(http.StatusOK)
-	f.pass(givenUpKept - time.Hour)
+	f.pass(webhook.GivenUpKept - time.Hour)
 	assert.Empty(t, f.work())
 
 	f.replay(time.Time{})
@@ -177,16 +179,16 @@ func TestARefusedEventIsRetriedForThreeDaysAndBlocksNoOther(t *testing.T) {
 func TestALongRunOfRefusedEventsBlocksNoOther(t *testing.T) {
 	f := open(t, 30*time.Second)
 	f.refuse("1")
-	f.Settle(f.Sell(1, roundSize+100))
+	f.Settle(f.Sell(1, webhook.RoundSize+100))
 	f.Settle(f.Sell(2, 5))
 	f.work()
 	assert.Len(t, f.accepted, 5)
-	assert.EqualValues(t, roundSize+100, f.status().SetAside)
+	assert.EqualValues(t, webhook.RoundSize+100, f.status().SetAside)
 
 	f.answer(http.StatusOK)
 	f.pass(time.Hour)
 	f.work()
-	assert.Len(t, f.accepted, roundSize+105)
+	assert.Len(t, f.accepted, webhook.RoundSize+105)
 }
 
 func TestRetryAfterAndGoneAreObeyed(t *testing.T) {
@@ -205,7 +207,7 @@ func TestRetryAfterAndGoneAreObeyed(t *testing.T) {
 	f.answer(http.StatusOK)
 	f.pass(100 * time.Hour)
 	assert.Empty(t, f.work())
-	assert.Equal(t, Gone, f.status().State)
+	assert.Equal(t, webhook.Gone, f.status().State)
 
 	f.replay(time.Time{})
 	assert.Len(t, f.work(), 4)
@@ -241,7 +243,7 @@ func TestAnEndpointCannotRedirectOrKeepItsSender(t *testing.T) {
 		written <- megabytes
 		return http.StatusOK
 	})
-	f.pass(longestPause)
+	f.pass(webhook.LongestPause)
 	f.work()
 	assert.Less(t, <-written, 100)
 	assert.Zero(t, f.status().Waiting)

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/internal/output"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
@@ -43,7 +43,7 @@ func columnAt(path string) *column {
 	return nil
 }
 
-func columnNames() []string { return wire.Each(columns, func(c *column) string { return c.name }) }
+func columnNames() []string { return xslices.Map(columns, func(c *column) string { return c.name }) }
 
 func (c *column) headings() []string {
 	if c.path == idPath {

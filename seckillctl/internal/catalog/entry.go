@@ -3,7 +3,7 @@ package catalog
 import (
 	"slices"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
@@ -45,7 +45,7 @@ func (e *entry) changes() []*column {
 
 // mask returns the paths that an update must name.
 func (e *entry) mask() []string {
-	return slices.DeleteFunc(wire.Each(e.changes(), func(c *column) string { return c.path }), func(path string) bool { return path == stockPath })
+	return slices.DeleteFunc(xslices.Map(e.changes(), func(c *column) string { return c.path }), func(path string) bool { return path == stockPath })
 }
 
 func (e *entry) stockDelta() int64 { return e.wanted.GetTotalStock() - e.before.GetTotalStock() }

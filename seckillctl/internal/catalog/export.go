@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/seckill/seckill/internal/output"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
@@ -82,7 +82,7 @@ func writeJSON(out output.Printer, vouchers []*voucher) error {
 func (c *Export) writeCSV(out io.Writer, vouchers []*voucher) error {
 	table, notation := c.NewWriter(out, columnNames()...), cell.Notation{Zone: c.Zone.Location, Decimal: c.Decimal}
 	for _, v := range vouchers {
-		if err := table.Row(wire.Each(columns, func(c *column) string {
+		if err := table.Row(xslices.Map(columns, func(c *column) string {
 			value := c.format(v, notation)
 			if c.style == asUsersText || c.style == asNumber && len(value) > shownDigits && plainNumber.MatchString(value) {
 				return table.Text(cell.Escape(value))

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
@@ -40,13 +40,13 @@ var byHeading = func() map[string]*column {
 
 // isHeading wants two known names, since a title row may well say "Reference".
 func isHeading(texts []string) bool {
-	known := slices.DeleteFunc(wire.Each(texts, func(text string) *column { return byHeading[fold(text)] }), func(c *column) bool { return c == nil })
+	known := slices.DeleteFunc(xslices.Map(texts, func(text string) *column { return byHeading[fold(text)] }), func(c *column) bool { return c == nil })
 	return len(known) >= 2 && slices.Contains(known, refColumn)
 }
 
 // readHeading refuses a column that it does not know: were "begn" skipped, the sales would open at once.
 func readHeading(table grid.Table, ignored []string) (places layout, found []mistake) {
-	places, ignored = layout{}, wire.Each(ignored, fold)
+	places, ignored = layout{}, xslices.Map(ignored, fold)
 	for i := range grid.MaxColumns {
 		heading, letter := table.Heading.Cell(i), grid.Letter(i)
 		c := byHeading[fold(heading.Text)]
@@ -84,7 +84,7 @@ func checkSign(heading cell.Cell, currency string) error {
 
 // surplusCells finds the rows whose last cells are empty and past the heading. An unquoted 19,99 has moved them there.
 func surplusCells(table grid.Table, ignored []string) (found []mistake) {
-	ignored = wire.Each(ignored, fold)
+	ignored = xslices.Map(ignored, fold)
 	for _, row := range table.Rows {
 		if row.Surplus == 0 || row.Surplus < len(row.Cells) || slices.Contains(ignored, fold(grid.Letter(row.Surplus))) {
 			continue

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/seckill/seckill/internal/output"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
@@ -106,7 +106,7 @@ func (c *Import) write(ctx context.Context, vouchers service, out output.Printer
 
 func (c *Import) summarize(out output.Printer, entries []*entry, totalsFormat string) error {
 	totals := map[action]int{}
-	outcomes := wire.Each(entries, func(e *entry) outcome {
+	outcomes := xslices.Map(entries, func(e *entry) outcome {
 		o := e.outcome(cell.Notation{Zone: cmp.Or(c.Zone.Location, time.Local)})
 		totals[o.Action]++
 		return o

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
@@ -35,7 +35,7 @@ func refOf(v *voucher) identity { return identity{shop: v.GetShopId(), ref: v.Ge
 // plan returns an entry for each row.
 func plan(table grid.Table, places layout, existing stored, notation cell.Notation) []*entry {
 	notation.MarksInUse = marksInUse(table.Rows, places)
-	entries := wire.Each(table.Rows, planner{existing, table.Heading, places, notation, map[identity]int{}}.plan)
+	entries := xslices.Map(table.Rows, planner{existing, table.Heading, places, notation, map[identity]int{}}.plan)
 	requireShops(entries)
 	return entries
 }
@@ -171,4 +171,4 @@ func (p planner) claim(e *entry, c *column, who identity) {
 	p.claimed[who] = e.row.Number
 }
 
-func ids(vouchers []*voucher) []int64 { return wire.Each(vouchers, (*voucher).GetId) }
+func ids(vouchers []*voucher) []int64 { return xslices.Map(vouchers, (*voucher).GetId) }

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
@@ -43,7 +43,7 @@ type filter struct {
 func (f filter) request() *orderv1.ListOrderEventsRequest {
 	return &orderv1.ListOrderEventsRequest{
 		Cursor: f.Cursor, VoucherId: int64(f.Voucher), OrderId: int64(f.Order), BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(), PageSize: largestPage,
-		Types: wire.Each(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType { return t.Value }),
+		Types: xslices.Map(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType { return t.Value }),
 	}
 }
 

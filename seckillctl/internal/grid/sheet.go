@@ -12,7 +12,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 )
 
@@ -139,7 +139,7 @@ func (r *sheetReader) endRow() error {
 	switch {
 	case r.table.Heading.Number != 0:
 		return r.table.add(r.row)
-	case r.isHeading(wire.Each(r.row.Cells, func(c cell.Cell) string { return c.Text })):
+	case r.isHeading(xslices.Map(r.row.Cells, func(c cell.Cell) string { return c.Text })):
 		r.table.Heading = r.row
 		return r.row.checkWidth()
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/protocol"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 )
@@ -37,7 +37,7 @@ func (c *Revoke) findUsers(ctx context.Context, orders orderv1.OrderServiceClien
 	if err != nil {
 		return nil, false, err
 	}
-	spellings := wire.Each(namings, func(n naming) []string {
+	spellings := xslices.Map(namings, func(n naming) []string {
 		return slices.DeleteFunc(cell.Spellings(n.text), func(id string) bool { return len(id) > check.MaxKeyBytes })
 	})
 	unknown := map[string]bool{}

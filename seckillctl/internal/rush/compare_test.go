@@ -13,7 +13,7 @@ import (
 
 func TestCompareFindsEachFalseAnswer(t *testing.T) {
 	firstClick := &orderv1.Order{Id: 7, UserId: "rush-0", RequestId: "0"}
-	strangers := &orderv1.Order{Id: 7, UserId: "0", RequestId: "0"}
+	unknown := &orderv1.Order{Id: 7, UserId: "0", RequestId: "0"}
 	for name, test := range map[string]struct {
 		answers []answer // to one user's two clicks
 		stored  *orderv1.Order
@@ -22,12 +22,12 @@ func TestCompareFindsEachFalseAnswer(t *testing.T) {
 	}{
 		"all is true":                   {[]answer{7, alreadyOrdered}, firstClick, false, findings{StoredOrders: 1}},
 		"a lost reply breaks nothing":   {[]answer{undecided, alreadyOrdered}, firstClick, false, findings{StoredOrders: 1}},
-		"an OK's order is a stranger's": {[]answer{7, refused}, strangers, false, findings{LostOrders: 1}},
+		"an OK's order is a stranger's": {[]answer{7, refused}, unknown, false, findings{LostOrders: 1}},
 		"an OK named another order":     {[]answer{8, refused}, firstClick, false, findings{StoredOrders: 1, LostOrders: 1}},
 		"both clicks got the one order": {[]answer{7, 7}, firstClick, false, findings{StoredOrders: 1, LostOrders: 1}},
 		"a refusal took a unit":         {[]answer{refused, refused}, firstClick, false, findings{StoredOrders: 1, RefusedButStored: 1}},
 		"an earlier attempt may have":   {[]answer{refused, refused}, firstClick, true, findings{StoredOrders: 1}},
-		"told of an order that is not":  {[]answer{refused, alreadyOrdered}, strangers, false, findings{FalseAlreadyOrdered: 1}},
+		"told of an order that is not":  {[]answer{refused, alreadyOrdered}, unknown, false, findings{FalseAlreadyOrdered: 1}},
 	} {
 		c := &crowd{userPrefix: "rush-", clicks: 2, answers: test.answers}
 

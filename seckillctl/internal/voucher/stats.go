@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/output"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -84,7 +84,7 @@ func describeStats(s *orderv1.SaleStats) string {
 func timelineBars(s *orderv1.SaleStats) output.Table {
 	joined := (len(s.GetTimeline()) + maxBars - 1) / maxBars
 	bars := slices.Collect(slices.Chunk(s.GetTimeline(), joined))
-	counts := wire.Each(bars, func(intervals []*orderv1.TimelineInterval) (orders int64) {
+	counts := xslices.Map(bars, func(intervals []*orderv1.TimelineInterval) (orders int64) {
 		for _, interval := range intervals {
 			orders += interval.GetOrders()
 		}

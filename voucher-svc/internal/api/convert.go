@@ -79,7 +79,7 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		WaitingCount:  v.StillWaiting(),
 		ReservedStock: v.Reserved(),
 
-		ServedPosition: v.ServedPlace,
+		ServedPosition: v.ServedPosition,
 		DrawHeld:       !v.DrawTime.IsZero(),
 	}
 }

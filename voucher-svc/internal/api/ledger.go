@@ -7,6 +7,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -17,7 +18,7 @@ func (s *Server) ListUnsettledLedgers(ctx context.Context, request *voucherv1.Li
 	if err != nil {
 		return nil, err
 	}
-	return &voucherv1.ListUnsettledLedgersResponse{Positions: wire.Each(positions, positionToProto)}, nil
+	return &voucherv1.ListUnsettledLedgersResponse{Positions: xslices.Map(positions, positionToProto)}, nil
 }
 
 // ListLedgerEntries lists a range of one ledger.
@@ -38,7 +39,7 @@ func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListL
 	if err != nil {
 		return nil, err
 	}
-	return &voucherv1.ListLedgerEntriesResponse{Entries: wire.Each(entries, entryToProto), ServerTime: wire.Timestamp(now)}, nil
+	return &voucherv1.ListLedgerEntriesResponse{Entries: xslices.Map(entries, entryToProto), ServerTime: wire.Timestamp(now)}, nil
 }
 
 // GetVoucherVersion returns a voucher as it was described when an entry was made.
@@ -52,7 +53,7 @@ func (s *Server) SettleLedgers(ctx context.Context, request *voucherv1.SettleLed
 	if err := checkCount("positions", request.GetPositions()); err != nil {
 		return nil, err
 	}
-	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx, wire.Each(request.GetPositions(), positionFromProto))
+	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx, xslices.Map(request.GetPositions(), positionFromProto))
 }
 
 // SummarizeLedger returns a voucher's stock and its ledger's totals.
@@ -71,7 +72,7 @@ func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.Summari
 		EntryCount:    summary.EntryCount,
 		TakenUnits:    summary.TakenUnits,
 		RestoredCount: summary.RestoredUnits,
-		Adjustments:   wire.Each(summary.Adjustments, adjustmentToProto),
+		Adjustments:   xslices.Map(summary.Adjustments, adjustmentToProto),
 
 		SettlementMissing: summary.SettlementMissing,
 	}, nil

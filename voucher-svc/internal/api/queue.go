@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
@@ -18,13 +19,13 @@ import (
 
 // ChangeQueue lets users join and leave.
 func (s *Server) ChangeQueue(ctx context.Context, request *voucherv1.ChangeQueueRequest) (*voucherv1.ChangeQueueResponse, error) {
-	changes := wire.Each(request.GetChanges(), func(c *voucherv1.QueueChange) waitlist.Change {
+	changes := xslices.Map(request.GetChanges(), func(c *voucherv1.QueueChange) waitlist.Change {
 		return waitlist.Change{
 			UserID: c.GetUserId(), Leave: c.GetLeave(), Quantity: max(c.GetQuantity(), 1), PublicOnly: c.GetPublicOnly(),
 			Ticket: c.GetTicket(), MaxCancellations: c.GetMaxCancellations(),
 		}
 	})
-	if err := check.Keys("changes", wire.Each(changes, func(c waitlist.Change) string { return c.UserID }), maxItems); err != nil {
+	if err := check.Keys("changes", xslices.Map(changes, func(c waitlist.Change) string { return c.UserID }), maxItems); err != nil {
 		return nil, err
 	}
 	v, answers, err := s.changeQueue(ctx, request.GetVoucherId(), changes)
@@ -94,7 +95,7 @@ func (s *Server) ListQueue(ctx context.Context, request *voucherv1.ListQueueRequ
 		return nil, err
 	}
 	standings, last, err := s.store.ListQueue(ctx, id, after, places, request.GetWaitingOnly())
-	entries := wire.Each(standings, func(s waitlist.Standing) *voucherv1.WaitlistEntry { return standingToProto(id, s) })
+	entries := xslices.Map(standings, func(s waitlist.Standing) *voucherv1.WaitlistEntry { return standingToProto(id, s) })
 	return &voucherv1.ListQueueResponse{Entries: entries, LastPlace: last}, err
 }
 
@@ -125,7 +126,7 @@ func (s *Server) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDraw
 // ListDueQueues lists queues that MakeOffers would move.
 func (s *Server) ListDueQueues(ctx context.Context, _ *voucherv1.ListDueQueuesRequest) (*voucherv1.ListDueQueuesResponse, error) {
 	due, err := s.store.DueQueues(ctx)
-	return &voucherv1.ListDueQueuesResponse{Queues: wire.Each(due, func(d store.Due) *voucherv1.DueQueue {
+	return &voucherv1.ListDueQueuesResponse{Queues: xslices.Map(due, func(d store.Due) *voucherv1.DueQueue {
 		return &voucherv1.DueQueue{VoucherId: d.VoucherID, Offers: min(d.Offers, maxItems)}
 	})}, err
 }
@@ -142,5 +143,5 @@ func (s *Server) MakeOffers(ctx context.Context, request *voucherv1.MakeOffersRe
 	for _, e := range entries {
 		unitsSold.Add(float64(e.Quantity))
 	}
-	return &voucherv1.MakeOffersResponse{Entries: wire.Each(entries, entryToProto), Advanced: advanced}, nil
+	return &voucherv1.MakeOffersResponse{Entries: xslices.Map(entries, entryToProto), Advanced: advanced}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/auth"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
@@ -45,7 +46,7 @@ func (s *Server) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRe
 // readTogether gives the zero voucher for an id that does not exist.
 func (s *Server) readTogether(ctx context.Context, ids []int64) ([]voucher.Voucher, error) {
 	found, err := s.store.Find(ctx, ids)
-	return wire.Each(ids, func(id int64) voucher.Voucher { return found[id] }), err
+	return xslices.Map(ids, func(id int64) voucher.Voucher { return found[id] }), err
 }
 
 // WatchVoucher streams one voucher.

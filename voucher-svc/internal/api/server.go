@@ -30,6 +30,7 @@ var Rules = auth.Rules{
 	voucherv1.VoucherService_SettleLedgers_FullMethodName:        auth.Internal,
 	voucherv1.VoucherService_GetVoucherVersion_FullMethodName:    auth.Internal,
 	voucherv1.VoucherService_StopSelling_FullMethodName:          auth.Internal,
+	voucherv1.VoucherService_FindWork_FullMethodName:             auth.Internal,
 	voucherv1.VoucherService_ReadClock_FullMethodName:            auth.Internal,
 	voucherv1.VoucherService_ChangeQueue_FullMethodName:          auth.Internal,
 	voucherv1.VoucherService_FindInQueue_FullMethodName:          auth.Internal,

@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
@@ -28,7 +29,7 @@ var (
 
 // DecrementStock decides purchases. Concurrent calls for one voucher share a transaction.
 func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.DecrementStockRequest) (*voucherv1.DecrementStockResponse, error) {
-	purchases := wire.Each(request.GetPurchases(), purchaseFromProto)
+	purchases := xslices.Map(request.GetPurchases(), purchaseFromProto)
 	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("purchases", purchases)); err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.Decremen
 	if err != nil {
 		return nil, err
 	}
-	return &voucherv1.DecrementStockResponse{Results: wire.Each(results, resultToProto)}, nil
+	return &voucherv1.DecrementStockResponse{Results: xslices.Map(results, resultToProto)}, nil
 }
 
 func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]voucher.Purchase) ([][]voucher.Result, error) {
@@ -106,7 +107,7 @@ func (s *Server) SnapshotSales(ctx context.Context, request *voucherv1.SnapshotS
 	if err != nil || len(snapshots) == 0 {
 		return &voucherv1.SnapshotSalesResponse{}, err
 	}
-	return &voucherv1.SnapshotSalesResponse{Snapshots: wire.Each(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now)}, nil
+	return &voucherv1.SnapshotSalesResponse{Snapshots: xslices.Map(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now)}, nil
 }
 
 func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {

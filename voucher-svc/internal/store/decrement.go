@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -69,7 +69,7 @@ func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []vouche
 			return err
 		}
 		var known voucher.Known
-		if known.Barred, err = barred(ctx, tx, sale, wire.Each(purchases, func(p voucher.Purchase) string { return p.UserID })); err != nil {
+		if known.Barred, err = barred(ctx, tx, sale, usersOf(purchases)); err != nil {
 			return err
 		}
 		// Nearly always every purchase is new, and then the INSERT's unique keys are lookup enough.
@@ -95,15 +95,18 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 	}
 	type share struct{ entries, units int32 }
 	shareOf := map[int64]share{}
-	args := make([]any, 0, 13*len(entries))
-	for _, e := range entries {
+	rows := make([]mysqldb.Row, len(entries))
+	for i, e := range entries {
 		shareOf[e.VoucherID] = share{shareOf[e.VoucherID].entries + 1, shareOf[e.VoucherID].units + e.Quantity}
-		args = append(args, e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency, e.CreateTime, e.PayDeadline,
-			e.TermsVersion, e.PaymentNotNeeded, e.Quantity)
+		rows[i] = mysqldb.Row{
+			e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency,
+			e.CreateTime, e.PayDeadline, e.TermsVersion, e.PaymentNotNeeded, e.Quantity,
+		}
 	}
-	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO ledger ("+entryColumns+") VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?,?,?)", len(entries)), args...); err != nil {
+	if _, err := mysqldb.InsertRows(ctx, tx, "ledger ("+entryColumns+")", rows, ""); err != nil {
 		return err
 	}
+
 	vouchersGiving := map[share][]int64{} // those that give alike have one UPDATE
 	for id, given := range shareOf {
 		vouchersGiving[given] = append(vouchersGiving[given], id)
@@ -111,7 +114,7 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 	for given, ids := range vouchersGiving {
 		changed, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers FORCE INDEX (PRIMARY)
 			SET remaining_stock = remaining_stock - ?, last_seq = last_seq + ?, unsettled = TRUE
-			WHERE remaining_stock >= ? AND id IN (`+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids, given.units, given.entries, given.units)...)
+			WHERE remaining_stock >= ? AND id IN (?)`, given.units, given.entries, given.units, ids)
 		if err != nil {
 			return err
 		}
@@ -128,15 +131,12 @@ func earlierEntries(ctx context.Context, tx mysqldb.Session, id int64, purchases
 	for _, p := range purchases {
 		lowest = min(lowest, p.PurchaseNumber)
 	}
-	args := []any{id, lowest}
-	for _, p := range purchases {
-		args = append(args, p.UserID)
-	}
-	for _, p := range purchases {
-		args = append(args, p.OrderID)
-	}
-	list := "(" + mysqldb.Repeat("?", len(purchases)) + ")"
-	return mysqldb.Query(ctx, tx, entryFields,
-		"SELECT "+entryColumns+", restored FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND purchase_number >= ? AND user_id IN "+list+
-			" UNION ALL SELECT "+entryColumns+", restored FROM ledger FORCE INDEX (by_order) WHERE order_id IN "+list, args...)
+	return mysqldb.Query(ctx, tx, entryFields, "SELECT "+entryColumns+`, restored FROM ledger FORCE INDEX (by_purchase)
+			WHERE voucher_id = ? AND purchase_number >= ? AND user_id IN (?)
+		UNION ALL SELECT `+entryColumns+", restored FROM ledger FORCE INDEX (by_order) WHERE order_id IN (?)",
+		id, lowest, usersOf(purchases), xslices.Map(purchases, func(p voucher.Purchase) int64 { return p.OrderID }))
+}
+
+func usersOf(purchases []voucher.Purchase) []string {
+	return xslices.Map(purchases, func(p voucher.Purchase) string { return p.UserID })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -22,18 +22,18 @@ func purchase(user string, orderID int64) voucher.Purchase {
 func (f fixture) decrement(id int64, purchases ...voucher.Purchase) []voucher.Outcome {
 	results, err := f.Decrement(f.t.Context(), id, purchases)
 	assert.NoError(f.t, err)
-	return wire.Each(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
+	return xslices.Map(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
 }
 
 // share runs one shared transaction and tells which batches it met.
 func (f fixture) share(batches ...store.SharedBatch) []bool {
 	results, err := f.DecrementShared(f.t.Context(), batches)
 	require.NoError(f.t, err)
-	return wire.Each(results, func(r []voucher.Result) bool { return r != nil })
+	return xslices.Map(results, func(r []voucher.Result) bool { return r != nil })
 }
 
 func (f fixture) remaining(ids ...int64) []int64 {
-	return wire.Each(ids, func(id int64) int64 { return f.summary(id).Voucher.RemainingStock })
+	return xslices.Map(ids, func(id int64) int64 { return f.summary(id).Voucher.RemainingStock })
 }
 
 func TestARepeatFailsNoNeighbour(t *testing.T) {
@@ -48,7 +48,7 @@ func TestARepeatFailsNoNeighbour(t *testing.T) {
 
 	entries, now, err := f.Entries(t.Context(), id, 1, 3)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"Ab", "ab "}, wire.Each(entries, func(e voucher.Entry) string { return e.UserID }))
+	assert.Equal(t, []string{"Ab", "ab "}, xslices.Map(entries, func(e voucher.Entry) string { return e.UserID }))
 	assert.True(t, now.After(entries[1].CreateTime))
 }
 

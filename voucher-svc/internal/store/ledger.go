@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -49,23 +48,27 @@ func (s *Store) Settle(ctx context.Context, positions []voucher.Position) error 
 	if err != nil || len(sales) == 0 {
 		return err
 	}
-	var marks []any
+	var rows []mysqldb.Row
+	settled := map[int64]int64{}
 	for _, sale := range sales {
-		marks = append(marks, sale.ID, min(claimed[sale.ID], sale.LastSequence))
+		settled[sale.ID] = min(claimed[sale.ID], sale.LastSequence)
+		rows = append(rows, mysqldb.Row{sale.ID, settled[sale.ID]})
 	}
 	return mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
-		_, err := mysqldb.Exec(ctx, tx, "INSERT INTO settlements (voucher_id, settled_seq) VALUES "+mysqldb.Repeat("(?,?)", len(sales))+
-			" ON DUPLICATE KEY UPDATE settled_seq = GREATEST(settled_seq, VALUES(settled_seq))", marks...)
+		_, err := mysqldb.InsertRows(ctx, tx, "settlements (voucher_id, settled_seq)", rows,
+			"settled_seq = GREATEST(settled_seq, VALUES(settled_seq))")
 		if err != nil {
 			return err
 		}
-		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64], "SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = CASE id"+
-			strings.Repeat(" WHEN ? THEN ?", len(sales))+" END AND id IN ("+mysqldb.Repeat("?", len(ids))+") FOR UPDATE SKIP LOCKED", mysqldb.Args(ids, marks...)...)
+		mark, args := mysqldb.Case(settled)
+		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64],
+			"SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = "+mark+" AND id IN (?) FOR UPDATE SKIP LOCKED",
+			append(args, ids)...)
 		if err != nil || len(done) == 0 {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx,
-			"UPDATE vouchers FORCE INDEX (PRIMARY) SET unsettled = FALSE WHERE id IN ("+mysqldb.Repeat("?", len(done))+")", mysqldb.Args(done)...)
+			"UPDATE vouchers FORCE INDEX (PRIMARY) SET unsettled = FALSE WHERE id IN (?)", done)
 		return err
 	})
 }

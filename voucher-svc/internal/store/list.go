@@ -112,14 +112,14 @@ func mayBeIn(state voucher.State) mysqldb.Range {
 	var where mysqldb.Where
 	switch state {
 	case voucher.Cancelled:
-		where = mysqldb.If(true, "open_state = ?", state)
+		where = mysqldb.Cond("open_state = ?", state)
 	case voucher.Ended:
-		where = mysqldb.If(true, "open_state IN (?, ?, ?, ?) AND close_time <= NOW(6)",
+		where = mysqldb.Cond("open_state IN (?, ?, ?, ?) AND close_time <= NOW(6)",
 			voucher.NotStarted, voucher.OnSale, voucher.SoldOut, voucher.Paused)
 	case voucher.NotStarted:
-		where = mysqldb.If(true, "open_state IN (?, ?, ?) AND close_time > NOW(6)", voucher.NotStarted, voucher.OnSale, voucher.SoldOut)
+		where = mysqldb.Cond("open_state IN (?, ?, ?) AND close_time > NOW(6)", voucher.NotStarted, voucher.OnSale, voucher.SoldOut)
 	default:
-		where = mysqldb.If(true, "open_state = ? AND close_time > NOW(6)", state)
+		where = mysqldb.Cond("open_state = ? AND close_time > NOW(6)", state)
 	}
 	return mysqldb.Range{Table: "vouchers", Index: "by_state", Where: where}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -34,7 +34,7 @@ func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
 	} {
 		listed, err := f.List(t.Context(), store.Filter{State: state, PublicOnly: true}, 10)
 		require.NoError(t, err)
-		assert.ElementsMatch(t, ids, wire.Each(listed.Vouchers, func(v voucher.Voucher) int64 { return v.ID }), "state %d", state)
+		assert.ElementsMatch(t, ids, xslices.Map(listed.Vouchers, func(v voucher.Voucher) int64 { return v.ID }), "state %d", state)
 		for _, v := range listed.Vouchers {
 			assert.Equal(t, state, v.State())
 		}
@@ -95,7 +95,7 @@ func TestAVisitorsCallIsBoundedAndTheirPagesMissNothing(t *testing.T) {
 		rows, _ := dbtest.Cost(t, f.db, func() { page, err = f.List(t.Context(), filter, 10) })
 		require.NoError(t, err)
 		require.Less(t, rows, 3100)
-		found = append(found, wire.Each(page.Vouchers, func(v voucher.Voucher) int64 { return v.ID })...)
+		found = append(found, xslices.Map(page.Vouchers, func(v voucher.Voucher) int64 { return v.ID })...)
 		if filter.BeforeID = page.NextBeforeID; filter.BeforeID == 0 {
 			break
 		}

@@ -20,18 +20,27 @@ type Due struct {
 	Offers    int32 // at most
 }
 
-// DueQueues picks at random, so that none keeps another waiting. Its two parts are waitlist.Offers and HoldsByItself.
+// dueQueues has waitlist.Offers and HoldsByItself as its two parts.
 // Each has an index, so that a queue with nothing to do is not read.
+var dueQueues = [...]string{
+	"FROM vouchers FORCE INDEX (by_offers) WHERE has_offers = TRUE AND close_time > NOW(6) AND begin_time <= NOW(6)",
+	"FROM vouchers FORCE INDEX (by_draw_due) WHERE draw_due_time <= NOW(6)",
+}
+
+// DueQueues picks at random, so that none keeps another waiting.
 func (s *Store) DueQueues(ctx context.Context) ([]Due, error) {
+	const offers = "SELECT id, LEAST(waiting, remaining_stock) "
 	return mysqldb.Query(ctx, s.pools.Background, func(d *Due) []any { return []any{&d.VoucherID, &d.Offers} },
-		`SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_offers)
-			WHERE has_offers = TRUE AND close_time > NOW(6) AND begin_time <= NOW(6)
-		UNION ALL SELECT id, LEAST(waiting, remaining_stock) FROM vouchers FORCE INDEX (by_draw_due) WHERE draw_due_time <= NOW(6)
-		ORDER BY RAND() LIMIT ?`, maxDueQueues)
+		offers+dueQueues[0]+" UNION ALL "+offers+dueQueues[1]+" ORDER BY RAND() LIMIT ?", maxDueQueues)
 }
 
 // MakeOffers takes the head of a queue and writes its ledger entries, in one transaction.
 func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (entries []voucher.Entry, advanced bool, err error) {
+	endTurn, err := s.takeJobsTurn(ctx, id)
+	if err != nil {
+		return nil, false, err
+	}
+	defer endTurn()
 	seen, err := s.heldIfDue(ctx, id)
 	if err != nil || !waitlist.Offers(seen.Sale) {
 		return nil, false, err
@@ -44,7 +53,7 @@ func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (ent
 		if entries = nil; !waitlist.Offers(q.Sale) || q.DrawFacts() != seen.DrawFacts() {
 			return nil
 		}
-		head, err := ticketsAfter(ctx, tx, q.Voucher, ranking, q.ServedPlace, int64(len(orderIDs))+placesAhead)
+		head, err := ticketsAfter(ctx, tx, q.Voucher, ranking, q.ServedPosition, int64(len(orderIDs))+placesAhead)
 		if err != nil {
 			return err
 		}
@@ -60,7 +69,7 @@ func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (ent
 		entries = q.Offer(head, orderIDs)
 		return take(ctx, tx, entries)
 	})
-	return entries, v.ServedPlace > seen.ServedPlace, err
+	return entries, v.ServedPosition > seen.ServedPosition, err
 }
 
 func (s *Store) heldIfDue(ctx context.Context, id int64) (voucher.Voucher, error) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
@@ -25,7 +25,7 @@ func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx m
 		if v = q.Voucher; v != before {
 			if _, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
 				waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?, draw_value = ?, draw_time = ? WHERE id = ?`,
-				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPlace, v.PublicValue, mysqldb.OptionalTime(v.DrawTime), id); err != nil {
+				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, v.PublicValue, mysqldb.OptionalTime(v.DrawTime), id); err != nil {
 				return err
 			}
 		}
@@ -36,7 +36,7 @@ func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx m
 
 // ChangeQueue lets users join and leave, as if they came one at a time.
 func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Change) (v voucher.Voucher, answers []waitlist.Answer, err error) {
-	userIDs := wire.Each(changes, func(c waitlist.Change) string { return c.UserID })
+	userIDs := xslices.Map(changes, func(c waitlist.Change) string { return c.UserID })
 	v, err = withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {
 		if q.Tickets, err = latestTickets(ctx, tx, id, userIDs); err != nil {
 			return err
@@ -45,7 +45,7 @@ func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Ch
 			return err
 		}
 		q.Barred, err = barred(ctx, tx, q.Sale, userIDs)
-		answers = wire.Each(changes, q.Apply)
+		answers = xslices.Map(changes, q.Apply)
 		return err
 	})
 	return v, answers, err
@@ -53,11 +53,11 @@ func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Ch
 
 // AnswerWithoutLock answers changes that would change nothing, as at a voucher that has no queue. If one would, it answers none.
 func (s *Store) AnswerWithoutLock(ctx context.Context, id int64, changes []waitlist.Change) (voucher.Voucher, []waitlist.Answer, error) {
-	q, err := s.readQueue(ctx, id, wire.Each(changes, func(c waitlist.Change) string { return c.UserID }))
+	q, err := s.readQueue(ctx, id, xslices.Map(changes, func(c waitlist.Change) string { return c.UserID }))
 	if err != nil {
 		return voucher.Voucher{}, nil, err
 	}
-	answers := wire.Each(changes, q.Apply)
+	answers := xslices.Map(changes, q.Apply)
 	if len(q.Changed()) > 0 {
 		answers = nil
 	}
@@ -67,7 +67,7 @@ func (s *Store) AnswerWithoutLock(ctx context.Context, id int64, changes []waitl
 // FindInQueue returns the users' latest tickets.
 func (s *Store) FindInQueue(ctx context.Context, id int64, userIDs []string) (voucher.Voucher, []waitlist.Answer, error) {
 	q, err := s.readQueue(ctx, id, userIDs)
-	return q.Voucher, wire.Each(userIDs, q.Find), err
+	return q.Voucher, xslices.Map(userIDs, q.Find), err
 }
 
 // readQueue reads the voucher last, so that its counts include every ticket that is found.
@@ -81,7 +81,7 @@ func (s *Store) readQueue(ctx context.Context, id int64, userIDs []string) (q wa
 
 // StandingOf tells where a ticket stands. Only an entrant's ticket needs the order of the draw.
 func (s *Store) StandingOf(ctx context.Context, v voucher.Voucher, t waitlist.Ticket) (waitlist.Standing, error) {
-	place, err := s.rankings.PlaceOf(ctx, v, t.Number)
+	place, err := s.rankings.PositionOf(ctx, v, t.Number)
 	return waitlist.StandingOf(t, v, place), err
 }
 
@@ -92,7 +92,7 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 		return nil, 0, err
 	}
 	if waitingOnly {
-		after = max(after, v.ServedPlace)
+		after = max(after, v.ServedPosition)
 	}
 	ranking, err := s.rankings.After(ctx, v, after)
 	if err != nil {
@@ -103,7 +103,9 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 	if after+places < v.LastTicket {
 		last = after + places
 	}
-	return wire.Each(tickets, func(t waitlist.Ticket) waitlist.Standing { return waitlist.StandingOf(t, v, ranking.PlaceOf(t.Number)) }), last, err
+	return xslices.Map(tickets, func(t waitlist.Ticket) waitlist.Standing {
+		return waitlist.StandingOf(t, v, ranking.PositionOf(t.Number))
+	}), last, err
 }
 
 // HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.

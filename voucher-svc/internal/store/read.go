@@ -10,7 +10,7 @@ import (
 // Find returns those of the vouchers that exist, by id.
 func (s *Store) Find(ctx context.Context, ids []int64) (map[int64]voucher.Voucher, error) {
 	vouchers, err := mysqldb.Query(ctx, s.pools.Reads, voucherFields,
-		"SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
+		"SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id IN (?)", ids)
 	found := make(map[int64]voucher.Voucher, len(vouchers))
 	for _, v := range vouchers {
 		found[v.ID] = v

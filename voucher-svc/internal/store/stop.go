@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
@@ -23,10 +24,7 @@ func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err e
 
 // Bar keeps users from a voucher for good, ends their places in its queue, and returns the last ledger entry that can be theirs.
 func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequence int64, err error) {
-	var rows []any
-	for _, userID := range userIDs {
-		rows = append(rows, id, userID)
-	}
+	rows := xslices.Map(userIDs, func(userID string) mysqldb.Row { return mysqldb.Row{id, userID} })
 	v, err := withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {
 		if q.Tickets, err = latestTickets(ctx, tx, id, userIDs); err != nil {
 			return err
@@ -34,8 +32,7 @@ func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequen
 		for _, userID := range userIDs {
 			q.End(q.Tickets[userID], waitlist.Revoked)
 		}
-		if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO bars (voucher_id, user_id) VALUES "+mysqldb.Repeat("(?,?)", len(userIDs))+
-			" ON DUPLICATE KEY UPDATE user_id = user_id", rows...); err != nil {
+		if _, err := mysqldb.InsertRows(ctx, tx, "bars (voucher_id, user_id)", rows, "user_id = user_id"); err != nil {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET has_bars = TRUE WHERE id = ?", id)
@@ -50,7 +47,7 @@ func barred(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs 
 		return nil, nil
 	}
 	found, err := mysqldb.Query(ctx, tx, mysqldb.Column[string],
-		"SELECT user_id FROM bars WHERE voucher_id = ? AND user_id IN ("+mysqldb.Repeat("?", len(userIDs))+")", mysqldb.Args(userIDs, sale.ID)...)
+		"SELECT user_id FROM bars WHERE voucher_id = ? AND user_id IN (?)", sale.ID, userIDs)
 	set := make(map[string]bool, len(found))
 	for _, userID := range found {
 		set[userID] = true

@@ -15,6 +15,7 @@ import (
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/pkg/batch"
+	"github.com/seckill/seckill/pkg/lock"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
@@ -38,12 +39,15 @@ type Store struct {
 	shared   *batch.Batcher[voucherBatch, []voucher.Result]
 	// visitorsTurn lets all visitors together take one place in the line for pools.Scans, and so hold up no audit.
 	visitorsTurn *semaphore.Weighted
+	jobsTurns    *lock.Local // by voucher
 }
 
 // New returns a Store on pools.
 func New(pools mysqldb.Pools) *Store {
-	s := &Store{pools: pools, rankings: waitlist.NewRankings(), saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75)}
-	s.visitorsTurn = semaphore.NewWeighted(1)
+	s := &Store{
+		pools: pools, saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75),
+		rankings: waitlist.NewRankings(), visitorsTurn: semaphore.NewWeighted(1), jobsTurns: lock.NewLocal(),
+	}
 	s.lists = together.Identical("voucher_list", s.list)
 	s.shared = batch.New(telemetry.Stage("shared_transaction", sharedTimeout), s.decrementShared)
 	return s
@@ -73,7 +77,7 @@ const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
 		(*mysqldb.OptionalTime)(&v.RedeemBeginTime),
-		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPlace}, saleFields(&v.Sale)...)
+		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPosition}, saleFields(&v.Sale)...)
 }
 
 // settings assigns the columns that creating or updating a voucher decides.
@@ -115,7 +119,7 @@ func lockSale(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Sale, 
 // lockFreeSales locks those of the sales that nobody else has locked, and returns them by id.
 func lockFreeSales(ctx context.Context, tx mysqldb.Session, ids []int64) (map[int64]voucher.Sale, error) {
 	sales, err := mysqldb.Query(ctx, tx, saleFields, "SELECT "+saleColumns+lockTime+
-		" FROM vouchers FORCE INDEX (PRIMARY) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+") FOR UPDATE SKIP LOCKED", mysqldb.Args(ids)...)
+		" FROM vouchers FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE SKIP LOCKED", ids)
 	byID := make(map[int64]voucher.Sale, len(sales))
 	for _, sale := range sales {
 		byID[sale.ID] = sale

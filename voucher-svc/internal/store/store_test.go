@@ -2,7 +2,9 @@ package store_test
 
 import (
 	"database/sql"
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -97,4 +99,22 @@ func TestAnAdjustmentAppliesOnce(t *testing.T) {
 		SELECT CONCAT(a.i, '-', b.i), ?, 0, NOW() FROM n a, n b`, other)
 	require.NoError(t, err)
 	assert.Equal(t, reason.TooManyAdjustments, adjust(other, 1, "c"))
+}
+
+func TestTheJobsOfABlockedVoucherLeaveConnectionsForTheOthers(t *testing.T) {
+	f := open(t)
+	blocked, free := f.create(draft(1)), f.create(draft(1))
+	defer dbtest.Hold(t, f.db, fmt.Sprintf("SELECT id FROM vouchers WHERE id = %d FOR UPDATE", blocked))()
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	for range 4 {
+		jobs.Go(func() {
+			_, err := f.Restore(t.Context(), blocked, []int64{1})
+			assert.Equal(t, reason.Unavailable, reason.Of(err))
+		})
+	}
+	dbtest.AwaitBlocked(t, f.db, 1)
+	_, err := f.Restore(t.Context(), free, []int64{1})
+	require.NoError(t, err)
+	assert.LessOrEqual(t, dbtest.Status(t, f.db, "Innodb_row_lock_current_waits"), 1)
 }

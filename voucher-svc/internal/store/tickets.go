@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
@@ -18,8 +19,7 @@ func ticketFields(t *waitlist.Ticket) []any {
 
 // latestTickets returns them by user.
 func latestTickets(ctx context.Context, session mysqldb.Session, id int64, userIDs []string) (map[string]waitlist.Ticket, error) {
-	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (by_user) WHERE voucher_id = ? AND latest = TRUE AND user_id IN ("+
-		mysqldb.Repeat("?", len(userIDs))+")", mysqldb.Args(userIDs, id)...)
+	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (by_user) WHERE voucher_id = ? AND latest = TRUE AND user_id IN (?)", id, userIDs)
 	byUser := make(map[string]waitlist.Ticket, len(userIDs))
 	for _, t := range tickets {
 		byUser[t.UserID] = t
@@ -36,25 +36,20 @@ func ticketsAfter(ctx context.Context, session mysqldb.Session, v voucher.Vouche
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN ("+
-		mysqldb.Repeat("?", len(numbers))+")", mysqldb.Args(numbers, v.ID)...)
-	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int { return int(r.PlaceOf(a.Number) - r.PlaceOf(b.Number)) })
+	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN (?)", v.ID, numbers)
+	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int { return int(r.PositionOf(a.Number) - r.PositionOf(b.Number)) })
 	return tickets, err
 }
 
 // saveTickets needs them oldest first, so that a user's old ticket makes way for the new.
 func saveTickets(ctx context.Context, tx mysqldb.Session, id int64, tickets []waitlist.Ticket) error {
-	if len(tickets) == 0 {
-		return nil
-	}
-	args := make([]any, 0, 9*len(tickets))
-	for _, t := range tickets {
+	rows := xslices.Map(tickets, func(t waitlist.Ticket) mysqldb.Row {
 		latest := sql.NullBool{Bool: true, Valid: !t.Superseded}
-		args = append(args, id, latest, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime, t.Rejoins)
-	}
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO tickets (voucher_id, latest, "+ticketColumns+") VALUES "+
-		mysqldb.Repeat("(?,?,?,?,?,?,?,?,?)", len(tickets))+` ON DUPLICATE KEY UPDATE latest = VALUES(latest),
-		quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id), rejoins = VALUES(rejoins)`, args...)
+		return mysqldb.Row{id, latest, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime, t.Rejoins}
+	})
+	_, err := mysqldb.InsertRows(ctx, tx, "tickets (voucher_id, latest, "+ticketColumns+")", rows,
+		`latest = VALUES(latest), quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id),
+		rejoins = VALUES(rejoins)`)
 	return err
 }
 
@@ -69,7 +64,7 @@ func holdings(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userID
 	}
 	rows, err := mysqldb.Query(ctx, tx, func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.Restored, &r.LastNumber} },
 		`SELECT user_id, SUM(IF(restored, 0, quantity)), MAX(IF(restored, 0, order_id)), SUM(restored), MAX(purchase_number)
-		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (`+mysqldb.Repeat("?", len(userIDs))+") GROUP BY user_id", mysqldb.Args(userIDs, sale.ID)...)
+		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (?) GROUP BY user_id`, sale.ID, userIDs)
 	byUser := make(map[string]waitlist.Holding, len(rows))
 	for _, r := range rows {
 		byUser[r.userID] = r.Holding

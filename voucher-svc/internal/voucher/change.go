@@ -83,7 +83,7 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 		next.TermsVersion++
 	}
 	if v.LastSequence > 0 || v.LastTicket > 0 {
-		return next, cmp.Or(v.checkKeepsFaith(next), v.checkQueueKeepsFaith(next))
+		return next, cmp.Or(v.checkFixedTerms(next), v.checkFixedQueueTerms(next))
 	}
 	if v.movesDraw(next) && !v.DrawTime.IsZero() { // it was held without entrants, and its seed is known
 		next.Seed, next.PublicValue, next.DrawTime = draw.NewSeed(), "", time.Time{}
@@ -91,8 +91,8 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	return next, nil
 }
 
-// checkKeepsFaith protects those who have bought or joined. It also lets order-svc act on a limit or a window that it read earlier.
-func (v Voucher) checkKeepsFaith(next Voucher) error {
+// checkFixedTerms protects those who have bought or joined. It also lets order-svc act on a limit or a window that it read earlier.
+func (v Voucher) checkFixedTerms(next Voucher) error {
 	switch {
 	case next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded:
 		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once someone has bought or joined; create another voucher")

@@ -38,8 +38,8 @@ type Queue struct {
 	LastTicket int64
 	// The tickets 1 to Entrants are in the draw, which gives them the places 1 to Entrants. A later ticket's place is its number.
 	Entrants int64
-	// ServedPlace is the last place that has had its turn.
-	ServedPlace int64
+	// ServedPosition is the last place that has had its turn.
+	ServedPosition int64
 }
 
 // AwaitsDraw reports whether the sale has a draw that is yet to be held.
@@ -122,8 +122,8 @@ func (v Voucher) entrantsAreOwed() bool {
 	return v.Entrants > 0 && v.LastSequence == 0 && v.Waiting > 0
 }
 
-// checkQueueKeepsFaith protects those who have joined.
-func (v Voucher) checkQueueKeepsFaith(next Voucher) error {
+// checkFixedQueueTerms protects those who have joined.
+func (v Voucher) checkFixedQueueTerms(next Voucher) error {
 	switch {
 	case v.movesDraw(next):
 		return reason.TermsFixed.Errorf("a draw's admission, begin_time and draw_source are fixed once someone has joined or bought; create another voucher")

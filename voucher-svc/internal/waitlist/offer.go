@@ -34,7 +34,7 @@ func (q *Queue) Offer(head []Ticket, orderIDs []int64) (entries []voucher.Entry)
 			}
 			orderIDs = orderIDs[1:]
 		}
-		q.ServedPlace++
+		q.ServedPosition++
 	}
 	return entries
 }

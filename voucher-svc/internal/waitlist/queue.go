@@ -98,7 +98,7 @@ func (q *Queue) join(c Change, earlier Ticket) error {
 		return err
 	}
 	if q.Waiting == 0 && !q.AwaitsDraw() { // all before this one have gone
-		q.ServedPlace = q.LastTicket
+		q.ServedPosition = q.LastTicket
 	}
 	t := earlier
 	// Until entries close, a user gets their own ticket back: a second would be a second chance.

@@ -8,8 +8,8 @@ type Ranking struct{ tickets, places []int32 }
 // TicketAt returns the ticket that has a place, counted from 1.
 func (r Ranking) TicketAt(place int64) int64 { return shuffled(r.tickets, place) }
 
-// PlaceOf is the reverse of TicketAt.
-func (r Ranking) PlaceOf(ticket int64) int64 { return shuffled(r.places, ticket) }
+// PositionOf is the reverse of TicketAt.
+func (r Ranking) PositionOf(ticket int64) int64 { return shuffled(r.places, ticket) }
 
 func shuffled(table []int32, n int64) int64 {
 	if n > int64(len(table)) {

@@ -76,7 +76,7 @@ func NewRankings() *Rankings {
 
 // ForOffers returns the order of the places that are yet to be served. It waits for no reader.
 func (r *Rankings) ForOffers(ctx context.Context, v voucher.Voucher) (Ranking, error) {
-	if !isDrawn(v, v.ServedPlace+1) {
+	if !isDrawn(v, v.ServedPosition+1) {
 		return Ranking{}, nil
 	}
 	return r.await(ctx, r.computationOf(v), r.offers)
@@ -90,8 +90,8 @@ func (r *Rankings) After(ctx context.Context, v voucher.Voucher, place int64) (R
 	return r.await(ctx, r.computationOf(v), r.readers)
 }
 
-// PlaceOf returns one ticket's place, for a reader.
-func (r *Rankings) PlaceOf(ctx context.Context, v voucher.Voucher, ticket int64) (int64, error) {
+// PositionOf returns one ticket's place, for a reader.
+func (r *Rankings) PositionOf(ctx context.Context, v voucher.Voucher, ticket int64) (int64, error) {
 	if !isDrawn(v, ticket) {
 		return ticket, nil
 	}
@@ -100,14 +100,14 @@ func (r *Rankings) PlaceOf(ctx context.Context, v voucher.Voucher, ticket int64)
 	}
 	c := r.computationOf(v)
 	if c.isDone() {
-		return c.PlaceOf(ticket), nil
+		return c.PositionOf(ticket), nil
 	}
 	ranking, err := r.await(ctx, c, r.readers)
 	if err != nil {
 		return 0, err
 	}
-	r.places.Add(drawnTicket{c.facts, ticket}, ranking.PlaceOf(ticket))
-	return ranking.PlaceOf(ticket), nil
+	r.places.Add(drawnTicket{c.facts, ticket}, ranking.PositionOf(ticket))
+	return ranking.PositionOf(ticket), nil
 }
 
 // isDrawn reports whether a draw has shuffled the ticket, or the place, with this number.

@@ -58,7 +58,7 @@ func StandingOf(t Ticket, v voucher.Voucher, place int64) Standing {
 	case s.Place == 0:
 		s.Ahead = v.Entrants - 1
 	default: // not capped by how many wait, since that rises when others join behind
-		s.Ahead = max(place-v.ServedPlace-1, 0)
+		s.Ahead = max(place-v.ServedPosition-1, 0)
 	}
 	return s
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/seckill/seckill/internal/overhttp"
 	"github.com/seckill/seckill/internal/scrape"
 	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // Poll is the pause between looks at a condition.
@@ -41,7 +41,7 @@ func startReplica(t testing.TB, program, name string, args ...string) *Replica {
 
 // StartGateway puts a gateway between callers and the links that they would use.
 func (r *Rig) StartGateway(t testing.TB) *Replica {
-	addrs := func(links []*Link) string { return strings.Join(wire.Each(links, (*Link).Addr), ",") }
+	addrs := func(links []*Link) string { return strings.Join(xslices.Map(links, (*Link).Addr), ",") }
 	isAlive := func(ctx context.Context, addr string) error {
 		conn := overhttp.New(addr, "")
 		defer conn.Close()

@@ -21,7 +21,7 @@ import (
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/internal/webhooksecret"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -98,7 +98,7 @@ func (a *Audience) Read(ctx context.Context, client *Client, witness *checker.Wi
 			var page *orderv1.WatchOrderEventsResponse
 			if page, err = stream.Recv(); err == nil {
 				request.Cursor = page.GetNextCursor()
-				a.note(ctx, wire.Each(page.GetEvents(), standing), witness)
+				a.note(ctx, xslices.Map(page.GetEvents(), standing), witness)
 			}
 		}
 		leave()

@@ -106,7 +106,7 @@ func (a actor) visit() {
 	}
 }
 
-// pickUser has regulars, who run into their limits and into each other, among many strangers.
+// pickUser has regulars, who run into their limits and into each other, among many unknown.
 func (a actor) pickUser() string {
 	if a.chance(15) {
 		return fmt.Sprint("regular-", a.random.IntN(a.Buyers))

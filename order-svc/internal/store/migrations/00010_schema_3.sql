@@ -21,6 +21,15 @@ PREPARE change_orders FROM @change;
 EXECUTE change_orders;
 DEALLOCATE PREPARE change_orders;
 
+-- By itself, since then neither this nor the new columns rebuild the table.
+SET @change = IF(
+  EXISTS (SELECT 1 FROM information_schema.statistics WHERE table_schema = DATABASE() AND table_name = 'orders' AND index_name = 'by_status'),
+  'DO 0',
+  'ALTER TABLE orders RENAME INDEX by_chore TO by_status');
+PREPARE rename_index FROM @change;
+EXECUTE rename_index;
+DEALLOCATE PREPARE rename_index;
+
 -- An order of this voucher that falls due after begin_time does not expire before end_time.
 SET @change = IF(
   EXISTS (SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'extensions'),

@@ -2383,6 +2383,96 @@ func (x *ReadClockResponse) GetServerTime() *timestamppb.Timestamp {
 	return nil
 }
 
+type FindWorkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindWorkRequest) Reset() {
+	*x = FindWorkRequest{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindWorkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindWorkRequest) ProtoMessage() {}
+
+func (x *FindWorkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindWorkRequest.ProtoReflect.Descriptor instead.
+func (*FindWorkRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{44}
+}
+
+type FindWorkResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether ListUnsettledLedgers would list any.
+	Unsettled bool `protobuf:"varint,1,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
+	// Whether ListDueQueues would.
+	Offers        bool `protobuf:"varint,2,opt,name=offers,proto3" json:"offers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindWorkResponse) Reset() {
+	*x = FindWorkResponse{}
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindWorkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindWorkResponse) ProtoMessage() {}
+
+func (x *FindWorkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_service_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindWorkResponse.ProtoReflect.Descriptor instead.
+func (*FindWorkResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_service_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *FindWorkResponse) GetUnsettled() bool {
+	if x != nil {
+		return x.Unsettled
+	}
+	return false
+}
+
+func (x *FindWorkResponse) GetOffers() bool {
+	if x != nil {
+		return x.Offers
+	}
+	return false
+}
+
 var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
@@ -2552,7 +2642,11 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x10ReadClockRequest\"P\n" +
 	"\x11ReadClockResponse\x12;\n" +
 	"\vserver_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"serverTime2\xbb\x11\n" +
+	"serverTime\"\x11\n" +
+	"\x0fFindWorkRequest\"H\n" +
+	"\x10FindWorkResponse\x12\x1c\n" +
+	"\tunsettled\x18\x01 \x01(\bR\tunsettled\x12\x16\n" +
+	"\x06offers\x18\x02 \x01(\bR\x06offers2\x92\x12\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -2570,7 +2664,8 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12p\n" +
 	"\x11GetVoucherVersion\x12,.seckill.voucher.v1.GetVoucherVersionRequest\x1a-.seckill.voucher.v1.GetVoucherVersionResponse\x12^\n" +
 	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12X\n" +
-	"\tReadClock\x12$.seckill.voucher.v1.ReadClockRequest\x1a%.seckill.voucher.v1.ReadClockResponse\x12^\n" +
+	"\tReadClock\x12$.seckill.voucher.v1.ReadClockRequest\x1a%.seckill.voucher.v1.ReadClockResponse\x12U\n" +
+	"\bFindWork\x12#.seckill.voucher.v1.FindWorkRequest\x1a$.seckill.voucher.v1.FindWorkResponse\x12^\n" +
 	"\vChangeQueue\x12&.seckill.voucher.v1.ChangeQueueRequest\x1a'.seckill.voucher.v1.ChangeQueueResponse\x12^\n" +
 	"\vFindInQueue\x12&.seckill.voucher.v1.FindInQueueRequest\x1a'.seckill.voucher.v1.FindInQueueResponse\x12X\n" +
 	"\tListQueue\x12$.seckill.voucher.v1.ListQueueRequest\x1a%.seckill.voucher.v1.ListQueueResponse\x12^\n" +
@@ -2591,7 +2686,7 @@ func file_seckill_voucher_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_service_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
+var file_seckill_voucher_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
 var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*CreateVoucherRequest)(nil),         // 0: seckill.voucher.v1.CreateVoucherRequest
 	(*CreateVoucherResponse)(nil),        // 1: seckill.voucher.v1.CreateVoucherResponse
@@ -2637,56 +2732,58 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*MakeOffersResponse)(nil),           // 41: seckill.voucher.v1.MakeOffersResponse
 	(*ReadClockRequest)(nil),             // 42: seckill.voucher.v1.ReadClockRequest
 	(*ReadClockResponse)(nil),            // 43: seckill.voucher.v1.ReadClockResponse
-	(*Voucher)(nil),                      // 44: seckill.voucher.v1.Voucher
-	(*timestamppb.Timestamp)(nil),        // 45: google.protobuf.Timestamp
-	(VoucherState)(0),                    // 46: seckill.voucher.v1.VoucherState
-	(*fieldmaskpb.FieldMask)(nil),        // 47: google.protobuf.FieldMask
-	(*Purchase)(nil),                     // 48: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),               // 49: seckill.voucher.v1.PurchaseResult
-	(*SaleSnapshot)(nil),                 // 50: seckill.voucher.v1.SaleSnapshot
-	(*LedgerPosition)(nil),               // 51: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 52: seckill.voucher.v1.LedgerEntry
-	(*StockAdjustment)(nil),              // 53: seckill.voucher.v1.StockAdjustment
-	(*QueueChange)(nil),                  // 54: seckill.voucher.v1.QueueChange
-	(*QueueAnswer)(nil),                  // 55: seckill.voucher.v1.QueueAnswer
-	(*WaitlistEntry)(nil),                // 56: seckill.voucher.v1.WaitlistEntry
-	(*Draw)(nil),                         // 57: seckill.voucher.v1.Draw
-	(*DueQueue)(nil),                     // 58: seckill.voucher.v1.DueQueue
+	(*FindWorkRequest)(nil),              // 44: seckill.voucher.v1.FindWorkRequest
+	(*FindWorkResponse)(nil),             // 45: seckill.voucher.v1.FindWorkResponse
+	(*Voucher)(nil),                      // 46: seckill.voucher.v1.Voucher
+	(*timestamppb.Timestamp)(nil),        // 47: google.protobuf.Timestamp
+	(VoucherState)(0),                    // 48: seckill.voucher.v1.VoucherState
+	(*fieldmaskpb.FieldMask)(nil),        // 49: google.protobuf.FieldMask
+	(*Purchase)(nil),                     // 50: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),               // 51: seckill.voucher.v1.PurchaseResult
+	(*SaleSnapshot)(nil),                 // 52: seckill.voucher.v1.SaleSnapshot
+	(*LedgerPosition)(nil),               // 53: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 54: seckill.voucher.v1.LedgerEntry
+	(*StockAdjustment)(nil),              // 55: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 56: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 57: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 58: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 59: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 60: seckill.voucher.v1.DueQueue
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
-	44, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	44, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	44, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	45, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	46, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
-	44, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	45, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
-	44, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	45, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
-	44, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
-	47, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
-	44, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	44, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	48, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
-	49, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
-	50, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	45, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	51, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	52, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	45, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	51, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	44, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	51, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	53, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	44, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	54, // 25: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
-	55, // 26: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	55, // 27: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	56, // 28: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	57, // 29: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	58, // 30: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
-	52, // 31: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	45, // 32: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
+	46, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	46, // 1: seckill.voucher.v1.CreateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	46, // 2: seckill.voucher.v1.GetVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	47, // 3: seckill.voucher.v1.GetVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	48, // 4: seckill.voucher.v1.ListVouchersRequest.state:type_name -> seckill.voucher.v1.VoucherState
+	46, // 5: seckill.voucher.v1.ListVouchersResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	47, // 6: seckill.voucher.v1.ListVouchersResponse.server_time:type_name -> google.protobuf.Timestamp
+	46, // 7: seckill.voucher.v1.WatchVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	47, // 8: seckill.voucher.v1.WatchVoucherResponse.server_time:type_name -> google.protobuf.Timestamp
+	46, // 9: seckill.voucher.v1.UpdateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
+	49, // 10: seckill.voucher.v1.UpdateVoucherRequest.update_mask:type_name -> google.protobuf.FieldMask
+	46, // 11: seckill.voucher.v1.UpdateVoucherResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	46, // 12: seckill.voucher.v1.AdjustStockResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	50, // 13: seckill.voucher.v1.DecrementStockRequest.purchases:type_name -> seckill.voucher.v1.Purchase
+	51, // 14: seckill.voucher.v1.DecrementStockResponse.results:type_name -> seckill.voucher.v1.PurchaseResult
+	52, // 15: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	47, // 16: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	53, // 17: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	54, // 18: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	47, // 19: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	53, // 20: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	46, // 21: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	53, // 22: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	55, // 23: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	46, // 24: seckill.voucher.v1.GetVoucherVersionResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	56, // 25: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	57, // 26: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	57, // 27: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	58, // 28: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	59, // 29: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	60, // 30: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	54, // 31: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	47, // 32: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
 	0,  // 33: seckill.voucher.v1.VoucherService.CreateVoucher:input_type -> seckill.voucher.v1.CreateVoucherRequest
 	2,  // 34: seckill.voucher.v1.VoucherService.GetVoucher:input_type -> seckill.voucher.v1.GetVoucherRequest
 	4,  // 35: seckill.voucher.v1.VoucherService.ListVouchers:input_type -> seckill.voucher.v1.ListVouchersRequest
@@ -2703,36 +2800,38 @@ var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
 	26, // 46: seckill.voucher.v1.VoucherService.GetVoucherVersion:input_type -> seckill.voucher.v1.GetVoucherVersionRequest
 	28, // 47: seckill.voucher.v1.VoucherService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
 	42, // 48: seckill.voucher.v1.VoucherService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
-	30, // 49: seckill.voucher.v1.VoucherService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
-	32, // 50: seckill.voucher.v1.VoucherService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
-	34, // 51: seckill.voucher.v1.VoucherService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
-	36, // 52: seckill.voucher.v1.VoucherService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
-	38, // 53: seckill.voucher.v1.VoucherService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
-	40, // 54: seckill.voucher.v1.VoucherService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
-	1,  // 55: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 56: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 57: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 58: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 59: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 60: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 61: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	15, // 62: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	17, // 63: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	19, // 64: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	21, // 65: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	23, // 66: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	25, // 67: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	27, // 68: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
-	29, // 69: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	43, // 70: seckill.voucher.v1.VoucherService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
-	31, // 71: seckill.voucher.v1.VoucherService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
-	33, // 72: seckill.voucher.v1.VoucherService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
-	35, // 73: seckill.voucher.v1.VoucherService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
-	37, // 74: seckill.voucher.v1.VoucherService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
-	39, // 75: seckill.voucher.v1.VoucherService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
-	41, // 76: seckill.voucher.v1.VoucherService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
-	55, // [55:77] is the sub-list for method output_type
-	33, // [33:55] is the sub-list for method input_type
+	44, // 49: seckill.voucher.v1.VoucherService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
+	30, // 50: seckill.voucher.v1.VoucherService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	32, // 51: seckill.voucher.v1.VoucherService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	34, // 52: seckill.voucher.v1.VoucherService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	36, // 53: seckill.voucher.v1.VoucherService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	38, // 54: seckill.voucher.v1.VoucherService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	40, // 55: seckill.voucher.v1.VoucherService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	1,  // 56: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 57: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 58: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 59: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 60: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 61: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	13, // 62: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	15, // 63: seckill.voucher.v1.VoucherService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	17, // 64: seckill.voucher.v1.VoucherService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	19, // 65: seckill.voucher.v1.VoucherService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	21, // 66: seckill.voucher.v1.VoucherService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	23, // 67: seckill.voucher.v1.VoucherService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	25, // 68: seckill.voucher.v1.VoucherService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	27, // 69: seckill.voucher.v1.VoucherService.GetVoucherVersion:output_type -> seckill.voucher.v1.GetVoucherVersionResponse
+	29, // 70: seckill.voucher.v1.VoucherService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	43, // 71: seckill.voucher.v1.VoucherService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
+	45, // 72: seckill.voucher.v1.VoucherService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
+	31, // 73: seckill.voucher.v1.VoucherService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	33, // 74: seckill.voucher.v1.VoucherService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	35, // 75: seckill.voucher.v1.VoucherService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	37, // 76: seckill.voucher.v1.VoucherService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	39, // 77: seckill.voucher.v1.VoucherService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	41, // 78: seckill.voucher.v1.VoucherService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	56, // [56:79] is the sub-list for method output_type
+	33, // [33:56] is the sub-list for method input_type
 	33, // [33:33] is the sub-list for extension type_name
 	33, // [33:33] is the sub-list for extension extendee
 	0,  // [0:33] is the sub-list for field type_name
@@ -2754,7 +2853,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_service_proto_rawDesc), len(file_seckill_voucher_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   44,
+			NumMessages:   46,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -35,6 +35,7 @@ const (
 	VoucherService_GetVoucherVersion_FullMethodName    = "/seckill.voucher.v1.VoucherService/GetVoucherVersion"
 	VoucherService_StopSelling_FullMethodName          = "/seckill.voucher.v1.VoucherService/StopSelling"
 	VoucherService_ReadClock_FullMethodName            = "/seckill.voucher.v1.VoucherService/ReadClock"
+	VoucherService_FindWork_FullMethodName             = "/seckill.voucher.v1.VoucherService/FindWork"
 	VoucherService_ChangeQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/ChangeQueue"
 	VoucherService_FindInQueue_FullMethodName          = "/seckill.voucher.v1.VoucherService/FindInQueue"
 	VoucherService_ListQueue_FullMethodName            = "/seckill.voucher.v1.VoucherService/ListQueue"
@@ -89,6 +90,8 @@ type VoucherServiceClient interface {
 	StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error)
 	// Returns the time on the clock that sets deadlines. Internal.
 	ReadClock(ctx context.Context, in *ReadClockRequest, opts ...grpc.CallOption) (*ReadClockResponse, error)
+	// Says which of order-svc's jobs have anything to do. Internal.
+	FindWork(ctx context.Context, in *FindWorkRequest, opts ...grpc.CallOption) (*FindWorkResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
 	ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries. Internal.
@@ -280,6 +283,16 @@ func (c *voucherServiceClient) ReadClock(ctx context.Context, in *ReadClockReque
 	return out, nil
 }
 
+func (c *voucherServiceClient) FindWork(ctx context.Context, in *FindWorkRequest, opts ...grpc.CallOption) (*FindWorkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindWorkResponse)
+	err := c.cc.Invoke(ctx, VoucherService_FindWork_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *voucherServiceClient) ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ChangeQueueResponse)
@@ -386,6 +399,8 @@ type VoucherServiceServer interface {
 	StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error)
 	// Returns the time on the clock that sets deadlines. Internal.
 	ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error)
+	// Says which of order-svc's jobs have anything to do. Internal.
+	FindWork(context.Context, *FindWorkRequest) (*FindWorkResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat. Internal.
 	ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries. Internal.
@@ -455,6 +470,9 @@ func (UnimplementedVoucherServiceServer) StopSelling(context.Context, *StopSelli
 }
 func (UnimplementedVoucherServiceServer) ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReadClock not implemented")
+}
+func (UnimplementedVoucherServiceServer) FindWork(context.Context, *FindWorkRequest) (*FindWorkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindWork not implemented")
 }
 func (UnimplementedVoucherServiceServer) ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ChangeQueue not implemented")
@@ -776,6 +794,24 @@ func _VoucherService_ReadClock_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_FindWork_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindWorkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).FindWork(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_FindWork_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).FindWork(ctx, req.(*FindWorkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _VoucherService_ChangeQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ChangeQueueRequest)
 	if err := dec(in); err != nil {
@@ -950,6 +986,10 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReadClock",
 			Handler:    _VoucherService_ReadClock_Handler,
+		},
+		{
+			MethodName: "FindWork",
+			Handler:    _VoucherService_FindWork_Handler,
 		},
 		{
 			MethodName: "ChangeQueue",

@@ -18,3 +18,12 @@ func (c *Client) Now(ctx context.Context) (time.Time, error) {
 	response, err := c.rpc.ReadClock(ctx, &voucherv1.ReadClockRequest{})
 	return wire.Time(response.GetServerTime()), outage(err)
 }
+
+// Work is what awaits the jobs in voucher-svc.
+type Work struct{ Unsettled, Offers bool }
+
+// FindWork costs voucher-svc one statement.
+func (c *Client) FindWork(ctx context.Context) (Work, error) {
+	response, err := c.rpc.FindWork(ctx, &voucherv1.FindWorkRequest{})
+	return Work{Unsettled: response.GetUnsettled(), Offers: response.GetOffers()}, outage(err)
+}

@@ -1,4 +1,4 @@
-package feed_test
+package store_test
 
 import (
 	"fmt"
@@ -13,22 +13,20 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
-	"github.com/seckill/seckill/internal/testenv"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
-	"github.com/seckill/seckill/order-svc/internal/feed/feedtest"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/store/storetest"
 	"github.com/seckill/seckill/pkg/reason"
 )
-
-func TestMain(m *testing.M) { testenv.Main(m) }
 
 var cancel = order.Cancel(order.ByShop)
 
 func pay(ref string) order.Step { return order.Pay(order.Payment{Type: 4, Ref: ref}) }
 
-// read follows the feed to its end, in pages of a size.
-func read(t *testing.T, s *feedtest.Shop, after feed.Cursor, filter feed.Filter, size int) (events []feed.Event, next feed.Cursor) {
+// readFeed follows the feed to its end, in pages of a size.
+func readFeed(t *testing.T, s *storetest.Shop, after feed.Cursor, filter feed.Filter, size int) (events []feed.Event, next feed.Cursor) {
 	t.Helper()
 	for {
 		page, err := s.Read(t.Context(), after, filter, size)
@@ -40,23 +38,23 @@ func read(t *testing.T, s *feedtest.Shop, after feed.Cursor, filter feed.Filter,
 	}
 }
 
-func ids(events []feed.Event, _ feed.Cursor) []string { return wire.Each(events, feed.Event.ID) }
+func eventIDs(events []feed.Event, _ feed.Cursor) []string { return xslices.Map(events, feed.Event.ID) }
 
-func totals(t *testing.T, s *feedtest.Shop, voucherID int64) map[order.Status]int64 {
+func totals(t *testing.T, s *storetest.Shop, voucherID int64) map[order.Status]int64 {
 	sale, _, err := s.Stats(t.Context(), voucherID)
 	require.NoError(t, err)
 	byStatus := map[order.Status]int64{}
 	for status := range order.Statuses {
 		if tally, money := sale.Total(status); tally.Orders > 0 {
 			byStatus[status] = tally.Orders
-			assert.Equal(t, tally.Orders*feedtest.Price, money)
+			assert.Equal(t, tally.Orders*storetest.Price, money)
 		}
 	}
 	return byStatus
 }
 
 func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
-	s, random := feedtest.Open(t), rand.New(rand.NewPCG(1, 2))
+	s, random := storetest.Open(t), rand.New(rand.NewPCG(1, 2))
 	var orders []int64
 	var made int
 	for range 30 {
@@ -66,7 +64,7 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 		}
 		random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
 		for _, step := range []order.Step{pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why"), order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0), cancel} {
-			changed, err := s.Orders.Sweep(t.Context(), orders[:min(len(orders), 3)], order.TheSystem, step)
+			changed, err := s.Orders.ChangeMany(t.Context(), orders[:min(len(orders), 3)], order.TheSystem, step)
 			require.NoError(t, err)
 			made += len(changed)
 		}
@@ -75,7 +73,7 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 	}
 	s.Publish()
 
-	all, _ := read(t, s, feed.Oldest, feed.Filter{}, 1000)
+	all, _ := readFeed(t, s, feed.Oldest, feed.Filter{}, 1000)
 	require.Len(t, all, made)
 	replayed := map[int64]order.Order{}
 	for i, e := range all {
@@ -105,14 +103,14 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 		want := slices.DeleteFunc(slices.Clone(all), func(e feed.Event) bool { return !c.admits(e) })
 		require.NotEmpty(t, want)
 		for _, size := range []int{1, 2, 7, 1000} {
-			got, _ := read(t, s, feed.Oldest, c.filter, size)
+			got, _ := readFeed(t, s, feed.Oldest, c.filter, size)
 			require.Equal(t, want, got, "%+v in pages of %d", c.filter, size)
 		}
 	}
 }
 
 func TestAChangeWaitsForItsPlacedAndHoldsNoOtherVoucher(t *testing.T) {
-	s := feedtest.Open(t)
+	s := storetest.Open(t)
 	unsettled := s.Sell(1, 1)
 	s.Change(100_001, pay("a"))
 	s.Exec("INSERT INTO event_runs (number, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes) " +
@@ -120,18 +118,18 @@ func TestAChangeWaitsForItsPlacedAndHoldsNoOtherVoucher(t *testing.T) {
 	s.Settle(s.Sell(2, 1))
 	s.Change(200_001, cancel)
 	s.Publish()
-	events, cursor := read(t, s, feed.Oldest, feed.Filter{}, 10)
-	assert.Equal(t, []string{"200001-1", "200001-2"}, ids(events, cursor))
-	assert.Empty(t, ids(read(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
+	events, cursor := readFeed(t, s, feed.Oldest, feed.Filter{}, 10)
+	assert.Equal(t, []string{"200001-1", "200001-2"}, eventIDs(events, cursor))
+	assert.Empty(t, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
 
 	s.Exec("DELETE FROM event_runs WHERE number = 0 AND id > 1")
 	s.Settle(unsettled)
 	s.Publish()
-	assert.Equal(t, []string{"100001-1", "100001-2"}, ids(read(t, s, cursor, feed.Filter{}, 10)))
+	assert.Equal(t, []string{"100001-1", "100001-2"}, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
 }
 
 func TestAChangeThatCommitsLateIsNotSkipped(t *testing.T) {
-	s := feedtest.Open(t)
+	s := storetest.Open(t)
 	s.Settle(s.Sell(1, 2))
 	before, err := s.Orders.Get(t.Context(), 100_001)
 	require.NoError(t, err)
@@ -140,20 +138,20 @@ func TestAChangeThatCommitsLateIsNotSkipped(t *testing.T) {
 
 	var cursor feed.Cursor
 	require.NoError(t, mysqldb.Transact(t.Context(), s.Pools.Sale, func(tx mysqldb.Session) error {
-		require.NoError(t, feed.Record(t.Context(), tx, []order.Transition{{Before: before, After: after}}))
+		require.NoError(t, store.RecordEvents(t.Context(), tx, []order.Transition{{Before: before, After: after}}))
 		s.Change(100_002, cancel)
 		s.Publish()
 		var events []feed.Event
-		events, cursor = read(t, s, feed.Oldest, feed.Filter{}, 10)
-		assert.Equal(t, []string{"100001-1", "100002-1", "100002-2"}, ids(events, cursor))
+		events, cursor = readFeed(t, s, feed.Oldest, feed.Filter{}, 10)
+		assert.Equal(t, []string{"100001-1", "100002-1", "100002-2"}, eventIDs(events, cursor))
 		return nil
 	}))
 	s.Publish()
-	assert.Equal(t, []string{"100001-2"}, ids(read(t, s, cursor, feed.Filter{}, 10)))
+	assert.Equal(t, []string{"100001-2"}, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
 }
 
 func TestTwoJobsAtOncePublishOnce(t *testing.T) {
-	s := feedtest.Open(t)
+	s := storetest.Open(t)
 	first, second := s.Sell(1, 2), s.Sell(1, 1)
 	s.Settle(first)
 	s.Change(100_001, cancel)
@@ -168,15 +166,15 @@ func TestTwoJobsAtOncePublishOnce(t *testing.T) {
 	dbtest.AwaitBlocked(t, s.DB, 4)
 	release()
 	jobs.Wait()
-	assert.ElementsMatch(t, []string{"100001-1", "100002-1", "100003-1", "100001-2"}, ids(read(t, s, feed.Oldest, feed.Filter{}, 10)))
+	assert.ElementsMatch(t, []string{"100001-1", "100002-1", "100003-1", "100001-2"}, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{}, 10)))
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 2, order.Cancelled: 1}, totals(t, s, 1))
 }
 
 func TestACursorThatWouldLeaveAGapIsRefused(t *testing.T) {
-	s := feedtest.Open(t)
-	_, atStart := read(t, s, feed.Oldest, feed.Filter{}, 10)
+	s := storetest.Open(t)
+	_, atStart := readFeed(t, s, feed.Oldest, feed.Filter{}, 10)
 	s.Settle(s.Sell(1, 2))
-	_, afterOld := read(t, s, atStart, feed.Filter{}, 10)
+	_, afterOld := readFeed(t, s, atStart, feed.Filter{}, 10)
 	s.Exec("UPDATE event_runs SET publish_time = NOW(6) - INTERVAL 2 HOUR")
 	s.Change(100_001, cancel)
 	s.Publish()
@@ -186,9 +184,9 @@ func TestACursorThatWouldLeaveAGapIsRefused(t *testing.T) {
 	recent, err := s.Seek(t.Context(), time.Now().Add(-time.Hour))
 	require.NoError(t, err)
 	for _, cursor := range []feed.Cursor{feed.Oldest, afterOld, recent} {
-		assert.Equal(t, []string{"100001-2"}, ids(read(t, s, cursor, feed.Filter{}, 10)))
+		assert.Equal(t, []string{"100001-2"}, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
 	}
-	assert.Equal(t, []string{"100001-2"}, ids(read(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
+	assert.Equal(t, []string{"100001-2"}, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
 	for cursor, want := range map[feed.Cursor]string{
 		atStart:                                  "older than --event-retention",
 		{FeedID: afterOld.FeedID + 1, Number: 2}: "another installation",
@@ -203,7 +201,7 @@ func TestACursorThatWouldLeaveAGapIsRefused(t *testing.T) {
 }
 
 func TestARecountAddsTheOrdersThatHadNoEvents(t *testing.T) {
-	s := feedtest.Open(t)
+	s := storetest.Open(t)
 	s.SettleUntold(s.Sell(1, 1500))
 	s.SettleUntold(s.Sell(2, 1))
 	s.Exec("UPDATE orders SET status = 2 WHERE voucher_id = 1 AND seq <= 10")
@@ -229,7 +227,7 @@ func TestARecountAddsTheOrdersThatHadNoEvents(t *testing.T) {
 	s.Settle(unsettled)
 	s.Publish()
 
-	assert.Contains(t, ids(read(t, s, feed.Oldest, feed.Filter{}, 10)), "100001-2", "its change waits for no PLACED")
+	assert.Contains(t, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{}, 10)), "100001-2", "its change waits for no PLACED")
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1490, order.Paid: 9, order.Redeemed: 1, order.Cancelled: 2}, totals(t, s, 1))
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 1}, totals(t, s, 2))
 	sale, complete, err := s.Stats(t.Context(), 1)
@@ -245,7 +243,7 @@ func TestARecountAddsTheOrdersThatHadNoEvents(t *testing.T) {
 }
 
 func TestReadsCostNoMoreInALargeSale(t *testing.T) {
-	s := feedtest.Open(t)
+	s := storetest.Open(t)
 	for range 10 {
 		s.Settle(s.Sell(1, 1000))
 	}
@@ -255,7 +253,7 @@ func TestReadsCostNoMoreInALargeSale(t *testing.T) {
 	s.Publish()
 	for name, call := range map[string]func(){
 		"statistics":  func() { assert.EqualValues(t, 9800, totals(t, s, 1)[order.Unpaid]) },
-		"a history":   func() { assert.Len(t, ids(read(t, s, feed.Oldest, feed.Filter{OrderID: 100_100}, 10)), 2) },
+		"a history":   func() { assert.Len(t, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{OrderID: 100_100}, 10)), 2) },
 		"an idle job": s.Publish,
 	} {
 		rows, _ := dbtest.Cost(t, s.DB, call)

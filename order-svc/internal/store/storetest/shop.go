@@ -1,5 +1,5 @@
-// Package feedtest gives tests a feed on a real database, whose jobs they run by hand.
-package feedtest
+// Package storetest gives tests a feed on a real database, whose jobs they run by hand.
+package storetest
 
 import (
 	"context"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
-	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 )
@@ -22,7 +21,7 @@ const Price = 800
 
 // Shop stands in for the seller, the reconciler and voucher-svc.
 type Shop struct {
-	*feed.Feed
+	*store.Feed
 	Orders *store.Store
 	Pools  mysqldb.Pools
 	DB     *sql.DB
@@ -35,18 +34,13 @@ type Shop struct {
 func Open(t *testing.T) *Shop {
 	s := &Shop{t: t, ledgers: map[int64]order.Position{}}
 	s.Pools, s.DB = dbtest.Open(t, store.Migrations)
-	s.Orders, s.Feed = store.New(s.Pools, feed.Record), feed.New(s.Pools, s)
+	s.Orders, s.Feed = store.New(s.Pools), store.NewFeed(s.Pools)
 	return s
 }
 
-// Positions implements feed.Ledgers.
-func (s *Shop) Positions(_ context.Context, voucherIDs []int64) (found []order.Position, _ error) {
-	for _, id := range voucherIDs {
-		if p, exists := s.ledgers[id]; exists {
-			found = append(found, p)
-		}
-	}
-	return found, nil
+// Recount counts a sale as the job does.
+func (s *Shop) Recount(ctx context.Context, voucherID int64) error {
+	return s.Feed.Recount(ctx, voucherID, s.ledgers[voucherID].Settled)
 }
 
 // Sell stores a voucher's next orders, and returns them as a span. An order's id is 100,000×voucher + sequence.

@@ -12,3 +12,9 @@ func (s *Server) ReadClock(ctx context.Context, _ *voucherv1.ReadClockRequest) (
 	now, err := s.store.Now(ctx)
 	return &voucherv1.ReadClockResponse{ServerTime: wire.Timestamp(now)}, err
 }
+
+// FindWork says which of order-svc's jobs have anything to do.
+func (s *Server) FindWork(ctx context.Context, _ *voucherv1.FindWorkRequest) (*voucherv1.FindWorkResponse, error) {
+	work, err := s.store.FindWork(ctx)
+	return &voucherv1.FindWorkResponse{Unsettled: work.Unsettled, Offers: work.Offers}, err
+}

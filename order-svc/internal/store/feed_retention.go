@@ -1,11 +1,11 @@
-package feed
+package store
 
 import (
 	"context"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // maxDropped keeps the feed's lock brief, since one run can hold a thousand changes.
@@ -18,12 +18,12 @@ func (f *Feed) DropOlder(ctx context.Context, retention time.Duration) (more boo
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
-	return len(old) == maxDropped, f.underLock(ctx, func(tx mysqldb.Session, s *state) error {
+	return len(old) == maxDropped, f.underLock(ctx, func(tx mysqldb.Session, s *feedState) error {
 		if last := old[len(old)-1]; last.number > s.droppedThrough {
 			s.droppedThrough, s.droppedTime = last.number, last.publishTime
 		}
-		_, err := mysqldb.Exec(ctx, tx, "DELETE FROM event_runs WHERE id IN ("+mysqldb.Repeat("?", len(old))+")",
-			mysqldb.Args(wire.Each(old, func(r run) int64 { return r.id }))...)
+		_, err := mysqldb.Exec(ctx, tx, "DELETE FROM event_runs WHERE id IN (?)",
+			xslices.Map(old, func(r run) int64 { return r.id }))
 		return err
 	})
 }

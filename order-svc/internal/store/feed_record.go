@@ -1,4 +1,4 @@
-package feed
+package store
 
 import (
 	"cmp"
@@ -11,9 +11,9 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// change is an event as it is stored: what its run does not say, and its order's ledger entry cannot.
+// storedEvent is an event as it is stored: what its run does not say, and its order's ledger entry cannot.
 // It has no user id and no redeem code.
-type change struct {
+type storedEvent struct {
 	Sequence int64       `json:"seq"`
 	Version  int32       `json:"version"`
 	Actor    order.Actor `json:"actor"`
@@ -39,10 +39,10 @@ type change struct {
 	Refused *order.RefusedPayment `json:"refused,omitzero"`
 }
 
-// Record stores the events of one transaction, which holds the locks of their orders.
-func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) (err error) {
+// recordEvents stores the events of one transaction, which holds the locks of their orders.
+func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) (err error) {
 	var runs []run
-	changesOf, unitsOf := map[runKind][]change{}, map[runKind]int64{}
+	changesOf, unitsOf := map[runKind][]storedEvent{}, map[runKind]int64{}
 	for _, t := range transitions {
 		event, o := t.Event(), t.After
 		kind := runKind{o.VoucherID, event.Type, t.Before.Status, o.Status}
@@ -50,7 +50,7 @@ func Record(ctx context.Context, tx mysqldb.Session, transitions []order.Transit
 			runs = append(runs, run{runKind: kind, changeTime: o.EventTime})
 		}
 		unitsOf[kind] += int64(o.Quantity)
-		changesOf[kind] = append(changesOf[kind], change{
+		changesOf[kind] = append(changesOf[kind], storedEvent{
 			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
 			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
 			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime, RefundOrigin: o.RefundOrigin,
@@ -79,7 +79,7 @@ func unless(usual, t time.Time) time.Time {
 }
 
 // loadChanges returns the changes of each run by its id. A PLACED run has none.
-func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[int64][]change, error) {
+func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[int64][]storedEvent, error) {
 	var ids []int64
 	for _, r := range runs {
 		if r.eventType != order.WasPlaced {
@@ -90,10 +90,10 @@ func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[
 		return nil, nil
 	}
 	rows, err := mysqldb.Query(ctx, session, func(r *run) []any { return []any{&r.id, &r.changes} },
-		"SELECT id, changes FROM event_runs FORCE INDEX (PRIMARY) WHERE id IN ("+mysqldb.Repeat("?", len(ids))+")", mysqldb.Args(ids)...)
-	changesOf := make(map[int64][]change, len(rows))
+		"SELECT id, changes FROM event_runs FORCE INDEX (PRIMARY) WHERE id IN (?)", ids)
+	changesOf := make(map[int64][]storedEvent, len(rows))
 	for _, r := range rows {
-		var changes []change
+		var changes []storedEvent
 		if err := json.Unmarshal(r.changes, &changes); err != nil {
 			return nil, fmt.Errorf("row %d of event_runs: %w", r.id, err)
 		}
@@ -103,7 +103,7 @@ func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[
 }
 
 // event puts a change together with its run and its order's entry.
-func (c change) event(r run, entry order.Entry) order.Event {
+func (c storedEvent) event(r run, entry order.Entry) order.Event {
 	if r.eventType == order.WasPlaced {
 		return order.Event{Type: order.WasPlaced, Order: order.New(entry)}
 	}

@@ -1,28 +1,20 @@
-package feed
+package store
 
 import (
 	"context"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
 const pollInterval = 100 * time.Millisecond
 
-// Cursor is a place in the feed: just after the event with this number.
-type Cursor struct {
-	FeedID int64 // 0 in a cursor that has never left order-svc
-	Number int64
-}
-
-// Oldest is before the oldest event that is kept.
-var Oldest = Cursor{Number: -1}
-
 // locate returns the number that a cursor stands for, or why it cannot be followed without a gap.
-func (s state) locate(c Cursor) (int64, error) {
+func (s feedState) locate(c feed.Cursor) (int64, error) {
 	switch {
-	case c == Oldest:
+	case c == feed.Oldest:
 		return s.droppedThrough, nil
 	case c.FeedID != 0 && c.FeedID != s.id:
 		return 0, reason.Invalid("cursor", "belongs to another installation, or to this one before it was restored")
@@ -34,15 +26,15 @@ func (s state) locate(c Cursor) (int64, error) {
 	return c.Number, nil
 }
 
-func (s state) expired(what string) error {
+func (s feedState) expired(what string) error {
 	return reason.CursorExpired.Errorf("%s is older than --event-retention: the events published up to %s are gone",
 		what, s.droppedTime.Format(time.RFC3339))
 }
 
 // Seek returns the cursor before the first event that was published at or after begin.
-func (f *Feed) Seek(ctx context.Context, begin time.Time) (c Cursor, err error) {
+func (f *Feed) Seek(ctx context.Context, begin time.Time) (c feed.Cursor, err error) {
 	err = mysqldb.AtOneInstant(ctx, f.pools.Reads, func(snapshot mysqldb.Session) error {
-		s, err := readState(ctx, snapshot, "")
+		s, err := readFeedState(ctx, snapshot, "")
 		if err != nil {
 			return err
 		}
@@ -50,18 +42,13 @@ func (f *Feed) Seek(ctx context.Context, begin time.Time) (c Cursor, err error) 
 			return s.expired("begin_time")
 		}
 		first, err := selectRuns(ctx, snapshot, "by_publication", "publish_time >= ? ORDER BY publish_time, number LIMIT 1", begin)
-		if c = (Cursor{s.id, s.lastNumber}); len(first) > 0 {
+		c = feed.Cursor{FeedID: s.id, Number: s.lastNumber}
+		if len(first) > 0 {
 			c.Number = first[0].after()
 		}
 		return err
 	})
 	return c, err
-}
-
-// Bounds returns the numbers of the last event that was dropped and of the last that was published.
-func Bounds(ctx context.Context, session mysqldb.Session) (dropped, last int64, err error) {
-	s, err := readState(ctx, session, "")
-	return s.droppedThrough, s.lastNumber, err
 }
 
 // AgeOfNext returns how long ago the first event after a number was published, or 0 if none was.
@@ -70,12 +57,12 @@ func (f *Feed) AgeOfNext(ctx context.Context, after int64) (time.Duration, error
 	if err != nil || len(next) == 0 {
 		return 0, err
 	}
-	s, err := readState(ctx, f.pools.Reads, "")
+	s, err := readFeedState(ctx, f.pools.Reads, "")
 	return max(s.now.Sub(next[0].publishTime), 0), err
 }
 
 // Await returns once an event follows the cursor, or at the latest when the time is up.
-func (f *Feed) Await(ctx context.Context, after Cursor, until time.Time) error {
+func (f *Feed) Await(ctx context.Context, after feed.Cursor, until time.Time) error {
 	for time.Now().Before(until) {
 		select { // on the clock's ticks, so that all who wait share a read
 		case <-ctx.Done():

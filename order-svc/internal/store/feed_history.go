@@ -1,4 +1,4 @@
-package feed
+package store
 
 import (
 	"context"
@@ -6,18 +6,18 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
-	"github.com/seckill/seckill/order-svc/internal/store"
 )
 
-// readHistory is readRuns for one order. It follows the order's changes back from the latest, so its cost is theirs alone.
-func readHistory(ctx context.Context, snapshot mysqldb.Session, after, last int64, filter Filter, limit int) (events []Event, through int64, err error) {
-	o, err := store.Get(ctx, snapshot, filter.OrderID)
+// readOrderEvents is readRuns for one order. It follows the order's changes back from the latest, so its cost is theirs alone.
+func readOrderEvents(ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int) (events []feed.Event, through int64, err error) {
+	o, err := getOrder(ctx, snapshot, filter.OrderID)
 	if err != nil || after == last {
 		return nil, last, err
 	}
 	for at, version := o.EventTime, o.Version; !at.IsZero(); version-- {
-		var event Event
+		var event feed.Event
 		if event, at, err = findChange(ctx, snapshot, o.Entry, version, at); err != nil {
 			return nil, 0, err
 		}
@@ -27,10 +27,10 @@ func readHistory(ctx context.Context, snapshot mysqldb.Session, after, last int6
 		"voucher_id = ? AND change_time IS NULL AND last_seq >= ? ORDER BY last_seq LIMIT 1", o.VoucherID, o.Sequence)
 	for _, r := range placed {
 		if later := r.lastSequence - o.Sequence; later < r.size {
-			events = append(events, Event{change{}.event(r, o.Entry), r.number - later})
+			events = append(events, feed.Event{Event: storedEvent{}.event(r, o.Entry), Number: r.number - later})
 		}
 	}
-	events = slices.DeleteFunc(events, func(e Event) bool { return e.Number <= after })
+	events = slices.DeleteFunc(events, func(e feed.Event) bool { return e.Number <= after })
 	if slices.Reverse(events); len(events) > limit {
 		return events[:limit], events[limit-1].Number, err
 	}
@@ -38,7 +38,7 @@ func readHistory(ctx context.Context, snapshot mysqldb.Session, after, last int6
 }
 
 // findChange also returns the time of the change before. The event has no number if it is unpublished, or no longer kept.
-func findChange(ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time) (event Event, previous time.Time, err error) {
+func findChange(ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time) (event feed.Event, previous time.Time, err error) {
 	runs, err := selectRuns(ctx, snapshot, "by_order", "voucher_id = ? AND change_time = ? AND last_seq >= ?", entry.VoucherID, at, entry.Sequence)
 	if err != nil {
 		return event, previous, err
@@ -48,7 +48,7 @@ func findChange(ctx context.Context, snapshot mysqldb.Session, entry order.Entry
 		for i, c := range changesOf[r.id] {
 			if c.Sequence == entry.Sequence && c.Version == version {
 				if r.number != 0 {
-					event = Event{c.event(r, entry), r.after() + int64(i) + 1}
+					event = feed.Event{Event: c.event(r, entry), Number: r.after() + int64(i) + 1}
 				}
 				return event, c.Previous, nil
 			}

@@ -1,10 +1,11 @@
-package feed
+package store
 
 import (
 	"context"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
@@ -43,7 +44,7 @@ const runColumns = "number, size, units, voucher_id, type, from_status, to_statu
 func selectRuns(ctx context.Context, session mysqldb.Session, index, clauses string, args ...any) ([]run, error) {
 	return mysqldb.Query(ctx, session, func(r *run) []any {
 		return []any{&r.id, &r.number, &r.size, &r.units, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
-			(*mysqldb.OptionalTime)(&r.changeTime), (*mysqldb.OptionalTime)(&r.publishTime)}
+			(*optionalTime)(&r.changeTime), (*optionalTime)(&r.publishTime)}
 	}, "SELECT id, "+runColumns+" FROM event_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
 }
 
@@ -52,14 +53,12 @@ func runsAfter(ctx context.Context, session mysqldb.Session, number int64, limit
 }
 
 func insertRuns(ctx context.Context, tx mysqldb.Session, runs []run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	var args []any
-	for _, r := range runs {
-		args = append(args, r.number, r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
-			mysqldb.OptionalTime(r.changeTime), mysqldb.OptionalTime(r.publishTime), r.changes)
-	}
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO event_runs ("+runColumns+", changes) VALUES "+mysqldb.Repeat("(?,?,?,?,?,?,?,?,?,?,?)", len(runs)), args...)
+	rows := xslices.Map(runs, func(r run) mysqldb.Row {
+		return mysqldb.Row{
+			r.number, r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
+			optionalTime(r.changeTime), optionalTime(r.publishTime), r.changes,
+		}
+	})
+	_, err := mysqldb.InsertRows(ctx, tx, "event_runs ("+runColumns+", changes)", rows, "")
 	return err
 }

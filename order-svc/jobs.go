@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/order-svc/internal/heartbeat"
+	"github.com/seckill/seckill/order-svc/internal/job"
+)
+
+// jobs is all the background work. Each database is asked once for all its jobs whether they have any.
+func (p parts) jobs(eventRetention time.Duration) []job.Group {
+	groups := []job.Group{{
+		Lease: "orders",
+		Jobs: map[job.Name]job.Job{
+			"expire":   p.Reconciler.ExpireJob(),
+			"restore":  p.Reconciler.RestoreJob(),
+			"publish":  job.Whole(p.Feed.PublishChanges),
+			"recall":   p.Recalls.Job(),
+			"backfill": p.Reconciler.BackfillJob(),
+		},
+		Look: func(ctx context.Context) (map[job.Name]bool, error) {
+			work, err := p.Orders.FindWork(ctx)
+			return map[job.Name]bool{
+				"expire":   work.Overdue,
+				"restore":  work.Owing,
+				"publish":  work.Unpublished,
+				"recall":   work.Recalls,
+				"backfill": work.Uncounted,
+			}, err
+		},
+	}, {
+		Lease: "vouchers",
+		Jobs:  map[job.Name]job.Job{"settle": p.Reconciler.SettleJob(), "offer": p.Waitlists.OfferJob()},
+		Look: func(ctx context.Context) (map[job.Name]bool, error) {
+			work, err := p.Vouchers.FindWork(ctx)
+			return map[job.Name]bool{"settle": work.Unsettled, "offer": work.Offers}, err
+		},
+	}, {
+		Lease:    "heartbeat",
+		Jobs:     map[job.Name]job.Job{"heartbeat": p.heartbeat.Job()},
+		Interval: heartbeat.Interval,
+	}}
+	if eventRetention > 0 {
+		drop := func(ctx context.Context) (bool, error) { return p.Feed.DropOlder(ctx, eventRetention) }
+		groups = append(groups, job.Group{Lease: "retention", Jobs: map[job.Name]job.Job{"retention": job.Whole(drop)}})
+	}
+	return append(groups, p.Webhooks.Jobs()...)
+}
+
+// exportMetrics publishes how far the jobs are behind.
+func (p parts) exportMetrics() {
+	telemetry.ExportGauge("seckill_units_owed", "Dead orders whose units are not yet back on sale, up to 10,000.",
+		func(ctx context.Context) (float64, error) {
+			count, err := p.Orders.CountOwing(ctx)
+			return float64(count), err
+		})
+	telemetry.ExportGauge("seckill_feed_lag_seconds", "The age of the oldest change that is not yet published.",
+		func(ctx context.Context) (float64, error) {
+			head, err := p.Feed.Head(ctx)
+			return head.Lag.Seconds(), err
+		})
+	prometheus.MustRegister(p.Webhooks)
+}
