@@ -37,7 +37,8 @@ var damages = map[string]struct {
 		vouchers: "UPDATE ledger SET request_id = 'same' WHERE voucher_id = ?",
 		orders:   "UPDATE orders SET request_id = 'same' WHERE voucher_id = ?",
 	},
-	"ORDER_WITHOUT_ENTRY": {orders: `INSERT INTO orders (voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
+	"ORDER_WITHOUT_ENTRY": {orders: `INSERT INTO orders
+		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
 		VALUES (?, 5000, -1, 'stray', 1, 'click', 0, '', NOW(), '2999-01-01')`},
 	"MISSING_ORDER":       {orders: "DELETE FROM orders WHERE voucher_id = ? AND seq = 1"},
 	"ORDER_MISMATCH":      {orders: "UPDATE orders SET pay_value = 1 WHERE voucher_id = ? AND seq = 1"},

@@ -55,13 +55,15 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 		assert.Equal(t, "火锅 🍲", s.Voucher(t, id).GetTitle())
 		harness.RequireSame(t, kept, must(s.Backend.Place(t.Context(), id, kept.GetUserId(), "click"))(t))
 		harness.RequireReason(t, reason.NotFound, failure(s.Backend.Get(t.Context(), lost.GetId())))
-		assert.Zero(t, harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM information_schema.tables WHERE table_name = 'of_a_later_release'"))
+		assert.Zero(t,
+			harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM information_schema.tables WHERE table_name = 'of_a_later_release'"))
 
 		must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: kept.GetRedeemCode(), RequestId: "till"}))(t)
 		s.Buy(t, id)
 		s.AwaitCleanAudit(t, id)
 		s.AwaitTrueStats(t, id)
-		assert.ErrorContains(t, failure(s.Viewer.ListOrderEvents(t.Context(), &orderv1.ListOrderEventsRequest{Cursor: cursor})), "before it was restored")
+		assert.ErrorContains(t,
+			failure(s.Viewer.ListOrderEvents(t.Context(), &orderv1.ListOrderEventsRequest{Cursor: cursor})), "before it was restored")
 	}
 	t.Run("on the same server", func(t *testing.T) { restore(t, original) })
 	t.Run("on a new server", func(t *testing.T) { restore(t, newSite(t, dir)) })
@@ -71,21 +73,26 @@ func TestAUsersIDIsRemovedByTheDocumentedStatements(t *testing.T) {
 	t.Parallel()
 	shop := newSite(t, t.TempDir())
 	s := shop.serve(t)
-	kept, revoked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Admission: waitlisted}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
+	kept := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Admission: waitlisted})
+	revoked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	must(s.Backend.JoinWaitlist(t.Context(), &orderv1.JoinWaitlistRequest{VoucherId: kept, UserId: "alice"}))(t)
 	testenv.Await(t, "the offer is made", func() bool { return len(s.Orders(t, kept)) == 1 })
 	hers := must(s.Backend.Pay(t.Context(), s.Orders(t, kept)[0].GetId(), "payment"))(t)
 	namesake := must(s.Backend.Place(t.Context(), kept, "Alice", "click"))(t)
 	must(s.Backend.Place(t.Context(), revoked, "alice", "click"))(t)
 	testenv.Await(t, "she is revoked", func() bool {
-		return must(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{VoucherId: revoked, UserIds: []string{"alice", "bob"}}))(t).GetProgress().GetDone()
+		return must(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{
+			VoucherId: revoked, UserIds: []string{"alice", "bob"},
+		}))(t).GetProgress().GetDone()
 	})
-	harness.Exec(t, s.OrderDB, `INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, '{"user_id": "alice"}', 1, TRUE, '2099-01-01')`, hers.GetId())
+	harness.Exec(t, s.OrderDB,
+		`INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, '{"user_id": "alice"}', 1, TRUE, '2099-01-01')`, hers.GetId())
 
 	shop.run(t, "mysql --defaults-file=admin.cnf", documented(t, "personal-data", "sql", "SET NAMES"))
 
 	shop.run(t, strings.Replace(documented(t, "backup", "sh", "mysqldump "), "backup.cnf", "admin.cnf", 1), "")
-	assert.Empty(t, regexp.MustCompile(".{0,60}alice.{0,60}").FindAllString(string(must(os.ReadFile(filepath.Join(shop.dir, "seckill.sql")))(t)), -1))
+	assert.Empty(t,
+		regexp.MustCompile(".{0,60}alice.{0,60}").FindAllString(string(must(os.ReadFile(filepath.Join(shop.dir, "seckill.sql")))(t)), -1))
 	for _, id := range []int64{kept, revoked} {
 		s.AwaitCleanAudit(t, id)
 		s.AwaitTrueStats(t, id)

@@ -48,7 +48,8 @@ func TestInOneBatchEachCallerGetsTheirOwnAnswer(t *testing.T) {
 	assert.Len(t, s.Orders(t, id), 5, "while a lock is taken")
 	require.NoError(t, s.Redis.Del(t.Context(), userLockKey("waits")).Err())
 	assert.Equal(t, "waits", must(waiter())(t).GetUserId())
-	assert.Zero(t, harness.Metric(t, s.Info().VoucherMetricsAddrs, "seckill_ledger_repeats_total"), "the second click had to wait for the lock")
+	assert.Zero(t, harness.Metric(t, s.Info().VoucherMetricsAddrs, "seckill_ledger_repeats_total"),
+		"the second click had to wait for the lock")
 	testenv.Await(t, "every lock is released", func() bool { return len(s.Redis.Keys(t.Context(), userLockKey("*")).Val()) == 0 })
 }
 

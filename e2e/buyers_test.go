@@ -29,10 +29,12 @@ func TestBuyerActsOnlyAsThemselves(t *testing.T) {
 	own := must(buyer.Place(t.Context(), id, "", "click"))(t)
 	assert.Equal(t, user, own.GetUserId())
 	harness.RequireSame(t, own, must(buyer.Place(t.Context(), id, user, "click"))(t))
-	harness.RequireSame(t, &orderv1.ListOrdersResponse{Orders: []*orderv1.Order{own}}, must(buyer.ListOrders(t.Context(), &orderv1.ListOrdersRequest{VoucherId: id}))(t))
+	harness.RequireSame(t, &orderv1.ListOrdersResponse{Orders: []*orderv1.Order{own}},
+		must(buyer.ListOrders(t.Context(), &orderv1.ListOrdersRequest{VoucherId: id}))(t))
 
 	harness.RequireReason(t, reason.PermissionDenied, failure(buyer.Place(t.Context(), id, other.GetUserId(), other.GetRequestId())))
-	harness.RequireReason(t, reason.PermissionDenied, failure(buyer.ListOrders(t.Context(), &orderv1.ListOrdersRequest{UserId: other.GetUserId()})))
+	harness.RequireReason(t, reason.PermissionDenied,
+		failure(buyer.ListOrders(t.Context(), &orderv1.ListOrdersRequest{UserId: other.GetUserId()})))
 	harness.RequireReason(t, reason.NotFound, failure(buyer.Get(t.Context(), other.GetId())))
 	harness.RequireReason(t, reason.NotFound, failure(buyer.Cancel(t.Context(), other.GetId())))
 	harness.RequireReason(t, reason.NotFound, failure(buyer.AskRefund(t.Context(), other.GetId(), "refund")))
@@ -115,7 +117,9 @@ func TestRateLimit(t *testing.T) {
 			assert.LessOrEqual(t, client.RetryDelay(err), time.Second)
 		})
 		testenv.Await(t, "the limit bites", func() bool { return limited.Load() > 50 })
-		others := harness.Crowd(200, 20, func(int) error { return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")) })
+		others := harness.Crowd(200, 20, func(int) error {
+			return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click"))
+		})
 		stop()
 
 		assert.Equal(t, outcomes{harness.OK: 200}, others)
@@ -145,7 +149,9 @@ func TestRateLimit(t *testing.T) {
 	t.Run("leaves a winner's retries alone once the sale is closed", func(t *testing.T) {
 		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 		testenv.Await(t, "every retry gets the order", func() bool {
-			return harness.Crowd(200, 10, func(int) error { return failure(s.Backend.Place(t.Context(), id, "winner", "click")) })[harness.OK] == 200
+			return harness.Crowd(200, 10, func(int) error {
+				return failure(s.Backend.Place(t.Context(), id, "winner", "click"))
+			})[harness.OK] == 200
 		})
 	})
 }

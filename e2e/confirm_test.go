@@ -67,7 +67,9 @@ func TestAConfirmationHoldsOnlyForTheFiguresShown(t *testing.T) {
 		shown: orderv1.RefundOrigin_REFUND_ORIGIN_SHOP, bot: orderv1.RefundOrigin_REFUND_ORIGIN_REVOKED,
 		last: orderv1.RefundOrigin_REFUND_ORIGIN_SALE_CANCELLED,
 	} {
-		testenv.Await(t, "the order has "+origin.String(), func() bool { return must(s.Backend.Get(ctx, o.GetId()))(t).GetRefundOrigin() == origin })
+		testenv.Await(t, "the order has "+origin.String(), func() bool {
+			return must(s.Backend.Get(ctx, o.GetId()))(t).GetRefundOrigin() == origin
+		})
 	}
 	requireHistory(t, s, bot.GetId(), "PLACED PAID REFUNDED")
 

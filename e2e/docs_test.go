@@ -46,7 +46,8 @@ func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 		for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
 			commands = append(commands, callCommand.FindAllString(block[1], -1)...)
 		}
-		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" || name == "http.md" || name == "hmdp.md" {
+		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" ||
+			name == "http.md" || name == "hmdp.md" {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				require.NotEmpty(t, commands)
@@ -59,9 +60,11 @@ func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 func runCommands(t *testing.T, commands []string) {
 	s := harness.Start(t, stack.Config{Gateway: true, GatewayArgs: []string{"--hmdp"}})
 	s.NewVoucher(t, &voucherv1.Voucher{ShopId: 1, TotalStock: 100, PayValue: 8000})
-	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Retrying().Place(t.Context(), 99, "nobody", "click"))) // waits until the services are connected
+	// Waits until the services are connected.
+	harness.RequireReason(t, reason.NotFound, failure(s.Backend.Retrying().Place(t.Context(), 99, "nobody", "click")))
 	info := s.Info()
-	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0], "localhost:50080", info.GatewayAddr)
+	addrs := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0],
+		"localhost:50080", info.GatewayAddr)
 	env := append(os.Environ(), "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend, "TOKEN="+s.Token(t, "1010"))
 	for _, command := range commands {
 		require.Regexp(t, "localhost:500(51|61|80)", command)
@@ -115,7 +118,9 @@ func TestTheDocsHaveTheRetryPolicyAndEveryReason(t *testing.T) {
 
 func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 	t.Parallel()
-	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
+	dropped := regexp.MustCompile(`[^\w -]`)
 	texts, anchors := map[string]string{}, map[string]bool{}
 	for _, page := range pagesOfTheDocs(t) {
 		texts[page] = string(must(os.ReadFile(page))(t))

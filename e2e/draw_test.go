@@ -40,7 +40,8 @@ func (q queue) closeEntries() {
 func recompute(t *testing.T, d *voucherv1.Draw) (tickets []int64) {
 	require.Equal(t, d.GetCommitment(), fmt.Sprintf("%x", sha256.Sum256([]byte(d.GetSeed()))))
 	hash := func(ticket int64) string {
-		return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "seckill-draw-v1\n%d\n%s\n%s\n%d", d.GetVoucherId(), d.GetSeed(), d.GetPublicValue(), ticket)))
+		return fmt.Sprintf("%x",
+			sha256.Sum256(fmt.Appendf(nil, "seckill-draw-v1\n%d\n%s\n%s\n%d", d.GetVoucherId(), d.GetSeed(), d.GetPublicValue(), ticket)))
 	}
 	for ticket := range d.GetEntrants() {
 		tickets = append(tickets, ticket+1)
@@ -102,7 +103,8 @@ func TestADrawsTermsCannotChangeToTheEntrantsCost(t *testing.T) {
 	t.Parallel()
 	q := newDraw(t, harness.Shared(t), 1, &voucherv1.Voucher{TotalStock: 3, PayValue: 500, ActualValue: 900, MaxQuantity: 2})
 	for field, changes := range map[string]*voucherv1.Voucher{
-		"begin_time": {BeginTime: harness.In(2 * time.Hour)}, "admission": {Admission: waitlisted}, "draw_source": {DrawSource: "A friend's dice"},
+		"begin_time": {BeginTime: harness.In(2 * time.Hour)}, "admission": {Admission: waitlisted},
+		"draw_source":  {DrawSource: "A friend's dice"},
 		"actual_value": {ActualValue: 800}, "max_quantity": {MaxQuantity: 1}, "end_time": {EndTime: harness.In(2 * time.Hour)},
 		"offer_window": {OfferWindow: durationpb.New(time.Second)}, "payment_window": {PaymentWindow: durationpb.New(time.Second)},
 	} {
@@ -116,7 +118,8 @@ func TestADrawsTermsCannotChangeToTheEntrantsCost(t *testing.T) {
 	assert.Equal(t, commitment, q.draw().GetCommitment())
 
 	q.closeEntries()
-	assert.Contains(t, []reason.Reason{reason.InvalidArgument, reason.DrawAlreadyHeld}, client.Reason(q.hold("a value that suits the operator")))
+	assert.Contains(t, []reason.Reason{reason.InvalidArgument, reason.DrawAlreadyHeld},
+		client.Reason(q.hold("a value that suits the operator")))
 	q.awaitOffer("1")
 	assert.Empty(t, q.draw().GetPublicValue())
 }
@@ -141,7 +144,8 @@ func TestTheSeedIsSecretUntilTheDrawWhichACrashDoesNotChange(t *testing.T) {
 	require.NoError(t, q.update(&voucherv1.Voucher{Title: "Logged"}, "title"))
 	summary := must(s.Internal.SummarizeLedger(ctx, &voucherv1.SummarizeLedgerRequest{VoucherId: q.id}))(t)
 	require.Len(t, seed, 64)
-	assert.NotContains(t, fmt.Sprint(q.draw(), s.Voucher(t, q.id), q.entry("1"), summary, s.Log(t, "voucher-svc-1"), s.Log(t, "order-svc-1")), seed)
+	assert.NotContains(t,
+		fmt.Sprint(q.draw(), s.Voucher(t, q.id), q.entry("1"), summary, s.Log(t, "voucher-svc-1"), s.Log(t, "order-svc-1")), seed)
 
 	offers := s.Proxy.Trap("MakeOffers")
 	q.closeEntries()

@@ -55,14 +55,17 @@ func TestAHistoryHasEachStepOnceWithItsActorAndTheOrderAsItStood(t *testing.T) {
 
 	events, cursor := s.AwaitEvents(t, len(stood), &orderv1.ListOrderEventsRequest{OrderId: id, PageSize: 2})
 	require.Equal(t, []string{
-		"PLACED", "PAID backend-keys[0]", "REFUND_REQUESTED buyer", "REFUND_DENIED admin-keys[0]", "REFUND_REQUESTED backend-keys[0]", "REFUNDED admin-keys[0]",
+		"PLACED", "PAID backend-keys[0]", "REFUND_REQUESTED buyer", "REFUND_DENIED admin-keys[0]",
+		"REFUND_REQUESTED backend-keys[0]", "REFUNDED admin-keys[0]",
 	}, told(events, cursor))
 	for i, event := range events {
 		stood[i].RedeemCode = ""
 		harness.RequireSame(t, stood[i], event.GetOrder())
 		assert.EqualValues(t, i+1, event.GetOrder().GetVersion())
 	}
-	page := must(s.Backend.ListOrderEvents(ctx, &orderv1.ListOrderEventsRequest{VoucherId: voucher, BeginTime: stood[0].GetCreateTime()}))(t)
+	page := must(s.Backend.ListOrderEvents(ctx, &orderv1.ListOrderEventsRequest{
+		VoucherId: voucher, BeginTime: stood[0].GetCreateTime(),
+	}))(t)
 	for _, event := range page.GetEvents() {
 		assert.Empty(t, event.GetOrder().GetRedeemCode())
 	}
@@ -72,7 +75,9 @@ func TestTheSweepAndTheReconcilerTellToo(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, PaymentWindow: durationpb.New(time.Second)})
-	watch := must(s.Backend.WatchOrderEvents(t.Context(), &orderv1.WatchOrderEventsRequest{VoucherId: voucher, BeginTime: timestamppb.Now()}))(t)
+	watch := must(s.Backend.WatchOrderEvents(t.Context(), &orderv1.WatchOrderEventsRequest{
+		VoucherId: voucher, BeginTime: timestamppb.Now(),
+	}))(t)
 	require.NotEmpty(t, must(watch.Recv())(t).GetNextCursor())
 
 	takeUnit(t, s, voucher, harness.Unique("user"))

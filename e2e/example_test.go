@@ -42,7 +42,9 @@ func Example() {
 	}
 
 	// A request id is made once per click. With it, repeating the call is safe.
-	placed, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: sale.GetVoucher().GetId(), UserId: "alice", RequestId: rand.Text()})
+	placed, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+		VoucherId: sale.GetVoucher().GetId(), UserId: "alice", RequestId: rand.Text(),
+	})
 	if err != nil {
 		log.Panic(err)
 	}

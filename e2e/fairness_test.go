@@ -44,7 +44,8 @@ func TestTermsThatWouldDoNothingAreRefused(t *testing.T) {
 	}
 	requireInvalid(t, "voucher.begin_time", create(&voucherv1.Voucher{Admission: drawn}))
 	requireInvalid(t, "voucher.offer_window", create(&voucherv1.Voucher{OfferWindow: window}))
-	requireInvalid(t, "voucher.offer_window", create(&voucherv1.Voucher{Admission: waitlisted, PaymentNotNeeded: true, OfferWindow: window}))
+	requireInvalid(t, "voucher.offer_window",
+		create(&voucherv1.Voucher{Admission: waitlisted, PaymentNotNeeded: true, OfferWindow: window}))
 
 	q := newQueue(t, s, &voucherv1.Voucher{Admission: waitlisted, OfferWindow: window})
 	requireInvalid(t, "voucher.begin_time", q.update(&voucherv1.Voucher{Admission: drawn}, "admission"))
@@ -76,7 +77,9 @@ func TestRejoinsAreCappedAndLeaveNoEmptyPages(t *testing.T) {
 	}
 	harness.RequireReason(t, reason.TooManyCancellations, failure(q.tryJoin("restless", 1)))
 	assert.Zero(t, q.join("ann").GetAhead())
-	first := must(q.s.Viewer.ListWaitlistEntries(t.Context(), &orderv1.ListWaitlistEntriesRequest{VoucherId: q.id, PageSize: 1, WaitingOnly: true}))(t)
+	first := must(q.s.Viewer.ListWaitlistEntries(t.Context(), &orderv1.ListWaitlistEntriesRequest{
+		VoucherId: q.id, PageSize: 1, WaitingOnly: true,
+	}))(t)
 	assert.Len(t, first.GetEntries(), 1)
 }
 
@@ -130,7 +133,8 @@ func TestReadersStayOffTheSalesPath(t *testing.T) {
 
 	writesBefore, callsBefore := writes.Load(), s.Proxy.Count("GetVoucherVersion")
 	for range 3 {
-		assert.NotNil(t, must(s.Backend.GetOrder(t.Context(), &orderv1.GetOrderRequest{RedeemCode: early.GetRedeemCode()}))(t).GetRedeemBeginTime())
+		assert.NotNil(t,
+			must(s.Backend.GetOrder(t.Context(), &orderv1.GetOrderRequest{RedeemCode: early.GetRedeemCode()}))(t).GetRedeemBeginTime())
 	}
 	assert.Equal(t, writesBefore, writes.Load())
 	assert.Equal(t, callsBefore, s.Proxy.Count("GetVoucherVersion"))

@@ -61,7 +61,9 @@ func takeUnit(t testing.TB, s *harness.Stack, voucherID int64, userID string) *v
 
 func decrement(t testing.TB, s *harness.Stack, voucherID int64, purchases ...*voucherv1.Purchase) []*voucherv1.PurchaseResult {
 	t.Helper()
-	return must(s.Internal.DecrementStock(t.Context(), &voucherv1.DecrementStockRequest{VoucherId: voucherID, Purchases: purchases}))(t).GetResults()
+	return must(s.Internal.DecrementStock(t.Context(), &voucherv1.DecrementStockRequest{
+		VoucherId: voucherID, Purchases: purchases,
+	}))(t).GetResults()
 }
 
 // placeInBackground starts a purchase, so that the test can meddle with it.
@@ -71,7 +73,9 @@ func placeInBackground(t testing.TB, c harness.Client, voucherID int64, userID, 
 
 // placeUntilTrapped starts a purchase that is never repeated once it has reached
 // the trap, and takes its call. A try that a busy machine ends before that is made again.
-func placeUntilTrapped(t testing.TB, c harness.Client, trap *harness.Trap, voucherID int64, userID, requestID string) (*harness.Call, func() (*orderv1.Order, error)) {
+func placeUntilTrapped(
+	t testing.TB, c harness.Client, trap *harness.Trap, voucherID int64, userID, requestID string,
+) (*harness.Call, func() (*orderv1.Order, error)) {
 	t.Helper()
 	var trapped atomic.Bool
 	outcome := harness.Go(func() (*orderv1.Order, error) {

@@ -89,15 +89,24 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 			pay(&orderv1.PayOrderRequest{OrderId: orderID, PaymentRef: "payment"}),
 			pay(&orderv1.PayOrderRequest{OrderId: orderID, PaymentRef: "payment", PayType: 99}),
 		},
-		"amount":      {pay(&orderv1.PayOrderRequest{OrderId: orderID, PaymentRef: "payment", PayType: 1, Amount: proto.Int64(-1)})},
-		"decision":    {failure(admin.Resolve(ctx, orderID, "refund", 0)), failure(admin.Resolve(ctx, orderID, "refund", 99))},
-		"reason":      {failure(admin.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: orderID, RequestId: "refund", Reason: strings.Repeat("x", 501)}))},
+		"amount":   {pay(&orderv1.PayOrderRequest{OrderId: orderID, PaymentRef: "payment", PayType: 1, Amount: proto.Int64(-1)})},
+		"decision": {failure(admin.Resolve(ctx, orderID, "refund", 0)), failure(admin.Resolve(ctx, orderID, "refund", 99))},
+		"reason": {
+			failure(admin.RequestRefund(ctx, &orderv1.RequestRefundRequest{
+				OrderId: orderID, RequestId: "refund", Reason: strings.Repeat("x", 501),
+			})),
+		},
 		"redeem_code": {failure(admin.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: "7KQM", RequestId: "till"}))},
-		"page_token":  {listOrders(&orderv1.ListOrdersRequest{PageToken: "garbled"}), listVouchers(&voucherv1.ListVouchersRequest{PageToken: "AAAAAAAAAAAAAAAA"})},
-		"page_size":   {listOrders(&orderv1.ListOrdersRequest{PageSize: -1}), listVouchers(&voucherv1.ListVouchersRequest{PageSize: -1})},
-		"status":      {listOrders(&orderv1.ListOrdersRequest{Status: 99})},
-		"state":       {listVouchers(&voucherv1.ListVouchersRequest{State: 99})},
-		"begin_time":  {listOrders(&orderv1.ListOrdersRequest{BeginTime: yearOne}), listOrders(&orderv1.ListOrdersRequest{BeginTime: tooManyNanos})},
+		"page_token": {
+			listOrders(&orderv1.ListOrdersRequest{PageToken: "garbled"}),
+			listVouchers(&voucherv1.ListVouchersRequest{PageToken: "AAAAAAAAAAAAAAAA"}),
+		},
+		"page_size": {listOrders(&orderv1.ListOrdersRequest{PageSize: -1}), listVouchers(&voucherv1.ListVouchersRequest{PageSize: -1})},
+		"status":    {listOrders(&orderv1.ListOrdersRequest{Status: 99})},
+		"state":     {listVouchers(&voucherv1.ListVouchersRequest{State: 99})},
+		"begin_time": {
+			listOrders(&orderv1.ListOrdersRequest{BeginTime: yearOne}), listOrders(&orderv1.ListOrdersRequest{BeginTime: tooManyNanos}),
+		},
 		"end_time": {
 			listOrders(&orderv1.ListOrdersRequest{BeginTime: harness.In(time.Hour), EndTime: harness.In(0)}),
 			listOrders(&orderv1.ListOrdersRequest{EndTime: yearOne}),
@@ -228,7 +237,9 @@ func TestTextComesBackUnchanged(t *testing.T) {
 	longest := strings.Repeat("🍲", 4096)
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, Title: text, Subtitle: longest[:4*255], Rules: longest, ExternalRef: text})
 	v := s.Voucher(t, id)
-	assert.Equal(t, []string{text, longest[:4*255], longest, text}, []string{v.GetTitle(), v.GetSubtitle(), v.GetRules(), v.GetExternalRef()})
+	assert.Equal(t, []string{text, longest[:4*255], longest, text}, []string{
+		v.GetTitle(), v.GetSubtitle(), v.GetRules(), v.GetExternalRef(),
+	})
 
 	name := harness.Unique(text)
 	orderID := must(s.Backend.Place(t.Context(), id, name, name))(t).GetId()

@@ -39,7 +39,8 @@ func newSigningKey(t *testing.T, id string) signingKey {
 func (k signingKey) token(method jwt.SigningMethod, changes jwt.MapClaims) *jwt.Token {
 	claims := jwt.MapClaims{"sub": "alice", "iss": "shop", "aud": "seckill", "exp": time.Now().Add(time.Hour).Unix()}
 	for name, value := range changes {
-		if claims[name] = value; value == nil {
+		claims[name] = value
+		if value == nil {
 			delete(claims, name)
 		}
 	}
@@ -59,7 +60,8 @@ func TestJWTs(t *testing.T) {
 		if key := published.Load(); key == nil {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else {
-			fmt.Fprintf(w, `{"keys": [{"kty": "OKP", "crv": "Ed25519", "kid": %q, "x": %q}]}`, key.id, base64.RawURLEncoding.EncodeToString(key.public))
+			fmt.Fprintf(w, `{"keys": [{"kty": "OKP", "crv": "Ed25519", "kid": %q, "x": %q}]}`, key.id,
+				base64.RawURLEncoding.EncodeToString(key.public))
 		}
 	}))
 	t.Cleanup(provider.Close)

@@ -30,7 +30,8 @@ func TestListVouchers(t *testing.T) {
 			for _, v := range page.GetVouchers() {
 				ids = append(ids, v.GetId())
 			}
-			if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+			request.PageToken = page.GetNextPageToken()
+			if request.GetPageToken() == "" {
 				return ids
 			}
 		}
@@ -55,7 +56,10 @@ func TestListVouchers(t *testing.T) {
 func TestListOrders(t *testing.T) {
 	t.Parallel()
 	s, user := harness.Shared(t), harness.Unique("user")
-	vouchers := [2]int64{s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, PerUserLimit: 9}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, PerUserLimit: 9})}
+	vouchers := [2]int64{
+		s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, PerUserLimit: 9}),
+		s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, PerUserLimit: 9}),
+	}
 	var orders [5]*orderv1.Order
 	for i := range orders {
 		orders[i] = must(s.Backend.Place(t.Context(), vouchers[i%2], user, strconv.Itoa(i)))(t)

@@ -32,12 +32,18 @@ import (
 
 func TestEveryMetricThatWeNameExists(t *testing.T) {
 	t.Parallel()
-	s := harness.Start(t, stack.Config{Gateway: true, OrderEnv: []string{"SECKILL_WEBHOOK_URLS=http://" + harness.FreeAddr(t), "SECKILL_WEBHOOK_SECRETS=" + webhooksecret.New()}})
+	s := harness.Start(t, stack.Config{
+		Gateway:  true,
+		OrderEnv: []string{"SECKILL_WEBHOOK_URLS=http://" + harness.FreeAddr(t), "SECKILL_WEBHOOK_SECRETS=" + webhooksecret.New()},
+	})
 	user := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})).GetUserId()
-	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0]) + harness.Scrape(t, s.Info().GatewayMetricsAddr)
+	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0]) +
+		harness.Scrape(t, s.Info().GatewayMetricsAddr)
 	assert.NotContains(t, scraped, user)
 
-	for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/guides/operations.md"} {
+	for _, file := range []string{
+		"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/guides/operations.md",
+	} {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		text = regexp.MustCompile("(?s)```.*?```").ReplaceAll(text, nil) // commands name databases and accounts
@@ -107,7 +113,9 @@ type collector struct {
 	spans []*tracepb.Span
 }
 
-func (c *collector) Export(_ context.Context, request *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
+func (c *collector) Export(
+	_ context.Context, request *collectorpb.ExportTraceServiceRequest,
+) (*collectorpb.ExportTraceServiceResponse, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, resource := range request.GetResourceSpans() {
@@ -144,8 +152,11 @@ func TestATraceCrossesBothServicesAndABatchLinksToItsCallers(t *testing.T) {
 	require.NoError(t, err)
 	go func() { _ = overGRPC.Serve(listener) }()
 	s := harness.Start(t, stack.Config{
-		OrderEnv:   []string{"OTEL_BSP_SCHEDULE_DELAY=20", "OTEL_EXPORTER_OTLP_ENDPOINT=" + overHTTP.URL},
-		VoucherEnv: []string{"OTEL_BSP_SCHEDULE_DELAY=20", "OTEL_EXPORTER_OTLP_ENDPOINT=http://" + listener.Addr().String(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"},
+		OrderEnv: []string{"OTEL_BSP_SCHEDULE_DELAY=20", "OTEL_EXPORTER_OTLP_ENDPOINT=" + overHTTP.URL},
+		VoucherEnv: []string{
+			"OTEL_BSP_SCHEDULE_DELAY=20", "OTEL_EXPORTER_OTLP_ENDPOINT=http://" + listener.Addr().String(),
+			"OTEL_EXPORTER_OTLP_PROTOCOL=grpc",
+		},
 	})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
 	buy := func() (*orderv1.Order, error) { return s.Backend.Place(t.Context(), id, harness.Unique("user"), "r") }

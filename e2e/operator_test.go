@@ -23,7 +23,9 @@ import (
 func TestCreateVoucherOncePerRequest(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
-	request := &voucherv1.CreateVoucherRequest{RequestId: harness.Unique("create"), Voucher: &voucherv1.Voucher{Title: "Hotpot", TotalStock: 3, EndTime: harness.In(time.Hour)}}
+	request := &voucherv1.CreateVoucherRequest{
+		RequestId: harness.Unique("create"), Voucher: &voucherv1.Voucher{Title: "Hotpot", TotalStock: 3, EndTime: harness.In(time.Hour)},
+	}
 	twin := harness.Go(func() (*voucherv1.CreateVoucherResponse, error) {
 		return s.Admin.At(1).CreateVoucher(t.Context(), request)
 	})
@@ -47,7 +49,9 @@ func TestUpdateChangesOnlyWhatIsMasked(t *testing.T) {
 	want := s.Voucher(t, id)
 	want.Title, want.PaymentWindow, want.TermsVersion = "New title", durationpb.New(time.Minute), 1
 
-	changes := &voucherv1.Voucher{Id: id, Title: want.GetTitle(), PaymentWindow: want.GetPaymentWindow(), TotalStock: 99, RemainingStock: 99, Paused: true}
+	changes := &voucherv1.Voucher{
+		Id: id, Title: want.GetTitle(), PaymentWindow: want.GetPaymentWindow(), TotalStock: 99, RemainingStock: 99, Paused: true,
+	}
 	changes.BeginTime = timestamppb.New(time.Time{}) // invalid, but not in the mask
 	harness.RequireSame(t, want, must(s.Admin.Update(t.Context(), changes, "title", "payment_window"))(t))
 
@@ -72,14 +76,18 @@ func TestTermsCanBeCorrectedUntilAUnitIsSold(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PayValue: 800, PerUserLimit: 20, ShopId: 1})
-	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 700, Currency: "eur", PerUserLimit: 2, ShopId: 2}, "pay_value", "currency", "per_user_limit", "shop_id"))(t)
+	must(s.Admin.Update(t.Context(),
+		&voucherv1.Voucher{Id: id, PayValue: 700, Currency: "eur", PerUserLimit: 2, ShopId: 2}, "pay_value",
+		"currency", "per_user_limit", "shop_id"))(t)
 	order := s.Buy(t, id)
 	assert.Equal(t, "700 EUR", fmt.Sprint(order.GetPayValue(), " ", order.GetCurrency()))
-	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Currency: "USD"}, "currency")))
+	harness.RequireReason(t, reason.PriceFixed,
+		failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, Currency: "USD"}, "currency")))
 	requireInvalid(t, "voucher.shop_id", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, ShopId: 1}, "shop_id")))
 
 	must(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, BeginTime: harness.In(time.Hour)}, "begin_time"))(t)
-	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 600}, "pay_value")))
+	harness.RequireReason(t, reason.PriceFixed,
+		failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PayValue: 600}, "pay_value")))
 }
 
 func TestLimitOnlyRisesOnceAUnitIsSold(t *testing.T) {
@@ -94,7 +102,8 @@ func TestLimitOnlyRisesOnceAUnitIsSold(t *testing.T) {
 	must(s.Backend.Place(t.Context(), id, user, "second"))(t)
 
 	for _, lower := range []int32{1, 0} {
-		requireInvalid(t, "voucher.per_user_limit", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: lower}, "per_user_limit")))
+		requireInvalid(t, "voucher.per_user_limit",
+			failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: lower}, "per_user_limit")))
 	}
 }
 

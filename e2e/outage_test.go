@@ -174,7 +174,8 @@ func TestClocksThatDisagreeStopOffersAndExpiry(t *testing.T) {
 			testenv.Await(t, "the log and the metric say why", func() bool {
 				misread()
 				measured := harness.Metric(t, s.Info().OrderMetricsAddrs, "seckill_clock_skew_seconds")
-				return math.Abs(measured-skew.Seconds()) < 60 && strings.Contains(s.Log(t, "order-svc-1"), direction+" the voucher database's")
+				return math.Abs(measured-skew.Seconds()) < 60 &&
+					strings.Contains(s.Log(t, "order-svc-1"), direction+" the voucher database's")
 			})
 			q.passAnHour()
 			q.requireNoOffer(misread)

@@ -40,7 +40,9 @@ func newLateBuyer(t *testing.T, s *harness.Stack) lateBuyer {
 }
 
 func (b lateBuyer) request(reacquire bool) *orderv1.PayOrderRequest {
-	return &orderv1.PayOrderRequest{OrderId: b.order.GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: b.ref, Amount: new(int64(500)), Reacquire: reacquire}
+	return &orderv1.PayOrderRequest{
+		OrderId: b.order.GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: b.ref, Amount: new(int64(500)), Reacquire: reacquire,
+	}
 }
 
 func (b lateBuyer) pay(c harness.Client, reacquire bool) (*orderv1.Order, error) {
@@ -97,7 +99,8 @@ func TestALatePaymentOnEveryReplicaAtOnceBuysTheLastUnitOnce(t *testing.T) {
 
 	b.ref = harness.Unique("second")
 	harness.RequireReason(t, reason.AlreadyPaid, failure(b.pay(s.Backend, true)))
-	assert.Equal(t, replacement.GetId(), requireHistory(t, s, b.order.GetId(), "PLACED EXPIRED REPLACED")[2].GetOrder().GetReplacementOrderId())
+	assert.Equal(t, replacement.GetId(),
+		requireHistory(t, s, b.order.GetId(), "PLACED EXPIRED REPLACED")[2].GetOrder().GetReplacementOrderId())
 	requireHistory(t, s, replacement.GetId(), "PLACED PAID PAYMENT_REFUSED")
 	s.AwaitTrueStats(t, b.voucher)
 }
@@ -116,7 +119,10 @@ func TestARefusedPaymentStaysRefusedAfterStockReturns(t *testing.T) {
 
 	b.requireOutcome(false)
 	assert.Equal(t, "SOLD_OUT", client.Metadata(failure(b.pay(s.Backend, false)), "cause"))
-	harness.RequireSame(t, &orderv1.RefusedPayment{PaymentRef: b.ref, PayType: orderv1.PayType_PAY_TYPE_CARD, Amount: new(int64(500)), Reason: "ORDER_EXPIRED", Cause: "SOLD_OUT"},
+	harness.RequireSame(t,
+		&orderv1.RefusedPayment{
+			PaymentRef: b.ref, PayType: orderv1.PayType_PAY_TYPE_CARD, Amount: new(int64(500)), Reason: "ORDER_EXPIRED", Cause: "SOLD_OUT",
+		},
 		requireHistory(t, s, b.order.GetId(), "PLACED EXPIRED PAYMENT_REFUSED")[2].GetRefusedPayment())
 
 	unrelated := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}))
@@ -159,12 +165,14 @@ type gate struct {
 func TestEveryOrderingOfALatePayment(t *testing.T) {
 	t.Parallel()
 	var next atomic.Pointer[gate]
-	s := harness.Start(t, stack.Config{OrderReplicas: 2, VoucherDSN: testenv.Database(t), OrderDSN: harness.TappedDatabase(t, func(statement string) {
-		if g := next.Load(); g != nil && strings.Contains(statement, g.text) && next.CompareAndSwap(g, nil) {
-			close(g.reached)
-			<-g.release
-		}
-	})})
+	s := harness.Start(t, stack.Config{
+		OrderReplicas: 2, VoucherDSN: testenv.Database(t), OrderDSN: harness.TappedDatabase(t, func(statement string) {
+			if g := next.Load(); g != nil && strings.Contains(statement, g.text) && next.CompareAndSwap(g, nil) {
+				close(g.reached)
+				<-g.release
+			}
+		}),
+	})
 	const (
 		beforeTheOrder   = "INSERT INTO orders"
 		beforeTheRefusal = "FROM payments"
@@ -235,7 +243,8 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 		goOn := stopAt(b, beforeThePayment, s.Backend.At(0), true)
 		require.NoError(t, s.Kill("order-svc-1"))
 		require.Error(t, failure(goOn()))
-		harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.Retrying().Pay(t.Context(), s.Orders(t, b.voucher)[0].GetId(), refused)))
+		harness.RequireReason(t, reason.OrderExpired,
+			failure(s.Backend.Retrying().Pay(t.Context(), s.Orders(t, b.voucher)[0].GetId(), refused)))
 		b.requireOutcome(true)
 	})
 }
@@ -272,7 +281,9 @@ func TestAnExtensionIsToldOnceAndLeavesTheSaleAsItWas(t *testing.T) {
 	}
 	harness.RequireReason(t, reason.InvalidArgument, extend(-time.Minute))
 	harness.RequireReason(t, reason.InvalidArgument, extend(366*24*time.Hour))
-	assert.Equal(t, time.Hour, must(s.Backend.Pay(t.Context(), sold.GetId(), harness.Unique("payment")))(t).GetPayDeadline().AsTime().Sub(sold.GetPayDeadline().AsTime()))
+	assert.Equal(t, time.Hour,
+		must(s.Backend.Pay(t.Context(), sold.GetId(),
+			harness.Unique("payment")))(t).GetPayDeadline().AsTime().Sub(sold.GetPayDeadline().AsTime()))
 	require.NoError(t, extend(time.Hour))
 	harness.RequireReason(t, reason.WrongOrderStatus, extend(2*time.Hour))
 
@@ -309,7 +320,8 @@ func TestAnOrderThatNeedsNoPayment(t *testing.T) {
 	born := s.Buy(t, id)
 	assert.Equal(t, paid, born.GetStatus())
 	harness.RequireSame(t, born, must(s.Backend.Place(t.Context(), id, born.GetUserId(), born.GetRequestId()))(t))
-	harness.RequireSame(t, born, must(s.Backend.GetOrder(t.Context(), &orderv1.GetOrderRequest{RedeemCode: born.GetRedeemCode()}))(t).GetOrder())
+	harness.RequireSame(t, born,
+		must(s.Backend.GetOrder(t.Context(), &orderv1.GetOrderRequest{RedeemCode: born.GetRedeemCode()}))(t).GetOrder())
 	harness.RequireReason(t, reason.PriceFixed, failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id}, "payment_not_needed")))
 
 	recovered := takeUnit(t, s, id, harness.Unique("user")).GetEntry().GetOrderId()

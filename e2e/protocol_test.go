@@ -148,7 +148,9 @@ func TestStepTwoIsOneSelect(t *testing.T) {
 			<-proceed
 		}
 	})
-	s := harness.Start(t, stack.Config{OrderReplicas: 2, OrderArgs: []string{"--lock=local"}, OrderDSN: orderDSN, VoucherDSN: testenv.Database(t)})
+	s := harness.Start(t, stack.Config{
+		OrderReplicas: 2, OrderArgs: []string{"--lock=local"}, OrderDSN: orderDSN, VoucherDSN: testenv.Database(t),
+	})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PerUserLimit: 2})
 	must(s.Backend.At(0).Place(t.Context(), id, "bob", "click"))(t) // so that no connection is still to be made
 

@@ -22,7 +22,9 @@ func TestAnOrderOfSeveralUnitsIsOneWhole(t *testing.T) {
 	requireInvalid(t, "quantity", failure(s.Backend.PlaceMany(ctx, id, user, "many", 4)))
 	requireInvalid(t, "quantity", failure(s.Backend.PlaceMany(ctx, id, user, "none", -1)))
 	o := must(s.Backend.PlaceMany(ctx, id, user, "three", 3))(t)
-	assert.Equal(t, []int64{3, 250, 750, 2}, []int64{int64(o.GetQuantity()), o.GetUnitPrice(), o.GetPayValue(), s.Voucher(t, id).GetRemainingStock()})
+	assert.Equal(t, []int64{3, 250, 750, 2}, []int64{
+		int64(o.GetQuantity()), o.GetUnitPrice(), o.GetPayValue(), s.Voucher(t, id).GetRemainingStock(),
+	})
 	harness.RequireSame(t, o, must(s.Backend.PlaceMany(ctx, id, user, "three", 3))(t))
 	harness.RequireReason(t, reason.RequestIDReused, failure(s.Backend.PlaceMany(ctx, id, user, "three", 2)))
 
@@ -36,7 +38,9 @@ func TestAnOrderOfSeveralUnitsIsOneWhole(t *testing.T) {
 		s.AwaitSettled(t, id)
 	}
 
-	_, err = s.Backend.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: o.GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: user, Amount: new(int64(250))})
+	_, err = s.Backend.PayOrder(ctx, &orderv1.PayOrderRequest{
+		OrderId: o.GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: user, Amount: new(int64(250)),
+	})
 	harness.RequireReason(t, reason.AmountMismatch, err)
 	must(s.Backend.Pay(ctx, o.GetId(), user))(t)
 	audit := s.AwaitCleanAudit(t, id)
@@ -69,7 +73,8 @@ func TestATotalThatWouldOverflowIsRefused(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9, PayValue: math.MaxInt64 / 2, MaxQuantity: 2})
-	requireInvalid(t, "voucher.max_quantity", failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, MaxQuantity: 3}, "max_quantity")))
+	requireInvalid(t, "voucher.max_quantity",
+		failure(s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, MaxQuantity: 3}, "max_quantity")))
 	assert.EqualValues(t, math.MaxInt64-1, must(s.Backend.PlaceMany(t.Context(), id, harness.Unique("user"), "two", 2))(t).GetPayValue())
 }
 

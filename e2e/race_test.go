@@ -90,7 +90,9 @@ func TestRedeemAgainstRefund(t *testing.T) {
 			func() (*orderv1.Order, error) {
 				return s.Backend.At(i+1).AskRefund(t.Context(), order.GetId(), "refund")
 			})
-		assert.ElementsMatch(t, []reason.Reason{harness.OK, reason.WrongOrderStatus}, []reason.Reason{client.Reason(redeemErr), client.Reason(refundErr)})
+		assert.ElementsMatch(t, []reason.Reason{harness.OK, reason.WrongOrderStatus}, []reason.Reason{
+			client.Reason(redeemErr), client.Reason(refundErr),
+		})
 		if redeemErr == nil {
 			winners.Store(order.GetId(), redeemed)
 		} else {

@@ -111,7 +111,8 @@ func (run *shopRun) PassDeadline(r *rapid.T) {
 
 func (run *shopRun) Adjust(r *rapid.T) {
 	delta, request := rapid.SampledFrom([]int{1, -1, 3, -2}).Draw(r, "delta"), run.name(r, "adjustment", 4)
-	harness.RequireReason(r, run.model.adjust(delta, request), failure(run.s.Admin.Adjust(r.Context(), run.voucherID, int64(delta), request)))
+	harness.RequireReason(r, run.model.adjust(delta, request),
+		failure(run.s.Admin.Adjust(r.Context(), run.voucherID, int64(delta), request)))
 }
 
 func (run *shopRun) Update(r *rapid.T) {

@@ -49,7 +49,8 @@ func TestACancelledSaleTakesBackEveryOrderThatIsNotRedeemed(t *testing.T) {
 
 	awaitCancelled(t, s, id)
 	requireHistory(t, s, open.GetId(), "PLACED CANCELLED PAYMENT_REFUSED")
-	assert.Equal(t, orderv1.CancelReason_CANCEL_REASON_SALE_CANCELLED, requireHistory(t, s, inTransit, "PLACED CANCELLED")[1].GetOrder().GetCancelReason())
+	assert.Equal(t, orderv1.CancelReason_CANCEL_REASON_SALE_CANCELLED,
+		requireHistory(t, s, inTransit, "PLACED CANCELLED")[1].GetOrder().GetCancelReason())
 	refund := requireHistory(t, s, bought.GetId(), "PLACED PAID REFUNDED")[2]
 	assert.Equal(t, []string{"storm", "admin-keys[0]"}, []string{refund.GetOrder().GetRefundRequestId(), refund.GetActor()})
 	requireHistory(t, s, asking.GetId(), "PLACED PAID REFUND_REQUESTED REFUNDED")
@@ -69,7 +70,9 @@ func TestAnOrderThatTheSweepCannotReachIsNeitherPaidNorForgotten(t *testing.T) {
 	stuck, last := s.Buy(t, id), s.Buy(t, id)
 	lock := harness.Hold(t, s.OrderDB, "SELECT id FROM orders WHERE id = ? FOR UPDATE", stuck.GetId())
 	must(cancelSale(t, s.Admin, id))(t)
-	testenv.Await(t, "the sweep has passed it", func() bool { return must(s.Backend.Get(t.Context(), last.GetId()))(t).GetStatus() == cancelled })
+	testenv.Await(t, "the sweep has passed it", func() bool {
+		return must(s.Backend.Get(t.Context(), last.GetId()))(t).GetStatus() == cancelled
+	})
 	assert.False(t, must(cancelSale(t, s.Admin, id))(t).GetDone())
 	payment := harness.Go(func() (*orderv1.Order, error) {
 		return s.Backend.Pay(t.Context(), stuck.GetId(), harness.Unique("payment"))
@@ -103,7 +106,9 @@ func TestCancelSaleWaitsForAPaymentThatIsUnderWay(t *testing.T) {
 	cancellation := harness.Go(func() (*orderv1.RecallProgress, error) { return cancelSale(t, s.Admin, id) })
 	testenv.Await(t, "the cancellation waits", func() bool {
 		require.NotEqual(t, voucherv1.VoucherState_VOUCHER_STATE_CANCELLED, s.Voucher(t, id).GetState())
-		return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM performance_schema.data_locks WHERE object_schema = DATABASE() AND object_name = 'sales' AND lock_status = 'WAITING'") > 0
+		return harness.Count(t, s.OrderDB,
+			"SELECT COUNT(*) FROM performance_schema.data_locks "+
+				"WHERE object_schema = DATABASE() AND object_name = 'sales' AND lock_status = 'WAITING'") > 0
 	})
 	close(goOn)
 	must(cancellation())(t)
@@ -139,7 +144,8 @@ func TestARecallOfAVoucherThatDoesNotExistLeavesNoMark(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t, stack.Config{})
 	harness.RequireReason(t, reason.NotFound, failure(cancelSale(t, s.Admin, 1)))
-	harness.RequireReason(t, reason.NotFound, failure(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{VoucherId: 1, UserIds: []string{"ann"}})))
+	harness.RequireReason(t, reason.NotFound,
+		failure(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{VoucherId: 1, UserIds: []string{"ann"}})))
 	assert.Zero(t, harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM recall_marks"))
 }
 
@@ -156,7 +162,8 @@ func TestRevokedUsersLoseTheirOrdersAndCannotBuyAgain(t *testing.T) {
 	requireInvalid(t, "user_ids", failure(revoke(false)))
 	requireInvalid(t, "user_ids[1]", failure(revoke(false, "ann", "")))
 	requireInvalid(t, "user_ids", failure(revoke(false, slices.Repeat([]string{"ann"}, 1001)...)))
-	harness.RequireSame(t, &orderv1.StatusTotal{Status: paid, Orders: 1, Units: 1, PayValue: 500}, must(revoke(true, append(ring, honest.GetUserId())...))(t).GetStatuses()[1])
+	harness.RequireSame(t, &orderv1.StatusTotal{Status: paid, Orders: 1, Units: 1, PayValue: 500},
+		must(revoke(true, append(ring, honest.GetUserId())...))(t).GetStatuses()[1])
 
 	must(revoke(false, ring...))(t)
 	harness.RequireReason(t, reason.OrderCancelled, failure(s.Backend.Pay(ctx, open.GetId(), harness.Unique("payment"))))

@@ -34,7 +34,8 @@ func TestOrderAppearsAfterItsReplicaDies(t *testing.T) {
 
 	assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 	harness.RequireSame(t, &orderv1.Order{
-		Id: entry.GetOrderId(), UserId: "alice", VoucherId: id, RequestId: "click", Status: unpaid, Version: 1, Quantity: 1, UnitPrice: 800, PayValue: 800, Currency: "CNY",
+		Id: entry.GetOrderId(), UserId: "alice", VoucherId: id, RequestId: "click", Status: unpaid, Version: 1,
+		Quantity: 1, UnitPrice: 800, PayValue: 800, Currency: "CNY",
 		CreateTime:  entry.GetCreateTime(),
 		UpdateTime:  entry.GetCreateTime(),
 		PayDeadline: timestamppb.New(entry.GetCreateTime().AsTime().Add(time.Hour)),
@@ -69,7 +70,9 @@ func TestUnitComesBackOnce(t *testing.T) {
 			_, _ = cancellation() // it has committed, whatever its caller hears
 			trap.Open()
 
-			testenv.Await(t, "the debt is cleared", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders WHERE owes_unit") == 0 })
+			testenv.Await(t, "the debt is cleared", func() bool {
+				return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders WHERE owes_unit") == 0
+			})
 			assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 		})
 	}
@@ -101,7 +104,9 @@ func TestRestoreStockIsIdempotent(t *testing.T) {
 	must(s.Backend.Cancel(t.Context(), order))(t)
 
 	got := harness.Crowd(20, 20, func(i int) error {
-		return failure(s.Internal.At(i).RestoreStock(t.Context(), &voucherv1.RestoreStockRequest{VoucherId: id, OrderIds: []int64{order, order, stranger}}))
+		return failure(s.Internal.At(i).RestoreStock(t.Context(), &voucherv1.RestoreStockRequest{
+			VoucherId: id, OrderIds: []int64{order, order, stranger},
+		}))
 	})
 
 	assert.Equal(t, outcomes{harness.OK: 20}, got)

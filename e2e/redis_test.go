@@ -59,7 +59,9 @@ func sellAs(t *testing.T, rules []string, url string, admin redis.UniversalClien
 		nodes = append(nodes, node)
 	}
 	env := []string{"SECKILL_REDIS_URL=" + url}
-	s := harness.Start(t, stack.Config{RedisAddr: servers[0].Addr(), OrderEnv: env, VoucherEnv: env, OrderArgs: []string{"--rate-limit=1000"}})
+	s := harness.Start(t, stack.Config{
+		RedisAddr: servers[0].Addr(), OrderEnv: env, VoucherEnv: env, OrderArgs: []string{"--rate-limit=1000"},
+	})
 	id, alice := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5}), s.Backend.As("token")
 	require.NoError(t, admin.HSet(t.Context(), stack.LoginTokenPrefix+"token", "id", "alice").Err())
 

@@ -27,8 +27,10 @@ func TestCheapRefusals(t *testing.T) {
 			reason.SoldOut:        s.NewVoucher(t, &voucherv1.Voucher{}),
 			reason.SalePaused:     s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, Paused: true}),
 			reason.SaleNotStarted: s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, BeginTime: harness.In(time.Hour)}),
-			reason.SaleEnded:      s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1, BeginTime: harness.In(-time.Hour), EndTime: harness.In(0)}),
-			reason.NotFound:       math.MaxInt64,
+			reason.SaleEnded: s.NewVoucher(t, &voucherv1.Voucher{
+				TotalStock: 1, BeginTime: harness.In(-time.Hour), EndTime: harness.In(0),
+			}),
+			reason.NotFound: math.MaxInt64,
 		} {
 			harness.RequireReason(t, want, failure(s.Backend.Place(t.Context(), id, user, "click")))
 		}
@@ -61,7 +63,8 @@ func TestCheapRefusals(t *testing.T) {
 		trap := s.Proxy.Trap("SnapshotSales")
 		outcome := placeInBackground(t, s.Backend, id, user, "click")
 		snapshot := trap.Next(t)
-		snapshot.Forward(t).(*voucherv1.SnapshotSalesResponse).GetSnapshots()[0].UnsettledUserIds = nil // as when there are too many to list
+		// As when there are too many to list.
+		snapshot.Forward(t).(*voucherv1.SnapshotSalesResponse).GetSnapshots()[0].UnsettledUserIds = nil
 		trap.Open()
 		snapshot.Deliver()
 

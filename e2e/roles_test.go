@@ -86,7 +86,9 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 		"public": s.Admin.As(s.Info().Keys.Public), "till": s.Admin.As(s.Info().Keys.Till),
 	}
 	key := s.Info().Keys.Admin
-	badHeaders := []string{"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, "Public " + key, strings.Repeat("x", 9000)}
+	badHeaders := []string{
+		"", "Bearer", "Bearer " + key[:len(key)-1], "Bearer " + key + "x", "Basic " + key, "Public " + key, strings.Repeat("x", 9000),
+	}
 
 	for file, conn := range map[protoreflect.FileDescriptor]func(harness.Client) grpc.ClientConnInterface{
 		orderv1.File_seckill_order_v1_service_proto:     harness.Client.OrderConn,
@@ -99,7 +101,8 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 				require.Contains(t, whoMayCall, method, "say who may call this RPC")
 				// An empty request suits every method, and on the wire a reply is like a stream's first message.
 				call := func(c harness.Client) reason.Reason {
-					stream := must(conn(c).NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
+					stream := must(conn(c).NewStream(t.Context(),
+						&grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
 					require.NoError(t, stream.SendMsg(&emptypb.Empty{}))
 					return client.Reason(stream.RecvMsg(&emptypb.Empty{}))
 				}

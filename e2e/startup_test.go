@@ -48,7 +48,8 @@ func TestBadSettingStopsTheStartAndIsNamed(t *testing.T) {
 	valid := validSettings(t)
 	for service, settings := range map[string][]string{
 		"voucher-svc": {
-			"ADMIN_KEYS=", "INTERNAL_KEYS=", "ADMIN_KEYS=secret", "TILL_KEYS=a-key-without-its-shop", "TILL_KEYS=1:one-key-for-two-shops,2:one-key-for-two-shops", "BACKEND_KEYS=" + adminKey,
+			"ADMIN_KEYS=", "INTERNAL_KEYS=", "ADMIN_KEYS=secret", "TILL_KEYS=a-key-without-its-shop",
+			"TILL_KEYS=1:one-key-for-two-shops,2:one-key-for-two-shops", "BACKEND_KEYS=" + adminKey,
 			"MYSQL_DSN=", "MYSQL_DSN=user:secret@127.0.0.1/shop", "MYSQL_MAX_CONNECTIONS=0", "MYSQL_TLS_CA=missing.pem",
 			"LISTEN=nonsense", "METRICS_LISTEN=" + testenv.MySQL(t).Addr(), "DEFAULT_DEADLINE=10", "MAX_CALLS=0",
 			"MAX_CONNECTIONS=-1", "TLS_CERT=missing.pem", "JWT_ISSUER=shop", "LOG_LEVEL=loud",
@@ -98,7 +99,8 @@ func TestReplicaWaitsForItsSchema(t *testing.T) {
 	replica := harness.Launch(t, "order-svc serve --no-migrate", settings...)
 	replica.AwaitLog(t, "migrate command")
 	replica.AwaitHealth(t, notServing)
-	assert.Equal(t, serving, must(replica.Health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "liveness"}))(t).GetStatus())
+	assert.Equal(t, serving,
+		must(replica.Health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "liveness"}))(t).GetStatus())
 	harness.RequireReason(t, reason.Unavailable, failure(replica.Client.As(adminKey).Get(t.Context(), 1)))
 
 	require.NoError(t, harness.Launch(t, "order-svc migrate", settings[0]).AwaitExit(t))
@@ -120,7 +122,10 @@ func TestHealthAndReflectionNeedNoKey(t *testing.T) {
 		assert.Equal(t, serving, health.GetStatus())
 
 		stream := must(grpc_reflection_v1.NewServerReflectionClient(conn).ServerReflectionInfo(t.Context()))(t)
-		require.NoError(t, stream.Send(&grpc_reflection_v1.ServerReflectionRequest{MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_ListServices{}}))
+		require.NoError(t,
+			stream.Send(&grpc_reflection_v1.ServerReflectionRequest{
+				MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_ListServices{},
+			}))
 		assert.Contains(t, must(stream.Recv())(t).String(), service)
 	}
 }
@@ -131,7 +136,10 @@ func TestKeyRotation(t *testing.T) {
 	const oldKey, newKey, newInternalKey = "the-old-backend-key", "the-new-backend-key", "the-new-internal-key"
 	s := harness.Start(t, stack.Config{
 		VoucherEnv: []string{"SECKILL_BACKEND_KEYS=" + newKey, "SECKILL_INTERNAL_KEYS=" + internalKey + "," + newInternalKey},
-		OrderEnv:   []string{"SECKILL_BACKEND_KEYS=" + oldKey + ", " + newKey + "\n", "SECKILL_INTERNAL_KEYS=" + newInternalKey + ",one-that-voucher-svc-lacks"},
+		OrderEnv: []string{
+			"SECKILL_BACKEND_KEYS=" + oldKey + ", " + newKey + "\n",
+			"SECKILL_INTERNAL_KEYS=" + newInternalKey + ",one-that-voucher-svc-lacks",
+		},
 	})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2})
 
@@ -151,7 +159,8 @@ func TestCallWithoutADeadlineGetsOne(t *testing.T) {
 	defer conn.Close()
 	defer time.AfterFunc(testenv.Patience, func() { conn.Close() }).Stop()
 
-	_, err := orderv1.NewOrderServiceClient(conn).AuditVoucher(t.Context(), &orderv1.AuditVoucherRequest{VoucherId: 1}, grpc.WaitForReady(true))
+	_, err := orderv1.NewOrderServiceClient(conn).AuditVoucher(t.Context(),
+		&orderv1.AuditVoucherRequest{VoucherId: 1}, grpc.WaitForReady(true))
 
 	harness.RequireReason(t, reason.Unavailable, err)
 }

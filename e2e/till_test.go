@@ -36,10 +36,13 @@ func TestATillLooksUpAndRedeemsItsShopsCodesAndNothingElse(t *testing.T) {
 	harness.RequireReason(t, reason.WrongShop, failure(till.GetOrder(ctx, &orderv1.GetOrderRequest{RedeemCode: theirs.GetRedeemCode()})))
 	harness.RequireReason(t, reason.PermissionDenied, failure(till.Get(ctx, ours.GetId())))
 	harness.RequireReason(t, reason.PermissionDenied, failure(till.Redeem(ctx, ours.GetId(), "scan")))
-	harness.RequireReason(t, reason.PermissionDenied, failure(till.GetOrder(ctx, &orderv1.GetOrderRequest{PaymentRef: ours.GetPaymentRef()})))
+	harness.RequireReason(t, reason.PermissionDenied,
+		failure(till.GetOrder(ctx, &orderv1.GetOrderRequest{PaymentRef: ours.GetPaymentRef()})))
 
 	scan := func(c harness.Client, o *orderv1.Order, shopID, voucherID int64) (*orderv1.RedeemOrderResponse, error) {
-		return c.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: o.GetRedeemCode(), RequestId: "scan", ShopId: shopID, VoucherId: voucherID})
+		return c.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
+			RedeemCode: o.GetRedeemCode(), RequestId: "scan", ShopId: shopID, VoucherId: voucherID,
+		})
 	}
 	harness.RequireReason(t, reason.WrongShop, failure(scan(till, theirs, 0, 0)))
 	harness.RequireReason(t, reason.WrongShop, failure(scan(till, theirs, 2, 0)))
@@ -92,7 +95,10 @@ func TestAFullPageOfOrdersWithTheLongestRulesFitsADefaultClient(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 300, Rules: strings.Repeat("🙂", 4096)})
-	require.Equal(t, 300, harness.Crowd(300, 50, func(int) error { return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click")) })[harness.OK])
+	require.Equal(t, 300,
+		harness.Crowd(300, 50, func(int) error {
+			return failure(s.Backend.Place(t.Context(), id, harness.Unique("user"), "click"))
+		})[harness.OK])
 	assert.Len(t, s.Orders(t, id), 300)
 	s.AwaitSettled(t, id)
 	events, _ := s.AwaitEvents(t, 300, &orderv1.ListOrderEventsRequest{VoucherId: id, PageSize: 1000})
@@ -122,13 +128,17 @@ func TestTheWindowOnlyWidensAndHoldsWithoutVoucherSvc(t *testing.T) {
 	}
 
 	for field, narrower := range map[string]*voucherv1.Voucher{
-		"redeem_begin_time": {Id: early, RedeemBeginTime: harness.In(90 * time.Minute)}, "redeem_end_time": {Id: early, RedeemEndTime: harness.In(90 * time.Minute)},
+		"redeem_begin_time": {Id: early, RedeemBeginTime: harness.In(90 * time.Minute)},
+		"redeem_end_time":   {Id: early, RedeemEndTime: harness.In(90 * time.Minute)},
 	} {
 		assert.Equal(t, "voucher."+field, client.Metadata(failure(s.Admin.Update(ctx, narrower, field)), "field"))
 	}
 	must(s.Admin.Update(ctx, &voucherv1.Voucher{Id: early}, "redeem_begin_time", "redeem_end_time"))(t)
-	harness.RequireReason(t, reason.InvalidArgument, failure(s.Admin.Update(ctx, &voucherv1.Voucher{Id: early, RedeemEndTime: hour(9)}, "redeem_end_time")))
-	testenv.Await(t, "the replica has heard of the wider window", func() bool { return failure(s.Backend.At(0).Redeem(ctx, first.GetId(), "scan")) == nil })
+	harness.RequireReason(t, reason.InvalidArgument,
+		failure(s.Admin.Update(ctx, &voucherv1.Voucher{Id: early, RedeemEndTime: hour(9)}, "redeem_end_time")))
+	testenv.Await(t, "the replica has heard of the wider window", func() bool {
+		return failure(s.Backend.At(0).Redeem(ctx, first.GetId(), "scan")) == nil
+	})
 
 	require.NoError(t, s.Kill("voucher-svc-1"))
 	must(s.Backend.At(1).Redeem(ctx, second.GetId(), "scan"))(t)
@@ -163,7 +173,9 @@ func TestAnUndoAgainstARetriedRedemption(t *testing.T) {
 }
 
 func refund(t testing.TB, s *harness.Stack, orderID int64, requestID string) error {
-	return failure(s.Backend.RefundOrder(t.Context(), &orderv1.RefundOrderRequest{OrderId: orderID, RequestId: requestID, Reason: "chargeback"}))
+	return failure(s.Backend.RefundOrder(t.Context(), &orderv1.RefundOrderRequest{
+		OrderId: orderID, RequestId: requestID, Reason: "chargeback",
+	}))
 }
 
 func TestARefundAgainstARedemptionSellsNoUsedUnitAgain(t *testing.T) {

@@ -70,10 +70,14 @@ func TestTheDataOfSchema1OpensWhole(t *testing.T) {
 		sold := s.Voucher(t, recorded.GetVoucherId())
 		recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
 		recorded.Quantity, recorded.UnitPrice = 1, recorded.GetPayValue()
-		recorded.Terms = &orderv1.OrderTerms{Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules()}
+		recorded.Terms = &orderv1.OrderTerms{
+			Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules(),
+		}
 		harness.RequireSame(t, recorded, retried)
 		if recorded.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_PAID {
-			_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: recorded.GetRedeemCode(), RequestId: "till"})
+			_, err := s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{
+				RedeemCode: recorded.GetRedeemCode(), RequestId: "till",
+			})
 			assert.NoError(t, err)
 		}
 	}
@@ -127,7 +131,8 @@ func TestTheDataOfSchema2OpensWhole(t *testing.T) {
 		for _, table := range regexp.MustCompile("CREATE TABLE `(\\w+)`").FindAllStringSubmatch(statements, -1) {
 			rows := strings.Count(statements, "INSERT INTO `"+table[1]+"`")
 			require.Positive(t, rows, "the dump has something in %s", table[1])
-			assert.GreaterOrEqual(t, harness.Count(t, db, "SELECT COUNT(*) FROM "+strings.Replace(table[1], "reprieves", "extensions", 1)), rows, table[1])
+			assert.GreaterOrEqual(t,
+				harness.Count(t, db, "SELECT COUNT(*) FROM "+strings.Replace(table[1], "reprieves", "extensions", 1)), rows, table[1])
 		}
 	}
 
@@ -152,7 +157,9 @@ func TestTheDataOfSchema2OpensWhole(t *testing.T) {
 	assert.Equal(t, 2998, s.Stats(t, sneakers).GetExtendedUntil().AsTime().Year())
 	s.Buy(t, lunch)
 	for _, id := range []int64{sneakers, concert} {
-		head := must(s.Viewer.ListWaitlistEntries(ctx, &orderv1.ListWaitlistEntriesRequest{VoucherId: id, WaitingOnly: true}))(t).GetEntries()[0]
+		head := must(s.Viewer.ListWaitlistEntries(ctx, &orderv1.ListWaitlistEntriesRequest{
+			VoucherId: id, WaitingOnly: true,
+		}))(t).GetEntries()[0]
 		must(s.Admin.Adjust(ctx, id, 1, harness.Unique("restock")))(t)
 		testenv.Await(t, "the head of the queue has its offer", func() bool { return s.Orders(t, id)[0].GetUserId() == head.GetUserId() })
 	}
@@ -194,8 +201,12 @@ func TestTheAuditSeesOneDatabaseRestoredToAnOlderPoint(t *testing.T) {
 	require.NoError(t, live.Kill("order-svc-1"))
 
 	for want, config := range map[orderv1.DiscrepancyKind]stack.Config{
-		orderv1.DiscrepancyKind_DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY: {VoucherDSN: restore(t, voucherBackup), OrderDSN: live.Info().OrderDSN},
-		orderv1.DiscrepancyKind_DISCREPANCY_KIND_MISSING_ORDER:       {VoucherDSN: live.Info().VoucherDSN, OrderDSN: restore(t, orderBackup)},
+		orderv1.DiscrepancyKind_DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY: {
+			VoucherDSN: restore(t, voucherBackup), OrderDSN: live.Info().OrderDSN,
+		},
+		orderv1.DiscrepancyKind_DISCREPANCY_KIND_MISSING_ORDER: {
+			VoucherDSN: live.Info().VoucherDSN, OrderDSN: restore(t, orderBackup),
+		},
 	} {
 		found := harness.Start(t, config).Audit(t, voucherID).GetDiscrepancies()
 		require.Len(t, found, 1)

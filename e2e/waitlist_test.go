@@ -40,7 +40,9 @@ func newQueue(t *testing.T, s *harness.Stack, draft *voucherv1.Voucher) queue {
 func (q queue) user(name string) string { return fmt.Sprint(name, "@", q.id) }
 
 func (q queue) tryJoin(name string, quantity int32) (*voucherv1.WaitlistEntry, error) {
-	reply, err := q.s.Backend.JoinWaitlist(q.Context(), &orderv1.JoinWaitlistRequest{VoucherId: q.id, UserId: q.user(name), Quantity: quantity})
+	reply, err := q.s.Backend.JoinWaitlist(q.Context(), &orderv1.JoinWaitlistRequest{
+		VoucherId: q.id, UserId: q.user(name), Quantity: quantity,
+	})
 	return reply.GetEntry(), err
 }
 
@@ -54,12 +56,16 @@ func (q queue) join(names ...string) (last *voucherv1.WaitlistEntry) {
 
 func (q queue) leave(name string, ticket int64) *voucherv1.WaitlistEntry {
 	q.Helper()
-	return must(q.s.Backend.LeaveWaitlist(q.Context(), &orderv1.LeaveWaitlistRequest{VoucherId: q.id, UserId: q.user(name), Ticket: ticket}))(q).GetEntry()
+	return must(q.s.Backend.LeaveWaitlist(q.Context(), &orderv1.LeaveWaitlistRequest{
+		VoucherId: q.id, UserId: q.user(name), Ticket: ticket,
+	}))(q).GetEntry()
 }
 
 func (q queue) entry(name string) *voucherv1.WaitlistEntry {
 	q.Helper()
-	return must(q.s.Viewer.GetWaitlistEntry(q.Context(), &orderv1.GetWaitlistEntryRequest{VoucherId: q.id, UserId: q.user(name)}))(q).GetEntry()
+	return must(q.s.Viewer.GetWaitlistEntry(q.Context(), &orderv1.GetWaitlistEntryRequest{
+		VoucherId: q.id, UserId: q.user(name),
+	}))(q).GetEntry()
 }
 
 func (q queue) tickets(waitingOnly bool) (tickets []int64) {
@@ -67,7 +73,8 @@ func (q queue) tickets(waitingOnly bool) (tickets []int64) {
 	for request := (&orderv1.ListWaitlistEntriesRequest{VoucherId: q.id, PageSize: 3, WaitingOnly: waitingOnly}); ; {
 		page := must(q.s.Viewer.ListWaitlistEntries(q.Context(), request))(q)
 		tickets = append(tickets, xslices.Map(page.GetEntries(), (*voucherv1.WaitlistEntry).GetTicket)...)
-		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.GetPageToken() == "" {
 			return tickets
 		}
 	}
@@ -93,13 +100,17 @@ func (q queue) update(changes *voucherv1.Voucher, fields ...string) error {
 
 // offerByHand does what a replica does that dies before it writes the orders.
 func (q queue) offerByHand() []*voucherv1.LedgerEntry {
-	return must(q.s.Internal.MakeOffers(q.Context(), &voucherv1.MakeOffersRequest{VoucherId: q.id, OrderIds: []int64{lastOrderID.Add(1), lastOrderID.Add(1)}}))(q).GetEntries()
+	return must(q.s.Internal.MakeOffers(q.Context(), &voucherv1.MakeOffersRequest{
+		VoucherId: q.id, OrderIds: []int64{lastOrderID.Add(1), lastOrderID.Add(1)},
+	}))(q).GetEntries()
 }
 
 func TestAUnitPassesDownTheWaitingList(t *testing.T) {
 	t.Parallel()
 	s, ctx := harness.Shared(t), t.Context()
-	q := newQueue(t, s, &voucherv1.Voucher{TotalStock: 1, PayValue: 500, Admission: waitlisted, OfferWindow: durationpb.New(time.Hour), WaitlistLimit: 4})
+	q := newQueue(t, s, &voucherv1.Voucher{
+		TotalStock: 1, PayValue: 500, Admission: waitlisted, OfferWindow: durationpb.New(time.Hour), WaitlistLimit: 4,
+	})
 	first := s.Buy(t, q.id)
 	assert.EqualValues(t, 3, q.join("ann", "bob", "cy", "dee").GetAhead())
 	harness.RequireSame(t, q.entry("bob"), q.join("bob"))
@@ -142,7 +153,10 @@ func TestThePublicGetsOnlyWhatNobodyWaitsFor(t *testing.T) {
 	assert.Equal(t, voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT, takeUnit(t, s, q.id, "script").GetOutcome())
 	v := s.Voucher(t, q.id)
 	assert.Equal(t, []int64{2, 2, 1}, []int64{v.GetRemainingStock(), v.GetReservedStock(), v.GetWaitingCount()})
-	assert.Len(t, must(s.Admin.ListVouchers(ctx, &voucherv1.ListVouchersRequest{State: voucherv1.VoucherState_VOUCHER_STATE_SOLD_OUT}))(t).GetVouchers(), 1)
+	assert.Len(t,
+		must(s.Admin.ListVouchers(ctx, &voucherv1.ListVouchersRequest{
+			State: voucherv1.VoucherState_VOUCHER_STATE_SOLD_OUT,
+		}))(t).GetVouchers(), 1)
 	harness.RequireReason(t, reason.TermsFixed, q.update(&voucherv1.Voucher{}, "admission"))
 
 	q.restock(1)
@@ -200,14 +214,16 @@ func TestJoiningIsRefusedToAUserWhoCouldNotBuy(t *testing.T) {
 	s, ctx := harness.Start(t, stack.Config{OrderArgs: []string{"--max-cancellations=1"}}), t.Context()
 	harness.RequireReason(t, reason.NotFound, failure(queue{t, s, 404}.tryJoin("ann", 1)))
 	harness.RequireReason(t, reason.NoWaitlist, failure(newQueue(t, s, &voucherv1.Voucher{}).tryJoin("ann", 1)))
-	harness.RequireReason(t, reason.SaleNotStarted, failure(newQueue(t, s, &voucherv1.Voucher{Admission: waitlisted, BeginTime: harness.In(time.Hour)}).tryJoin("ann", 1)))
+	harness.RequireReason(t, reason.SaleNotStarted,
+		failure(newQueue(t, s, &voucherv1.Voucher{Admission: waitlisted, BeginTime: harness.In(time.Hour)}).tryJoin("ann", 1)))
 
 	q := newQueue(t, s, &voucherv1.Voucher{TotalStock: 1, Admission: waitlisted, Hidden: true})
 	requireInvalid(t, "quantity", failure(q.tryJoin("ann", 2)))
 	requireInvalid(t, "request_id", failure(s.Backend.Place(ctx, q.id, "ann", "seckill:offer:draw:1")))
 	buyer := s.SignIn(t, "eve")
 	harness.RequireReason(t, reason.NotFound, failure(buyer.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: q.id})))
-	harness.RequireReason(t, reason.PermissionDenied, failure(buyer.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: q.id, UserId: q.user("bob")})))
+	harness.RequireReason(t, reason.PermissionDenied,
+		failure(buyer.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: q.id, UserId: q.user("bob")})))
 	anns := must(s.Backend.Place(ctx, q.id, q.user("ann"), "click"))(t)
 	harness.RequireReason(t, reason.AlreadyOrdered, failure(q.tryJoin("ann", 1)))
 

@@ -35,7 +35,8 @@ func watch(t *testing.T, c voucherv1.VoucherServiceClient, voucherID int64) watc
 func readUntil(t *testing.T, w watcher, matches func(*voucherv1.Voucher) bool) (message *voucherv1.WatchVoucherResponse, read int) {
 	t.Helper()
 	for read = 1; ; read++ {
-		if message = must(w.Recv())(t); matches(message.GetVoucher()) {
+		message = must(w.Recv())(t)
+		if matches(message.GetVoucher()) {
 			return message, read
 		}
 	}
@@ -102,7 +103,8 @@ func TestSlowWatcherDelaysNobody(t *testing.T) {
 	const changes = 14 // of 16 KiB each: more than both ends of a stream buffer
 	s := harness.Shared(t)
 	id := s.NewVoucher(t, &voucherv1.Voucher{Rules: strings.Repeat("🍲", 4096)})
-	conn := must(client.Dial(client.Config{Addrs: s.Info().VoucherAddrs[:1], Credential: s.Info().Keys.Viewer}, grpc.WithStaticStreamWindowSize(1<<16)))(t)
+	conn := must(client.Dial(client.Config{Addrs: s.Info().VoucherAddrs[:1], Credential: s.Info().Keys.Viewer},
+		grpc.WithStaticStreamWindowSize(1<<16)))(t)
 	defer conn.Close()
 	slow, fast := watch(t, voucherv1.NewVoucherServiceClient(conn), id), watch(t, s.Viewer.At(0), id)
 	must(slow.Recv())(t)

@@ -83,5 +83,6 @@ func TestWebhooksReachOneEndpointWhileOthersHangOrAreDead(t *testing.T) {
 		}
 	}
 	harness.RequireReason(t, reason.InvalidArgument, failure(s.Admin.ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{})))
-	harness.RequireReason(t, reason.NotFound, failure(s.Admin.ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{WebhookId: "nonsense"})))
+	harness.RequireReason(t, reason.NotFound,
+		failure(s.Admin.ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{WebhookId: "nonsense"})))
 }

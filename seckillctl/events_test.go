@@ -45,7 +45,8 @@ func TestEventCommands(t *testing.T) {
 	op.run("order refund approve", id)
 
 	t.Log("Each way of reading shows the changes.")
-	assert.Regexp(t, `(?s)PLACED .* PAID .*admin-keys\[0\] +\\x1b.* CARD 007\n.* REFUND_REQUESTED .* cold\n.* REFUNDED `, op.run("order history", id))
+	assert.Regexp(t,
+		`(?s)PLACED .* PAID .*admin-keys\[0\] +\\x1b.* CARD 007\n.* REFUND_REQUESTED .* cold\n.* REFUNDED `, op.run("order history", id))
 	assert.Contains(t, op.fail("order history 2"), "NOT_FOUND")
 	assert.Len(t, readUntil(t, tailed, "CARD 007"), 1)
 	assert.NotContains(t, strings.Join(readUntil(t, received, "REFUNDED"), ""), "\x1b")
@@ -62,9 +63,13 @@ func TestEventCommands(t *testing.T) {
 		rows, err := reader.ReadAll()
 		require.NoError(t, err)
 		require.Len(t, rows, 3)
-		assert.Equal(t, []string{"'" + id + "-2", "PAID", user, "500", "'007", "REFUNDED"}, []string{rows[1][0], rows[1][2], rows[1][6], rows[1][8], rows[1][11], rows[2][2]})
+		assert.Equal(t, []string{"'" + id + "-2", "PAID", user, "500", "'007", "REFUNDED"}, []string{
+			rows[1][0], rows[1][2], rows[1][6], rows[1][8], rows[1][11], rows[2][2],
+		})
 	}
-	assert.Equal(t, "seckillctl: error: the export is incomplete: INVALID_ARGUMENT: cursor is not a next_cursor of the event feed\n", op.fail("events export --cursor x"))
+	assert.Equal(t,
+		"seckillctl: error: the export is incomplete: INVALID_ARGUMENT: "+
+			"cursor is not a next_cursor of the event feed\n", op.fail("events export --cursor x"))
 
 	t.Log("A replay sends the events again.")
 	assert.Regexp(t, `Origin +`+settings[1], op.run("webhook status"))

@@ -23,11 +23,12 @@ func TestARefBelongsToItsShop(t *testing.T) {
 	assert.Contains(t, op.notes("voucher import", op.sheet(op.run("voucher export"))), "Created: 0, updated: 0, unchanged: 3")
 
 	for content, want := range map[string]string{
-		"ref,price\nlunch,7":                                            "say which with a shop or a voucher_id",
-		"ref,shop,voucher_id\n,8," + seven:                              `"lunch" belongs to voucher ` + eight,
-		"ref,shop,voucher_id\n,9," + seven + "\n,9," + none:             "names the same voucher as row 2",
-		"shop," + saleHeading + lunch("9") + lunch("9"):                 "names the same voucher as row 2",
-		"shop,ref,title\n7,dinner,Dinner of 7\n,dinner,Dinner of whom?": `row 3, column A (shop): is required, since another shop's row has "dinner"`,
+		"ref,price\nlunch,7":                                "say which with a shop or a voucher_id",
+		"ref,shop,voucher_id\n,8," + seven:                  `"lunch" belongs to voucher ` + eight,
+		"ref,shop,voucher_id\n,9," + seven + "\n,9," + none: "names the same voucher as row 2",
+		"shop," + saleHeading + lunch("9") + lunch("9"):     "names the same voucher as row 2",
+		"shop,ref,title\n7,dinner,Dinner of 7\n,dinner,Dinner of whom?": `row 3, column A (shop): is required, ` +
+			`since another shop's row has "dinner"`,
 	} {
 		assert.Contains(t, op.fail("voucher import", op.sheet(content)), want)
 	}

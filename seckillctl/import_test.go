@@ -38,7 +38,9 @@ func manySales(count int) string {
 func TestImportCreatesThenUpdates(t *testing.T) {
 	t.Parallel()
 	op, _ := deploy(t)
-	season := op.sheet("Autumn\r\n\r\nExternal Ref;TITLE;Price;Stock;Begin;End;Hidden;Rules;Notes\r\n;;\r\nlunch;Lunch;19,99;1.500;11.11.2090 20:00;12.11.2090 24:00;WAHR;Weekdays;ask Ann\r\n")
+	season := op.sheet("Autumn\r\n\r\nExternal " +
+		"Ref;TITLE;Price;Stock;Begin;End;Hidden;Rules;Notes\r\n;;\r\nlunch;Lunch;19,99;1.500;11.11.2090 " +
+		"20:00;12.11.2090 24:00;WAHR;Weekdays;ask Ann\r\n")
 	const flags = "voucher import --zone +08:00 --currency eur --ignore notes"
 	assert.Regexp(t, `row 5: create "lunch"\n(.*\n)*  price +19.99\n`, op.run(flags, season, "--dry-run"))
 	assert.Empty(t, op.allVouchers())
@@ -52,10 +54,13 @@ func TestImportCreatesThenUpdates(t *testing.T) {
 	assert.Contains(t, op.notes(flags, season), "Created: 0, updated: 0, unchanged: 1")
 
 	edit := op.sheet("ref,price,stock,hidden,rules\nlunch,25,900,,\n")
-	assert.Regexp(t, `price +19.99 → 25.00\n +stock +1500 → 900\n +rules +Weekdays → \(nothing\)\n$`, op.run("voucher import --dry-run", edit))
+	assert.Regexp(t, `price +19.99 → 25.00\n +stock +1500 → 900\n +rules +Weekdays → \(nothing\)\n$`,
+		op.run("voucher import --dry-run", edit))
 	assert.Equal(t, before, op.allVouchers())
 	op.run("voucher import", edit)
-	assert.Subset(t, op.json("voucher get", id), object{"title": "Lunch", "pay_value": "2500", "total_stock": "900", "hidden": true, "rules": ""})
+	assert.Subset(t, op.json("voucher get", id), object{
+		"title": "Lunch", "pay_value": "2500", "total_stock": "900", "hidden": true, "rules": "",
+	})
 
 	// The same change of stock again, and then another from the same total.
 	for _, stock := range []string{"1500", "900", "1500", "700"} {
@@ -103,7 +108,8 @@ func TestImportReportsEveryMistakeAndChangesNothing(t *testing.T) {
 	} {
 		assert.Contains(t, printed, want)
 	}
-	assert.Contains(t, op.fail("voucher import --change-live-stock", op.sheet("ref,stock\nlive,9\nsold,0")), "row 3, column B (stock): cannot withdraw 5 units")
+	assert.Contains(t, op.fail("voucher import --change-live-stock", op.sheet("ref,stock\nlive,9\nsold,0")),
+		"row 3, column B (stock): cannot withdraw 5 units")
 	assert.Contains(t, op.fail("voucher import", op.sheet("ref,voucher_id\nsold,"+live)), `"sold" belongs to voucher `+sold)
 	assert.Equal(t, before, op.allVouchers())
 
@@ -143,14 +149,21 @@ func TestAnExportImportsUnchanged(t *testing.T) {
 	for _, flags := range [][]string{
 		{"--title==1+1", "--price=500", "--rules=One\r\nTwo, -5%;'three' C:\\new \x1b[2J _x000D_ "},
 		{"--title=@Ann's", "--external-ref=007", "--currency=KWD", "--price=1234", "--shop=1234567890123456789", "--rules=One\nTwo"},
-		{"--title='Tis", "--external-ref=twin", "--currency=EUO", "--price=1", "--begin=2080-01-01T00:00:00.123456Z", "--payment-window=1h0.5s"},
-		{"--title=#REF!", "--external-ref=twin", "--currency=EUR", "--price=9223372036854775807", "--paused", "--redeem-end=2091-01-01T00:00:00Z"},
+		{
+			"--title='Tis", "--external-ref=twin", "--currency=EUO", "--price=1",
+			"--begin=2080-01-01T00:00:00.123456Z", "--payment-window=1h0.5s",
+		},
+		{
+			"--title=#REF!", "--external-ref=twin", "--currency=EUR", "--price=9223372036854775807", "--paused",
+			"--redeem-end=2091-01-01T00:00:00Z",
+		},
 		{"--title=+火锅", "--external-ref= 12345678901234567890 ", "--currency=JPY", "--price=1200", "--payment-not-needed"},
 	} {
 		op.run("voucher create --stock 5 --end 2090-01-01T00:00:00Z", flags...)
 	}
 	for _, flags := range []string{"", "--separator semicolon --decimal comma --bom --zone Asia/Kolkata", "--xlsx"} {
-		assert.Contains(t, op.notes("voucher import", op.sheet(op.run("voucher export "+flags))), "Created: 0, updated: 0, unchanged: 5", flags)
+		assert.Contains(t, op.notes("voucher import", op.sheet(op.run("voucher export "+flags))),
+			"Created: 0, updated: 0, unchanged: 5", flags)
 	}
 	exported := op.run("voucher export")
 	assert.Contains(t, exported, ",'=1+1,")

@@ -54,7 +54,8 @@ func TestWhatAnExportWritesCanBePastedBack(t *testing.T) {
 		op.run("order revoke --yes ''eve --voucher", id)
 		assert.Contains(t, op.run("order list --user 'eve"), "CANCELLED")
 		assert.Contains(t, op.run("order list --user eve"), "UNPAID")
-		assert.Contains(t, op.fail("order revoke --voucher "+id, "--users-file", op.sheet("a\n1.38001E+10")), "line 2: \"1.38001E+10\" may have")
+		assert.Contains(t, op.fail("order revoke --voucher "+id, "--users-file", op.sheet("a\n1.38001E+10")),
+			"line 2: \"1.38001E+10\" may have")
 	})
 
 	t.Run("a list of unknown", func(t *testing.T) {

@@ -125,7 +125,8 @@ func TestVoucherCommands(t *testing.T) {
 func readUntil(t *testing.T, lines *bufio.Scanner, want string) (read []string) {
 	t.Helper()
 	for lines.Scan() {
-		if read = append(read, lines.Text()); strings.Contains(lines.Text(), want) {
+		read = append(read, lines.Text())
+		if strings.Contains(lines.Text(), want) {
 			return read
 		}
 	}

@@ -11,7 +11,8 @@ import (
 func TestWaitlistAndDrawCommands(t *testing.T) {
 	t.Parallel()
 	op, _ := deploy(t)
-	id := op.json("voucher create --title Sneakers --price 500 --begin now --end +1h --stock 1 --admission draw --offer-window 2h --waitlist-limit 9 --draw-source", "The dice").id()
+	id := op.json("voucher create --title Sneakers --price 500 --begin now --end +1h --stock 1 --admission draw "+
+		"--offer-window 2h --waitlist-limit 9 --draw-source", "The dice").id()
 	for _, user := range []string{"ann", "bob", "cy"} {
 		assert.Regexp(t, `State +WAITING`, op.run("waitlist join --voucher "+id+" --user", user))
 	}
@@ -28,7 +29,8 @@ func TestVerifyingADrawNeedsNoServer(t *testing.T) {
 	t.Parallel()
 	op := operator{t, t.TempDir()}
 	verify := func(seed string) string {
-		return fmt.Sprintf("draw verify --voucher 7 --entrants 3 --seed %s --commitment 8414cd6b08e92be7f34132d9f8fabaa0cf0f072bab807b434e7ff02efc918a1e", strings.Repeat(seed, 32))
+		return fmt.Sprintf("draw verify --voucher 7 --entrants 3 --seed %s --commitment "+
+			"8414cd6b08e92be7f34132d9f8fabaa0cf0f072bab807b434e7ff02efc918a1e", strings.Repeat(seed, 32))
 	}
 	assert.Contains(t, op.run(verify("5E"), "--public-value", "4 8 15", "--ticket", "1"), "Ticket 1 has rank 3 of 3.")
 	assert.Contains(t, op.fail(verify("5f")), "does NOT match")

@@ -54,7 +54,9 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	vouchers := store.New(pools)
 	hub := watch.NewHub(vouchers.Find)
 	return server.Run(ctx, s.Server, server.Service{
-		Register:      func(r grpc.ServiceRegistrar) { voucherv1.RegisterVoucherServiceServer(r, api.New(vouchers, hub)) },
+		Register: func(r grpc.ServiceRegistrar) {
+			voucherv1.RegisterVoucherServiceServer(r, api.New(vouchers, hub))
+		},
 		Rules:         api.Rules,
 		Authenticator: authenticator,
 		Prepare:       prepare,

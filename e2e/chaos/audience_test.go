@@ -22,9 +22,11 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 		}
 	}
 	t.audience.Mend()
-	for deadline := time.Now().Add(testenv.Patience); t.audience.Heard() < changes && time.Now().Before(deadline); time.Sleep(10 * rig.Poll) {
+	for deadline := time.Now().Add(testenv.Patience); t.audience.Heard() < changes &&
+		time.Now().Before(deadline); time.Sleep(10 * rig.Poll) {
 		// An event that was refused twice is due in five minutes.
-		if reply, err := t.client.Orders[0].ListWebhooks(t.Context(), &orderv1.ListWebhooksRequest{}); err == nil && reply.GetWebhooks()[0].GetWaiting() == 0 {
+		if reply, err := t.client.Orders[0].ListWebhooks(t.Context(),
+			&orderv1.ListWebhooksRequest{}); err == nil && reply.GetWebhooks()[0].GetWaiting() == 0 {
 			_, _ = t.client.Orders[0].ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{})
 		}
 	}
@@ -36,7 +38,9 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 		testenv.Await(t, "statistics", func() bool {
 			reply, err := t.client.Orders[0].GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: v.ID})
 			for _, total := range reply.GetStats().GetStatuses() {
-				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue()}
+				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{
+					Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue(),
+				}
 			}
 			return err == nil
 		})

@@ -42,7 +42,8 @@ func TestAPurchaseSurvivesADeadlock(t *testing.T) {
 	tr := newTrial(t, rig.Config{})
 	sale := tr.newSale(1, time.Hour)
 	deadlocks := func() (count int) {
-		row := tr.VoucherDB.Admin.QueryRowContext(t.Context(), "SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'lock_deadlocks'")
+		row := tr.VoucherDB.Admin.QueryRowContext(t.Context(),
+			"SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'lock_deadlocks'")
 		require.NoError(t, row.Scan(&count))
 		return count
 	}
@@ -60,7 +61,8 @@ func TestAPurchaseSurvivesADeadlock(t *testing.T) {
 // awaitStatement returns the id of a connection that is running a statement LIKE pattern.
 func (t *trial) awaitStatement(db *rig.Database, pattern string) (connection int64) {
 	testenv.Await(t, pattern, func() bool {
-		return db.QueryRowContext(t.Context(), "SELECT id"+harness.FromOtherConnections+" AND info LIKE ?", pattern).Scan(&connection) == nil
+		return db.QueryRowContext(t.Context(),
+			"SELECT id"+harness.FromOtherConnections+" AND info LIKE ?", pattern).Scan(&connection) == nil
 	})
 	return connection
 }

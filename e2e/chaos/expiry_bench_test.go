@@ -46,5 +46,6 @@ func BenchmarkOverloadByExpiry(b *testing.B) {
 	testenv.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, crowded).GetRemainingStock() == int64(orders) })
 	fmt.Printf("all %d were back within %.1f s\n", orders, time.Since(deadline).Seconds())
 	s.stack.AwaitCleanAudit(b, crowded)
-	s.judge(slowest <= time.Second, "another voucher's unit on sale again while %d orders expire: %d ms at worst; target: within 1000", orders, slowest.Milliseconds())
+	s.judge(slowest <= time.Second,
+		"another voucher's unit on sale again while %d orders expire: %d ms at worst; target: within 1000", orders, slowest.Milliseconds())
 }

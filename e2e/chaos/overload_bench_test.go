@@ -38,11 +38,14 @@ func BenchmarkOverloadByBuyers(b *testing.B) {
 
 	defer repeat(b.Context(), *callersFlag-peakCallers, s.buy)()
 	// The shop's payments and the platform's probes come on connections of their own.
-	till, prober := orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs)), grpc_health_v1.NewHealthClient(s.dial(s.stack.Info().OrderAddrs))
+	till := orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs))
+	prober := grpc_health_v1.NewHealthClient(s.dial(s.stack.Info().OrderAddrs))
 	reportPayments := s.probe("payments", func(ctx context.Context) error {
 		id := <-unpaid
 		unpaid <- id
-		_, err := till.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint(id)})
+		_, err := till.PayOrder(ctx, &orderv1.PayOrderRequest{
+			OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint(id),
+		})
 		return err
 	})
 	reportHealth := s.probe("health checks", func(ctx context.Context) error {

@@ -24,7 +24,8 @@ func (s *shop) fillDraw(entrants, stock int) (voucherID int64) {
 		WITH RECURSIVE thousand (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM thousand WHERE n < 999),
 		numbers (n) AS (SELECT 1000 * high.n + low.n + 1 FROM thousand high, thousand low)
 		SELECT ?, n, CONCAT('entrant-', n), TRUE, 1, 1, 0, NOW(6) FROM numbers WHERE n <= ? ORDER BY n`, id, entrants)
-	harness.Exec(s, s.stack.VoucherDB, "UPDATE vouchers SET entrants = ?, last_ticket = entrants, waiting = entrants, wanted_units = entrants WHERE id = ?", entrants, id)
+	harness.Exec(s, s.stack.VoucherDB,
+		"UPDATE vouchers SET entrants = ?, last_ticket = entrants, waiting = entrants, wanted_units = entrants WHERE id = ?", entrants, id)
 	return id
 }
 
@@ -66,7 +67,9 @@ func BenchmarkOverloadByDraw(b *testing.B) {
 	readTime := func(id int64, waiters int) float64 {
 		began := time.Now()
 		require.Equal(b, reads, harness.Crowd(reads, readers, func(int) error {
-			_, err := s.orders.GetWaitlistEntry(b.Context(), &orderv1.GetWaitlistEntryRequest{VoucherId: id, UserId: fmt.Sprint("entrant-", 1+rand.N(waiters))})
+			_, err := s.orders.GetWaitlistEntry(b.Context(), &orderv1.GetWaitlistEntryRequest{
+				VoucherId: id, UserId: fmt.Sprint("entrant-", 1+rand.N(waiters)),
+			})
 			return err
 		})[harness.OK])
 		return time.Since(began).Seconds()
@@ -76,10 +79,13 @@ func BenchmarkOverloadByDraw(b *testing.B) {
 		ratios = append(ratios, readTime(large, entrants)/readTime(small, few))
 	}
 	slices.Sort(ratios)
-	s.judge(ratios[rounds/2] <= 1.2, "reading a place among %d takes %.2f (%.2f to %.2f) of the time among %d; target: at most 1.2", entrants, ratios[rounds/2], ratios[0], ratios[rounds-1], few)
+	s.judge(ratios[rounds/2] <= 1.2,
+		"reading a place among %d takes %.2f (%.2f to %.2f) of the time among %d; target: at most 1.2", entrants,
+		ratios[rounds/2], ratios[0], ratios[rounds-1], few)
 
 	slowest := s.slowestOffer(large, winners, returns)
-	s.judge(slowest <= time.Second, "a returned unit was offered after %d ms at worst, of %d; target: within 1000", slowest.Milliseconds(), returns)
+	s.judge(slowest <= time.Second,
+		"a returned unit was offered after %d ms at worst, of %d; target: within 1000", slowest.Milliseconds(), returns)
 	s.stack.AwaitCleanAudit(b, large)
 	s.judgeMemory(300, "voucher-svc-1", "order-svc-1", "order-svc-2")
 }

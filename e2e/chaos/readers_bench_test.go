@@ -74,15 +74,21 @@ func BenchmarkOverloadByReaders(b *testing.B) {
 
 	office := orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs))
 	crowds := []*readers{
-		{name: "auditors", callers: 64, deadline: 10 * time.Minute, failures: map[reason.Reason]int{}, read: func(ctx context.Context, n int64) error {
-			response, err := office.AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: past[n%pastSales]})
-			assert.Empty(b, response.GetAudit().GetDiscrepancies())
-			return err
-		}},
-		{name: "listers", callers: 48, deadline: 500 * time.Millisecond, failures: map[reason.Reason]int{}, read: func(ctx context.Context, n int64) error {
-			_, err := office.ListOrders(ctx, rareOrders(n, past))
-			return err
-		}},
+		{
+			name: "auditors", callers: 64, deadline: 10 * time.Minute, failures: map[reason.Reason]int{},
+			read: func(ctx context.Context, n int64) error {
+				response, err := office.AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: past[n%pastSales]})
+				assert.Empty(b, response.GetAudit().GetDiscrepancies())
+				return err
+			},
+		},
+		{
+			name: "listers", callers: 48, deadline: 500 * time.Millisecond, failures: map[reason.Reason]int{},
+			read: func(ctx context.Context, n int64) error {
+				_, err := office.ListOrders(ctx, rareOrders(n, past))
+				return err
+			},
+		},
 	}
 
 	defer repeat(b.Context(), buyers, s.buy)()
@@ -94,7 +100,9 @@ func BenchmarkOverloadByReaders(b *testing.B) {
 	})()
 	defer s.probe("PayOrder", func(ctx context.Context) error {
 		id := s.newestOrder.Load()
-		_, err := till.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint(id)})
+		_, err := till.PayOrder(ctx, &orderv1.PayOrderRequest{
+			OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint(id),
+		})
 		return err
 	})()
 
@@ -115,6 +123,7 @@ func BenchmarkOverloadByReaders(b *testing.B) {
 		share := crowd.beside / crowd.alone
 		s.judge(share >= 0.5, "the sale's rate beside %d %s, with %d orders stored: %.0f%% (%.0f of %.0f orders/s); target: at least 50%%",
 			crowd.callers, crowd.name, stored, 100*share, crowd.beside/rounds, crowd.alone/rounds)
-		s.judge(crowd.answered.Load() > 0, "answers to the %s: %d, and failures: %v; target: some answers", crowd.name, crowd.answered.Load(), crowd.failures)
+		s.judge(crowd.answered.Load() > 0, "answers to the %s: %d, and failures: %v; target: some answers", crowd.name,
+			crowd.answered.Load(), crowd.failures)
 	}
 }

@@ -40,9 +40,12 @@ func BenchmarkOverloadByCancelledSale(b *testing.B) {
 	})
 	swept := time.Since(began)
 	testenv.Await(b, "all units are back", func() bool { return s.stack.Voucher(b, doomed).GetRemainingStock() == int64(orders) })
-	fmt.Printf("\nall units were back after %.1f s; the other sale went at %.0f orders/s, and at %.0f before\n", time.Since(began).Seconds(), beside, usual)
+	fmt.Printf("\nall units were back after %.1f s; the other sale went at %.0f orders/s, and at %.0f before\n",
+		time.Since(began).Seconds(), beside, usual)
 	stop()
 	crowd.Wait()
 	require.Zero(b, s.stack.AwaitCleanAudit(b, doomed).GetLiveOrders())
-	s.judge(swept <= within && s.failed.Load() == 0, "%d orders taken back in %.1f s, and %d purchases of another sale failed; target: within 30 s, and none", orders, swept.Seconds(), s.failed.Load())
+	s.judge(swept <= within && s.failed.Load() == 0,
+		"%d orders taken back in %.1f s, and %d purchases of another sale failed; target: within 30 s, and none",
+		orders, swept.Seconds(), s.failed.Load())
 }

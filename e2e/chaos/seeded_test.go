@@ -44,7 +44,10 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	audience := workload.NewAudience(t)
-	s := &storm{crowd: crowd, trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true, OrderArgs: audience.OrderArgs})}
+	s := &storm{
+		crowd: crowd,
+		trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true, OrderArgs: audience.OrderArgs}),
+	}
 	s.audience = audience
 	var reading sync.WaitGroup
 	reading.Go(func() { audience.Read(t.Context(), s.client, s.witness) })
@@ -97,7 +100,8 @@ func (s *storm) finish() string {
 	for _, v := range vouchers {
 		orders, dead = orders+v.Audit.Entries, dead+v.Audit.Dead
 		for _, t := range v.Queue.Tickets {
-			if tickets++; t.Fate == checker.GotOffer {
+			tickets++
+			if t.Fate == checker.GotOffer {
 				offers++
 			}
 		}
@@ -114,7 +118,8 @@ func (s *storm) finish() string {
 		}
 	}
 	assert.Positive(s, outcomes[checker.Unavailable], "no caller noticed a fault")
-	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; %d gave their unit back; %d events\n",
+	figures := fmt.Sprintf("seed %d: %d faults; %d calls, %d of them during a fault\n%d orders in %d sales; "+
+		"%d gave their unit back; %d events\n",
 		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead, len(state.Told.Feed))
 	figures += fmt.Sprintf("%d tickets, of which %d got an offer; %d draws\n", tickets, offers, draws)
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
@@ -149,7 +154,8 @@ func BenchmarkFaults(b *testing.B) {
 	if !b.Failed() {
 		fmt.Println("no promise was broken, every webhook arrived, and the audit and the statistics agreed on every sale")
 	}
-	fmt.Printf("slowest of %d recoveries: selling after %.1f s, clean audits after %.1f s\n", len(s.plan), slowestSelling.Seconds(), slowestClean.Seconds())
+	fmt.Printf("slowest of %d recoveries: selling after %.1f s, clean audits after %.1f s\n", len(s.plan),
+		slowestSelling.Seconds(), slowestClean.Seconds())
 	assert.LessOrEqual(b, slowestSelling, sellingWithin, "selling resumed late")
 	assert.LessOrEqual(b, slowestClean, cleanWithin, "the audits were clean late")
 }

@@ -132,7 +132,8 @@ func (s *shop) probe(name string, call func(context.Context) error) (report func
 	return func() {
 		stop()
 		assert.NoError(s, firstFailure, name)
-		s.judge(failures == 0, "%s: %d of %d succeeded, the slowest in %d ms; target: all", name, calls-failures, calls, slowest.Milliseconds())
+		s.judge(failures == 0, "%s: %d of %d succeeded, the slowest in %d ms; target: all", name, calls-failures,
+			calls, slowest.Milliseconds())
 	}
 }
 

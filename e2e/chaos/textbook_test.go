@@ -65,7 +65,9 @@ func startTextbook(t *testing.T, service string, args []string) *process.Server 
 
 func brokenByTextbook(tr *trial, db *rig.Database) (promises []checker.Promise) {
 	v := &checker.Voucher{Limit: 1}
-	require.NoError(tr, db.QueryRowContext(tr.Context(), "SELECT id, total_stock, total_stock, stock FROM vouchers").Scan(&v.ID, &v.Initial, &v.Total, &v.Remaining))
+	require.NoError(tr,
+		db.QueryRowContext(tr.Context(),
+			"SELECT id, total_stock, total_stock, stock FROM vouchers").Scan(&v.ID, &v.Initial, &v.Total, &v.Remaining))
 	rows, err := db.QueryContext(tr.Context(), "SELECT id, user_id, request_id FROM orders")
 	require.NoError(tr, err)
 	defer rows.Close()

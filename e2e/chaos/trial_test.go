@@ -43,7 +43,8 @@ func newTrial(t testing.TB, config rig.Config) *trial {
 
 func voucherOf(stock int64, paymentWindow time.Duration) *voucherv1.Voucher {
 	return &voucherv1.Voucher{
-		Title: "A sale", PayValue: 500, TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)), PaymentWindow: durationpb.New(paymentWindow)}
+		Title: "A sale", PayValue: 500, TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)),
+		PaymentWindow: durationpb.New(paymentWindow)}
 }
 
 func (t *trial) newSale(stock int64, paymentWindow time.Duration) int64 {

@@ -57,7 +57,8 @@ func TestHmdpRoutes(t *testing.T) {
 	assert.Equal(t, "库存不足", newBuyer().post(buy+sale, "").errorMsg())
 	assert.Equal(t, "库存不足", newBuyer().post(buy+plain, "").errorMsg())
 	assert.JSONEq(t, fmt.Sprintf(`[
-		{"id": %s, "shopId": 7302, "title": "50元代金券", "subTitle": "", "rules": "", "payValue": 4750, "actualValue": 5000, "type": 0, "status": 1},
+		{"id": %s, "shopId": 7302, "title": "50元代金券", "subTitle": "", "rules": "",
+			"payValue": 4750, "actualValue": 5000, "type": 0, "status": 1},
 		{"id": %s, "shopId": 7302, "title": "100元代金券", "subTitle": "周一至周五", "rules": "全场通用\n无需预约", "payValue": 8000, "actualValue": 10000,
 		 "type": 1, "status": 1, "stock": 0, "beginTime": "2020-01-01T08:00:00", "endTime": "2999-01-01T00:00:00.5"}]`, plain, sale),
 		g.with("authorization", "expired").get(fmt.Sprint("/voucher/list/", shop)).data())
@@ -66,7 +67,8 @@ func TestHmdpRoutes(t *testing.T) {
 	early := admin.post("/voucher/seckill", seckillVoucher(shop+1, "2998-01-01T00:00", "2999-01-01T00:00")).data()
 	assert.Equal(t, "秒杀尚未开始", buyer.post(buy+early, "").errorMsg())
 	soon := time.Now().Add(2 * time.Second).In(time.FixedZone("", 8*3600)).Format("2006-01-02T15:04:05.000")
-	late := admin.post("/voucher/seckill", strings.Replace(seckillVoucher(shop+2, "2020-01-01T00:00", soon), `"stock": 1`, `"stock": 0`, 1)).data()
+	late := admin.post("/voucher/seckill",
+		strings.Replace(seckillVoucher(shop+2, "2020-01-01T00:00", soon), `"stock": 1`, `"stock": 0`, 1)).data()
 	testenv.Await(t, "the sale has ended", func() bool { return newBuyer().post(buy+late, "").errorMsg() == "秒杀已结束" })
 	assert.Equal(t, late, g.get(fmt.Sprint("/voucher/list/", shop+2)).at("data.0.id"))
 

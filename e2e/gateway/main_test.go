@@ -58,7 +58,8 @@ func launch(t *testing.T, s *harness.Stack, env ...string) ownGateway {
 	addr, metrics := harness.FreeAddr(t), harness.FreeAddr(t)
 	replica := harness.Launch(t, "gateway-svc serve", slices.Concat([]string{
 		"SECKILL_LISTEN=" + addr, "SECKILL_METRICS_LISTEN=" + metrics,
-		"SECKILL_ORDER_ADDRS=" + strings.Join(s.Info().OrderAddrs, ","), "SECKILL_VOUCHER_ADDRS=" + strings.Join(s.Info().VoucherAddrs, ","),
+		"SECKILL_ORDER_ADDRS=" + strings.Join(s.Info().OrderAddrs, ","),
+		"SECKILL_VOUCHER_ADDRS=" + strings.Join(s.Info().VoucherAddrs, ","),
 	}, env)...)
 	replica.AwaitLog(t, "listening")
 	return ownGateway{replica, newCaller(t, addr), addr, []string{metrics}}
@@ -126,7 +127,8 @@ func (d document) at(path string) string {
 		} else {
 			require.NoError(d.t, json.Unmarshal(value, &members), d.text)
 		}
-		if value = members[step]; value == nil {
+		value = members[step]
+		if value == nil {
 			return ""
 		}
 	}

@@ -78,7 +78,8 @@ func TestTheExampleShop(t *testing.T) {
 		return shop.with("X-User", user).post("/buy", fmt.Sprintf(`{"voucher_id": "%d", "click_id": "click"}`, voucher))
 	}
 	charge := func(secret, order, charge string) int {
-		body, signer := fmt.Sprintf(`{"order_id": %q, "charge_id": %q, "amount": "800"}`, order, charge), hmac.New(sha256.New, []byte(secret))
+		body := fmt.Sprintf(`{"order_id": %q, "charge_id": %q, "amount": "800"}`, order, charge)
+		signer := hmac.New(sha256.New, []byte(secret))
 		signer.Write([]byte(body))
 		return shop.with("X-Signature", base64.StdEncoding.EncodeToString(signer.Sum(nil))).post("/webhooks/payment", body).status
 	}
@@ -106,6 +107,7 @@ func TestTheExampleShop(t *testing.T) {
 	assert.Equal(t, http.StatusNoContent, charge("provider", second.at("order_id"), "ch_3"))
 	awaitOutput(`refund "ch_3" SALE_CANCELLED`)
 
-	forged := shop.with("Webhook-Id", "1").with("Webhook-Timestamp", fmt.Sprint(time.Now().Unix())).with("Webhook-Signature", "v1,"+strings.Repeat("A", 43)+"=")
+	forged := shop.with("Webhook-Id", "1").with("Webhook-Timestamp",
+		fmt.Sprint(time.Now().Unix())).with("Webhook-Signature", "v1,"+strings.Repeat("A", 43)+"=")
 	assert.Equal(t, http.StatusUnauthorized, forged.post("/webhooks/seckill", "{}").status)
 }

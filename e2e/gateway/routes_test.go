@@ -52,7 +52,8 @@ func TestEveryPublicRPCHasARouteThatNeedsACredentialAndNoOtherHasOne(t *testing.
 		service := file.Services().Get(0)
 		for i := range service.Methods().Len() {
 			method := string(service.Methods().Get(i).Name())
-			stream := must(conn.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
+			stream := must(conn.NewStream(t.Context(),
+				&grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", service.FullName(), "/", method)))(t)
 			require.NoError(t, stream.SendMsg(&emptypb.Empty{}))
 			isPublic := client.Reason(stream.RecvMsg(&emptypb.Empty{})) != reason.PermissionDenied
 			isPublic = isPublic && method != "RelayOrders" // the gateway's own link, on which each watch brings its credential
@@ -67,7 +68,8 @@ func TestAWholeSale(t *testing.T) {
 	user := harness.Unique("user")
 	admin, backend, buyer := visitor.as(s.Info().Keys.Admin), visitor.as(s.Info().Keys.Backend), visitor.as(s.Token(t, user))
 
-	created := admin.post("/v1/vouchers", `{"title": "<b>五折</b>", "pay_value": 800, "total_stock": "1", "end_time": "2999-01-01T00:00:00Z"}`).ok()
+	created := admin.post("/v1/vouchers",
+		`{"title": "<b>五折</b>", "pay_value": 800, "total_stock": "1", "end_time": "2999-01-01T00:00:00Z"}`).ok()
 	sale := "/v1/vouchers/" + created.at("voucher.id")
 	changed := admin.send(http.MethodPatch, sale, `{"subtitle": "Today"}`).ok()
 	assert.Equal(t, "<b>五折</b>, Today", changed.at("voucher.title")+", "+changed.at("voucher.subtitle"))
@@ -87,9 +89,11 @@ func TestAWholeSale(t *testing.T) {
 	visitor.as(s.Token(t, "stranger")).get(order).refused(404, "NOT_FOUND")
 	backend.post(order+"/pay", payment).ok()
 	buyer.post(order+"/request-refund", `{"request_id": "ask"}`).ok()
-	backend.with("Idempotency-Key", "another").post(order+"/resolve-refund", `{"request_id": "ask", "decision": "REFUND_DECISION_DENY"}`).ok()
+	backend.with("Idempotency-Key", "another").post(order+"/resolve-refund",
+		`{"request_id": "ask", "decision": "REFUND_DECISION_DENY"}`).ok()
 	code := buyer.get(order).ok().at("order.redeem_code")
-	assert.Equal(t, "ORDER_STATUS_REDEEMED", backend.post("/v1/redeem", `{"redeem_code": "`+code+`", "request_id": "scan"}`).ok().at("order.status"))
+	assert.Equal(t, "ORDER_STATUS_REDEEMED",
+		backend.post("/v1/redeem", `{"redeem_code": "`+code+`", "request_id": "scan"}`).ok().at("order.status"))
 	buyer.post(order+"/cancel", "").refused(409, "WRONG_ORDER_STATUS")
 
 	assert.Equal(t, id, buyer.get("/v1/users/"+user+"/orders").ok().at("orders.0.id"))
@@ -144,7 +148,8 @@ func TestWhatIsNotUnderstoodIsRefusedByNameAndChangesNothing(t *testing.T) {
 	admin.get("/v1/order/1").refused(404, "NO_SUCH_ROUTE", "/v1/order/1")
 	admin.get("/").refused(404, "NO_SUCH_ROUTE")
 	admin.get(pay).refused(405, "METHOD_NOT_ALLOWED")
-	admin.with("X-HTTP-Method-Override", "PATCH").with("Content-Type", "application/x-www-form-urlencoded").post(sale, `{"title": "New"}`).refused(405, "METHOD_NOT_ALLOWED")
+	admin.with("X-HTTP-Method-Override", "PATCH").with("Content-Type",
+		"application/x-www-form-urlencoded").post(sale, `{"title": "New"}`).refused(405, "METHOD_NOT_ALLOWED")
 	visitor.with("Grpc-Metadata-Authorization", "Bearer "+s.Info().Keys.Admin).post(pay, payment+"}").refused(401, "UNAUTHENTICATED")
 	harness.RequireSame(t, placed, must(s.Backend.Get(t.Context(), placed.GetId()))(t))
 }
@@ -157,12 +162,14 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 	for _, user := range []string{"a/b", "a%2Fb", "100%", "a b+c", "张三?#", "auth0|1:2", "a@example.com"} {
 		user = harness.Unique(user)
 		asNotepadSavesIt := "\ufeff{\r\n\"userId\": \"" + user + "\"\r\n}\r\n"
-		id := backend.with("Content-Type", "application/x-www-form-urlencoded").post(voucherPath(voucher)+"/orders", asNotepadSavesIt).ok().at("order.id")
+		id := backend.with("Content-Type", "application/x-www-form-urlencoded").post(voucherPath(voucher)+"/orders",
+			asNotepadSavesIt).ok().at("order.id")
 		assert.Equal(t, id, backend.get("/v1/users/"+url.PathEscape(user)+"/orders").ok().at("orders.0.id"), user)
 		assert.Equal(t, id, backend.get("/v1/orders?user_id="+url.QueryEscape(user)).ok().at("orders.0.id"), user)
 	}
 	anHourAgo := time.Now().Add(-time.Hour).In(time.FixedZone("", 8*3600)).Format(time.RFC3339)
-	assert.NotEmpty(t, backend.get(fmt.Sprintf("/v1/orders?all_users=true&voucher_id=0%d&begin_time=%s", voucher, anHourAgo)).ok().at("orders.6.id"))
+	assert.NotEmpty(t,
+		backend.get(fmt.Sprintf("/v1/orders?all_users=true&voucher_id=0%d&begin_time=%s", voucher, anHourAgo)).ok().at("orders.6.id"))
 }
 
 func TestIdempotencyKeyStandsForTheRequestID(t *testing.T) {

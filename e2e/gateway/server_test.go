@@ -27,11 +27,16 @@ func TestOnlyListedOriginsMayCall(t *testing.T) {
 	s := harness.Shared(t)
 	g := launch(t, s, publicKey(s), "SECKILL_CORS_ORIGINS=HTTPS://Shop.example:443/, https://商店.example")
 	allowed := func(r reply) string { return r.header.Get("Access-Control-Allow-Origin") }
-	for origin, want := range map[string]bool{"https://shop.example": true, "https://xn--czrs0t.example": true, "http://shop.example": false, "https://shop.example.com": false, "null": false} {
+	for origin, want := range map[string]bool{
+		"https://shop.example": true, "https://xn--czrs0t.example": true, "http://shop.example": false,
+		"https://shop.example.com": false, "null": false,
+	} {
 		page := g.with("Origin", origin)
-		preflight := page.with("Access-Control-Request-Method", "POST").with("Access-Control-Request-Headers", "authorization,idempotency-key").send(http.MethodOptions, "/v1/vouchers/1/orders", "")
+		preflight := page.with("Access-Control-Request-Method", "POST").with("Access-Control-Request-Headers",
+			"authorization,idempotency-key").send(http.MethodOptions, "/v1/vouchers/1/orders", "")
 		assert.Equal(t, want, allowed(preflight) == origin, origin)
-		assert.Equal(t, want, allowed(page.get("/v1/orders").refused(401, "UNAUTHENTICATED")) == origin, "a page must be able to read an error")
+		assert.Equal(t, want, allowed(page.get("/v1/orders").refused(401, "UNAUTHENTICATED")) == origin,
+			"a page must be able to read an error")
 	}
 	cached := g.with("Origin", "https://shop.example").get("/v1/public/vouchers").ok()
 	assert.Equal(t, []string{"Origin"}, cached.header.Values("Vary"))
@@ -55,7 +60,8 @@ func TestTLSWithHTTP2AndAPlainProbe(t *testing.T) {
 	watcher.until("voucher.remaining_stock", "1")
 
 	newCaller(t, probe).get("/readyz").ok()
-	assert.Equal(t, http.StatusNotFound, newCaller(t, probe).open(http.MethodGet, "/v1/vouchers", "").StatusCode) //nolint:bodyclose // as above
+	noAPI := newCaller(t, probe).open(http.MethodGet, "/v1/vouchers", "") //nolint:bodyclose // as above
+	assert.Equal(t, http.StatusNotFound, noAPI.StatusCode)
 }
 
 // dial sends the start of a request, and returns all that the gateway says before it closes the connection.
@@ -110,7 +116,8 @@ func TestEachRouteHasItsOwnLimitAndEachCallADeadline(t *testing.T) {
 
 	silent := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	defer silent.Close()
-	launch(t, s, "SECKILL_ORDER_ADDRS="+silent.Addr().String(), "SECKILL_CALL_TIMEOUT=100ms").as("key").get("/v1/orders/1").refused(504, "DEADLINE_EXCEEDED")
+	launch(t, s, "SECKILL_ORDER_ADDRS="+silent.Addr().String(),
+		"SECKILL_CALL_TIMEOUT=100ms").as("key").get("/v1/orders/1").refused(504, "DEADLINE_EXCEEDED")
 }
 
 func TestPastTheLimitTheIdlestConnectionIsClosedOrElseTheNewcomer(t *testing.T) {

@@ -57,7 +57,8 @@ func (s stream) until(path, want string) (read []event) {
 	for {
 		e, open := s.next()
 		require.True(s.t, open, "the stream ended before %s was %s: %v", path, want, read)
-		if read = append(read, e); e.at(path) == want {
+		read = append(read, e)
+		if e.at(path) == want {
 			return read
 		}
 	}
@@ -110,7 +111,9 @@ func TestAVoucherThatIsHiddenGoesOnlyToThoseWhoMaySeeIt(t *testing.T) {
 			s, visitor := visit(t)
 			voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
 			path := voucherPath(voucher) + "/watch"
-			callers := map[string]caller{"admin": visitor.as(s.Info().Keys.Admin), "visitor": visitor, "buyer": visitor.as(s.Token(t, harness.Unique("user")))}
+			callers := map[string]caller{
+				"admin": visitor.as(s.Info().Keys.Admin), "visitor": visitor, "buyer": visitor.as(s.Token(t, harness.Unique("user"))),
+			}
 			streams := map[string]stream{lender: callers[lender].watch(path)}
 			s.Buy(t, voucher)
 			streams[lender].until("voucher.remaining_stock", "8")

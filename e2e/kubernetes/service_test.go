@@ -57,7 +57,8 @@ func (s service) sales(t *testing.T, pod string) float64 {
 	t.Helper()
 	metrics := kubectl(t, "get", "--raw",
 		fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:%d/proxy/metrics", namespace, pod, s.metricsPort))
-	count, err := scrape.Of("seckill_calls_total", `code="OK"`, fmt.Sprintf("method=%q", s.saleMethod)).SumIn(strings.TrimSpace(metrics) + "\n")
+	count, err := scrape.Of("seckill_calls_total", `code="OK"`,
+		fmt.Sprintf("method=%q", s.saleMethod)).SumIn(strings.TrimSpace(metrics) + "\n")
 	require.NoError(t, err)
 	return count
 }

@@ -46,7 +46,9 @@ func follow(ctx context.Context, orders orderv1.OrderServiceClient, cursorFile s
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	stream, err := orders.WatchOrderEvents(ctx, &orderv1.WatchOrderEventsRequest{Cursor: string(cursor), PageSize: 1000})
+	stream, err := orders.WatchOrderEvents(ctx, &orderv1.WatchOrderEventsRequest{
+		Cursor: string(cursor), PageSize: 1000,
+	})
 	if err != nil {
 		return err
 	}

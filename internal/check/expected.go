@@ -8,5 +8,6 @@ func Expected[Figure comparable](name string, expected *Figure, actual Figure) e
 	if expected == nil || *expected == actual {
 		return nil
 	}
-	return reason.FiguresChanged.Errorf("%s is %v, and not %v as expected; this call changed nothing", name, actual, *expected)
+	return reason.FiguresChanged.Errorf("%s is %v, and not %v as expected; this call changed nothing",
+		name, actual, *expected)
 }

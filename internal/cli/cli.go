@@ -54,7 +54,9 @@ func run[Commands any](program Program, commands *Commands, flags *common) {
 		kong.Name(program.Name),
 		kong.Description(program.Description),
 		kong.DefaultEnvars("SECKILL"),
-		kong.Vars{"version": program.Name + " " + version.String(), "port": program.Port, "metrics_port": program.MetricsPort},
+		kong.Vars{
+			"version": program.Name + " " + version.String(), "port": program.Port, "metrics_port": program.MetricsPort,
+		},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(program),
 	)

@@ -27,7 +27,9 @@ func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(conte
 	if pools, err = mysqldb.OpenPools(d.MySQL); err != nil {
 		return pools, nil, err
 	}
-	for name, pool := range map[string]*mysqldb.Pool{"sale": pools.Sale, "background": pools.Background, "reads": pools.Reads} {
+	for name, pool := range map[string]*mysqldb.Pool{
+		"sale": pools.Sale, "background": pools.Background, "reads": pools.Reads,
+	} {
 		prometheus.WrapRegistererWith(prometheus.Labels{"pool": name}, prometheus.DefaultRegisterer).
 			MustRegister(collectors.NewDBStatsCollector(pool.DB(), program.Name))
 	}

@@ -30,7 +30,8 @@ func (u Upstream) Dial(prefix, key string) (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--%[1]s-tls-ca, --%[1]s-tls-cert or --%[1]s-tls-key: %[2]w", prefix, err)
 	}
-	conn, err := client.Dial(client.Config{Addrs: u.Addrs, Credential: strings.TrimSpace(key), TLS: tlsConfig}, telemetry.DialOptions()...)
+	conn, err := client.Dial(client.Config{Addrs: u.Addrs, Credential: strings.TrimSpace(key), TLS: tlsConfig},
+		telemetry.DialOptions()...)
 	if err != nil {
 		return nil, fmt.Errorf("--%s-addrs: %w", prefix, err)
 	}

@@ -24,7 +24,8 @@ func TestClosedLoopMakesEachCallOnce(t *testing.T) {
 		made := make([]int, 100)
 		var finished atomic.Int64
 
-		result := load.Run(t.Context(), load.Config{Callers: 10, Calls: len(made), Finished: &finished}, func(_ context.Context, i int) error {
+		result := load.Run(t.Context(), load.Config{Callers: 10, Calls: len(made), Finished: &finished}, func(_ context.Context,
+			i int) error {
 			made[i]++
 			time.Sleep(time.Second)
 			if i%4 == 0 {
@@ -44,7 +45,8 @@ func TestClosedLoopMakesEachCallOnce(t *testing.T) {
 
 func TestOpenLoopChargesAStallToTheCallsBehindIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result := load.Run(t.Context(), load.Config{Callers: 1, Rate: 10, Duration: 10 * time.Second}, func(_ context.Context, i int) error {
+		result := load.Run(t.Context(), load.Config{Callers: 1, Rate: 10, Duration: 10 * time.Second}, func(_ context.Context,
+			i int) error {
 			if i == 0 {
 				time.Sleep(5 * time.Second)
 			}

@@ -9,7 +9,8 @@ import (
 	"github.com/seckill/seckill/internal/xslices"
 )
 
-// ForShare ends a SELECT that takes shared locks, and can be followed by SKIP LOCKED. MariaDB reads the first comment, and MySQL the second.
+// ForShare ends a SELECT that takes shared locks, and can be followed by SKIP LOCKED.
+// MariaDB reads the first comment, and MySQL the second.
 const ForShare = " /*M! LOCK IN SHARE MODE */ /*!80000 FOR SHARE */"
 
 // Row is the values of one row, in the order of its columns.
@@ -57,7 +58,8 @@ func If(applies bool, condition string, args ...any) Where {
 
 // AnyOf is met by a row that meets the condition with the arguments of any one item.
 func AnyOf[Item any](items []Item, condition string, argsOf func(Item) Row) Where {
-	return Cond("(FALSE"+strings.Repeat(" OR "+condition, len(items))+")", slices.Concat(xslices.Map(items, argsOf)...)...)
+	return Cond("(FALSE"+strings.Repeat(" OR "+condition, len(items))+")",
+		slices.Concat(xslices.Map(items, argsOf)...)...)
 }
 
 // All returns the conditions together.

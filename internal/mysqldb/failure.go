@@ -56,7 +56,10 @@ func failure(err error) error {
 		return nil
 	}
 	if isLasting(err) {
-		return &reason.Error{Reason: reason.Internal, Message: "the database refused a statement; the server's log has the cause", Cause: err}
+		return &reason.Error{
+			Reason:  reason.Internal,
+			Message: "the database refused a statement; the server's log has the cause", Cause: err,
+		}
 	}
 	return reason.Outage("the database", err)
 }

@@ -80,7 +80,8 @@ func checkVersion(ctx context.Context, provider *goose.Provider) error {
 	case stored < known:
 		return errors.New("the schema is out of date: run this service's migrate command")
 	case stored > known:
-		return errors.New("a later release has migrated this database: run that release, or restore a backup from before it")
+		return errors.New(
+			"a later release has migrated this database: run that release, or restore a backup from before it")
 	}
 	return nil
 }

@@ -58,7 +58,8 @@ func (p *Pool) use(ctx context.Context, work func(*sql.Conn) error) (err error) 
 	}
 	p.lastUsed.Store(time.Now().UnixNano())
 	for range attempts {
-		if err = p.attempt(ctx, work); !tookNoEffect(err) {
+		err = p.attempt(ctx, work)
+		if !tookNoEffect(err) {
 			break
 		}
 	}
@@ -71,7 +72,8 @@ func (p *Pool) attempt(ctx context.Context, work func(*sql.Conn) error) error {
 		return failure(err)
 	}
 	defer conn.Close()
-	if err = work(conn); isReadOnly(err) {
+	err = work(conn)
+	if isReadOnly(err) {
 		discard(conn) // after a failover, the next connection reaches the new primary
 	}
 	return err

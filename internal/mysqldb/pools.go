@@ -14,7 +14,8 @@ type Pools struct {
 	Scans *Pool
 }
 
-// OpenPools gives a fifth of the connections to Background, a fifth to Reads and the rest to Sale, and each at least one.
+// OpenPools gives a fifth of the connections to Background, a fifth to Reads and the rest to Sale, and
+// each at least one.
 func OpenPools(config Config) (Pools, error) {
 	if config.MaxConnections < 2 {
 		return Pools{}, errors.New("--mysql-max-connections must be at least 2")

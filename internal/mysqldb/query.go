@@ -24,7 +24,9 @@ type Session interface {
 
 // Query returns one value for each row; fields gives the destinations of a row's columns.
 // Here and in Exec, a slice among the arguments fills an IN (?). It must not be empty.
-func Query[Record any](ctx context.Context, session Session, fields func(*Record) []any, query string, args ...any) (all []Record, err error) {
+func Query[Record any](
+	ctx context.Context, session Session, fields func(*Record) []any, query string, args ...any,
+) (all []Record, err error) {
 	query, args, err = sqlx.In(query, args...)
 	if err != nil {
 		return nil, err
@@ -48,7 +50,9 @@ func Query[Record any](ctx context.Context, session Session, fields func(*Record
 }
 
 // QueryOne is Query for at most one row. Without one it returns the error missing, which may be nil.
-func QueryOne[Record any](ctx context.Context, session Session, missing error, fields func(*Record) []any, query string, args ...any) (row Record, err error) {
+func QueryOne[Record any](
+	ctx context.Context, session Session, missing error, fields func(*Record) []any, query string, args ...any,
+) (row Record, err error) {
 	rows, err := Query(ctx, session, fields, query, args...)
 	if err != nil || len(rows) == 0 {
 		return row, cmp.Or(err, missing)
@@ -73,7 +77,9 @@ func Insert(ctx context.Context, session Session, query string, args ...any) (in
 	return exec(ctx, session, sql.Result.LastInsertId, query, args)
 }
 
-func exec(ctx context.Context, session Session, figure func(sql.Result) (int64, error), query string, args []any) (n int64, err error) {
+func exec(
+	ctx context.Context, session Session, figure func(sql.Result) (int64, error), query string, args []any,
+) (n int64, err error) {
 	err = run(ctx, session, func(ctx context.Context, conn *sql.Conn, _ time.Duration) error {
 		result, err := conn.ExecContext(ctx, query, args...)
 		if err == nil {

@@ -58,7 +58,8 @@ func TestAServerAsItReallyIs(t *testing.T) {
 		readOnly.DSN = "clerk:secret@tcp(" + server.Addr() + ")/shop"
 		_, db := dbtest.Connect(t, config)
 		for _, statement := range []string{
-			"CREATE USER clerk@'127.0.0.1' IDENTIFIED BY 'secret'", "GRANT SELECT, UPDATE ON shop.* TO clerk@'127.0.0.1'", "SET GLOBAL read_only = TRUE",
+			"CREATE USER clerk@'127.0.0.1' IDENTIFIED BY 'secret'",
+			"GRANT SELECT, UPDATE ON shop.* TO clerk@'127.0.0.1'", "SET GLOBAL read_only = TRUE",
 		} {
 			_, err := db.Exec(statement)
 			require.NoError(t, err)
@@ -88,7 +89,8 @@ func TestAServerAsItReallyIs(t *testing.T) {
 		stranger := httptest.NewTLSServer(nil)
 		defer stranger.Close()
 		otherAuthority := filepath.Join(t.TempDir(), "other.pem")
-		require.NoError(t, os.WriteFile(otherAuthority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw}), 0o600))
+		require.NoError(t,
+			os.WriteFile(otherAuthority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw}), 0o600))
 
 		assert.NoError(t, connect(ownAuthority, true))
 		assert.ErrorContains(t, connect(ownAuthority, false), "127.0.0.1")

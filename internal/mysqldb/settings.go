@@ -24,7 +24,8 @@ func ReadSettings(ctx context.Context, session Session) (Settings, error) {
 // CheckWritable fails if the server would refuse every write. InnoDB cannot log statements under READ COMMITTED.
 func (s Settings) CheckWritable() error {
 	if s["log_bin"] == "ON" && s["binlog_format"] == "STATEMENT" {
-		return errors.New("MySQL has binlog_format=STATEMENT, and would refuse every write of this service: set binlog_format=ROW")
+		return errors.New(
+			"MySQL has binlog_format=STATEMENT, and would refuse every write of this service: set binlog_format=ROW")
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ func Transact(ctx context.Context, pool *Pool, work func(tx Session) error) erro
 
 // AtOneInstant gives work a Session whose statements all see the database as the first one does. It takes no row lock.
 func AtOneInstant(ctx context.Context, pool *Pool, work func(snapshot Session) error) error {
-	return transact(ctx, pool, []string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY"}, work)
+	return transact(ctx, pool,
+		[]string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY"}, work)
 }
 
 func transact(ctx context.Context, pool *Pool, opening []string, work func(Session) error) error {

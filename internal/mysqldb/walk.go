@@ -22,7 +22,8 @@ func (r Range) from(conditions ...Where) (clauses string, args []any) {
 // Count counts the range's entries, and stops at limit.
 func (r Range) Count(ctx context.Context, session Session, limit int) (int, error) {
 	from, args := r.from()
-	return QueryOne(ctx, session, nil, Column[int], "SELECT COUNT(*) FROM (SELECT 1"+from+" LIMIT ?) AS entries", append(args, limit)...)
+	return QueryOne(ctx, session, nil, Column[int],
+		"SELECT COUNT(*) FROM (SELECT 1"+from+" LIMIT ?) AS entries", append(args, limit)...)
 }
 
 // Place is a point in a Walk: a value for each column of its Key. Nil is before the first row.
@@ -48,15 +49,19 @@ func (w Walk[Record]) Page(ctx context.Context, session Session, after Place, li
 	}
 	for {
 		rows, edge, err := w.Step(ctx, session, after, limit-len(page), Window)
-		if page = append(page, rows...); err != nil || edge == nil || len(page) == limit {
+		page = append(page, rows...)
+		if err != nil || edge == nil || len(page) == limit {
 			return page, err
 		}
 		after = edge
 	}
 }
 
-// Step returns the first limit rows among so many entries after a place. The edge is the last of those, or nil if there are fewer.
-func (w Walk[Record]) Step(ctx context.Context, session Session, after Place, limit, entries int) (rows []Record, edge Place, err error) {
+// Step returns the first limit rows among so many entries after a place.
+// The edge is the last of those, or nil if there are fewer.
+func (w Walk[Record]) Step(
+	ctx context.Context, session Session, after Place, limit, entries int,
+) (rows []Record, edge Place, err error) {
 	if edge, err = w.edge(ctx, session, after, entries); err != nil {
 		return nil, nil, err
 	}

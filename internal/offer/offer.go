@@ -32,7 +32,8 @@ func (o Origin) RequestID() string {
 func OriginOf(requestID string) (o Origin, isOffer bool) {
 	digits, isOffer := strings.CutPrefix(requestID, waited)
 	if !isOffer {
-		if digits, o.Drawn = strings.CutPrefix(requestID, drawn); !o.Drawn {
+		digits, o.Drawn = strings.CutPrefix(requestID, drawn)
+		if !o.Drawn {
 			return o, false
 		}
 	}

@@ -1,4 +1,5 @@
-// Package overhttp sends a buyer's gRPC calls through the gateway, so that the benchmark and the fault suite can drive either way in.
+// Package overhttp sends a buyer's gRPC calls through the gateway, so that the benchmark and the fault suite can
+// drive either way in.
 package overhttp
 
 import (
@@ -82,7 +83,9 @@ func (c *Conn) Invoke(ctx context.Context, method string, request, reply any, _ 
 }
 
 // NewStream implements grpc.ClientConnInterface.
-func (*Conn) NewStream(_ context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
+func (*Conn) NewStream(
+	_ context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return nil, status.Error(codes.Unimplemented, method)
 }
 
@@ -121,7 +124,9 @@ func toStatus(httpStatus int, body []byte) error {
 	if httpStatus >= http.StatusInternalServerError {
 		code = codes.Unavailable
 	}
-	detailed, err := status.New(code, failure.GetMessage()).WithDetails(&errdetails.ErrorInfo{Reason: failure.GetReason(), Metadata: failure.GetMetadata()})
+	detailed, err := status.New(code, failure.GetMessage()).WithDetails(&errdetails.ErrorInfo{
+		Reason: failure.GetReason(), Metadata: failure.GetMetadata(),
+	})
 	if err != nil {
 		return err
 	}

@@ -15,5 +15,6 @@ const (
 
 // ErrTooManyStreams refuses a buyer who is at MaxBuyerStreams.
 var ErrTooManyStreams = &reason.Error{
-	Reason: reason.RateLimited, Message: "this user has too many streams open; close one first", RetryAfter: time.Second,
+	Reason: reason.RateLimited, Message: "this user has too many streams open; close one first",
+	RetryAfter: time.Second,
 }

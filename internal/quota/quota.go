@@ -27,7 +27,8 @@ func (q *Quota) Take(holder string, limit int) bool {
 func (q *Quota) Release(holder string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.held[holder]--; q.held[holder] == 0 {
+	q.held[holder]--
+	if q.held[holder] == 0 {
 		delete(q.held, holder)
 	}
 }

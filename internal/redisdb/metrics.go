@@ -12,7 +12,9 @@ func ExportPoolMetrics(client redis.UniversalClient) {
 		prometheus.GaugeOpts{Name: "seckill_redis_connections", Help: "Open connections to Redis."},
 		func() float64 { return float64(sumPools(client).connections) })
 	promauto.NewCounterFunc(
-		prometheus.CounterOpts{Name: "seckill_redis_pool_timeouts_total", Help: "Commands that found no free connection to Redis in time."},
+		prometheus.CounterOpts{
+			Name: "seckill_redis_pool_timeouts_total", Help: "Commands that found no free connection to Redis in time.",
+		},
 		func() float64 { return float64(sumPools(client).timeouts) })
 }
 

@@ -16,7 +16,9 @@ type Pipeline struct {
 
 // NewPipeline returns a Pipeline whose metrics carry the name stage.
 func NewPipeline(client redis.UniversalClient, stage string) Pipeline {
-	return Pipeline{batch.New(telemetry.Stage(stage, timeout), func(ctx context.Context, callers [][]redis.Cmder) ([]struct{}, error) {
+	return Pipeline{batch.New(telemetry.Stage(stage, timeout), func(
+		ctx context.Context, callers [][]redis.Cmder,
+	) ([]struct{}, error) {
 		pipeline := client.Pipeline()
 		for _, commands := range callers {
 			_ = pipeline.BatchProcess(ctx, commands...) // only queues

@@ -61,7 +61,8 @@ func causeOf(reply string) string {
 	switch {
 	case strings.HasPrefix(reply, "ERR unknown command"):
 		return "the server lacks it, or has it renamed or disabled"
-	case strings.HasPrefix(reply, "NOPERM"), strings.HasPrefix(reply, "ERR ACL failure"), strings.Contains(reply, "user executing the script"):
+	case strings.HasPrefix(reply, "NOPERM"), strings.HasPrefix(reply, "ERR ACL failure"),
+		strings.Contains(reply, "user executing the script"):
 		return "the ACL of the user in --redis-url does not allow it: " + reply
 	case strings.HasPrefix(reply, "MOVED "):
 		return "the server is one node of a Cluster, which needs a --redis-url that begins with redis+cluster://"

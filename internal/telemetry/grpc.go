@@ -7,7 +7,8 @@ import (
 )
 
 // withoutPolling leaves out the calls that would start several traces a second on an idle system.
-var withoutPolling = otelgrpc.WithFilter(filters.None(filters.HealthCheck(), filters.MethodName("FindWork"), filters.MethodName("ReadClock")))
+var withoutPolling = otelgrpc.WithFilter(filters.None(filters.HealthCheck(),
+	filters.MethodName("FindWork"), filters.MethodName("ReadClock")))
 
 // ServerOptions trace a server's calls. With tracing off there are none, so it costs nothing.
 func ServerOptions() []grpc.ServerOption {

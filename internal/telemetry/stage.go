@@ -35,7 +35,9 @@ var (
 
 // Stage returns the options of a batcher that is measured and traced under name.
 func Stage(name string, timeout time.Duration) batch.Options {
-	return batch.Options{MaxBatch: protocol.MaxBatch, MaxQueue: protocol.MaxQueue, Timeout: timeout, Observer: Observe(name)}
+	return batch.Options{
+		MaxBatch: protocol.MaxBatch, MaxQueue: protocol.MaxQueue, Timeout: timeout, Observer: Observe(name),
+	}
 }
 
 // StageOfSlices is Stage for callers that bring several items each. The batcher has to report how many went together.
@@ -50,7 +52,9 @@ func StageOfSlices(name string, timeout time.Duration) (_ batch.Options, size pr
 func Observe(name string) batch.Observer { return newStage(name) }
 
 func newStage(name string) stage {
-	return stage{name, batchSize.WithLabelValues(name), batchDuration.WithLabelValues(name), queueDepth.WithLabelValues(name)}
+	return stage{
+		name, batchSize.WithLabelValues(name), batchDuration.WithLabelValues(name), queueDepth.WithLabelValues(name),
+	}
 }
 
 type stage struct {

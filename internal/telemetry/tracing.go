@@ -42,7 +42,8 @@ func StartTracing(ctx context.Context, service string) (flush func(), err error)
 		return nil, err
 	}
 	origin, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version.String())),
+		resource.WithAttributes(attribute.String("service.name", service),
+			attribute.String("service.version", version.String())),
 		resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)

@@ -83,7 +83,8 @@ func goBuild(root, dir string, race bool, programs []string) error {
 	if race {
 		mode, cgo = "-race", "CGO_ENABLED=1"
 	}
-	command := exec.Command("go", append([]string{"build", mode, "-buildvcs=false", "-ldflags=-w", "-o", dir}, programs...)...)
+	command := exec.Command("go",
+		append([]string{"build", mode, "-buildvcs=false", "-ldflags=-w", "-o", dir}, programs...)...)
 	command.Dir, command.Env = root, append(os.Environ(), cgo)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
@@ -92,7 +93,8 @@ func goBuild(root, dir string, race bool, programs []string) error {
 }
 
 // This asks go, since -trimpath leaves no path in a test binary, and it asks before any test can change directory.
-var moduleDir, moduleDirErr = exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/seckill/seckill").Output()
+var moduleDir, moduleDirErr = exec.Command("go", "list", "-m", "-f", "{{.Dir}}",
+	"github.com/seckill/seckill").Output()
 
 func checkout() (string, error) { return strings.TrimSpace(string(moduleDir)), moduleDirErr }
 

@@ -25,7 +25,9 @@ var shared struct {
 }
 
 // quick spares the shared server the work that only a crash of the machine would need.
-var quick = []string{"--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--skip-log-bin", "--innodb-buffer-pool-size=128M"}
+var quick = []string{
+	"--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--skip-log-bin", "--innodb-buffer-pool-size=128M",
+}
 
 // Main runs a package's tests and then removes the shared MySQL. Call it from
 // TestMain in every package that uses Database or MySQL.
@@ -49,7 +51,9 @@ func MySQL(t testing.TB) *mysqlserver.Server {
 	t.Helper()
 	require.NotEmpty(t, shared.dir, "TestMain must call testenv.Main")
 	shared.once.Do(func() {
-		shared.server, shared.err = mysqlserver.Start(context.Background(), mysqlserver.Config{Dir: shared.dir, Args: quick})
+		shared.server, shared.err = mysqlserver.Start(context.Background(), mysqlserver.Config{
+			Dir: shared.dir, Args: quick,
+		})
 	})
 	require.NoError(t, shared.err)
 	return shared.server

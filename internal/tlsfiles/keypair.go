@@ -55,7 +55,8 @@ func (p *keyPair) current() *tls.Certificate {
 	defer p.mu.Unlock()
 	if err := p.refresh(); err != nil {
 		p.warnings.Do(func() {
-			slog.Warn("the changed certificate cannot be loaded, so the previous one stays in use", "file", p.certFile, "error", err)
+			slog.Warn("the changed certificate cannot be loaded, so the previous one stays in use",
+				"file", p.certFile, "error", err)
 		})
 	}
 	return p.certificate

@@ -46,7 +46,8 @@ const readTimeout = time.Hour
 // Identical returns a function like read whose callers share the answer to one question.
 // They share only a read that begins after they asked, so no answer is stale.
 func Identical[Question comparable, Answer any](stage string, read Read[Question, Answer]) Read[Question, Answer] {
-	reads := batch.NewKeyed(telemetry.Stage(stage, readTimeout), func(ctx context.Context, question Question, callers []struct{}) ([]Answer, error) {
+	reads := batch.NewKeyed(telemetry.Stage(stage, readTimeout), func(ctx context.Context, question Question,
+		callers []struct{}) ([]Answer, error) {
 		answer, err := read(ctx, question)
 		return slices.Repeat([]Answer{answer}, len(callers)), err
 	})

@@ -20,7 +20,8 @@ var (
 	errMissing = reason.Unauthenticated.Errorf("send the header `authorization: Bearer <key or token>`")
 	errUnknown = reason.Unauthenticated.Errorf("the credential is not a known key or a valid token")
 
-	errNotPublic = reason.Unauthenticated.Errorf("visitors cannot read: the gateway's --public-key is not among the services' --public-keys")
+	errNotPublic = reason.Unauthenticated.Errorf(
+		"visitors cannot read: the gateway's --public-key is not among the services' --public-keys")
 )
 
 // Config holds the flags for every kind of credential.

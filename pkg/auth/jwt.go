@@ -23,9 +23,11 @@ var signingMethods = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS51
 const clockLeeway = 10 * time.Second
 
 var (
-	errAlgorithm     = reason.Unauthenticated.Errorf("the token's algorithm must be one of %s", strings.Join(signingMethods, ", "))
-	errUnknownSigner = reason.Unauthenticated.Errorf("the token is not signed by a usable key that the issuer publishes")
-	errSignature     = reason.Unauthenticated.Errorf("the token's signature does not match the key that it names")
+	errAlgorithm = reason.Unauthenticated.Errorf("the token's algorithm must be one of %s",
+		strings.Join(signingMethods, ", "))
+	errUnknownSigner = reason.Unauthenticated.Errorf(
+		"the token is not signed by a usable key that the issuer publishes")
+	errSignature = reason.Unauthenticated.Errorf("the token's signature does not match the key that it names")
 )
 
 // JWTConfig switches on buyers' JWTs. It needs all three fields.
@@ -45,7 +47,8 @@ func newJWTVerifier(ctx context.Context, config JWTConfig) (*jwtVerifier, error)
 	if config.JWKSURL == "" || config.Issuer == "" || config.Audience == "" {
 		return nil, errors.New("--jwt-jwks-url, --jwt-issuer and --jwt-audience must be given together")
 	}
-	if address, err := url.Parse(config.JWKSURL); err != nil || (address.Scheme != "https" && address.Scheme != "http") {
+	if address, err := url.Parse(config.JWKSURL); err != nil ||
+		(address.Scheme != "https" && address.Scheme != "http") {
 		return nil, errors.New("--jwt-jwks-url must begin with https:// or http://")
 	}
 	published := followKeySet(ctx, config.JWKSURL)

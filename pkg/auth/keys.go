@@ -39,22 +39,29 @@ func newKeyring(config KeysConfig) (keyring, error) {
 		return nil, errors.New("--admin-keys or --backend-keys needs a key; make one with `openssl rand -hex 24`")
 	}
 	var ring keyring
-	secretsOf := map[Role][]string{Admin: config.Admin, Backend: config.Backend, Viewer: config.Viewer, Internal: config.Internal, Public: config.Public, Till: config.Till}
+	secretsOf := map[Role][]string{
+		Admin: config.Admin, Backend: config.Backend, Viewer: config.Viewer, Internal: config.Internal,
+		Public: config.Public, Till: config.Till,
+	}
 	for _, role := range slices.Sorted(maps.Keys(secretsOf)) {
 		for i, secret := range secretsOf[role] {
 			name := fmt.Sprintf("%s-keys[%d]", role, i)
 			secret = strings.TrimSpace(secret) // secret files often end in a newline
 			holder := Caller{Role: role, KeyName: name}
 			if role == Till {
-				if holder.ShopID, secret = cutShopID(secret); holder.ShopID <= 0 {
+				holder.ShopID, secret = cutShopID(secret)
+				if holder.ShopID <= 0 {
 					return nil, fmt.Errorf("--%s must be a shop's id, a colon and a key, as in 7:KEY", name)
 				}
 			}
 			if len(secret) < minKeyLength || strings.ContainsFunc(secret, unfitForHeader) {
-				return nil, fmt.Errorf("--%s must be at least %d printable ASCII characters, without spaces", name, minKeyLength)
+				return nil, fmt.Errorf("--%s must be at least %d printable ASCII characters, without spaces",
+					name, minKeyLength)
 			}
 			if other, found := ring.find(secret); found && (other.Role != role || other.ShopID != holder.ShopID) {
-				return nil, fmt.Errorf("--%s is the same as --%s; each role needs its own keys, and each shop's tills too", name, other.KeyName)
+				return nil, fmt.Errorf(
+					"--%s is the same as --%s; each role needs its own keys, and each shop's tills too",
+					name, other.KeyName)
 			}
 			ring = append(ring, key{sha256.Sum256([]byte(secret)), holder})
 		}

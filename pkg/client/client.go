@@ -80,7 +80,9 @@ func Dial(config Config, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
 		// By default a replica that is back could go unused for two minutes.
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
+			Backoff: backoff.Config{
+				BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second,
+			},
 			MinConnectTimeout: 3 * time.Second,
 		}),
 	)
@@ -99,7 +101,8 @@ func resolve(addrs []string) (target string, options []grpc.DialOption, err erro
 		addr = strings.TrimSpace(addr)
 		host, port, err := net.SplitHostPort(addr)
 		if err != nil || port == "" || strings.Contains(addr, "/") {
-			return "", nil, fmt.Errorf("%q is not an address: give host:port addresses, or one dns:///host:port name", addr)
+			return "", nil, fmt.Errorf("%q is not an address: give host:port addresses, or one dns:///host:port name",
+				addr)
 		}
 		state.Addresses = append(state.Addresses, resolver.Address{Addr: addr, ServerName: host})
 	}

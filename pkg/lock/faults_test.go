@@ -148,7 +148,8 @@ func TestMajorityOutlivesOneNodeOfThree(t *testing.T) {
 
 			begin(t, servers[1])
 			require.ErrorIs(t, tryLock(t.Context(), ours, once), lock.ErrUnavailable)
-			testenv.Await(t, "the lock's next state", func() bool { return !exists(t, clients[2]) }) // the failed attempt gives its one vote back
+			// The failed attempt gives its one vote back.
+			testenv.Await(t, "the lock's next state", func() bool { return !exists(t, clients[2]) })
 		})
 	}
 }

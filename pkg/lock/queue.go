@@ -58,7 +58,8 @@ func (qs *queues) enter(ctx context.Context, name string, deadline time.Time) (*
 			qs.mu.Unlock()
 		case <-timeout.C:
 			qs.mu.Lock()
-			if w.overdue = true; q.taken {
+			w.overdue = true
+			if q.taken {
 				q.dismiss(place, ErrTaken)
 			}
 			qs.mu.Unlock()

@@ -20,8 +20,11 @@ import (
 var (
 	errStarting   = reason.Unavailable.Errorf("this replica is waiting for its database; repeat the same request")
 	errStopping   = reason.Unavailable.Errorf("this replica is stopping; repeat the same request")
-	errOverloaded = &reason.Error{Reason: reason.Overloaded, Message: "too many calls are in progress; try again shortly", RetryAfter: time.Second}
-	errNoCert     = reason.Unauthenticated.Errorf("an internal key needs a client certificate")
+	errOverloaded = &reason.Error{
+		Reason: reason.Overloaded, Message: "too many calls are in progress; try again shortly",
+		RetryAfter: time.Second,
+	}
+	errNoCert = reason.Unauthenticated.Errorf("an internal key needs a client certificate")
 )
 
 // gate stands before every handler. It admits a call, names its caller, bounds
@@ -59,7 +62,9 @@ func (g *gate) guard(services map[string]grpc.ServiceInfo, rules auth.Rules) err
 
 func (g *gate) open() { g.ready.Store(true) }
 
-func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+func (g *gate) unary(
+	ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler,
+) (response any, err error) {
 	m, guarded := g.methods[info.FullMethod]
 	if !guarded {
 		return handler(ctx, request)
@@ -111,7 +116,8 @@ func (g *gate) admit(ctx context.Context, m *method, handle func(context.Context
 		connectionOf(ctx).markAsShops()
 	}
 	if !caller.Role.In(m.roles) {
-		return reason.PermissionDenied.Errorf("%s needs the role %s, and this credential has %s", m.name, m.roles, caller.Role)
+		return reason.PermissionDenied.Errorf("%s needs the role %s, and this credential has %s",
+			m.name, m.roles, caller.Role)
 	}
 	return handle(auth.NewContext(ctx, caller))
 }

@@ -30,11 +30,15 @@ func (h healthServer) setReady(status grpc_health_v1.HealthCheckResponse_Serving
 }
 
 // Watch answers for unknown names itself, because gRPC's server would remember each one for ever.
-func (h healthServer) Watch(request *grpc_health_v1.HealthCheckRequest, stream grpc_health_v1.Health_WatchServer) error {
+func (h healthServer) Watch(
+	request *grpc_health_v1.HealthCheckRequest, stream grpc_health_v1.Health_WatchServer,
+) error {
 	if _, err := h.Check(stream.Context(), request); err == nil {
 		return h.Server.Watch(request, stream)
 	}
-	if err := stream.Send(&grpc_health_v1.HealthCheckResponse{Status: grpc_health_v1.HealthCheckResponse_SERVICE_UNKNOWN}); err != nil {
+	if err := stream.Send(&grpc_health_v1.HealthCheckResponse{
+		Status: grpc_health_v1.HealthCheckResponse_SERVICE_UNKNOWN,
+	}); err != nil {
 		return err
 	}
 	<-stream.Context().Done()

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// A client whose connection is closed dials again at once, and so displaces another. Only a refusal makes it back off.
+	// A client whose connection is closed dials again at once, and so displaces another.
+	// Only a refusal makes it back off.
 	displacementsPerSecond = 256
 	maxShopHosts           = 1024
 )
@@ -60,7 +61,9 @@ func (l *listener) Accept() (net.Conn, error) {
 		surplus := l.add(newcomer)
 		if surplus != nil {
 			surplus.Close()
-			l.logs.Do(func() { slog.Warn("too many connections: closing some", "addr", l.Addr().String(), "limit", l.limit) })
+			l.logs.Do(func() {
+				slog.Warn("too many connections: closing some", "addr", l.Addr().String(), "limit", l.limit)
+			})
 		}
 		if surplus != newcomer {
 			return newcomer, nil

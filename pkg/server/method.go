@@ -73,7 +73,9 @@ func (m *method) finish(ctx context.Context, err error) error {
 	}
 	failure := explain(ctx, err)
 	if failure.Cause != nil {
-		m.logs.Do(func() { slog.Error("calls are failing", "method", m.name, "reason", failure.Reason, "error", failure) })
+		m.logs.Do(func() {
+			slog.Error("calls are failing", "method", m.name, "reason", failure.Reason, "error", failure)
+		})
 	}
 	a := m.last.Load()
 	if a == nil || a.failure != failure {

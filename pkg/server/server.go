@@ -131,7 +131,9 @@ func options(config Config, tlsConfig *tls.Config, gate *gate) []grpc.ServerOpti
 		// The gate cannot count a call whose request has yet to arrive. The margin lets it refuse first.
 		grpc.MaxConcurrentStreams(4 * uint32(config.MaxCalls)),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: config.MaxConnectionAge, Time: time.Minute}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{
+			MinTime: 5 * time.Second, PermitWithoutStream: true,
+		}),
 	}
 	if tlsConfig != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(tlsConfig)))

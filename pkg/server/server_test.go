@@ -46,9 +46,15 @@ func (faulty) CacheableUnaryCall(ctx context.Context, _ *testpb.SimpleRequest) (
 func setUp(t *testing.T) (server.Config, server.Service) {
 	port, err := process.FreePort()
 	require.NoError(t, err)
-	authenticator, err := auth.New(t.Context(), auth.Config{Keys: auth.KeysConfig{Admin: []string{adminKey}, Viewer: []string{viewerKey}, Internal: []string{adminKey + "-2"}}}, nil)
+	authenticator, err := auth.New(t.Context(),
+		auth.Config{
+			Keys: auth.KeysConfig{Admin: []string{adminKey}, Viewer: []string{viewerKey}, Internal: []string{adminKey + "-2"}},
+		}, nil)
 	require.NoError(t, err)
-	return server.Config{Listen: process.Addr(port), MaxCalls: maxCalls, DefaultDeadline: 50 * time.Millisecond, MaxConnectionAge: time.Hour, DrainTimeout: time.Minute},
+	return server.Config{
+			Listen: process.Addr(port), MaxCalls: maxCalls, DefaultDeadline: 50 * time.Millisecond,
+			MaxConnectionAge: time.Hour, DrainTimeout: time.Minute,
+		},
 		server.Service{
 			Register:      func(r grpc.ServiceRegistrar) { testpb.RegisterTestServiceServer(r, faulty{}) },
 			Rules:         auth.Rules{},

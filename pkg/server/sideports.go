@@ -18,7 +18,9 @@ import (
 const sidePortLimit = 64
 
 // serveSidePorts opens the metrics and probe ports, if they are asked for.
-func serveSidePorts(config Config, tlsConfig *tls.Config, health grpc_health_v1.HealthServer) (closeAll func(), err error) {
+func serveSidePorts(
+	config Config, tlsConfig *tls.Config, health grpc_health_v1.HealthServer,
+) (closeAll func(), err error) {
 	metrics := &http.Server{
 		Handler:        telemetry.MetricsHandler(config.Pprof),
 		MaxHeaderBytes: maxHeaderBytes,

@@ -37,7 +37,10 @@ func explain(ctx context.Context, err error) *reason.Error {
 	case errors.Is(err, batch.ErrFull):
 		return errOverloaded
 	case errors.Is(err, context.DeadlineExceeded):
-		return &reason.Error{Reason: reason.Unavailable, Message: "a dependency did not answer in time; repeat the same request", Cause: err}
+		return &reason.Error{
+			Reason:  reason.Unavailable,
+			Message: "a dependency did not answer in time; repeat the same request", Cause: err,
+		}
 	}
 	return &reason.Error{Reason: reason.Internal, Message: "the server failed; its log has the cause", Cause: err}
 }

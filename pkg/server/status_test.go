@@ -41,8 +41,10 @@ func TestTheReasonIsAlsoInATrailer(t *testing.T) {
 
 // gRPC repeats a call only if no header came before its status.
 func TestTheTrailerDoesNotPreventRetries(t *testing.T) {
-	policy := grpc.WithDefaultServiceConfig(`{"healthCheckConfig": {}, "loadBalancingConfig": [{"round_robin": {}}], "methodConfig": [{"name": [{}], "retryPolicy": {
-		"maxAttempts": 2, "initialBackoff": "0.001s", "maxBackoff": "0.001s", "backoffMultiplier": 1, "retryableStatusCodes": ["UNAVAILABLE"]}}]}`)
+	policy := grpc.WithDefaultServiceConfig(`{"healthCheckConfig": {}, "loadBalancingConfig": [{"round_robin": {}}],
+		"methodConfig": [{"name": [{}], "retryPolicy": {
+		"maxAttempts": 2, "initialBackoff": "0.001s", "maxBackoff": "0.001s", "backoffMultiplier": 1,
+			"retryableStatusCodes": ["UNAVAILABLE"]}}]}`)
 	conn := serve(t, handledBy(&failing{with: reason.Unavailable.Errorf("not yet"), times: 1})).dial(policy)
 
 	_, err := testpb.NewTestServiceClient(conn).EmptyCall(patient(t), nil)

@@ -22,12 +22,15 @@ const (
 )
 
 var (
-	errLongRequest = reason.InvalidArgument.Errorf("a request to a health or reflection stream must be at most %d bytes", maxOpenRequestBytes)
+	errLongRequest = reason.InvalidArgument.Errorf(
+		"a request to a health or reflection stream must be at most %d bytes", maxOpenRequestBytes)
 	// On UNIMPLEMENTED a gRPC client goes on without the stream; on any other error, it takes the replica for dead.
 	errNoHealthStream = status.Error(codes.Unimplemented, "too many health streams are open; use Check")
 )
 
-func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (g *gate) stream(
+	service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler,
+) error {
 	ctx := stream.Context()
 	work, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -36,7 +39,9 @@ func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamSe
 	if err := grpc.SetSendCompressor(ctx, encoding.Identity); err != nil {
 		return err
 	}
-	paced := &pacedStream{ServerStream: stream, ctx: work, connection: connectionOf(ctx), patience: g.config.streamPatience()}
+	paced := &pacedStream{
+		ServerStream: stream, ctx: work, connection: connectionOf(ctx), patience: g.config.streamPatience(),
+	}
 	paced.connection.streams.Add(1)
 	defer paced.connection.streams.Add(-1)
 

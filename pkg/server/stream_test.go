@@ -117,7 +117,9 @@ func TestReflectionStreamsAreCountedApartFromHealth(t *testing.T) {
 	list := func() error {
 		stream, err := rpc.ServerReflectionInfo(ctx)
 		require.NoError(t, err)
-		_ = stream.Send(&reflectionpb.ServerReflectionRequest{MessageRequest: &reflectionpb.ServerReflectionRequest_ListServices{}}) // Recv has the error
+		_ = stream.Send(&reflectionpb.ServerReflectionRequest{
+			MessageRequest: &reflectionpb.ServerReflectionRequest_ListServices{},
+		}) // Recv has the error
 		_, err = stream.Recv()
 		return err
 	}

@@ -93,7 +93,8 @@ func findService(binDir, service string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%[1]s is neither in %[2]s nor on PATH; run `make build`, or `go install github.com/seckill/seckill/%[1]s@latest`",
+	return "", fmt.Errorf("%[1]s is neither in %[2]s nor on PATH; "+
+		"run `make build`, or `go install github.com/seckill/seckill/%[1]s@latest`",
 		service, filepath.Dir(self))
 }
 
@@ -125,7 +126,9 @@ func (s *Stack) orderEnv() []string {
 }
 
 // startReplicas starts a service's replicas together, as one tier.
-func (s *Stack) startReplicas(ctx context.Context, planned replicas, probe func(replica, context.Context) error, args, env []string) error {
+func (s *Stack) startReplicas(
+	ctx context.Context, planned replicas, probe func(replica, context.Context) error, args, env []string,
+) error {
 	tier := make([]*member, len(planned))
 	starting, ctx := errgroup.WithContext(ctx)
 	for i, r := range planned {
@@ -159,7 +162,8 @@ func (r replica) listenEnv() []string {
 func (r replica) probeGRPC(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	conn, err := grpc.NewClient("passthrough:///"+process.Addr(r.probePort), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	conn, err := grpc.NewClient("passthrough:///"+process.Addr(r.probePort),
+		grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,9 @@ func TestAReleasesDirectoryOpensWithoutAGateway(t *testing.T) {
 		require.NoError(t, os.Symlink(filepath.Join(built, service), filepath.Join(cfg.BinDir, service)))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(cfg.Dir, "keys.json"), []byte(
-		`{"admin": "the-old-admin-key", "backend": "the-old-backend-key", "viewer": "the-old-viewer-key", "internal": "the-old-internal-key"}`), 0o600))
+		`{"admin": "the-old-admin-key", "backend": "the-old-backend-key",
+			"viewer": "the-old-viewer-key", "internal": "the-old-internal-key"}`),
+		0o600))
 
 	running, err := stack.Start(t.Context(), cfg)
 

@@ -87,7 +87,8 @@ func TestBaselineTakesTurnsWithOurs(t *testing.T) {
 		writeScript(t, filepath.Join(dir, "old", service), fmt.Sprintf(
 			`[ "$1" = --version ] && exec echo %[1]s v0.7; echo %[1]s >> started; exec '%[2]s/%[1]s' "$@"`, service, testenv.ToolDir(t)))
 	}
-	saved, notes, err := bench(t, dir, "payments --baseline old --only-ours --runs 2 --duration 100ms --callers 2 --max-payment-rate 5000 --order-replicas 1 --json")
+	saved, notes, err := bench(t, dir,
+		"payments --baseline old --only-ours --runs 2 --duration 100ms --callers 2 --max-payment-rate 5000 --order-replicas 1 --json")
 	require.NoError(t, err, notes)
 	assert.Regexp(t, `(?s)1 of 2: seckill.*1 of 2: baseline.*2 of 2: baseline.*2 of 2: seckill`, notes)
 	started, err := os.ReadFile(filepath.Join(dir, "started"))
@@ -111,7 +112,8 @@ func TestEventWorkloadsWaitForEveryEvent(t *testing.T) {
 
 func TestHTTPWorkloadsGoThroughTheGateway(t *testing.T) {
 	t.Parallel()
-	saved, notes, err := bench(t, t.TempDir(), "http-wins http-reads http-streams waiting-pages --runs 1 --duration 100ms --callers 2 --streams 4 --order-replicas 1 --json")
+	saved, notes, err := bench(t, t.TempDir(),
+		"http-wins http-reads http-streams waiting-pages --runs 1 --duration 100ms --callers 2 --streams 4 --order-replicas 1 --json")
 	require.NoError(t, err, notes)
 	var r report
 	require.NoError(t, json.Unmarshal([]byte(saved), &r))

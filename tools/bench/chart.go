@@ -43,14 +43,18 @@ func drawChart(r report) string {
 	}
 	m := r.Machine
 	c.y += rowHeight
-	c.text(margin, c.y, faint, `font-size="11"`, fmt.Sprintf("Bars are medians of %d runs, and whiskers their range. MySQL %s, Redis %s.", r.Sizes.Runs, m.MySQL, m.Redis))
+	c.text(margin, c.y, faint, `font-size="11"`,
+		fmt.Sprintf("Bars are medians of %d runs, and whiskers their range. MySQL %s, Redis %s.",
+			r.Sizes.Runs, m.MySQL, m.Redis))
 	c.y += 16
-	c.text(margin, c.y, faint, `font-size="11"`, fmt.Sprintf("All processes, the load generator too, share %d cores of %s.", m.Cores, m.CPU))
+	c.text(margin, c.y, faint, `font-size="11"`,
+		fmt.Sprintf("All processes, the load generator too, share %d cores of %s.", m.Cores, m.CPU))
 	if r.Baseline != "" {
 		c.y += 16
 		c.text(margin, c.y, faint, `font-size="11"`, "The baseline is Seckill "+r.Baseline+".")
 	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%.0[2]f" viewBox="0 0 %[1]d %.0[2]f" font-family="Helvetica, Arial, sans-serif" font-size="13">
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%.0[2]f" viewBox="0 0 %[1]d %.0[2]f" `+
+		`font-family="Helvetica, Arial, sans-serif" font-size="13">
 <title>Seckill's benchmark</title>
 <rect width="%[1]d" height="%.0[2]f" fill="#fff"/>
 %[3]s</svg>
@@ -74,7 +78,8 @@ func (c *canvas) panel(w result) {
 			colour = green
 		}
 		c.y += 18
-		c.text(plotLeft, c.y, colour, `font-size="12"`, fmt.Sprintf("Target %s: %s, %s", v.Target, v.measured(), v.word()))
+		c.text(plotLeft, c.y, colour, `font-size="12"`,
+			fmt.Sprintf("Target %s: %s, %s", v.Target, v.measured(), v.word()))
 	}
 	c.y += 16
 }
@@ -99,7 +104,8 @@ func (c *canvas) bars(systems []series, f figure) {
 		}
 		x := func(v float64) float64 { return plotLeft + plotWidth*share(v, longest) }
 		c.text(plotLeft-10, c.y, ink, `text-anchor="end"`, s.Name)
-		fmt.Fprintf(c, `<rect x="%d" y="%.1f" width="%.1f" height="%d" fill="%s"/>`+"\n", plotLeft, middle-barHeight/2, x(value.Median)-plotLeft, barHeight, colour)
+		fmt.Fprintf(c, `<rect x="%d" y="%.1f" width="%.1f" height="%d" fill="%s"/>`+"\n", plotLeft, middle-barHeight/2,
+			x(value.Median)-plotLeft, barHeight, colour)
 		if value.Min < value.Max {
 			c.path(ink, fmt.Sprintf("M%.1f %.1f v6 m0 -3 H%.1f m0 -3 v6", x(value.Min), middle-3, x(value.Max)))
 		}
@@ -122,18 +128,21 @@ func (c *canvas) lines(timeline []sample) {
 		var points []string
 		for _, s := range timeline {
 			points = append(points, fmt.Sprintf("%.1f %.1f",
-				plotLeft+plotWidth*share(s.Seconds, last.Seconds), bottom-(bottom-top)*share(s.ResidentMiB[name], highest)))
+				plotLeft+plotWidth*share(s.Seconds, last.Seconds),
+				bottom-(bottom-top)*share(s.ResidentMiB[name], highest)))
 		}
 		colour := lineColours[i%len(lineColours)]
 		c.path(colour, "M"+strings.Join(points, " L"))
 		c.text(plotLeft+plotWidth+10, top+4+16*float64(i), colour, "", name)
 	}
 	c.y = bottom + 16
-	c.text(plotLeft+plotWidth, c.y, faint, `text-anchor="end"`, fmt.Sprintf("%.0f s, %s users", last.Seconds, grouped(int(last.Calls))))
+	c.text(plotLeft+plotWidth, c.y, faint, `text-anchor="end"`,
+		fmt.Sprintf("%.0f s, %s users", last.Seconds, grouped(int(last.Calls))))
 }
 
 func (c *canvas) text(x, y float64, colour, attributes, words string) {
-	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" fill="%s" %s>%s</text>`+"\n", x, y, colour, attributes, html.EscapeString(output.Text(words)))
+	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" fill="%s" %s>%s</text>`+"\n", x, y, colour, attributes,
+		html.EscapeString(output.Text(words)))
 }
 
 func (c *canvas) path(colour, steps string) {

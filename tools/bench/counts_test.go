@@ -56,7 +56,8 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 		return err
 	})
 	testenv.Await(t, "every buyer waits for the voucher's row", func() bool {
-		return s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="decrement"`), scrape.Of("seckill_batch_queue_depth", `stage="decrement"`)) >= crowdSize
+		return s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="decrement"`),
+			scrape.Of("seckill_batch_queue_depth", `stage="decrement"`)) >= crowdSize
 	})
 	require.NoError(t, release())
 	require.NoError(t, buying.Wait())
@@ -68,7 +69,8 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 	assert.LessOrEqual(t, mysql.commits, 100, "commits")
 	assert.LessOrEqual(t, mysql.statements, 600, "statements")
 	assert.LessOrEqual(t, roundTrips, 400, "Redis round trips")
-	assert.GreaterOrEqual(t, s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="lock"`)), 2*crowdSize, "each buyer locks and unlocks in Redis")
+	assert.GreaterOrEqual(t, s.metric(t, scrape.Of("seckill_batch_size_sum", `stage="lock"`)), 2*crowdSize,
+		"each buyer locks and unlocks in Redis")
 }
 
 func (s counted) testRefusals(t *testing.T, losers crowd) {
@@ -89,7 +91,8 @@ func (s counted) testRefusals(t *testing.T, losers crowd) {
 
 	assert.Equal(t, decrementsBefore, s.metric(t, decrements), "calls of DecrementStock")
 	assert.Equal(t, locksBefore, s.metric(t, locks), "users' locks")
-	assert.LessOrEqual(t, s.metric(t, snapshots)-snapshotsBefore, int(time.Since(began)/snapshotAge)+1, "snapshots depend on time, not on callers")
+	assert.LessOrEqual(t, s.metric(t, snapshots)-snapshotsBefore,
+		int(time.Since(began)/snapshotAge)+1, "snapshots depend on time, not on callers")
 }
 
 func (s counted) testIdle(t *testing.T) {

@@ -74,7 +74,9 @@ func (t *trial) feedWins(ctx context.Context) (run, error) {
 func (t *trial) besideReader(ctx context.Context, pace load.Config) (run, error) {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	stream, err := t.system.orders().WatchOrderEvents(reading, &orderv1.WatchOrderEventsRequest{PageSize: largestEventPage})
+	stream, err := t.system.orders().WatchOrderEvents(reading, &orderv1.WatchOrderEventsRequest{
+		PageSize: largestEventPage,
+	})
 	if err != nil {
 		return run{}, err
 	}
@@ -96,7 +98,8 @@ func (t *trial) besideReader(ctx context.Context, pace load.Config) (run, error)
 		err = heard.await(reading, t.confirmed.Load())
 	}
 	stop()
-	if _ = reader.Wait(); err != nil { // if it failed first, it is err's cause
+	_ = reader.Wait()
+	if err != nil { // if it failed first, it is err's cause
 		return run{}, err
 	}
 	r.Figures[eventP99] = heard.p99()
@@ -133,7 +136,9 @@ func (t *trial) webhook(ctx context.Context) (run, error) {
 		return run{}, err
 	}
 	began := time.Now()
-	r, err := t.measure(ctx, crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: ids, expected: []reason.Reason{load.OK}})
+	r, err := t.measure(ctx, crowd{
+		pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: ids, expected: []reason.Reason{load.OK},
+	})
 	if err != nil {
 		return run{}, err
 	}

@@ -35,11 +35,13 @@ const (
 		per_user_limit, payment_window_ns, paused, hidden)` + numbers + `
 		SELECT sale, '', 0, 'Finished', '', '', 500, 0, 'USD', '', {each}, {each}, 0, {each}, ` +
 		saleTime + `, ` + saleTime + ` + INTERVAL 1 HOUR, 1, 900e9, FALSE, FALSE FROM sales`
-	fillSettlements = `INSERT INTO {vouchers}.settlements (voucher_id, settled_seq)` + numbers + `SELECT sale, {each} FROM sales`
-	fillLedger      = `INSERT INTO {vouchers}.ledger (` + entryColumns + `, order_id)` + numbers +
+	fillSettlements = `INSERT INTO {vouchers}.settlements (voucher_id, settled_seq)` + numbers +
+		`SELECT sale, {each} FROM sales`
+	fillLedger = `INSERT INTO {vouchers}.ledger (` + entryColumns + `, order_id)` + numbers +
 		`SELECT ` + entryValues + `, ` + orderID + ` FROM sales, units ORDER BY sale, unit`
 	fillOrders = `INSERT INTO {orders}.orders (` + entryColumns + `, id, status, pay_time, use_time)` + numbers +
-		`SELECT ` + entryValues + `, ` + orderID + `, 3, ` + saleTime + `, ` + saleTime + ` FROM sales, units ORDER BY sale, unit`
+		`SELECT ` + entryValues + `, ` + orderID + `, 3, ` + saleTime + `, ` + saleTime +
+		` FROM sales, units ORDER BY sale, unit`
 )
 
 // databasesOf returns databases that hold c's history, and fills them on first use.
@@ -99,5 +101,6 @@ func (h history) fill(ctx context.Context, dbs databases, afterID int) error {
 		}
 		filling.Go(func() error { return dbs.exec(ctx, append(statements, "SET sql_log_bin = 1")...) })
 	}
-	return errors.Join(filling.Wait(), dbs.exec(ctx, "/*!80021 ALTER INSTANCE ENABLE INNODB REDO_LOG */"), dbs.flush(ctx))
+	return errors.Join(filling.Wait(),
+		dbs.exec(ctx, "/*!80021 ALTER INSTANCE ENABLE INNODB REDO_LOG */"), dbs.flush(ctx))
 }

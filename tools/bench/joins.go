@@ -17,7 +17,8 @@ import (
 // joins measures new users who enter a draw that is far off.
 func (t *trial) joins(ctx context.Context) (run, error) {
 	id, err := t.openOurSale(ctx, &voucherv1.Voucher{
-		TotalStock: soldOutStock, Admission: voucherv1.Admission_ADMISSION_DRAW, BeginTime: timestamppb.New(time.Now().Add(saleLength / 2)),
+		TotalStock: soldOutStock, Admission: voucherv1.Admission_ADMISSION_DRAW,
+		BeginTime: timestamppb.New(time.Now().Add(saleLength / 2)),
 	})
 	if err != nil {
 		return run{}, err
@@ -25,10 +26,12 @@ func (t *trial) joins(ctx context.Context) (run, error) {
 	orders, confirmed := t.system.orders(), 0
 	enter := func(length time.Duration) (*load.Result, error) {
 		users := randomIDs(rand.Uint64())
-		result, err := t.drive(ctx, load.Config{Callers: t.Callers, Duration: length}, []reason.Reason{load.OK}, func(ctx context.Context, i int) error {
-			_, err := orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: id, UserId: users.at(i)})
-			return err
-		})
+		result, err := t.drive(ctx, load.Config{Callers: t.Callers, Duration: length}, []reason.Reason{load.OK},
+			func(ctx context.Context,
+				i int) error {
+				_, err := orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: id, UserId: users.at(i)})
+				return err
+			})
 		if err == nil {
 			confirmed += result.Calls
 		}

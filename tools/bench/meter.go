@@ -33,7 +33,9 @@ type meter struct {
 }
 
 func startMeter(calls *atomic.Int64, pids ...map[string]int) (*meter, error) {
-	m := &meter{began: time.Now(), calls: calls, pids: pids, stopping: make(chan struct{}), stopped: make(chan error, 1)}
+	m := &meter{
+		began: time.Now(), calls: calls, pids: pids, stopping: make(chan struct{}), stopped: make(chan error, 1),
+	}
 	if err := m.takeSample(); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,8 @@ func (d databases) drop(ctx context.Context) error {
 
 // flush writes the large tables' changed pages now, which MySQL would do during later runs.
 func (d databases) flush(ctx context.Context) error {
-	return d.exec(ctx, fmt.Sprintf("FLUSH TABLES %s.orders, %s.ledger FOR EXPORT", d.orders, d.vouchers), "UNLOCK TABLES")
+	return d.exec(ctx,
+		fmt.Sprintf("FLUSH TABLES %s.orders, %s.ledger FOR EXPORT", d.orders, d.vouchers), "UNLOCK TABLES")
 }
 
 // exec runs statements in one session.
@@ -52,14 +53,16 @@ func (d databases) lockVoucher(ctx context.Context, id int64) (release func() er
 	if err != nil {
 		return nil, err
 	}
-	if err := tx.QueryRowContext(ctx, "SELECT id FROM "+d.vouchers+".vouchers WHERE id = ? FOR UPDATE", id).Scan(&id); err != nil {
+	if err := tx.QueryRowContext(ctx,
+		"SELECT id FROM "+d.vouchers+".vouchers WHERE id = ? FOR UPDATE", id).Scan(&id); err != nil {
 		return nil, errors.Join(err, tx.Rollback())
 	}
 	return tx.Rollback, nil
 }
 
 func (d databases) unsettledVouchers(ctx context.Context) (count int, err error) {
-	err = d.server.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+d.vouchers+".vouchers WHERE unsettled = TRUE").Scan(&count)
+	err = d.server.QueryRowContext(ctx,
+		"SELECT COUNT(*) FROM "+d.vouchers+".vouchers WHERE unsettled = TRUE").Scan(&count)
 	return count, err
 }
 
@@ -69,7 +72,8 @@ type paidOrder struct {
 }
 
 func (d databases) paidOrders(ctx context.Context) ([]paidOrder, error) {
-	return mysqldb.Query(ctx, mysqldb.NewPool(d.server), func(o *paidOrder) []any { return []any{&o.id, &o.paymentRef} }, fmt.Sprintf(`
+	return mysqldb.Query(ctx, mysqldb.NewPool(d.server),
+		func(o *paidOrder) []any { return []any{&o.id, &o.paymentRef} }, fmt.Sprintf(`
 		SELECT o.id, COALESCE(p.payment_ref, '') FROM %[1]s.orders o
 		LEFT JOIN %[1]s.payments p ON p.payment_ref = o.payment_ref AND p.order_id = o.id
 		WHERE o.status = %[2]d`, d.orders, orderv1.OrderStatus_ORDER_STATUS_PAID))
@@ -102,7 +106,8 @@ func show[Value int | string](ctx context.Context, server *sql.DB, what string) 
 		name  string
 		value Value
 	}
-	rows, err := mysqldb.Query(ctx, mysqldb.NewPool(server), func(v *variable) []any { return []any{&v.name, &v.value} }, "SHOW "+what)
+	rows, err := mysqldb.Query(ctx, mysqldb.NewPool(server),
+		func(v *variable) []any { return []any{&v.name, &v.value} }, "SHOW "+what)
 	values := map[string]Value{}
 	for _, row := range rows {
 		values[row.name] = row.value

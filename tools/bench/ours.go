@@ -42,7 +42,8 @@ func (b *testbed) startOurs(ctx context.Context, c contender, dbs databases, ord
 	}
 	running, err := stack.Start(ctx, stack.Config{
 		Dir: b.logDir(), BinDir: cmp.Or(c.binDir, filepath.Dir(b.program)), FreePorts: true,
-		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas, OrderArgs: append(orderArgs, args...), VoucherArgs: args,
+		OrderReplicas: b.sizes.OrderReplicas, VoucherReplicas: b.sizes.VoucherReplicas,
+		OrderArgs: append(orderArgs, args...), VoucherArgs: args,
 		Gateway: c.hasGateway, GatewayArgs: args,
 		OrderDSN: b.mysql.DSN(dbs.orders), VoucherDSN: b.mysql.DSN(dbs.vouchers), RedisAddr: b.redis.Addr(),
 	})
@@ -94,7 +95,8 @@ func (o *ours) openSale(ctx context.Context, stock int64) (int64, error) {
 func (o *ours) create(ctx context.Context, v *voucherv1.Voucher) (int64, error) {
 	v.Title, v.PayValue, v.Currency = "Benchmark", price, "USD"
 	v.EndTime, v.PaymentWindow = timestamppb.New(time.Now().Add(saleLength)), durationpb.New(saleLength)
-	created, err := voucherv1.NewVoucherServiceClient(o.voucherAdmin).CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v})
+	created, err := voucherv1.NewVoucherServiceClient(o.voucherAdmin).CreateVoucher(ctx,
+		&voucherv1.CreateVoucherRequest{Voucher: v})
 	return created.GetVoucher().GetId(), err
 }
 
@@ -115,7 +117,8 @@ func (o *ours) awaitSettled(ctx context.Context) error {
 func (o *ours) audit(ctx context.Context, s sale) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
 	defer cancel()
-	reply, err := orderv1.NewOrderServiceClient(o.orderAdmin).AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: s.voucherID})
+	reply, err := orderv1.NewOrderServiceClient(o.orderAdmin).AuditVoucher(ctx,
+		&orderv1.AuditVoucherRequest{VoucherId: s.voucherID})
 	if err != nil {
 		return 0, err
 	}

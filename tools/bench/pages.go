@@ -53,12 +53,16 @@ func (t *trial) idleAsLong(ctx context.Context) (run, error) {
 // waitingPages counts statements while nothing happens. Its latencies are those of opening a page.
 func (t *trial) waitingPages(ctx context.Context) (run, error) {
 	id, err := t.openOurSale(ctx, &voucherv1.Voucher{
-		Admission: voucherv1.Admission_ADMISSION_WAITLIST, OfferWindow: durationpb.New(offerWindow), Rules: strings.Repeat("r", longestRules),
+		Admission: voucherv1.Admission_ADMISSION_WAITLIST, OfferWindow: durationpb.New(offerWindow),
+		Rules: strings.Repeat("r", longestRules),
 	})
 	if err != nil {
 		return run{}, err
 	}
-	room := &waitingRoom{trial: t, voucherID: id, users: randomIDs(id), offers: newAudience(), payments: newAudience(), expiries: newAudience()}
+	room := &waitingRoom{
+		trial: t, voucherID: id, users: randomIDs(id), offers: newAudience(), payments: newAudience(),
+		expiries: newAudience(),
+	}
 	if err := room.signIn(ctx); err != nil {
 		return run{}, fmt.Errorf("sign in: %w", err)
 	}
@@ -169,17 +173,22 @@ func (w *waitingRoom) note(ctx context.Context, o *orderv1.Order, pays bool) err
 	return err
 }
 
-// serve has the first pages join the waiting list, and adds a unit for each. Half of them pay, and the rest let it expire.
+// serve has the first pages join the waiting list, and adds a unit for each.
+// Half of them pay, and the rest let it expire.
 func (w *waitingRoom) serve(ctx context.Context) (*load.Result, error) {
 	waiters := min(w.Streams, mostOffers)
 	stock := voucherv1.NewVoucherServiceClient(w.system.(*ours).voucherAdmin)
 	result, err := w.drive(ctx, load.Config{Callers: w.Callers, Calls: waiters, Rate: offersPerSecond}, onlyOK,
 		func(ctx context.Context, page int) error {
 			user := w.users.at(page)
-			if _, err := w.system.orders().JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: w.voucherID, UserId: user}); err != nil {
+			if _, err := w.system.orders().JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
+				VoucherId: w.voucherID, UserId: user,
+			}); err != nil {
 				return err
 			}
-			_, err := stock.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: w.voucherID, Delta: 1, RequestId: user})
+			_, err := stock.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
+				VoucherId: w.voucherID, Delta: 1, RequestId: user,
+			})
 			return err
 		})
 	if err != nil {

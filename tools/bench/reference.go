@@ -61,7 +61,8 @@ func (r *reference) audit(ctx context.Context, s sale) (int64, error) {
 	orders := int64(len(buyers))
 	remaining, err := r.pair.RemainingStock(ctx, s.voucherID)
 	if err == nil && remaining+orders != s.stock {
-		err = fmt.Errorf("voucher %d had %d units, and now has %d and %d orders", s.voucherID, s.stock, remaining, orders)
+		err = fmt.Errorf("voucher %d had %d units, and now has %d and %d orders", s.voucherID,
+			s.stock, remaining, orders)
 	}
 	return orders, err
 }

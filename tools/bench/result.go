@@ -28,11 +28,13 @@ func readReport(path string) (r report, err error) {
 	}
 	defer file.Close()
 	err = json.NewDecoder(io.LimitReader(file, maxReportBytes)).Decode(&r)
-	if err == nil && (len(r.Workloads) == 0 || slices.ContainsFunc(r.Workloads, func(w result) bool { return len(w.Shown) == 0 })) {
+	if err == nil &&
+		(len(r.Workloads) == 0 || slices.ContainsFunc(r.Workloads, func(w result) bool { return len(w.Shown) == 0 })) {
 		err = errors.New("it lacks workloads or their figures")
 	}
 	if err != nil {
-		return r, fmt.Errorf("--from: %q is not a result of `seckillctl bench --json` of at most %d MiB: %w", path, maxReportBytes/mebibyte, err)
+		return r, fmt.Errorf("--from: %q is not a result of `seckillctl bench --json` of at most %d MiB: %w", path,
+			maxReportBytes/mebibyte, err)
 	}
 	return r, nil
 }
@@ -79,8 +81,10 @@ func summarize(name string, runs []run) series {
 	}
 	for process := range runs[0].Processes {
 		s.Processes[process] = usage{
-			CPUMicrosPerCall: spreadOf(runs, func(r run) float64 { return r.Processes[process].CPUMicrosPerCall }).Median,
-			PeakMiB:          spreadOf(runs, func(r run) float64 { return r.Processes[process].PeakMiB }).Max,
+			CPUMicrosPerCall: spreadOf(runs, func(r run) float64 {
+				return r.Processes[process].CPUMicrosPerCall
+			}).Median,
+			PeakMiB: spreadOf(runs, func(r run) float64 { return r.Processes[process].PeakMiB }).Max,
 		}
 	}
 	return s

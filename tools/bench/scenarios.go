@@ -31,7 +31,10 @@ func (t *trial) mixedQuantities(ctx context.Context) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	buyers := crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: []int64{id}, quantity: mixedQuantity, expected: []reason.Reason{load.OK}}
+	buyers := crowd{
+		pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: []int64{id}, quantity: mixedQuantity,
+		expected: []reason.Reason{load.OK},
+	}
 	if err := t.warmUp(ctx, buyers); err != nil {
 		return run{}, err
 	}
@@ -90,7 +93,10 @@ func (t *trial) soldOut(ctx context.Context) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	losers := crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: ids, expected: []reason.Reason{reason.SoldOut}}
+	losers := crowd{
+		pace: load.Config{Callers: t.Callers, Duration: t.Duration}, vouchers: ids,
+		expected: []reason.Reason{reason.SoldOut},
+	}
 	if err := t.warmUp(ctx, losers); err != nil {
 		return run{}, err
 	}

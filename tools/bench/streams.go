@@ -34,9 +34,11 @@ func (t *trial) httpStreams(ctx context.Context) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	if _, err := voucherv1.NewVoucherServiceClient(t.system.(*ours).voucherAdmin).UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
-		Voucher: &voucherv1.Voucher{Id: ids[0], Rules: strings.Repeat("r", longestRules)}, UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"rules"}},
-	}); err != nil {
+	if _, err := voucherv1.NewVoucherServiceClient(t.system.(*ours).voucherAdmin).UpdateVoucher(ctx,
+		&voucherv1.UpdateVoucherRequest{
+			Voucher:    &voucherv1.Voucher{Id: ids[0], Rules: strings.Repeat("r", longestRules)},
+			UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"rules"}},
+		}); err != nil {
 		return run{}, err
 	}
 	watching, hangUp := context.WithCancel(ctx)
@@ -48,7 +50,8 @@ func (t *trial) httpStreams(ctx context.Context) (run, error) {
 		for i := range t.Streams {
 			opening.Go(func() error {
 				stalls := i%2 == 0
-				stream, err := openStream(watching, t.gateway().GatewayAddr, fmt.Sprintf("/v1/vouchers/%d/watch", ids[0]), "", stalls)
+				stream, err := openStream(watching, t.gateway().GatewayAddr,
+					fmt.Sprintf("/v1/vouchers/%d/watch", ids[0]), "", stalls)
 				if err == nil && !stalls {
 					go func() {
 						_, _ = io.Copy(io.Discard, stream)

@@ -24,10 +24,18 @@ func (r report) String() string {
 	}
 	heading := output.Table{
 		{"Measured", m.Time.Format(time.RFC3339)},
-		{"Machine", fmt.Sprintf("%d cores of %s, %.0f GiB, %s, shared by all processes", m.Cores, m.CPU, m.MemoryMiB/1024, m.Platform)},
+		{
+			"Machine",
+			fmt.Sprintf("%d cores of %s, %.0f GiB, %s, shared by all processes", m.Cores, m.CPU,
+				m.MemoryMiB/1024, m.Platform),
+		},
 		{"Versions", fmt.Sprintf("Seckill %s, %s, MySQL %s, Redis %s", m.Seckill, m.Go, m.MySQL, m.Redis)},
 		{"MySQL", strings.Join(settings, " ")},
-		{"Replicas", fmt.Sprintf("%d order, %d voucher (the references: 1 voucher)", r.Sizes.OrderReplicas, r.Sizes.VoucherReplicas)},
+		{
+			"Replicas",
+			fmt.Sprintf("%d order, %d voucher (the references: 1 voucher)", r.Sizes.OrderReplicas,
+				r.Sizes.VoucherReplicas),
+		},
 		{"Figures", fmt.Sprintf("median (range); --runs %d, --duration %v", r.Sizes.Runs, r.Sizes.Duration)},
 	}
 	heading.Field("Baseline", r.Baseline)
@@ -52,7 +60,8 @@ func (r report) String() string {
 		}
 	}
 	if r.Baseline != "" {
-		text += "\n" + output.Text("Ours ÷ the baseline, "+r.Baseline+", run by run") + "\n" + r.baselineTable().String()
+		text += "\n" + output.Text("Ours ÷ the baseline, "+r.Baseline+", run by run") + "\n" +
+			r.baselineTable().String()
 	}
 	if len(verdicts) > 1 {
 		text += "\n" + verdicts.String()
@@ -140,7 +149,9 @@ func timelineTable(system string, timeline []sample) output.Table {
 }
 
 func replicasOf(s sample) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.ResidentMiB)), func(name string) bool { return !isReplica(name) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.ResidentMiB)), func(name string) bool {
+		return !isReplica(name)
+	})
 }
 
 func (s spread) String() string {

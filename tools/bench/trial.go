@@ -79,7 +79,9 @@ func (t *trial) openOurSale(ctx context.Context, v *voucherv1.Voucher) (int64, e
 }
 
 // drive fails if a call ends in a way that is not expected.
-func (t *trial) drive(ctx context.Context, pace load.Config, expected []reason.Reason, call load.Call) (*load.Result, error) {
+func (t *trial) drive(
+	ctx context.Context, pace load.Config, expected []reason.Reason, call load.Call,
+) (*load.Result, error) {
 	result := load.Run(ctx, pace, call)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -90,7 +92,8 @@ func (t *trial) drive(ctx context.Context, pace load.Config, expected []reason.R
 		case outcome == load.OK:
 			return nil, fmt.Errorf("%d of %d calls won, and none should have", count, result.Calls)
 		default:
-			return nil, fmt.Errorf("%d of %d calls ended %w", count, result.Calls, output.Explain(result.Examples[outcome]))
+			return nil, fmt.Errorf("%d of %d calls ended %w", count, result.Calls,
+				output.Explain(result.Examples[outcome]))
 		}
 	}
 	return result, nil
@@ -165,7 +168,8 @@ func (t *trial) audit(ctx context.Context) error {
 		return err
 	}
 	if extra := stored.Load() - t.confirmed.Load(); extra < 0 || extra > t.undecided.Load() {
-		return fmt.Errorf("%d orders are stored, but %d calls ended OK and %d undecided", stored.Load(), t.confirmed.Load(), t.undecided.Load())
+		return fmt.Errorf("%d orders are stored, but %d calls ended OK and %d undecided", stored.Load(),
+			t.confirmed.Load(), t.undecided.Load())
 	}
 	return nil
 }

@@ -94,13 +94,21 @@ func workloads(s sizes) []workload {
 		scenario: (*trial).soldOut, contenders: []contender{seckill, emptyCall}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.6, emptyCall.name}, noSlower},
 	}, {
-		name: "trickle", title: fmt.Sprintf("A sold-out voucher with %d cancel-and-rebuys a second, and with none", cancelsPerSecond),
-		scenario: (*trial).trickle, contenders: []contender{seckill, settled}, shown: []figure{callsPerSecond, p50, p99, rebuysPerSecond},
-		// Refusing is fast for one who never sells the returned units. The margin is for those still on their way at the end.
-		targets: []goal{{callsPerSecond, atLeast, 0.8, settled.name}, {rebuysPerSecond, atLeast, cancelsPerSecond - 1, ""}},
+		name:     "trickle",
+		title:    fmt.Sprintf("A sold-out voucher with %d cancel-and-rebuys a second, and with none", cancelsPerSecond),
+		scenario: (*trial).trickle, contenders: []contender{seckill, settled},
+		shown: []figure{callsPerSecond, p50, p99, rebuysPerSecond},
+		// Refusing is fast for one who never sells the returned units.
+		// The margin is for those still on their way at the end.
+		targets: []goal{
+			{callsPerSecond, atLeast, 0.8, settled.name}, {rebuysPerSecond, atLeast, cancelsPerSecond - 1, ""},
+		},
 	}, {
-		name: "rush", title: fmt.Sprintf("The rush: %s units, %s users, %d clicks each", grouped(s.Users/usersPerUnit), grouped(s.Users), clicksPerUser),
-		scenario: (*trial).rush, contenders: []contender{seckill, tutorial}, shown: []figure{seconds, callsPerSecond, p50, p99},
+		name: "rush",
+		title: fmt.Sprintf("The rush: %s units, %s users, %d clicks each",
+			grouped(s.Users/usersPerUnit), grouped(s.Users), clicksPerUser),
+		scenario: (*trial).rush, contenders: []contender{seckill, tutorial},
+		shown: []figure{seconds, callsPerSecond, p50, p99},
 		// Both answer the same calls, so 8 times the rate is 8 times sooner.
 		targets: []goal{{callsPerSecond, atLeast, 8, tutorial.name}, noSlower},
 	}, {
@@ -109,14 +117,17 @@ func workloads(s sizes) []workload {
 		targets: []goal{{p50, atMost, 1.2, tutorial.name}},
 	}, {
 		name: "paced", title: fmt.Sprintf("%s purchases a second, timed from when each was due", grouped(s.Rate)),
-		scenario: (*trial).paced, contenders: []contender{seckill, tutorial}, shown: []figure{p50, p99, slowest, callsPerSecond},
+		scenario: (*trial).paced, contenders: []contender{seckill, tutorial},
+		shown:   []figure{p50, p99, slowest, callsPerSecond},
 		targets: []goal{{p50, atMost, 2, tutorial.name}},
 	}, {
-		name: "many-vouchers", title: fmt.Sprintf("%s vouchers on sale at once, %s callers", grouped(s.Vouchers), grouped(s.Callers)),
+		name:     "many-vouchers",
+		title:    fmt.Sprintf("%s vouchers on sale at once, %s callers", grouped(s.Vouchers), grouped(s.Callers)),
 		scenario: (*trial).manyVouchers, contenders: []contender{seckill, tutorial}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 1, tutorial.name}, noSlower},
 	}, {
-		name: "stored", title: fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
+		name:     "stored",
+		title:    fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
 		scenario: (*trial).wins, contenders: []contender{full, seckill}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
 	}, {
@@ -125,12 +136,14 @@ func workloads(s sizes) []workload {
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "feed-wins", title: "Every call wins, with one reader of the feed and with none",
-		scenario: (*trial).feedWins, contenders: []contender{seckill, unread}, shown: []figure{callsPerSecond, eventP99},
+		scenario: (*trial).feedWins, contenders: []contender{seckill, unread},
+		shown: []figure{callsPerSecond, eventP99},
 		// A reader that does not keep up is seconds behind by the end.
 		targets: []goal{{eventP99, atMost, 1000, ""}},
 	}, {
 		name: "webhook", title: "Every call wins, and a local endpoint gets the events",
-		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}}, shown: []figure{eventsPerSecond, callsPerSecond},
+		scenario: (*trial).webhook, contenders: []contender{{name: seckill.name, hasEndpoint: true}},
+		shown:   []figure{eventsPerSecond, callsPerSecond},
 		targets: []goal{{eventsPerSecond, atLeast, 2000, ""}},
 	}, {
 		name: "http-wins", title: "Every call wins, through the gateway and over gRPC",
@@ -141,28 +154,42 @@ func workloads(s sizes) []workload {
 		scenario: (*trial).httpReads, contenders: []contender{overHTTP, emptyHandler}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.5, emptyHandler.name}},
 	}, {
-		name: "http-streams", title: fmt.Sprintf("%s streams of server-sent events, half of them stalled", grouped(s.Streams)),
+		name:     "http-streams",
+		title:    fmt.Sprintf("%s streams of server-sent events, half of them stalled", grouped(s.Streams)),
 		scenario: (*trial).httpStreams, contenders: []contender{overHTTP}, shown: []figure{gatewayPeak}, once: true,
 		targets: []goal{{gatewayPeak, atMost, 300, ""}},
 	}, {
-		name: "waiting-pages", title: fmt.Sprintf("%s signed-in pages wait, and then some get an offer", grouped(s.Streams)),
+		name:     "waiting-pages",
+		title:    fmt.Sprintf("%s signed-in pages wait, and then some get an offer", grouped(s.Streams)),
 		scenario: (*trial).waitingPages, contenders: []contender{overHTTP, noPages}, once: true, isNew: true,
-		shown:   []figure{statementsPerSecond, eventP99, gatewayPeak, p99},
-		targets: []goal{{statementsPerSecond, atMost, 1.2, noPages.name}, {eventP99, atMost, 2000, ""}, {gatewayPeak, atMost, 300, ""}},
+		shown: []figure{statementsPerSecond, eventP99, gatewayPeak, p99},
+		targets: []goal{
+			{statementsPerSecond, atMost, 1.2, noPages.name}, {eventP99, atMost, 2000, ""},
+			{gatewayPeak, atMost, 300, ""},
+		},
 	}, {
-		name: "locked", title: fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
+		name:     "locked",
+		title:    fmt.Sprintf("A quiet voucher beside a crowded one whose row is locked for %v", s.LockTime),
 		scenario: (*trial).locked, contenders: []contender{seckill}, shown: []figure{slowest, p50, p99},
 		// A call that had waited for the lock would have taken seconds.
 		targets: []goal{{slowest, atMost, 500, ""}, {slowest, atMost, 1, baseline}},
 	}, {
-		name: "idle", title: fmt.Sprintf("Idle, with %s finished sales and with %d", grouped(s.FinishedSales), fewSales),
-		scenario: (*trial).idle, contenders: []contender{many, few}, shown: []figure{statementsPerSecond, rowsPerSecond},
+		name:     "idle",
+		title:    fmt.Sprintf("Idle, with %s finished sales and with %d", grouped(s.FinishedSales), fewSales),
+		scenario: (*trial).idle, contenders: []contender{many, few},
+		shown: []figure{statementsPerSecond, rowsPerSecond},
 		// The margin is for a pass more or less in a run. A pass reads one row, to find that there is no work.
-		targets: []goal{{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""}, {statementsPerSecond, atMost, 1, baseline}},
+		targets: []goal{
+			{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""},
+			{statementsPerSecond, atMost, 1, baseline},
+		},
 	}, {
 		name: "memory", title: fmt.Sprintf("Memory over %v of new users, %s callers", s.Soak, grouped(s.Callers)),
-		scenario: (*trial).soak, contenders: []contender{seckill}, shown: []figure{replicaPeak, replicaGrowth, callsPerSecond, p50, p99}, once: true,
-		targets: []goal{{replicaPeak, atMost, 150, ""}, {replicaGrowth, atMost, 1.2, ""}, {replicaPeak, atMost, 1, baseline}},
+		scenario: (*trial).soak, contenders: []contender{seckill},
+		shown: []figure{replicaPeak, replicaGrowth, callsPerSecond, p50, p99}, once: true,
+		targets: []goal{
+			{replicaPeak, atMost, 150, ""}, {replicaGrowth, atMost, 1.2, ""}, {replicaPeak, atMost, 1, baseline},
+		},
 	}}
 }
 
@@ -232,7 +259,8 @@ func (w workload) interleave(ctx context.Context, bed *testbed) (_ [][]run, err 
 			if err != nil {
 				return nil, fmt.Errorf("run %d of %s: %w", round, c.name, err)
 			}
-			output.Note("%s, run %d of %d: %s, %s %s", w.name, round, rounds, c.name, number(measured.Figures[w.shown[0]]), w.shown[0].label())
+			output.Note("%s, run %d of %d: %s, %s %s", w.name, round, rounds, c.name,
+				number(measured.Figures[w.shown[0]]), w.shown[0].label())
 			runs[i] = append(runs[i], measured)
 		}
 	}

@@ -54,7 +54,8 @@ func (c *Command) Run(ctx context.Context, stdout io.Writer) error {
 	if c.List {
 		return printList(stdout, chosen, c.JSON)
 	}
-	if c.Timeline != "" && (c.Replicas < 2 || !slices.ContainsFunc(chosen, func(e experiment) bool { return e.Name == pictured })) {
+	if c.Timeline != "" &&
+		(c.Replicas < 2 || !slices.ContainsFunc(chosen, func(e experiment) bool { return e.Name == pictured })) {
 		return fmt.Errorf("--timeline needs the experiment %s, on two or more replicas", pictured)
 	}
 

@@ -80,7 +80,8 @@ func (d *director) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // click sends the first user's next click to the next replica.
 func (s *textbookScene) click() *click {
 	number := s.started
-	if s.started++; number == 0 {
+	s.started++
+	if number == 0 {
 		s.epoch = time.Now()
 	}
 	requestID := fmt.Sprint(textbook.StagedPrefix, number)

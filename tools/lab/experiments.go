@@ -62,13 +62,22 @@ func experiments(asked size) []experiment {
 		{"redsync", "redsync's mutex", "no duplicates",
 			once(textbook.Redsync, asked, countTogether)},
 		{"watchdog", "work longer than the lease, without and with renewal", "duplicates, then none", []trial{
-			textbookTrial{variant: "off", technique: textbook.Redsync, size: asked, staging: outlastLease, lease: shortLease},
-			textbookTrial{variant: "on", technique: textbook.Watchdog, size: asked, staging: outlastLease, lease: shortLease},
+			textbookTrial{
+				variant: "off", technique: textbook.Redsync, size: asked, staging: outlastLease, lease: shortLease,
+			},
+			textbookTrial{
+				variant: "on", technique: textbook.Watchdog, size: asked, staging: outlastLease, lease: shortLease,
+			},
 		}},
-		{"failover", "a Redis replica is promoted before it has the lock", "two holders; with 3 independent nodes, one", []trial{
-			textbookTrial{variant: "1 node", technique: textbook.Redsync, size: asked, staging: failOver},
-			textbookTrial{variant: "3 nodes", technique: textbook.Redsync, size: asked, staging: failOver, redisNodes: 3},
-		}},
+		{
+			"failover", "a Redis replica is promoted before it has the lock",
+			"two holders; with 3 independent nodes, one", []trial{
+				textbookTrial{variant: "1 node", technique: textbook.Redsync, size: asked, staging: failOver},
+				textbookTrial{
+					variant: "3 nodes", technique: textbook.Redsync, size: asked, staging: failOver, redisNodes: 3,
+				},
+			},
+		},
 
 		{"redis-naive", "stock in Redis: GET, then DECR", "oversells",
 			once(textbook.RedisNaive, tooMany, staleReading)},

@@ -78,7 +78,10 @@ func TestEveryExperimentEndsAsExpected(t *testing.T) {
 			return r.Orders == 0 && r.Lost == stock && r.Vanished == stock
 		}},
 		{"crash", 3, "BROKEN: loses stock", func(r row) bool { return r.Orders == stock-1 && r.Lost == 1 }},
-		{"seckill (local lock)", 3, `ok; \d+ repeats got past the lock to the ledger`, func(r row) bool { return soldOut(r) && *r.Repeats >= 2 }},
+		{
+			"seckill (local lock)", 3, `ok; \d+ repeats got past the lock to the ledger`,
+			func(r row) bool { return soldOut(r) && *r.Repeats >= 2 },
+		},
 		{"seckill (redsync)", 3, "ok; 0 repeats got past the lock to the ledger", soldOut},
 		{"seckill (crash)", 3, "ok; 5 stranded units became orders in .* s", soldOut},
 	}
@@ -98,7 +101,9 @@ func TestEveryExperimentEndsAsExpected(t *testing.T) {
 		var report strings.Builder
 		require.NoError(t, printRows(&report, size{replicas: 3, users: 15, stock: stock, clicks: clicksPerUser}, rows, false))
 		assert.Regexp(t, `(?m)^local-mutex +3 +10 +0 +\d+ +0 +0 +\d+ +BROKEN: duplicates$`, report.String())
-		assert.Regexp(t, `MS +REPLICA 1 +REPLICA 2 +REPLICA 3\n(.* takes the lock\n.* counts orders: 0\n){3}(.* takes a unit\n.* inserts an order\n.* answers OK\n){3}`, report.String())
+		assert.Regexp(t,
+			`MS +REPLICA 1 +REPLICA 2 +REPLICA 3\n(.* takes the lock\n.* counts orders: 0\n){3}`+
+				`(.* takes a unit\n.* inserts an order\n.* answers OK\n){3}`, report.String())
 		assert.Contains(t, report.String(), "  version, cas, redis-watch: 10 users, one click from each.\n")
 		assert.Contains(t, report.String(), "  crash: user-1's replica is killed")
 	})

@@ -80,7 +80,8 @@ func layOut(r row) picture {
 			s.Class = "cause"
 		case e.Text == string(textbook.Inserted):
 			s.Class = "order"
-			if p.UserOrders++; p.UserOrders > 1 {
+			p.UserOrders++
+			if p.UserOrders > 1 {
 				s.Class, s.Text = "damage", "inserts a duplicate"
 			}
 		case e.Text == describeReply(nil):

@@ -33,7 +33,8 @@ func printRows(w io.Writer, asked size, rows []row, asJSON bool) error {
 		}
 	}
 	if notes := byText(rows, func(r row) string { return r.Staging }); notes != "" {
-		sections = append(sections, "Each race is forced once; all other users run freely, and only they count in calls/s.\n"+notes)
+		sections = append(sections,
+			"Each race is forced once; all other users run freely, and only they count in calls/s.\n"+notes)
 	}
 	_, err := io.WriteString(w, strings.Join(sections, "\n"))
 	return err
@@ -41,7 +42,8 @@ func printRows(w io.Writer, asked size, rows []row, asJSON bool) error {
 
 // crowds says who came to the sales, and names those that differ from what was asked.
 func crowds(asked size, rows []row) string {
-	return fmt.Sprintf("Each sale: %d units, %d users, %d clicks at once from each.\n", asked.stock, asked.users, asked.clicks) +
+	return fmt.Sprintf("Each sale: %d units, %d users, %d clicks at once from each.\n", asked.stock,
+		asked.users, asked.clicks) +
 		byText(rows, func(r row) string {
 			if r.Users == asked.users && r.Clicks == asked.clicks {
 				return ""
@@ -51,10 +53,14 @@ func crowds(asked size, rows []row) string {
 }
 
 func figures(rows []row) string {
-	table := output.Table{{"EXPERIMENT", "REPLICAS", "ORDERS", "OVERSOLD", "DUPLICATES", "UNSOLD", "LOST", "CALLS/S", "VERDICT"}}
+	table := output.Table{
+		{"EXPERIMENT", "REPLICAS", "ORDERS", "OVERSOLD", "DUPLICATES", "UNSOLD", "LOST", "CALLS/S", "VERDICT"},
+	}
 	for _, r := range rows {
 		cells := []string{r.title()}
-		for _, figure := range []int{r.Replicas, r.Orders, r.Oversold, r.Duplicates, r.Unsold, r.Lost, r.CallsPerSecond} {
+		for _, figure := range []int{
+			r.Replicas, r.Orders, r.Oversold, r.Duplicates, r.Unsold, r.Lost, r.CallsPerSecond,
+		} {
 			cells = append(cells, output.Int(figure))
 		}
 		table.Row(append(cells, r.Verdict)...)
@@ -73,7 +79,8 @@ func timeline(r row) string {
 		cells[0], cells[e.Replica] = fmt.Sprintf("%.1f", e.Millis), e.Text
 		table.Row(cells...)
 	}
-	return fmt.Sprintf("%s on %d replicas: what happened to the clicks of %s\n%s", r.title(), r.Replicas, userID(0), table)
+	return fmt.Sprintf("%s on %d replicas: what happened to the clicks of %s\n%s", r.title(),
+		r.Replicas, userID(0), table)
 }
 
 // byText writes a line for each text that is not empty, naming the rows that have it.

@@ -95,11 +95,13 @@ func (s *sale) place(ctx context.Context, user, click int, requestID string) err
 
 // rush sends in all but the staged users. Nothing holds these calls back.
 func (s *sale) rush(staged int) {
-	result := load.Run(s.ctx, load.Config{Callers: callers, Calls: (s.users - staged) * s.clicks}, func(ctx context.Context, i int) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		return s.place(ctx, staged+i/s.clicks, i%s.clicks, fmt.Sprint("click-", i))
-	})
+	result := load.Run(s.ctx, load.Config{Callers: callers, Calls: (s.users - staged) * s.clicks},
+		func(ctx context.Context,
+			i int) error {
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			return s.place(ctx, staged+i/s.clicks, i%s.clicks, fmt.Sprint("click-", i))
+		})
 	s.row.CallsPerSecond = int(math.Round(result.PerSecond(result.Calls)))
 	s.row.FailedCalls = result.Calls
 	for _, answer := range []reason.Reason{load.OK, reason.SoldOut, reason.AlreadyOrdered, reason.PurchaseInProgress} {

@@ -72,7 +72,8 @@ func (t seckillTrial) play(s *seckillScene) (row, error) {
 	s.awaitTransit()
 	s.row.Repeats = new(s.repeats())
 
-	buyers, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[string], "SELECT user_id FROM "+ordersTable+" WHERE voucher_id = ?", s.voucherID)
+	buyers, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[string],
+		"SELECT user_id FROM "+ordersTable+" WHERE voucher_id = ?", s.voucherID)
 	s.check(err)
 	return s.count(buyers, s.number("SELECT remaining_stock FROM "+vouchersTable+" WHERE id = ?", s.voucherID))
 }
@@ -84,10 +85,11 @@ func createVoucher(ctx context.Context, info stack.Info, stock int) (int64, erro
 	}
 	defer conn.Close()
 	const length = 24 * time.Hour // neither the sale nor an order may expire during a trial
-	created, err := voucherv1.NewVoucherServiceClient(conn).CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: &voucherv1.Voucher{
-		ShopId: 1, Title: "Lab", PayValue: 100, ActualValue: 200, TotalStock: int64(stock),
-		EndTime: timestamppb.New(time.Now().Add(length)), PaymentWindow: durationpb.New(length),
-	}})
+	created, err := voucherv1.NewVoucherServiceClient(conn).CreateVoucher(ctx,
+		&voucherv1.CreateVoucherRequest{Voucher: &voucherv1.Voucher{
+			ShopId: 1, Title: "Lab", PayValue: 100, ActualValue: 200, TotalStock: int64(stock),
+			EndTime: timestamppb.New(time.Now().Add(length)), PaymentWindow: durationpb.New(length),
+		}})
 	return created.GetVoucher().GetId(), err
 }
 
@@ -98,7 +100,8 @@ func (s *seckillScene) number(query string, args ...any) (n int) {
 
 // inTransit counts the units that have left the stock and have no order yet.
 func (s *seckillScene) inTransit() int {
-	return s.number("SELECT (SELECT COUNT(*) FROM "+ledgerTable+" WHERE voucher_id = ?) - (SELECT COUNT(*) FROM "+ordersTable+" WHERE voucher_id = ?)",
+	return s.number("SELECT (SELECT COUNT(*) FROM "+ledgerTable+" WHERE voucher_id = ?) - (SELECT COUNT(*) FROM "+
+		ordersTable+" WHERE voucher_id = ?)",
 		s.voucherID, s.voucherID)
 }
 

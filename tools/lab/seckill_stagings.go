@@ -26,7 +26,9 @@ var blockedInsert = seckillStaging{
 			})
 		}
 		// A replica's further clicks may be queued behind its blocked batch.
-		s.await("the staged clicks", func() bool { return s.repeats()+int(answered.Load()) >= min(s.clicks, s.replicas)-1 })
+		s.await("the staged clicks", func() bool {
+			return s.repeats()+int(answered.Load()) >= min(s.clicks, s.replicas)-1
+		})
 		unblock()
 		clicks.Wait()
 		s.rush(1)
@@ -51,7 +53,8 @@ var crashInTransit = seckillStaging{
 		stranded, restart := s.inTransit(), time.Now()
 		s.eachOrderReplica(func(name string) error { return s.stack.Revive(s.ctx, name) })
 		s.awaitTransit()
-		s.row.Repaired, s.row.RepairSeconds = stranded-s.inTransit(), time.Since(restart).Round(time.Millisecond).Seconds()
+		s.row.Repaired = stranded - s.inTransit()
+		s.row.RepairSeconds = time.Since(restart).Round(time.Millisecond).Seconds()
 		s.rush(victims)
 	},
 }
@@ -75,7 +78,8 @@ func (s *seckillScene) blockInserts() (unblock func()) {
 // dropOrderConnections ends the dead replicas' blocked inserts, which MySQL might otherwise still run.
 func (s *seckillScene) dropOrderConnections() {
 	s.await("MySQL to drop the dead replicas' connections", func() bool {
-		ids, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[int64], "SELECT id FROM information_schema.processlist WHERE db = ?", seckillOrders)
+		ids, err := mysqldb.Query(s.ctx, mysqldb.NewPool(s.mysql), mysqldb.Column[int64],
+			"SELECT id FROM information_schema.processlist WHERE db = ?", seckillOrders)
 		s.check(err)
 		for _, id := range ids {
 			_, _ = s.mysql.ExecContext(s.ctx, fmt.Sprint("KILL ", id)) // it may have ended by itself

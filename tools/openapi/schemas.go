@@ -18,7 +18,8 @@ const schemaPrefix = "#/components/schemas/"
 // and are not in sometimesUnset. The gateway's tests hold its replies against the document.
 var (
 	alwaysSet = []string{
-		"*Response.voucher", "*Response.order", "*Response.entry", "*Response.draw", "*Response.stats", "*Response.audit",
+		"*Response.voucher", "*Response.order", "*Response.entry", "*Response.draw",
+		"*Response.stats", "*Response.audit",
 		"*Response.webhook", "*Response.error", "*Response.server_time", "CancelSaleResponse.progress",
 		"*.create_time", "Voucher.begin_time", "Voucher.end_time", "Voucher.payment_window",
 		"Order.pay_deadline", "Order.update_time", "OrderEvent.time", "OrderEvent.order",
@@ -121,7 +122,10 @@ func describeReferences(schema *openapi3.Schema, message protoreflect.MessageDes
 	for name, property := range schema.Properties {
 		if property.Ref != "" {
 			text := comment(message.Fields().ByTextName(name))
-			described := openapi3.Schema{AllOf: openapi3.SchemaRefs{property}, Description: text, ReadOnly: strings.Contains(text, "Output only.")}
+			described := openapi3.Schema{
+				AllOf: openapi3.SchemaRefs{property}, Description: text,
+				ReadOnly: strings.Contains(text, "Output only."),
+			}
 			schema.Properties[name] = described.NewRef()
 		}
 	}

@@ -58,7 +58,8 @@ func connectionFlags(commands []command) (shared []flag) {
 	takers := map[flag]int{}
 	for _, c := range commands {
 		for _, f := range c.flags {
-			if takers[f]++; f.variable != "" && takers[f] == len(commands)/2+1 {
+			takers[f]++
+			if f.variable != "" && takers[f] == len(commands)/2+1 {
 				shared = append(shared, f)
 			}
 		}

@@ -61,7 +61,10 @@ func parseCommand(name, text string) (command, error) {
 	if firstFlags < 2 {
 		return command{}, fmt.Errorf("expected a usage, a summary and flags in %q", text)
 	}
-	c := command{name: name, usage: strings.TrimPrefix(paragraphs[0], "Usage: "), summary: paragraphs[1], details: paragraphs[2:firstFlags]}
+	c := command{
+		name: name, usage: strings.TrimPrefix(paragraphs[0], "Usage: "), summary: paragraphs[1],
+		details: paragraphs[2:firstFlags],
+	}
 	for _, paragraph := range paragraphs[firstFlags:] {
 		lines := strings.Split(paragraph, "\n")
 		group := ""

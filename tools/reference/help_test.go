@@ -33,7 +33,8 @@ func TestEveryFlagOfAKongProgramReachesThePage(t *testing.T) {
 	for _, compact := range []bool{false, true} {
 		shop, err := readProgram("shop", func(words ...string) (string, error) {
 			var text strings.Builder
-			parser := kong.Must(&commands, kong.Name("shop"), kong.Writers(&text, &text), kong.Exit(func(int) {}), kong.HelpOptions{Compact: compact})
+			parser := kong.Must(&commands, kong.Name("shop"), kong.Writers(&text, &text), kong.Exit(func(int) {}),
+				kong.HelpOptions{Compact: compact})
 			_, _ = parser.Parse(append(words, "--help")) // it goes on after the help, since Exit returns
 			return text.String(), nil
 		})

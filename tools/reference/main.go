@@ -43,7 +43,9 @@ func generate(dir string) error {
 	if err != nil {
 		return err
 	}
-	for name, p := range map[string]*page{"rpcs.md": rpcs, "flags.md": flagPage(programs[:3]), "commands.md": commandPage(programs[3])} {
+	for name, p := range map[string]*page{
+		"rpcs.md": rpcs, "flags.md": flagPage(programs[:3]), "commands.md": commandPage(programs[3]),
+	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(p.String()), 0o644); err != nil {
 			return err
 		}

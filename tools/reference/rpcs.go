@@ -36,7 +36,8 @@ func rpcPage(descriptors, openAPI []byte) (*page, error) {
 	if w.routes, err = readRoutes(openAPI); err != nil {
 		return nil, err
 	}
-	w.block("[The API](api.md) has the roles, conventions and limits, and [Errors](errors.md) the reasons for which a call fails.\n" +
+	w.block("[The API](api.md) has the roles, conventions and limits, " +
+		"and [Errors](errors.md) the reasons for which a call fails.\n" +
 		"The RPCs that order-svc alone calls are in the [`.proto` files](../../proto/seckill/voucher/v1/service.proto).")
 	for _, name := range publicServices {
 		service, err := files.FindDescriptorByName(name)
@@ -62,7 +63,8 @@ func readRoutes(openAPI []byte) (map[protoreflect.Name][]string, error) {
 	routes := map[protoreflect.Name][]string{}
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for _, verb := range slices.Sorted(maps.Keys(document.Paths[path])) {
-			rpc := protoreflect.Name(strings.TrimRight(document.Paths[path][verb].OperationID, "0123456789")) // a second route is GetOrder2
+			// A second route is GetOrder2.
+			rpc := protoreflect.Name(strings.TrimRight(document.Paths[path][verb].OperationID, "0123456789"))
 			routes[rpc] = append(routes[rpc], code(strings.ToUpper(verb)+" "+path))
 		}
 	}
@@ -70,14 +72,18 @@ func readRoutes(openAPI []byte) (map[protoreflect.Name][]string, error) {
 }
 
 func (w *rpcWriter) service(s protoreflect.ServiceDescriptor) error {
-	methods := slices.DeleteFunc(all(s.Methods()), func(m protoreflect.MethodDescriptor) bool { return w.routes[m.Name()] == nil })
+	methods := slices.DeleteFunc(all(s.Methods()), func(m protoreflect.MethodDescriptor) bool {
+		return w.routes[m.Name()] == nil
+	})
 	var contents [][]string
 	for _, m := range methods {
 		_, callers, found := strings.Cut(comment(m), "Callers: ")
 		if !found {
 			return fmt.Errorf(`the comment of %s must end with "Callers: " and their roles`, m.FullName())
 		}
-		contents = append(contents, []string{link(string(m.Name())), strings.Join(w.routes[m.Name()], "<br>"), strings.TrimSuffix(callers, ".")})
+		contents = append(contents, []string{
+			link(string(m.Name())), strings.Join(w.routes[m.Name()], "<br>"), strings.TrimSuffix(callers, "."),
+		})
 	}
 	w.block("## %s\n\n%s. %s", s.Name(), code(string(s.FullName())), comment(s))
 	w.table([]string{"RPC", "HTTP", "Who may call"}, contents)

@@ -104,7 +104,8 @@ func (c *orderCommand) Run(ctx context.Context) error {
 func (f processFlags) connect(ctx context.Context, table string) (*sql.DB, []*redis.Client, error) {
 	var nodes []*redis.Client
 	for _, addr := range f.RedisAddrs {
-		nodes = append(nodes, redis.NewClient(&redis.Options{Addr: addr, PoolSize: redisConnections, PoolTimeout: redisTimeout}))
+		nodes = append(nodes,
+			redis.NewClient(&redis.Options{Addr: addr, PoolSize: redisConnections, PoolTimeout: redisTimeout}))
 	}
 	if len(nodes) == 0 {
 		return nil, nil, errors.New("--redis-addrs needs an address")

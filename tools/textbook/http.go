@@ -16,7 +16,9 @@ type emptyHandlerCommand struct {
 }
 
 func (c *emptyHandlerCommand) Run(ctx context.Context) error {
-	server := http.Server{Addr: process.Addr(c.Port), Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
+	server := http.Server{
+		Addr: process.Addr(c.Port), Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	return server.ListenAndServe()
 }

@@ -37,7 +37,9 @@ type orderService struct {
 	lease    time.Duration
 }
 
-func (s *orderService) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
+func (s *orderService) PlaceOrder(
+	ctx context.Context, request *orderv1.PlaceOrderRequest,
+) (*orderv1.PlaceOrderResponse, error) {
 	p, err := newPurchase(request.GetVoucherId(), request.GetUserId(), request.GetRequestId(), s.director)
 	if err != nil {
 		return nil, err

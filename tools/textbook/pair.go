@@ -77,7 +77,9 @@ func Start(ctx context.Context, cfg Config) (*Pair, error) {
 	return p, nil
 }
 
-func (cfg Config) start(ctx context.Context, name string, port int, dsn string, args ...string) (*process.Server, error) {
+func (cfg Config) start(
+	ctx context.Context, name string, port int, dsn string, args ...string,
+) (*process.Server, error) {
 	child := process.Config{
 		Path: cfg.Program,
 		Args: slices.Concat([]string{"textbook"}, args, []string{
@@ -119,7 +121,8 @@ func (p *Pair) CreateVoucher(ctx context.Context, stock int64) (int64, error) {
 
 // RemainingStock returns the stored stock, which is negative after an oversell.
 func (p *Pair) RemainingStock(ctx context.Context, voucherID int64) (int64, error) {
-	found, err := voucherv1.NewVoucherServiceClient(p.vouchers).GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: voucherID})
+	found, err := voucherv1.NewVoucherServiceClient(p.vouchers).GetVoucher(ctx,
+		&voucherv1.GetVoucherRequest{VoucherId: voucherID})
 	return found.GetVoucher().GetRemainingStock(), err
 }
 
@@ -135,5 +138,6 @@ func (p *Pair) Buyers(ctx context.Context, voucherID int64) ([]string, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return mysqldb.Query(ctx, mysqldb.NewPool(db), mysqldb.Column[string], "SELECT user_id FROM orders WHERE voucher_id = ?", voucherID)
+	return mysqldb.Query(ctx, mysqldb.NewPool(db), mysqldb.Column[string],
+		"SELECT user_id FROM orders WHERE voucher_id = ?", voucherID)
 }

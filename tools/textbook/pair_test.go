@@ -29,7 +29,9 @@ func startPair(t *testing.T, technique textbook.Technique) (*textbook.Pair, func
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return pair, func(voucherID int64, user string) reason.Reason {
-		_, err := orderv1.NewOrderServiceClient(conn).PlaceOrder(t.Context(), &orderv1.PlaceOrderRequest{VoucherId: voucherID, UserId: user})
+		_, err := orderv1.NewOrderServiceClient(conn).PlaceOrder(t.Context(), &orderv1.PlaceOrderRequest{
+			VoucherId: voucherID, UserId: user,
+		})
 		return client.Reason(err)
 	}
 }

@@ -16,7 +16,8 @@ var (
 	errSoldOut        = refusal(codes.FailedPrecondition, reason.SoldOut, "the voucher is sold out")
 	errAlreadyOrdered = refusal(codes.AlreadyExists, reason.AlreadyOrdered, "the user already has an order")
 	errBusy           = refusal(codes.Aborted, reason.PurchaseInProgress, "the user's lock is taken")
-	errBadID          = refusal(codes.InvalidArgument, reason.InvalidArgument, "user_id must have 1 to 128 bytes, and request_id at most 128")
+	errBadID          = refusal(codes.InvalidArgument, reason.InvalidArgument,
+		"user_id must have 1 to 128 bytes, and request_id at most 128")
 )
 
 // purchase is one call on its way through a service.
@@ -40,7 +41,9 @@ func newPurchase(voucherID int64, userID, requestID string, director directorURL
 
 // refusal returns an error in the form that the real services use.
 func refusal(code codes.Code, why reason.Reason, message string) error {
-	detailed, err := status.New(code, message).WithDetails(&errdetails.ErrorInfo{Reason: string(why), Domain: reason.Domain})
+	detailed, err := status.New(code, message).WithDetails(&errdetails.ErrorInfo{
+		Reason: string(why), Domain: reason.Domain,
+	})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,8 @@ func (s *voucherService) version(ctx context.Context, p *purchase) (bool, error)
 	if err != nil || seen.stock <= 0 {
 		return false, err
 	}
-	return update(ctx, s.db, "UPDATE vouchers SET stock = stock - 1, version = version + 1 WHERE id = ? AND version = ?",
+	return update(ctx, s.db,
+		"UPDATE vouchers SET stock = stock - 1, version = version + 1 WHERE id = ? AND version = ?",
 		p.voucherID, seen.version)
 }
 
@@ -31,7 +32,8 @@ func (s *voucherService) cas(ctx context.Context, p *purchase) (bool, error) {
 	if err != nil || seen.stock <= 0 {
 		return false, err
 	}
-	return update(ctx, s.db, "UPDATE vouchers SET stock = stock - 1 WHERE id = ? AND stock = ?", p.voucherID, seen.stock)
+	return update(ctx, s.db,
+		"UPDATE vouchers SET stock = stock - 1 WHERE id = ? AND stock = ?", p.voucherID, seen.stock)
 }
 
 // rowLock is right, but every buyer, even a refused one, holds the row over several round trips.

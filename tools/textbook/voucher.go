@@ -28,7 +28,9 @@ type voucherService struct {
 }
 
 // CreateVoucher reads only total_stock. The sale opens at once and never closes.
-func (s *voucherService) CreateVoucher(ctx context.Context, request *voucherv1.CreateVoucherRequest) (*voucherv1.CreateVoucherResponse, error) {
+func (s *voucherService) CreateVoucher(
+	ctx context.Context, request *voucherv1.CreateVoucherRequest,
+) (*voucherv1.CreateVoucherResponse, error) {
 	stock := request.GetVoucher().GetTotalStock()
 	inserted, err := s.db.DB().ExecContext(ctx, "INSERT INTO vouchers (total_stock, stock) VALUES (?, ?)", stock, stock)
 	if err != nil {
@@ -38,18 +40,24 @@ func (s *voucherService) CreateVoucher(ctx context.Context, request *voucherv1.C
 	if err == nil && !s.technique.sellsFromMySQL() {
 		err = s.redis.Set(ctx, keysOf(id).stock, stock, 0).Err()
 	}
-	return &voucherv1.CreateVoucherResponse{Voucher: &voucherv1.Voucher{Id: id, TotalStock: stock, RemainingStock: stock}}, err
+	return &voucherv1.CreateVoucherResponse{
+		Voucher: &voucherv1.Voucher{Id: id, TotalStock: stock, RemainingStock: stock},
+	}, err
 }
 
 // GetVoucher returns the stock from wherever the technique sells it.
-func (s *voucherService) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRequest) (*voucherv1.GetVoucherResponse, error) {
+func (s *voucherService) GetVoucher(
+	ctx context.Context, request *voucherv1.GetVoucherRequest,
+) (*voucherv1.GetVoucherResponse, error) {
 	v := &voucherv1.Voucher{Id: request.GetVoucherId()}
-	err := s.db.DB().QueryRowContext(ctx, "SELECT total_stock, stock FROM vouchers WHERE id = ?", v.Id).Scan(&v.TotalStock, &v.RemainingStock)
+	err := s.db.DB().QueryRowContext(ctx,
+		"SELECT total_stock, stock FROM vouchers WHERE id = ?", v.Id).Scan(&v.TotalStock, &v.RemainingStock)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, refusal(codes.NotFound, reason.NotFound, "there is no such voucher")
 	}
 	if err == nil && !s.technique.sellsFromMySQL() {
-		if v.RemainingStock, err = s.redis.Get(ctx, keysOf(v.Id).stock).Int64(); errors.Is(err, redis.Nil) {
+		v.RemainingStock, err = s.redis.Get(ctx, keysOf(v.Id).stock).Int64()
+		if errors.Is(err, redis.Nil) {
 			err = nil // Redis has lost the sale, so nothing is on offer
 		}
 	}
@@ -57,7 +65,9 @@ func (s *voucherService) GetVoucher(ctx context.Context, request *voucherv1.GetV
 }
 
 // DecrementStock takes a unit for each purchase, also for one that it has seen before.
-func (s *voucherService) DecrementStock(ctx context.Context, request *voucherv1.DecrementStockRequest) (*voucherv1.DecrementStockResponse, error) {
+func (s *voucherService) DecrementStock(
+	ctx context.Context, request *voucherv1.DecrementStockRequest,
+) (*voucherv1.DecrementStockResponse, error) {
 	if !s.technique.sellsFromMySQL() {
 		return s.UnimplementedVoucherServiceServer.DecrementStock(ctx, request)
 	}

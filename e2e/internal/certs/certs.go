@@ -27,7 +27,8 @@ type Set struct {
 func New(t testing.TB) Set {
 	t.Helper()
 	authority := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test authority"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{CommonName: "test authority"}, IsCA: true, BasicConstraintsValid: true,
+		KeyUsage: x509.KeyUsageCertSign,
 	}
 	leaf := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "loopback"},

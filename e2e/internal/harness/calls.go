@@ -11,13 +11,19 @@ import (
 
 // Place is short for PlaceOrder.
 func (c Client) Place(ctx context.Context, voucherID int64, userID, requestID string) (*orderv1.Order, error) {
-	response, err := c.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: voucherID, UserId: userID, RequestId: requestID})
+	response, err := c.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+		VoucherId: voucherID, UserId: userID, RequestId: requestID,
+	})
 	return response.GetOrder(), err
 }
 
 // PlaceMany is Place with a quantity.
-func (c Client) PlaceMany(ctx context.Context, voucherID int64, userID, requestID string, quantity int32) (*orderv1.Order, error) {
-	response, err := c.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: voucherID, UserId: userID, RequestId: requestID, Quantity: quantity})
+func (c Client) PlaceMany(
+	ctx context.Context, voucherID int64, userID, requestID string, quantity int32,
+) (*orderv1.Order, error) {
+	response, err := c.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+		VoucherId: voucherID, UserId: userID, RequestId: requestID, Quantity: quantity,
+	})
 	return response.GetOrder(), err
 }
 
@@ -29,7 +35,9 @@ func (c Client) Get(ctx context.Context, orderID int64) (*orderv1.Order, error) 
 
 // Pay is short for PayOrder, by card.
 func (c Client) Pay(ctx context.Context, orderID int64, paymentRef string) (*orderv1.Order, error) {
-	response, err := c.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: orderID, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: paymentRef})
+	response, err := c.PayOrder(ctx, &orderv1.PayOrderRequest{
+		OrderId: orderID, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: paymentRef,
+	})
 	return response.GetOrder(), err
 }
 
@@ -52,19 +60,27 @@ func (c Client) AskRefund(ctx context.Context, orderID int64, requestID string) 
 }
 
 // Resolve is short for ResolveRefund.
-func (c Client) Resolve(ctx context.Context, orderID int64, requestID string, decision orderv1.RefundDecision) (*orderv1.Order, error) {
-	response, err := c.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{OrderId: orderID, RequestId: requestID, Decision: decision})
+func (c Client) Resolve(
+	ctx context.Context, orderID int64, requestID string, decision orderv1.RefundDecision,
+) (*orderv1.Order, error) {
+	response, err := c.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{
+		OrderId: orderID, RequestId: requestID, Decision: decision,
+	})
 	return response.GetOrder(), err
 }
 
 // Update is short for UpdateVoucher.
 func (c Client) Update(ctx context.Context, changes *voucherv1.Voucher, fields ...string) (*voucherv1.Voucher, error) {
-	response, err := c.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{Voucher: changes, UpdateMask: &fieldmaskpb.FieldMask{Paths: fields}})
+	response, err := c.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
+		Voucher: changes, UpdateMask: &fieldmaskpb.FieldMask{Paths: fields},
+	})
 	return response.GetVoucher(), err
 }
 
 // Adjust is short for AdjustStock.
 func (c Client) Adjust(ctx context.Context, voucherID, delta int64, requestID string) (*voucherv1.Voucher, error) {
-	response, err := c.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: voucherID, Delta: delta, RequestId: requestID})
+	response, err := c.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
+		VoucherId: voucherID, Delta: delta, RequestId: requestID,
+	})
 	return response.GetVoucher(), err
 }

@@ -28,7 +28,9 @@ type Client struct {
 
 // NewClient returns a client without a credential. It sends each call to any of a service's replicas.
 func NewClient(orderReplicas, voucherReplicas []*grpc.ClientConn) Client {
-	return Client{orders: route{replicas: orderReplicas}, vouchers: route{replicas: voucherReplicas}}.with(func(*route) {})
+	return Client{
+		orders: route{replicas: orderReplicas}, vouchers: route{replicas: voucherReplicas},
+	}.with(func(*route) {})
 }
 
 func (c Client) with(change func(*route)) Client {
@@ -80,13 +82,16 @@ func (r route) Invoke(ctx context.Context, method string, request, response any,
 		attempt, cancel := context.WithTimeout(r.signed(ctx), Deadline)
 		err := r.pick().Invoke(attempt, method, request, response, options...)
 		cancel()
-		if code := status.Code(err); !r.retrying || code != codes.Unavailable && code != codes.Aborted || time.Now().After(giveUp) {
+		if code := status.Code(err); !r.retrying || code != codes.Unavailable && code != codes.Aborted ||
+			time.Now().After(giveUp) {
 			return err
 		}
 	}
 }
 
-func (r route) NewStream(ctx context.Context, stream *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func (r route) NewStream(
+	ctx context.Context, stream *grpc.StreamDesc, method string, options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return r.pick().NewStream(r.signed(ctx), stream, method, options...)
 }
 

@@ -11,7 +11,9 @@ import (
 )
 
 // AwaitEvents follows the feed until it has given at least count events, and returns them with the next cursor.
-func (s *Stack) AwaitEvents(t testing.TB, count int, request *orderv1.ListOrderEventsRequest) (events []*orderv1.OrderEvent, cursor string) {
+func (s *Stack) AwaitEvents(
+	t testing.TB, count int, request *orderv1.ListOrderEventsRequest,
+) (events []*orderv1.OrderEvent, cursor string) {
 	t.Helper()
 	request = proto.CloneOf(request)
 	testenv.Await(t, "the events are published", func() bool {
@@ -36,7 +38,10 @@ func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.Sa
 	t.Helper()
 	testenv.Await(t, "the statistics agree with the orders", func() bool {
 		stats = s.Stats(t, voucherID)
-		orders, units, money, unplaced := map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, map[orderv1.OrderStatus]int64{}, int64(0)
+		orders := map[orderv1.OrderStatus]int64{}
+		units := map[orderv1.OrderStatus]int64{}
+		money := map[orderv1.OrderStatus]int64{}
+		unplaced := int64(0)
 		for _, o := range s.Orders(t, voucherID) {
 			orders[o.GetStatus()]++
 			money[o.GetStatus()] += o.GetPayValue()
@@ -47,7 +52,8 @@ func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.Sa
 			unplaced -= interval.GetOrders()
 		}
 		for _, total := range stats.GetStatuses() {
-			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != units[status] || total.GetPayValue() != money[status] {
+			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != units[status] ||
+				total.GetPayValue() != money[status] {
 				return false
 			}
 		}

@@ -34,14 +34,16 @@ func (s *Stack) FillSale(t testing.TB, sale PastSale) (voucherID int64) {
 		entries AS (SELECT %[1]d AS voucher_id, seq, (%[1]d %% 1000000) * 10000000 + 2 * seq + 1 AS order_id,
 			CONCAT('past-', %[1]d, '-', LPAD(seq, 7, '0')) AS user_id,
 			CAST(? AS DATETIME(6)) + INTERVAL seq MICROSECOND AS create_time, CAST(? AS DATETIME(6)) AS pay_deadline,
-			CASE WHEN seq > %[2]d - %[3]d THEN 1 WHEN seq > %[2]d - %[3]d - %[4]d THEN 4 WHEN seq > %[2]d - %[3]d - %[4]d - %[5]d THEN 5 ELSE 2 END AS status
+			CASE WHEN seq > %[2]d - %[3]d THEN 1 WHEN seq > %[2]d - %[3]d - %[4]d THEN 4
+				WHEN seq > %[2]d - %[3]d - %[4]d - %[5]d THEN 5 ELSE 2 END AS status
 			FROM numbers WHERE seq <= %[2]d)`, voucherID, sale.Orders, sale.Unpaid, sale.Cancelled, sale.Refunding)
 	began := time.Now().Add(-time.Second)
 
 	var tables errgroup.Group
 	tables.Go(func() error {
 		_, err := s.VoucherDB.ExecContext(t.Context(), `INSERT INTO ledger
-			(voucher_id, seq, order_id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline, restored) `+entries+`
+			(voucher_id, seq, order_id, user_id, purchase_number, request_id, pay_value, currency,
+				create_time, pay_deadline, restored) `+entries+`
 			SELECT voucher_id, seq, order_id, user_id, 1, 'click', 0, '', create_time, pay_deadline, status = 4 FROM entries ORDER BY seq`,
 			began, sale.PayDeadline)
 		return err
@@ -55,6 +57,7 @@ func (s *Stack) FillSale(t testing.TB, sale PastSale) (voucherID int64) {
 	})
 	require.NoError(t, tables.Wait())
 	Exec(t, s.VoucherDB, "UPDATE settlements SET settled_seq = ? WHERE voucher_id = ?", sale.Orders, voucherID)
-	Exec(t, s.VoucherDB, "UPDATE vouchers SET last_seq = ?, remaining_stock = ? WHERE id = ?", sale.Orders, sale.Cancelled, voucherID)
+	Exec(t, s.VoucherDB,
+		"UPDATE vouchers SET last_seq = ?, remaining_stock = ? WHERE id = ?", sale.Orders, sale.Cancelled, voucherID)
 	return voucherID
 }

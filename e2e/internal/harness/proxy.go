@@ -39,8 +39,12 @@ func startProxy(t testing.TB) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	p := &Proxy{addr: listener.Addr().String(), connected: make(chan struct{}), traps: map[string]*Trap{}, counts: map[string]int{}}
-	server := grpc.NewServer(grpc.UnaryInterceptor(p.carry), grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
+	p := &Proxy{
+		addr: listener.Addr().String(), connected: make(chan struct{}), traps: map[string]*Trap{},
+		counts: map[string]int{},
+	}
+	server := grpc.NewServer(grpc.UnaryInterceptor(p.carry),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
 	voucherv1.RegisterVoucherServiceServer(server, voucherv1.UnimplementedVoucherServiceServer{})
 	go server.Serve(listener) //nolint:errcheck // it ends with Stop
 	t.Cleanup(server.Stop)
@@ -83,7 +87,8 @@ func (p *Proxy) carry(ctx context.Context, request any, info *grpc.UnaryServerIn
 
 // send outlives the caller, as a request does that is already on the network.
 func (p *Proxy) send(method string, request proto.Message) (proto.Message, error) {
-	responseType, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName("seckill.voucher.v1." + path.Base(method) + "Response"))
+	responseType, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName(
+		"seckill.voucher.v1." + path.Base(method) + "Response"))
 	if err != nil {
 		return nil, err
 	}

@@ -39,8 +39,9 @@ func Launch(t testing.TB, command string, env ...string) *Replica {
 	r.Process, err = process.Start(process.Config{
 		Path: program,
 		Args: words[1:],
-		Env:  slices.Concat(os.Environ(), []string{"SECKILL_LISTEN=" + addr, "SECKILL_METRICS_LISTEN=" + FreeAddr(t)}, env),
-		Log:  r.log,
+		Env: slices.Concat(os.Environ(),
+			[]string{"SECKILL_LISTEN=" + addr, "SECKILL_METRICS_LISTEN=" + FreeAddr(t)}, env),
+		Log: r.log,
 	})
 	require.NoError(t, err)
 	t.Cleanup(r.Kill)

@@ -19,7 +19,9 @@ func (s *Stack) NewVoucher(t testing.TB, draft *voucherv1.Voucher) int64 {
 	t.Helper()
 	draft.Title = cmp.Or(draft.GetTitle(), t.Name())
 	draft.EndTime = cmp.Or(draft.GetEndTime(), In(24*time.Hour))
-	response, err := s.Admin.Retrying().CreateVoucher(t.Context(), &voucherv1.CreateVoucherRequest{Voucher: draft, RequestId: Unique("create")})
+	response, err := s.Admin.Retrying().CreateVoucher(t.Context(), &voucherv1.CreateVoucherRequest{
+		Voucher: draft, RequestId: Unique("create"),
+	})
 	require.NoError(t, err)
 	return response.GetVoucher().GetId()
 }
@@ -51,7 +53,8 @@ func (s *Stack) Orders(t testing.TB, voucherID int64) (orders []*orderv1.Order) 
 		page, err := s.Backend.Retrying().ListOrders(t.Context(), request)
 		require.NoError(t, err)
 		orders = append(orders, page.GetOrders()...)
-		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.GetPageToken() == "" {
 			return orders
 		}
 	}
@@ -98,7 +101,8 @@ func (s *Stack) AwaitCleanAudit(t testing.TB, voucherID int64) (audit *orderv1.A
 func (s *Stack) AwaitSettled(t testing.TB, voucherID int64) {
 	t.Helper()
 	testenv.Await(t, "the ledger is settled", func() bool {
-		summary, err := s.Internal.Retrying().SummarizeLedger(t.Context(), &voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
+		summary, err := s.Internal.Retrying().SummarizeLedger(t.Context(),
+			&voucherv1.SummarizeLedgerRequest{VoucherId: voucherID})
 		require.NoError(t, err)
 		return summary.GetPosition().GetSettledSequence() == summary.GetPosition().GetLastSequence()
 	})

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// FromOtherConnections selects the database's other connections, with the first 1,024 bytes of each one's statement in `info`.
+// FromOtherConnections selects the database's other connections, with the first 1,024 bytes of each one's
+// statement in `info`.
 // information_schema.processlist would fail while any test's statement holds a digest or an emoji.
 const FromOtherConnections = " FROM performance_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
 

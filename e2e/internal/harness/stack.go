@@ -83,7 +83,8 @@ func Shared(t testing.TB) *Stack {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.stack == nil {
-		shared.stack = start(outlasting{t}, stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2, Gateway: true}, links{})
+		shared.stack = start(outlasting{t},
+			stack.Config{Dir: shared.dir, OrderReplicas: 3, VoucherReplicas: 2, Gateway: true}, links{})
 	}
 	t.Cleanup(func() { shared.stack.checkLogs(t) })
 	return shared.stack
@@ -166,7 +167,9 @@ func (s *Stack) checkLogs(t testing.TB) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		for _, unwanted := range []string{"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal, keys.Public, keys.Till} {
+		for _, unwanted := range []string{
+			"DATA RACE", "panic: ", keys.Admin, keys.Backend, keys.Viewer, keys.Internal, keys.Public, keys.Till,
+		} {
 			assert.NotContains(t, string(text), unwanted, path)
 		}
 	}

@@ -47,7 +47,8 @@ func enveloped(rt *route.Route, handle handler) http.HandlerFunc {
 			return err
 		})
 		caching := route.NoStore
-		switch answer.Success = failure == nil; {
+		answer.Success = failure == nil
+		switch {
 		case answer.Success && r.Method == http.MethodGet:
 			caching = route.OneSecond
 		case answer.Success:

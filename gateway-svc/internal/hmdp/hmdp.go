@@ -49,13 +49,18 @@ func Register(mux *http.ServeMux, config Config, services upstream.Services, lim
 		return fmt.Errorf("--hmdp-zone must be a name such as Asia/Shanghai: %w", err)
 	}
 	s := &server{
-		vouchers: voucherv1.NewVoucherServiceClient(services.Vouchers), orders: orderv1.NewOrderServiceClient(services.Orders),
-		zone: zone, visitor: services.Visitor,
+		vouchers: voucherv1.NewVoucherServiceClient(services.Vouchers),
+		orders:   orderv1.NewOrderServiceClient(services.Orders),
+		zone:     zone, visitor: services.Visitor,
 	}
-	mux.Handle("POST /voucher", enveloped(route.New("hmdp.AddVoucher", limits.MaxCalls, limits.Timeout), s.add(ordinary)))
-	mux.Handle("POST /voucher/seckill", enveloped(route.New("hmdp.AddSeckillVoucher", limits.MaxCalls, limits.Timeout), s.add(seckill)))
-	mux.Handle("GET /voucher/list/{shopId}", enveloped(route.New("hmdp.ListVouchers", limits.MaxCalls, pageTimeout), s.list))
-	mux.Handle("POST /voucher-order/seckill/{id}", enveloped(route.New("hmdp.PlaceOrder", limits.MaxCalls, pageTimeout), s.buy))
+	mux.Handle("POST /voucher",
+		enveloped(route.New("hmdp.AddVoucher", limits.MaxCalls, limits.Timeout), s.add(ordinary)))
+	mux.Handle("POST /voucher/seckill",
+		enveloped(route.New("hmdp.AddSeckillVoucher", limits.MaxCalls, limits.Timeout), s.add(seckill)))
+	mux.Handle("GET /voucher/list/{shopId}",
+		enveloped(route.New("hmdp.ListVouchers", limits.MaxCalls, pageTimeout), s.list))
+	mux.Handle("POST /voucher-order/seckill/{id}",
+		enveloped(route.New("hmdp.PlaceOrder", limits.MaxCalls, pageTimeout), s.buy))
 	return nil
 }
 

@@ -51,8 +51,10 @@ func number[N ~int | ~int64](n N) json.Number { return json.Number(strconv.Forma
 
 func describe(v *voucherv1.Voucher, zone *time.Location) voucher {
 	described := voucher{
-		ID: number(v.GetId()), ShopID: number(v.GetShopId()), Title: v.GetTitle(), SubTitle: v.GetSubtitle(), Rules: v.GetRules(),
-		PayValue: number(v.GetPayValue()), ActualValue: number(v.GetActualValue()), Type: number(ordinary), Status: number(statusListed),
+		ID: number(v.GetId()), ShopID: number(v.GetShopId()), Title: v.GetTitle(),
+		SubTitle: v.GetSubtitle(), Rules: v.GetRules(),
+		PayValue: number(v.GetPayValue()), ActualValue: number(v.GetActualValue()), Type: number(ordinary),
+		Status: number(statusListed),
 	}
 	if v.GetExternalRef() != ordinaryRef {
 		described.Type, described.Stock = number(seckill), number(v.GetRemainingStock())
@@ -82,7 +84,10 @@ func parseVoucher(body []byte, kind kind, zone *time.Location) (*voucherv1.Vouch
 	); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(check.ID("shopId", v.GetShopId()), check.Range("status", status, statusListed, lastStatus)); err != nil {
+	if err := cmp.Or(
+		check.ID("shopId", v.GetShopId()),
+		check.Range("status", status, statusListed, lastStatus),
+	); err != nil {
 		return nil, err
 	}
 	v.Hidden = status != statusListed

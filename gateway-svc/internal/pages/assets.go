@@ -25,7 +25,8 @@ const forever route.Caching = "public, max-age=31536000, immutable"
 
 // contentTypes does not ask the machine, whose table may call a script plain text.
 var contentTypes = map[string]string{
-	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8",
+	".svg": "image/svg+xml",
 }
 
 var refusesGzip = regexp.MustCompile(`gzip\s*;\s*q=0(\.0*)?\s*(,|$)`)
@@ -61,7 +62,8 @@ func loadAssets(on []Page) (assets, error) {
 	return assets{fmt.Sprintf("%.6x", digest.Sum(nil)), files}, nil
 }
 
-// list names the files of one kind, directory by directory. A browser would otherwise find scripts one import at a time.
+// list names the files of one kind, directory by directory.
+// A browser would otherwise find scripts one import at a time.
 func (a assets) list(dirs []string, extension string) []string {
 	var names []string
 	all := slices.Sorted(maps.Keys(a.files))
@@ -102,7 +104,8 @@ func newFile(name string, content []byte) file {
 
 func (f file) send(w http.ResponseWriter, r *http.Request, caching route.Caching) {
 	header, body := w.Header(), f.plain
-	if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") && !refusesGzip.MatchString(accepted) {
+	if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") &&
+		!refusesGzip.MatchString(accepted) {
 		header.Set("Content-Encoding", "gzip")
 		body = f.gzipped
 	}

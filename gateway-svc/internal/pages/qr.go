@@ -15,7 +15,8 @@ import (
 // redeemCode is all that is drawn, so that nobody gets a QR code of their own link from the shop's host.
 var redeemCode = regexp.MustCompile(`^[0-9A-Z]{4}(-[0-9A-Z]{4}){2}$`)
 
-// drawCode answers a redeem code with its QR code, as a PNG. The code is the body, since a URL would reach proxies' logs.
+// drawCode answers a redeem code with its QR code, as a PNG.
+// The code is the body, since a URL would reach proxies' logs.
 func drawCode(rt *route.Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		failure := rt.Run(w, r, func(context.Context) error {

@@ -13,7 +13,8 @@ import (
 	gatewayv1 "github.com/seckill/seckill/proto/seckill/gateway/v1"
 )
 
-// The reasons for a request that matches no route. They differ from NOT_FOUND, so a wrong URL is not taken for a missing order.
+// The reasons for a request that matches no route.
+// They differ from NOT_FOUND, so a wrong URL is not taken for a missing order.
 const (
 	noSuchRoute      reason.Reason = "NO_SUCH_ROUTE"
 	methodNotAllowed reason.Reason = "METHOD_NOT_ALLOWED"
@@ -43,7 +44,8 @@ func WriteError(w http.ResponseWriter, failure *reason.Error) { writeError(w, fa
 
 func writeError(w http.ResponseWriter, failure *reason.Error, isPublic bool) {
 	status := cmp.Or(statuses[failure.Reason], http.StatusConflict)
-	if failure.RetryAfter > 0 || status == http.StatusServiceUnavailable || failure.Reason == reason.PurchaseInProgress {
+	if failure.RetryAfter > 0 || status == http.StatusServiceUnavailable ||
+		failure.Reason == reason.PurchaseInProgress {
 		w.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(failure.RetryAfter.Seconds())), 1)))
 	}
 	if status == http.StatusUnauthorized {

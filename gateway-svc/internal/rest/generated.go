@@ -20,7 +20,10 @@ import (
 // runGenerated shows a generated handler none of the client's headers, and lets it set none.
 // It would pass some on as metadata, both ways.
 func runGenerated(ctx context.Context, handler runtime.HandlerFunc, r request, sent []byte) ([]byte, error) {
-	bare := http.Request{Method: r.Method, URL: &url.URL{}, Form: r.query, PostForm: url.Values{}, Body: &body{bytes.NewReader(sent), r.path}}
+	bare := http.Request{
+		Method: r.Method, URL: &url.URL{}, Form: r.query, PostForm: url.Values{},
+		Body: &body{bytes.NewReader(sent), r.path},
+	}
 	reply := recorder{header: http.Header{}}
 	handler(&reply, bare.WithContext(ctx), r.path)
 	return reply.Bytes(), reply.err
@@ -36,7 +39,9 @@ type recorder struct {
 func (r *recorder) Header() http.Header { return r.header }
 func (*recorder) WriteHeader(int)       {}
 
-func keepError(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+func keepError(
+	_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error,
+) {
 	if reply, isGenerated := w.(*recorder); isGenerated {
 		reply.err = err
 	} else {

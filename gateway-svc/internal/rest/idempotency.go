@@ -28,7 +28,9 @@ func withIdempotencyKey(ctx context.Context, header http.Header) context.Context
 }
 
 // namesEarlierCall has the methods whose request_id is not their own.
-var namesEarlierCall = map[string]bool{orderv1.OrderService_ResolveRefund_FullMethodName: true, orderv1.OrderService_UndoRedeem_FullMethodName: true}
+var namesEarlierCall = map[string]bool{
+	orderv1.OrderService_ResolveRefund_FullMethodName: true, orderv1.OrderService_UndoRedeem_FullMethodName: true,
+}
 
 // idempotent makes the key a call's request_id. A call that has none is safe to repeat as it is.
 type idempotent struct{ grpc.ClientConnInterface }

@@ -63,7 +63,10 @@ func loadOperations() (map[signature]*operation, error) {
 	for path, methods := range document.Paths {
 		for method, described := range methods {
 			// The id of an RPC's second route ends in 2.
-			op := &operation{route.Name(strings.TrimRight(described.OperationID, "23456789")), map[string]parameter{}, map[string]parameter{}}
+			op := &operation{
+				route.Name(strings.TrimRight(described.OperationID, "23456789")),
+				map[string]parameter{}, map[string]parameter{},
+			}
 			for _, p := range described.Parameters {
 				switch p.In {
 				case "path":
@@ -104,7 +107,8 @@ func (op *operation) unknown(name string) error {
 	if len(op.query) == 0 {
 		return reason.Invalid(name, "is in the query, and this route takes none")
 	}
-	return reason.Invalid(name, "is not a parameter of this route, which takes %s", strings.Join(slices.Sorted(maps.Keys(op.query)), ", "))
+	return reason.Invalid(name,
+		"is not a parameter of this route, which takes %s", strings.Join(slices.Sorted(maps.Keys(op.query)), ", "))
 }
 
 func (p parameter) read(value string) (string, error) {

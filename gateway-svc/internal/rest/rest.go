@@ -60,7 +60,8 @@ func New(streams context.Context, services upstream.Services, limits route.Limit
 	a := &api{
 		operations: operations, routes: map[route.Name]*route.Route{}, limits: limits, paths: pathsOf(operations),
 		visitor: services.Visitor, streams: streams,
-		vouchers: voucherv1.NewVoucherServiceClient(idempotent{services.Vouchers}), orders: orderv1.NewOrderServiceClient(idempotent{services.Orders}),
+		vouchers: voucherv1.NewVoucherServiceClient(idempotent{services.Vouchers}),
+		orders:   orderv1.NewOrderServiceClient(idempotent{services.Orders}),
 	}
 	a.hub, a.relay = sse.NewHub(a.vouchers), sse.NewRelay(a.orders)
 	for _, op := range operations {
@@ -116,7 +117,9 @@ func (a *api) around(generated runtime.HandlerFunc) runtime.HandlerFunc {
 }
 
 // check returns a context that carries the caller's credential.
-func (a *api) check(ctx context.Context, op *operation, r *http.Request, path pathValues) (context.Context, request, error) {
+func (a *api) check(
+	ctx context.Context, op *operation, r *http.Request, path pathValues,
+) (context.Context, request, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return nil, request{}, reason.Invalid("query", "is malformed: %v", err)
@@ -150,7 +153,8 @@ func (a *api) call(ctx context.Context, w http.ResponseWriter, r request, genera
 	case r.isVisitor:
 		reply, err = a.visitorsReplies.Get(ctx, r.URL.Path+"?"+r.query.Encode(), send)
 	default:
-		if sent, err = route.ReadBody(w, r.Request); err == nil {
+		sent, err = route.ReadBody(w, r.Request)
+		if err == nil {
 			reply, err = send(withIdempotencyKey(ctx, r.Header))
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 )
 
-// publicPrefix has the visitors' routes once more, for caches. No credential counts there, so its replies are the same for all.
+// publicPrefix has the visitors' routes once more, for caches.
+// No credential counts there, so its replies are the same for all.
 const publicPrefix = "/v1/public/"
 
 // alias is how a request differed from the route that serves it.
@@ -62,7 +63,9 @@ func (p paths) methodsAt(r *http.Request) (methods []string) {
 	return methods
 }
 
-func (a *api) refuseRoute(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, status int) {
+func (a *api) refuseRoute(
+	_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, status int,
+) {
 	if status == http.StatusMethodNotAllowed {
 		refuseMethod(w, r, a.paths.methodsAt(r)...)
 		return
@@ -80,7 +83,8 @@ func refuseMethod(w http.ResponseWriter, r *http.Request, methods ...string) {
 	WriteError(w, methodNotAllowed.Errorf("the route %.200q takes %s, and not %.20s", r.URL.Path, allowed, r.Method))
 }
 
-// Beside serves the API together with the routes of others. Under /v1/ a ServeMux would redirect /v1/users//orders to another path.
+// Beside serves the API together with the routes of others.
+// Under /v1/ a ServeMux would redirect /v1/users//orders to another path.
 func Beside(api http.Handler, others *http.ServeMux) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/v1/") {

@@ -100,23 +100,27 @@ func (a *api) watchVoucher(ctx context.Context, r request, send func(sse.Frame) 
 			a.buyersStreams.Release(counted)
 		}
 	}()
-	return a.hub.Watch(ctx, sse.Watcher{VoucherID: id, OmitKnownRules: asked.GetOmitKnownRules(), Send: send, ReadOwn: func() (*sse.Update, error) {
-		var header metadata.MD
-		update, err := a.readVoucher(ctx, id, shared, grpc.Header(&header))
-		if buyer := header.Get(protocol.BuyerHeader); err == nil && len(buyer) > 0 && counted == "" {
-			if !a.buyersStreams.Take(buyer[0], protocol.MaxBuyerStreams) {
-				return nil, protocol.ErrTooManyStreams
+	return a.hub.Watch(ctx, sse.Watcher{
+		VoucherID: id, OmitKnownRules: asked.GetOmitKnownRules(), Send: send, ReadOwn: func() (*sse.Update, error) {
+			var header metadata.MD
+			update, err := a.readVoucher(ctx, id, shared, grpc.Header(&header))
+			if buyer := header.Get(protocol.BuyerHeader); err == nil && len(buyer) > 0 && counted == "" {
+				if !a.buyersStreams.Take(buyer[0], protocol.MaxBuyerStreams) {
+					return nil, protocol.ErrTooManyStreams
+				}
+				counted = buyer[0]
 			}
-			counted = buyer[0]
-		}
-		return update, err
-	}})
+			return update, err
+		},
+	})
 }
 
 type voucherReads = upstream.Cache[int64, *sse.Update]
 
 // readVoucher takes the answer that others like this caller have just had, if shared is set.
-func (a *api) readVoucher(ctx context.Context, id int64, shared *voucherReads, options ...grpc.CallOption) (*sse.Update, error) {
+func (a *api) readVoucher(
+	ctx context.Context, id int64, shared *voucherReads, options ...grpc.CallOption,
+) (*sse.Update, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.limits.Timeout)
 	defer cancel()
 	read := func(ctx context.Context) (*sse.Update, error) {
@@ -124,7 +128,9 @@ func (a *api) readVoucher(ctx context.Context, id int64, shared *voucherReads, o
 		if err != nil {
 			return nil, err
 		}
-		return sse.NewUpdate(&voucherv1.WatchVoucherResponse{Voucher: reply.GetVoucher(), ServerTime: reply.GetServerTime()})
+		return sse.NewUpdate(&voucherv1.WatchVoucherResponse{
+			Voucher: reply.GetVoucher(), ServerTime: reply.GetServerTime(),
+		})
 	}
 	if shared == nil {
 		return read(ctx)

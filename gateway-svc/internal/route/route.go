@@ -30,7 +30,8 @@ var (
 		Name: "seckill_http_requests_total", Help: "Finished requests. The reason is empty for OK.",
 	}, []string{"route", "reason"})
 	requestDuration = promauto.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "seckill_http_request_duration_seconds", Help: "Time from a request's arrival to its answer. Streams are left out.",
+		Name:    "seckill_http_request_duration_seconds",
+		Help:    "Time from a request's arrival to its answer. Streams are left out.",
 		Buckets: telemetry.LatencyBuckets,
 	}, []string{"route"})
 	requestsInFlight = promauto.NewGaugeVec(prometheus.GaugeOpts{
@@ -39,7 +40,8 @@ var (
 
 	// ErrOverloaded refuses a request that is past a limit.
 	ErrOverloaded = &reason.Error{
-		Reason: reason.Overloaded, Message: "the gateway has too many of these in progress; try again shortly", RetryAfter: time.Second,
+		Reason: reason.Overloaded, Message: "the gateway has too many of these in progress; try again shortly",
+		RetryAfter: time.Second,
 	}
 )
 
@@ -77,12 +79,15 @@ type Route struct {
 // New returns a route for at most limit requests at once. A stream's has a timeout of 0.
 func New(name Name, limit int, timeout time.Duration) *Route {
 	// Prometheus sees no increase in a series whose first sample is already the whole burst.
-	for _, alarming := range []reason.Reason{reason.Unavailable, reason.DeadlineExceeded, reason.Internal, reason.Overloaded} {
+	for _, alarming := range []reason.Reason{
+		reason.Unavailable, reason.DeadlineExceeded, reason.Internal, reason.Overloaded,
+	} {
 		requests.WithLabelValues(string(name), string(alarming))
 	}
 	return &Route{
 		name: name, limit: int64(limit), timeout: timeout, logs: rate.Sometimes{Interval: time.Second},
-		gauge: requestsInFlight.WithLabelValues(string(name)), ok: requests.WithLabelValues(string(name), ""), duration: requestDuration.WithLabelValues(string(name)),
+		gauge: requestsInFlight.WithLabelValues(string(name)), ok: requests.WithLabelValues(string(name), ""),
+		duration: requestDuration.WithLabelValues(string(name)),
 	}
 }
 
@@ -105,7 +110,9 @@ func (rt *Route) Run(w http.ResponseWriter, r *http.Request, handle func(context
 	}
 	failure := upstream.Explain(err)
 	if failure.Cause != nil {
-		rt.logs.Do(func() { slog.Error("calls are failing", "route", rt.name, "reason", failure.Reason, "error", failure) })
+		rt.logs.Do(func() {
+			slog.Error("calls are failing", "route", rt.name, "reason", failure.Reason, "error", failure)
+		})
 	}
 	requests.WithLabelValues(string(rt.name), string(failure.Reason)).Inc()
 	endSpan(failure.Cause)
@@ -115,7 +122,10 @@ func (rt *Route) Run(w http.ResponseWriter, r *http.Request, handle func(context
 func (rt *Route) admit(ctx context.Context, handle func(context.Context) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &reason.Error{Reason: reason.Internal, Message: "the gateway failed; its log has the cause", Cause: fmt.Errorf("panic: %v\n%s", cause, debug.Stack())}
+			err = &reason.Error{
+				Reason: reason.Internal, Message: "the gateway failed; its log has the cause",
+				Cause: fmt.Errorf("panic: %v\n%s", cause, debug.Stack()),
+			}
 		}
 	}()
 	defer rt.inFlight.Add(-1)

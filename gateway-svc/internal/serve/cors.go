@@ -25,11 +25,14 @@ func (o *Origin) UnmarshalText(text []byte) error {
 		return nil
 	}
 	site, err := url.Parse(typed)
-	if err != nil || site.Host == "" || strings.Contains(site.Host, "*") || site.Scheme+"://"+site.Host != strings.TrimSuffix(typed, "/") {
-		return fmt.Errorf("%q is not an origin: give a scheme and a whole host, with no path, as in https://shop.example", text)
+	if err != nil || site.Host == "" || strings.Contains(site.Host, "*") ||
+		site.Scheme+"://"+site.Host != strings.TrimSuffix(typed, "/") {
+		return fmt.Errorf(
+			"%q is not an origin: give a scheme and a whole host, with no path, as in https://shop.example", text)
 	}
 	host, err := idna.ToASCII(site.Hostname())
-	*o = Origin(site.Scheme + "://" + strings.TrimSuffix(strings.Replace(site.Host, site.Hostname(), host, 1), defaultPorts[site.Scheme]))
+	*o = Origin(site.Scheme + "://" +
+		strings.TrimSuffix(strings.Replace(site.Host, site.Hostname(), host, 1), defaultPorts[site.Scheme]))
 	return err
 }
 
@@ -41,7 +44,9 @@ func allowOrigins(origins []Origin, next http.Handler) http.Handler {
 	return cors.New(cors.Options{
 		AllowedOrigins: xslices.Map(origins, func(o Origin) string { return string(o) }),
 		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPatch},
-		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Traceparent", "Tracestate"},
+		AllowedHeaders: []string{
+			"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Traceparent", "Tracestate",
+		},
 		ExposedHeaders: []string{"Retry-After"},
 		MaxAge:         7200,
 	}).Handler(next)

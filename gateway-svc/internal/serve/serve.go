@@ -43,7 +43,10 @@ func Run(ctx context.Context, config Config, endStreams func(), routes http.Hand
 		server     *http.Server
 	}{
 		{"--listen", config.Listen, public},
-		{"--metrics-listen", config.MetricsListen, newServer(telemetry.MetricsHandler(config.Pprof), tlsConfig, sidePortLimit)},
+		{
+			"--metrics-listen", config.MetricsListen,
+			newServer(telemetry.MetricsHandler(config.Pprof), tlsConfig, sidePortLimit),
+		},
 		{"--probe-listen", config.ProbeListen, newServer(status.before(http.NotFoundHandler()), nil, sidePortLimit)},
 	} {
 		if port.addr == "" && port.server != public {

@@ -28,7 +28,9 @@ func NewUpdate(message *voucherv1.WatchVoucherResponse) (*Update, error) {
 	whole, wholeErr := Message(message, "")
 	v.Rules = ""
 	withoutRules, err := Message(message, "")
-	return &Update{whole, withoutRules, message.GetServerTime().AsTime(), v.GetTermsVersion(), v.GetHidden()}, cmp.Or(wholeErr, err)
+	return &Update{
+		whole, withoutRules, message.GetServerTime().AsTime(), v.GetTermsVersion(), v.GetHidden(),
+	}, cmp.Or(wholeErr, err)
 }
 
 // Watcher is one stream of a voucher.
@@ -130,7 +132,8 @@ func (h *Hub) Watch(ctx context.Context, w Watcher) error {
 	}
 }
 
-// OnOwnStack works on a goroutine of its own. A gRPC call or writing headers would double a stack that a watcher keeps for hours.
+// OnOwnStack works on a goroutine of its own.
+// A gRPC call or writing headers would double a stack that a watcher keeps for hours.
 func OnOwnStack(work func() error) (err error) {
 	var brief sync.WaitGroup
 	brief.Go(func() { err = work() })
@@ -200,7 +203,8 @@ func (h *Hub) join(id int64) *channel {
 func (h *Hub) leave(id int64, c *channel) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c.watchers--; c.watchers == 0 {
+	c.watchers--
+	if c.watchers == 0 {
 		delete(h.channels, id)
 	}
 }

@@ -46,7 +46,9 @@ func NewRelay(orders orderv1.OrderServiceClient) *Relay {
 }
 
 // Open begins a watch, and sends its first event. ctx bounds only that, and carries the credential.
-func (r *Relay) Open(ctx context.Context, by upstream.Credential, asked *orderv1.WatchOrdersRequest, send func(Frame) error) (*Mailbox, error) {
+func (r *Relay) Open(
+	ctx context.Context, by upstream.Credential, asked *orderv1.WatchOrdersRequest, send func(Frame) error,
+) (*Mailbox, error) {
 	m, err := r.begin(ctx, &orderv1.RelayOrdersRequest{Begin: asked, Authorization: string(by)})
 	if err != nil {
 		return nil, err

@@ -29,7 +29,9 @@ type Stream struct {
 // Serve runs work, with a request whose context ends when the client goes. It returns once w is no longer needed.
 func Serve(w http.ResponseWriter, r *http.Request, work func(*Stream, *http.Request)) {
 	ctx, hangUp := context.WithCancel(context.WithoutCancel(r.Context()))
-	s := &Stream{w: w, hangUp: hangUp, unfollow: context.AfterFunc(r.Context(), hangUp), letHandler: make(chan struct{})}
+	s := &Stream{
+		w: w, hangUp: hangUp, unfollow: context.AfterFunc(r.Context(), hangUp), letHandler: make(chan struct{}),
+	}
 	go func(r *http.Request) {
 		defer s.end()
 		work(s, r)
@@ -59,7 +61,8 @@ func (s *Stream) Send(frame Frame) (err error) {
 	deadline := time.Now().Add(route.WritePatience)
 	switch {
 	case s.conn != nil:
-		if err = s.conn.SetWriteDeadline(deadline); err == nil {
+		err = s.conn.SetWriteDeadline(deadline)
+		if err == nil {
 			_, err = s.conn.Write(frame)
 		}
 	case s.begun:

@@ -26,7 +26,9 @@ type entry[Answer any] struct {
 var errAbandoned = errors.New("the call that was to fill the cache has panicked")
 
 // Get returns a recent answer, which must not be changed. ctx must have a deadline.
-func (c *Cache[Question, Answer]) Get(ctx context.Context, question Question, load func(context.Context) (Answer, error)) (none Answer, _ error) {
+func (c *Cache[Question, Answer]) Get(
+	ctx context.Context, question Question, load func(context.Context) (Answer, error),
+) (none Answer, _ error) {
 	e, isNew := c.entry(question)
 	if isNew {
 		c.fill(ctx, question, e, load)
@@ -54,7 +56,9 @@ func (c *Cache[Question, Answer]) entry(question Question) (e *entry[Answer], is
 }
 
 // fill goes on if its own caller hangs up, since others may be waiting.
-func (c *Cache[Question, Answer]) fill(ctx context.Context, question Question, e *entry[Answer], load func(context.Context) (Answer, error)) {
+func (c *Cache[Question, Answer]) fill(
+	ctx context.Context, question Question, e *entry[Answer], load func(context.Context) (Answer, error),
+) {
 	defer func() {
 		close(e.loaded)
 		time.AfterFunc(cacheLife, func() {

@@ -38,7 +38,12 @@ func Explain(err error) *reason.Error {
 	case code == codes.Canceled || errors.Is(err, context.Canceled):
 		return reason.Cancelled.Errorf("the caller cancelled the call, which may still take effect")
 	case code == codes.DeadlineExceeded || errors.Is(err, context.DeadlineExceeded):
-		return &reason.Error{Reason: reason.DeadlineExceeded, Message: "the service did not answer in time; repeat the same request", Cause: err}
+		return &reason.Error{
+			Reason:  reason.DeadlineExceeded,
+			Message: "the service did not answer in time; repeat the same request", Cause: err,
+		}
 	}
-	return &reason.Error{Reason: reason.Unavailable, Message: "the service is unavailable; repeat the same request", Cause: err}
+	return &reason.Error{
+		Reason: reason.Unavailable, Message: "the service is unavailable; repeat the same request", Cause: err,
+	}
 }

@@ -29,7 +29,8 @@ type Credential string
 // VisitorCredential presents a key in such a way that the services refuse it unless it is a public one.
 // So a stronger key, given by mistake, shows visitors nothing.
 func VisitorCredential(key string) (Credential, error) {
-	if key = strings.TrimSpace(key); key == "" {
+	key = strings.TrimSpace(key)
+	if key == "" {
 		return "", nil
 	}
 	if strings.ContainsAny(key, ", ") || !isPrintable(key) {
@@ -50,7 +51,8 @@ func (c Credential) Present(ctx context.Context) (context.Context, error) {
 	case c == "":
 		return nil, errNoCredential
 	case len(c) > maxHeaderBytes || !isPrintable(string(c)):
-		return nil, reason.Unauthenticated.Errorf("the credential is too long, or holds a character that is not printable ASCII")
+		return nil, reason.Unauthenticated.Errorf(
+			"the credential is too long, or holds a character that is not printable ASCII")
 	}
 	return metadata.NewOutgoingContext(ctx, metadata.MD{"authorization": {string(c)}}), nil
 }

@@ -60,7 +60,8 @@ func (p program) explain(failure error) error {
 		return failure
 	}
 	servers := filepath.Join(process.CacheDir(), "servers")
-	return fmt.Errorf("%w\n%s", failure, fmt.Sprintf(appArmorAdvice, path, profile, servers, filepath.Join(servers, "bin")))
+	return fmt.Errorf("%w\n%s", failure,
+		fmt.Sprintf(appArmorAdvice, path, profile, servers, filepath.Join(servers, "bin")))
 }
 
 // commonArgs must come first: the servers see --no-defaults nowhere else.
@@ -79,7 +80,8 @@ func (p program) serverArgs() []string {
 	return []string{"--loose-mysqlx=OFF", "--auto-generate-certs=OFF"}
 }
 
-// initialize makes the data directory unless it exists. It copies one that is kept in the cache, which takes a tenth of the time.
+// initialize makes the data directory unless it exists.
+// It copies one that is kept in the cache, which takes a tenth of the time.
 func (p program) initialize(ctx context.Context, data, log string) error {
 	template := filepath.Join(process.CacheDir(), "mysql-data", fmt.Sprintf("%.8x", sha256.Sum256(p.version)))
 	return makeWhole(data, func(draft string) error {

@@ -17,7 +17,9 @@ import (
 func TestAChildDiesWithItsParent(t *testing.T) {
 	const parentMark = "PROCESS_TEST_PARENT"
 	if os.Getenv(parentMark) != "" {
-		_, err := process.Start(process.Config{Path: "/bin/sh", Args: []string{"-c", "sleep 30 >/dev/null 2>&1; echo survived"}, Log: "/dev/stdout"})
+		_, err := process.Start(process.Config{
+			Path: "/bin/sh", Args: []string{"-c", "sleep 30 >/dev/null 2>&1; echo survived"}, Log: "/dev/stdout",
+		})
 		require.NoError(t, err)
 		require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}

@@ -27,7 +27,8 @@ func FreePort() (int, error) {
 	var err error
 	for range portDraws {
 		port := firstPort + rand.IntN(lastPort-firstPort+1)
-		if err = claim(port); err == nil {
+		err = claim(port)
+		if err == nil {
 			return port, nil
 		}
 	}

@@ -43,7 +43,8 @@ func (g Group) await(ctx context.Context, want string, command ...any) error {
 			}
 			select {
 			case <-ctx.Done():
-				return fmt.Errorf("wait for %q from Redis at %s: %w; last reply: %s", want, server.Addr(), ctx.Err(), reply)
+				return fmt.Errorf("wait for %q from Redis at %s: %w; last reply: %s", want,
+					server.Addr(), ctx.Err(), reply)
 			case <-time.After(pollInterval):
 			}
 		}

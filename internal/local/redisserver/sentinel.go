@@ -42,7 +42,9 @@ func StartSentinel(ctx context.Context, dir string) (*Sentinel, error) {
 }
 
 func (s *Sentinel) form(ctx context.Context, dir string) (err error) {
-	s.Master, err = Start(ctx, Config{Dir: filepath.Join(dir, "master"), Args: []string{"--repl-diskless-sync-delay", "0"}})
+	s.Master, err = Start(ctx, Config{
+		Dir: filepath.Join(dir, "master"), Args: []string{"--repl-diskless-sync-delay", "0"},
+	})
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,9 @@ const Numbers = `(WITH RECURSIVE r (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM 
 // MigrateTwice checks that each migration can run again, as it does after a death before goose has recorded it.
 func MigrateTwice(t *testing.T, migrations fs.FS) {
 	t.Helper()
-	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: migrations}
+	schema := mysqldb.Schema{
+		Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: migrations,
+	}
 	require.NoError(t, schema.Migrate(t.Context()))
 	_, db := Connect(t, schema.Config)
 	_, err := db.ExecContext(t.Context(), "DELETE FROM goose_db_version")
@@ -52,7 +54,8 @@ func MigrateTwice(t *testing.T, migrations fs.FS) {
 // Status adds up the server's counters whose names are LIKE pattern.
 func Status(t *testing.T, db *sql.DB, pattern string) (sum int) {
 	t.Helper()
-	counters, err := mysqldb.Query(t.Context(), mysqldb.NewPool(db), func(value *int) []any { return []any{new(string), value} },
+	counters, err := mysqldb.Query(t.Context(), mysqldb.NewPool(db),
+		func(value *int) []any { return []any{new(string), value} },
 		"SHOW GLOBAL STATUS LIKE ?", pattern)
 	require.NoError(t, err)
 	for _, value := range counters {
@@ -61,11 +64,13 @@ func Status(t *testing.T, db *sql.DB, pattern string) (sum int) {
 	return sum
 }
 
-// Cost returns the rows that the server examined during read, and the statements that it took. Nothing else may use the server meanwhile.
+// Cost returns the rows that the server examined during read, and the statements that it took.
+// Nothing else may use the server meanwhile.
 func Cost(t *testing.T, db *sql.DB, read func()) (rows, statements int) {
 	t.Helper()
 	examined := func() int {
-		return Status(t, db, "Handler_read_key") + Status(t, db, "Handler_read_next") + Status(t, db, "Handler_read_prev")
+		return Status(t, db, "Handler_read_key") + Status(t, db, "Handler_read_next") +
+			Status(t, db, "Handler_read_prev")
 	}
 	rows, statements = examined(), Status(t, db, "Com_select")
 	read()
@@ -91,5 +96,7 @@ func Hold(t *testing.T, db *sql.DB, locking string) (release func(last ...string
 // AwaitBlocked returns once count statements are waiting for a row lock.
 func AwaitBlocked(t *testing.T, db *sql.DB, count int) {
 	t.Helper()
-	testenv.Await(t, "the statements wait for a lock", func() bool { return Status(t, db, "Innodb_row_lock_current_waits") >= count })
+	testenv.Await(t, "the statements wait for a lock", func() bool {
+		return Status(t, db, "Innodb_row_lock_current_waits") >= count
+	})
 }

@@ -19,7 +19,9 @@ const (
 )
 
 // CancelOrder cancels an unpaid order.
-func (s *Server) CancelOrder(ctx context.Context, request *orderv1.CancelOrderRequest) (*orderv1.CancelOrderResponse, error) {
+func (s *Server) CancelOrder(
+	ctx context.Context, request *orderv1.CancelOrderRequest,
+) (*orderv1.CancelOrderResponse, error) {
 	why := order.ByBuyer
 	if auth.FromContext(ctx).Role.In(shop) {
 		why = order.ByShop
@@ -29,8 +31,13 @@ func (s *Server) CancelOrder(ctx context.Context, request *orderv1.CancelOrderRe
 }
 
 // RequestRefund asks for a refund.
-func (s *Server) RequestRefund(ctx context.Context, request *orderv1.RequestRefundRequest) (*orderv1.RequestRefundResponse, error) {
-	if err := cmp.Or(check.Key("request_id", request.GetRequestId()), check.Text("reason", request.GetReason(), maxRefundReasonLength)); err != nil {
+func (s *Server) RequestRefund(
+	ctx context.Context, request *orderv1.RequestRefundRequest,
+) (*orderv1.RequestRefundResponse, error) {
+	if err := cmp.Or(
+		check.Key("request_id", request.GetRequestId()),
+		check.Text("reason", request.GetReason(), maxRefundReasonLength),
+	); err != nil {
 		return nil, err
 	}
 	o, err := s.change(ctx, request.GetOrderId(), order.RequestRefund(request.GetRequestId(), request.GetReason()))
@@ -38,8 +45,13 @@ func (s *Server) RequestRefund(ctx context.Context, request *orderv1.RequestRefu
 }
 
 // ResolveRefund decides a refund request.
-func (s *Server) ResolveRefund(ctx context.Context, request *orderv1.ResolveRefundRequest) (*orderv1.ResolveRefundResponse, error) {
-	if err := cmp.Or(check.Key("request_id", request.GetRequestId()), wire.RequireEnum("decision", request.GetDecision())); err != nil {
+func (s *Server) ResolveRefund(
+	ctx context.Context, request *orderv1.ResolveRefundRequest,
+) (*orderv1.ResolveRefundResponse, error) {
+	if err := cmp.Or(
+		check.Key("request_id", request.GetRequestId()),
+		wire.RequireEnum("decision", request.GetDecision()),
+	); err != nil {
 		return nil, err
 	}
 	approve := request.GetDecision() == orderv1.RefundDecision_REFUND_DECISION_APPROVE
@@ -48,11 +60,17 @@ func (s *Server) ResolveRefund(ctx context.Context, request *orderv1.ResolveRefu
 }
 
 // RefundOrder records the shop's own refund.
-func (s *Server) RefundOrder(ctx context.Context, request *orderv1.RefundOrderRequest) (*orderv1.RefundOrderResponse, error) {
-	if err := cmp.Or(check.Key("request_id", request.GetRequestId()), check.Text("reason", request.GetReason(), maxRefundReasonLength)); err != nil {
+func (s *Server) RefundOrder(
+	ctx context.Context, request *orderv1.RefundOrderRequest,
+) (*orderv1.RefundOrderResponse, error) {
+	if err := cmp.Or(
+		check.Key("request_id", request.GetRequestId()),
+		check.Text("reason", request.GetReason(), maxRefundReasonLength),
+	); err != nil {
 		return nil, err
 	}
-	o, err := s.change(ctx, request.GetOrderId(), order.Refund(request.GetRequestId(), request.GetReason(), request.ExpectedVersion))
+	o, err := s.change(ctx, request.GetOrderId(),
+		order.Refund(request.GetRequestId(), request.GetReason(), request.ExpectedVersion))
 	return &orderv1.RefundOrderResponse{Order: o}, err
 }
 

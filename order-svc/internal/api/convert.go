@@ -34,7 +34,8 @@ func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSiz
 	return found, err
 }
 
-// orderToProto keeps the redeem code from viewers, since whoever knows it can spend the voucher, and the payment from tills.
+// orderToProto keeps the redeem code from viewers, since whoever knows it can spend the voucher, and the
+// payment from tills.
 func orderToProto(ctx context.Context, o order.Order, terms *order.Terms) *orderv1.Order {
 	role := auth.FromContext(ctx).Role
 	if !role.In(shop | auth.Buyer | auth.Till) {
@@ -45,7 +46,8 @@ func orderToProto(ctx context.Context, o order.Order, terms *order.Terms) *order
 	}
 	shown := wholeOrder(o, terms)
 	if terms != nil {
-		shown.RedeemBeginTime, shown.RedeemEndTime = wire.Timestamp(terms.Window.Begin), wire.Timestamp(terms.Window.End)
+		shown.RedeemBeginTime = wire.Timestamp(terms.Window.Begin)
+		shown.RedeemEndTime = wire.Timestamp(terms.Window.End)
 	}
 	return shown
 }
@@ -118,10 +120,14 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		PendingRestores:  r.PendingRestores,
 		DiscrepancyCount: r.DiscrepancyCount,
 		Discrepancies: xslices.Map(r.Discrepancies, func(d audit.Discrepancy) *orderv1.Discrepancy {
-			return &orderv1.Discrepancy{Kind: orderv1.DiscrepancyKind(d.Kind), Detail: d.Detail, OrderId: d.OrderID, UserId: d.UserID}
+			return &orderv1.Discrepancy{
+				Kind: orderv1.DiscrepancyKind(d.Kind), Detail: d.Detail, OrderId: d.OrderID, UserId: d.UserID,
+			}
 		}),
 		Adjustments: xslices.Map(r.Stock.Adjustments, func(a audit.Adjustment) *voucherv1.StockAdjustment {
-			return &voucherv1.StockAdjustment{RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
+			return &voucherv1.StockAdjustment{
+				RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime),
+			}
 		}),
 	}
 }

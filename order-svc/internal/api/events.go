@@ -26,7 +26,8 @@ const (
 )
 
 var errTooManyEventStreams = &reason.Error{
-	Reason: reason.Overloaded, Message: "this replica has too many event streams open; use ListOrderEvents", RetryAfter: time.Second,
+	Reason: reason.Overloaded, Message: "this replica has too many event streams open; use ListOrderEvents",
+	RetryAfter: time.Second,
 }
 
 // eventsRequest is what ListOrderEvents and WatchOrderEvents both take.
@@ -48,7 +49,9 @@ type eventQuery struct {
 }
 
 // ListOrderEvents returns one page, oldest first.
-func (s *Server) ListOrderEvents(ctx context.Context, request *orderv1.ListOrderEventsRequest) (*orderv1.ListOrderEventsResponse, error) {
+func (s *Server) ListOrderEvents(
+	ctx context.Context, request *orderv1.ListOrderEventsRequest,
+) (*orderv1.ListOrderEventsResponse, error) {
 	q, err := s.eventQuery(ctx, request)
 	if err != nil {
 		return nil, err
@@ -58,12 +61,15 @@ func (s *Server) ListOrderEvents(ctx context.Context, request *orderv1.ListOrder
 		return nil, err
 	}
 	return &orderv1.ListOrderEventsResponse{
-		Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+		Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp,
+		CompleteTime: wire.Timestamp(p.CompleteTime),
 	}, nil
 }
 
 // WatchOrderEvents sends page after page.
-func (s *Server) WatchOrderEvents(request *orderv1.WatchOrderEventsRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrderEventsResponse]) error {
+func (s *Server) WatchOrderEvents(
+	request *orderv1.WatchOrderEventsRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrderEventsResponse],
+) error {
 	defer s.eventStreams.Add(-1)
 	if s.eventStreams.Add(1) > maxEventStreams {
 		return errTooManyEventStreams
@@ -81,13 +87,15 @@ func (s *Server) WatchOrderEvents(request *orderv1.WatchOrderEventsRequest, stre
 		}
 		if len(p.Events) > 0 || time.Since(lastSent) >= heartbeat {
 			if err := stream.Send(&orderv1.WatchOrderEventsResponse{
-				Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp, CompleteTime: wire.Timestamp(p.CompleteTime),
+				Events: events, NextCursor: page.Token(p.Next), CaughtUp: p.CaughtUp,
+				CompleteTime: wire.Timestamp(p.CompleteTime),
 			}); err != nil {
 				return err
 			}
 			lastSent = time.Now()
 		}
-		if q.after = p.Next; p.CaughtUp {
+		q.after = p.Next
+		if p.CaughtUp {
 			if err := s.Feed.Await(ctx, p.Next, lastSent.Add(heartbeat)); err != nil {
 				return err
 			}
@@ -120,7 +128,8 @@ func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q event
 		err = reason.Invalid("end_time", "must not be before begin_time")
 	case token != "":
 		var valid bool
-		if q.after, valid = page.Decode[feed.Cursor](token); !valid || q.after.FeedID == 0 {
+		q.after, valid = page.Decode[feed.Cursor](token)
+		if !valid || q.after.FeedID == 0 {
 			err = reason.Invalid("cursor", "is not a next_cursor of the event feed")
 		}
 	case !begin.IsZero():
@@ -136,15 +145,24 @@ func (s *Server) readEvents(ctx context.Context, q eventQuery) (feed.Page, []*or
 	if err != nil {
 		return p, nil, err
 	}
-	terms, err := s.termsOfPage(ctx, xslices.Map(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
-	return p, xslices.Map(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event, terms[e.Order.TermsKey()]) }), err
+	terms, err := s.termsOfPage(ctx,
+		xslices.Map(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
+	return p, xslices.Map(p.Events, func(e feed.Event) *orderv1.OrderEvent {
+		return eventToProto(e.Event, terms[e.Order.TermsKey()])
+	}), err
 }
 
 // eventToProto has no redeem code to hide: the feed stores none.
 func eventToProto(e order.Event, terms *order.Terms) *orderv1.OrderEvent {
-	event := &orderv1.OrderEvent{Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor), Order: wholeOrder(e.Order, terms)}
+	event := &orderv1.OrderEvent{
+		Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor),
+		Order: wholeOrder(e.Order, terms),
+	}
 	if r := e.Refused; r != nil {
-		event.RefusedPayment = &orderv1.RefusedPayment{PaymentRef: r.Ref, PayType: orderv1.PayType(r.Type), Amount: r.Amount, Reason: string(r.Reason), Cause: string(r.Cause)}
+		event.RefusedPayment = &orderv1.RefusedPayment{
+			PaymentRef: r.Ref, PayType: orderv1.PayType(r.Type), Amount: r.Amount,
+			Reason: string(r.Reason), Cause: string(r.Cause),
+		}
 	}
 	return event
 }

@@ -23,7 +23,8 @@ var currencyCode = regexp.MustCompile(`^([A-Z]{3})?$`)
 func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest) (*orderv1.PayOrderResponse, error) {
 	payment := order.Payment{
 		Type: order.PayType(request.GetPayType()), Ref: request.GetPaymentRef(), Amount: request.Amount,
-		Currency: strings.ToUpper(strings.TrimSpace(request.GetCurrency())), UserID: request.GetUserId(), Reacquire: request.GetReacquire(),
+		Currency: strings.ToUpper(strings.TrimSpace(request.GetCurrency())), UserID: request.GetUserId(),
+		Reacquire: request.GetReacquire(),
 	}
 	if err := cmp.Or(
 		check.ID("order_id", request.GetOrderId()),
@@ -46,7 +47,9 @@ func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest)
 }
 
 // ExtendOrder moves the deadline of one order, or of a voucher's.
-func (s *Server) ExtendOrder(ctx context.Context, request *orderv1.ExtendOrderRequest) (*orderv1.ExtendOrderResponse, error) {
+func (s *Server) ExtendOrder(
+	ctx context.Context, request *orderv1.ExtendOrderRequest,
+) (*orderv1.ExtendOrderResponse, error) {
 	if err := wire.CheckTime("pay_deadline", request.GetPayDeadline()); err != nil {
 		return nil, err
 	}
@@ -82,7 +85,9 @@ func (s *Server) extendOne(ctx context.Context, id int64, deadline time.Time) (*
 	return &orderv1.ExtendOrderResponse{Order: shown, PayDeadline: shown.GetPayDeadline()}, err
 }
 
-func (s *Server) extendAll(ctx context.Context, voucherID int64, deadline time.Time) (*orderv1.ExtendOrderResponse, error) {
+func (s *Server) extendAll(
+	ctx context.Context, voucherID int64, deadline time.Time,
+) (*orderv1.ExtendOrderResponse, error) {
 	if time.Until(deadline) <= 0 {
 		return nil, reason.Invalid("pay_deadline", "has passed")
 	}

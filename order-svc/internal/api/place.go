@@ -15,10 +15,16 @@ import (
 )
 
 // PlaceOrder buys units.
-func (s *Server) PlaceOrder(ctx context.Context, request *orderv1.PlaceOrderRequest) (*orderv1.PlaceOrderResponse, error) {
+func (s *Server) PlaceOrder(
+	ctx context.Context, request *orderv1.PlaceOrderRequest,
+) (*orderv1.PlaceOrderResponse, error) {
 	r, err := requestOf(ctx, request)
 	r.RequestID, r.Quantity = request.GetRequestId(), cmp.Or(request.GetQuantity(), 1)
-	if err := cmp.Or(err, check.OptionalKey("request_id", r.RequestID), check.Range("quantity", r.Quantity, 1, protocol.MaxUnitsPerUser)); err != nil {
+	if err := cmp.Or(
+		err,
+		check.OptionalKey("request_id", r.RequestID),
+		check.Range("quantity", r.Quantity, 1, protocol.MaxUnitsPerUser),
+	); err != nil {
 		return nil, err
 	}
 	for _, reserved := range []string{order.ReplacementPrefix, offer.Prefix} {
@@ -44,6 +50,9 @@ type aboutBuyer interface {
 func requestOf(ctx context.Context, request aboutBuyer) (order.Request, error) {
 	caller := auth.FromContext(ctx)
 	userID, userErr := actingFor(caller, request.GetUserId())
-	return order.Request{Buyer: order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID}, PublicOnly: !caller.Role.In(everyUser)},
-		cmp.Or(check.ID("voucher_id", request.GetVoucherId()), userErr, check.Key("user_id", userID))
+	r := order.Request{
+		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		PublicOnly: !caller.Role.In(everyUser),
+	}
+	return r, cmp.Or(check.ID("voucher_id", r.VoucherID), userErr, check.Key("user_id", userID))
 }

@@ -16,7 +16,9 @@ import (
 )
 
 // ListOrders returns one page, newest first.
-func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequest) (*orderv1.ListOrdersResponse, error) {
+func (s *Server) ListOrders(
+	ctx context.Context, request *orderv1.ListOrdersRequest,
+) (*orderv1.ListOrdersResponse, error) {
 	filter, filterErr := filterFromProto(auth.FromContext(ctx), request)
 	size, sizeErr := page.Size(request.GetPageSize())
 	if err := cmp.Or(filterErr, sizeErr, s.limitBuyer(ctx)); err != nil {
@@ -32,7 +34,9 @@ func (s *Server) ListOrders(ctx context.Context, request *orderv1.ListOrdersRequ
 		response.NextPageToken = page.Token(store.CursorOf(orders[size-1]))
 	}
 	terms, err := s.termsOfPage(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry }), size)
-	response.Orders = xslices.Map(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, terms[o.TermsKey()]) })
+	response.Orders = xslices.Map(orders, func(o order.Order) *orderv1.Order {
+		return orderToProto(ctx, o, terms[o.TermsKey()])
+	})
 	return response, err
 }
 
@@ -75,7 +79,9 @@ func checkAllUsers(caller auth.Caller, request *orderv1.ListOrdersRequest) error
 }
 
 // AuditVoucher compares a voucher's stock, ledger and orders.
-func (s *Server) AuditVoucher(ctx context.Context, request *orderv1.AuditVoucherRequest) (*orderv1.AuditVoucherResponse, error) {
+func (s *Server) AuditVoucher(
+	ctx context.Context, request *orderv1.AuditVoucherRequest,
+) (*orderv1.AuditVoucherResponse, error) {
 	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,9 @@ import (
 )
 
 // CancelSale ends a sale for good.
-func (s *Server) CancelSale(ctx context.Context, request *orderv1.CancelSaleRequest) (*orderv1.CancelSaleResponse, error) {
+func (s *Server) CancelSale(
+	ctx context.Context, request *orderv1.CancelSaleRequest,
+) (*orderv1.CancelSaleResponse, error) {
 	if err := check.Key("request_id", request.GetRequestId()); err != nil && !request.GetDryRun() {
 		return nil, err
 	}
@@ -37,7 +39,9 @@ func (s *Server) CancelSale(ctx context.Context, request *orderv1.CancelSaleRequ
 }
 
 // RevokeOrders takes back some users' orders, and bars them.
-func (s *Server) RevokeOrders(ctx context.Context, request *orderv1.RevokeOrdersRequest) (*orderv1.RevokeOrdersResponse, error) {
+func (s *Server) RevokeOrders(
+	ctx context.Context, request *orderv1.RevokeOrdersRequest,
+) (*orderv1.RevokeOrdersResponse, error) {
 	if err := check.Keys("user_ids", request.GetUserIds(), protocol.MaxBatch); err != nil {
 		return nil, err
 	}
@@ -65,7 +69,9 @@ func (s *Server) RevokeOrders(ctx context.Context, request *orderv1.RevokeOrders
 }
 
 // recallOf checks what both kinds of recall are given.
-func (s *Server) recallOf(ctx context.Context, voucherID int64, expected []*orderv1.StatusTotal) (recall.Request, error) {
+func (s *Server) recallOf(
+	ctx context.Context, voucherID int64, expected []*orderv1.StatusTotal,
+) (recall.Request, error) {
 	totals, err := totalsFromProto(expected)
 	if err := cmp.Or(check.ID("voucher_id", voucherID), err); err != nil {
 		return recall.Request{}, err
@@ -83,7 +89,9 @@ func totalsFromProto(expected []*orderv1.StatusTotal) (totals []recall.Total, er
 		if slices.ContainsFunc(totals, func(earlier recall.Total) bool { return earlier.Status == status }) {
 			return nil, reason.Invalid(field, "names %s again; give each status once", status)
 		}
-		totals = append(totals, recall.Total{Status: status, Orders: t.GetOrders(), Units: t.GetUnits(), Money: t.GetPayValue()})
+		totals = append(totals, recall.Total{
+			Status: status, Orders: t.GetOrders(), Units: t.GetUnits(), Money: t.GetPayValue(),
+		})
 	}
 	return totals, nil
 }

@@ -120,7 +120,9 @@ func (r *relay) begin(ctx context.Context, request *orderv1.RelayOrdersRequest) 
 }
 
 // serve admits a watch by its own credential, as the server would admit a WatchOrders.
-func (r *relay) serve(ctx context.Context, request *orderv1.RelayOrdersRequest, send func(*orderv1.RelayedMessage) error) error {
+func (r *relay) serve(
+	ctx context.Context, request *orderv1.RelayOrdersRequest, send func(*orderv1.RelayedMessage) error,
+) error {
 	bounded, cancel := context.WithTimeout(ctx, authenticationTimeout)
 	caller, err := r.server.Authenticator.Authenticate(bounded, request.GetAuthorization())
 	cancel()
@@ -128,7 +130,8 @@ func (r *relay) serve(ctx context.Context, request *orderv1.RelayOrdersRequest, 
 		return err
 	}
 	if roles := Rules[orderv1.OrderService_WatchOrders_FullMethodName]; !caller.Role.In(roles) {
-		return reason.PermissionDenied.Errorf("WatchOrders needs the role %s, and this credential has %s", roles, caller.Role)
+		return reason.PermissionDenied.Errorf("WatchOrders needs the role %s, and this credential has %s",
+			roles, caller.Role)
 	}
 	forward := func(response *orderv1.WatchOrdersResponse) error {
 		return send(&orderv1.RelayedMessage{Response: response, ForBuyer: caller.Role == auth.Buyer})
@@ -142,6 +145,7 @@ func failureToProto(err error) *orderv1.RelayedFailure {
 		failure = reason.Unavailable.Errorf("the watch has failed; open it again")
 	}
 	return &orderv1.RelayedFailure{
-		Reason: string(failure.Reason), Message: failure.Message, Metadata: failure.Metadata, RetryDelay: durationpb.New(failure.RetryAfter),
+		Reason: string(failure.Reason), Message: failure.Message, Metadata: failure.Metadata,
+		RetryDelay: durationpb.New(failure.RetryAfter),
 	}
 }

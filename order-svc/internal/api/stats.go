@@ -14,7 +14,9 @@ import (
 )
 
 // GetSaleStats reads a few rows, however large the sale.
-func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStatsRequest) (*orderv1.GetSaleStatsResponse, error) {
+func (s *Server) GetSaleStats(
+	ctx context.Context, request *orderv1.GetSaleStatsRequest,
+) (*orderv1.GetSaleStatsResponse, error) {
 	id := request.GetVoucherId()
 	if err := check.ID("voucher_id", id); err != nil {
 		return nil, err
@@ -44,11 +46,16 @@ func (s *Server) GetSaleStats(ctx context.Context, request *orderv1.GetSaleStats
 
 func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 	timeline := sale.Timeline
-	result := &orderv1.SaleStats{Currency: sale.Currency, Offers: sale.Offers, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)}, Refusals: map[string]int64{}}
+	result := &orderv1.SaleStats{
+		Currency: sale.Currency, Offers: sale.Offers, Interval: &durationpb.Duration{Seconds: max(timeline.Step, 1)},
+		Refusals: map[string]int64{},
+	}
 	result.Statuses = statusTotals(sale)
 	for i, orders := range timeline.Orders {
 		begin := time.Unix(timeline.Begin+int64(i)*timeline.Step, 0)
-		result.Timeline = append(result.Timeline, &orderv1.TimelineInterval{BeginTime: wire.Timestamp(begin), Orders: orders})
+		result.Timeline = append(result.Timeline, &orderv1.TimelineInterval{
+			BeginTime: wire.Timestamp(begin), Orders: orders,
+		})
 	}
 	return result
 }
@@ -56,7 +63,9 @@ func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 func statusTotals(sale *stats.Sale) (totals []*orderv1.StatusTotal) {
 	for status := range order.Statuses {
 		t, money := sale.Total(status)
-		totals = append(totals, &orderv1.StatusTotal{Status: orderv1.OrderStatus(status), Orders: t.Orders, Units: t.Units, PayValue: money})
+		totals = append(totals, &orderv1.StatusTotal{
+			Status: orderv1.OrderStatus(status), Orders: t.Orders, Units: t.Units, PayValue: money,
+		})
 	}
 	return totals
 }

@@ -13,14 +13,17 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
-var errNoTerms = reason.Unavailable.Errorf("voucher-svc is unavailable, and this order's shop is not known without it; repeat the same request")
+var errNoTerms = reason.Unavailable.Errorf(
+	"voucher-svc is unavailable, and this order's shop is not known without it; repeat the same request")
 
 // GetOrder returns one order.
 func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest) (*orderv1.GetOrderResponse, error) {
 	if err := s.limitBuyer(ctx); err != nil {
 		return nil, err
 	}
-	o, err := find(ctx, s.Orders.ForReader(), names{request.GetOrderId(), request.GetRedeemCode(), request.GetPaymentRef()})
+	o, err := find(ctx, s.Orders.ForReader(), names{
+		request.GetOrderId(), request.GetRedeemCode(), request.GetPaymentRef(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -30,17 +33,27 @@ func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest)
 	}
 	var window order.Window
 	if terms != nil && request.GetRedeemCode() != "" {
-		if window = terms.Window; !window.Includes(time.Now()) {
+		window = terms.Window
+		if !window.Includes(time.Now()) {
 			window, err = s.Terms.LatestWindow(ctx, o.TermsKey())
 		}
 	}
-	return &orderv1.GetOrderResponse{Order: orderToProto(ctx, o, terms), RedeemBeginTime: wire.Timestamp(window.Begin), RedeemEndTime: wire.Timestamp(window.End)}, err
+	return &orderv1.GetOrderResponse{
+		Order: orderToProto(ctx, o, terms), RedeemBeginTime: wire.Timestamp(window.Begin),
+		RedeemEndTime: wire.Timestamp(window.End),
+	}, err
 }
 
 // RedeemOrder uses up a paid order.
-func (s *Server) RedeemOrder(ctx context.Context, request *orderv1.RedeemOrderRequest) (*orderv1.RedeemOrderResponse, error) {
+func (s *Server) RedeemOrder(
+	ctx context.Context, request *orderv1.RedeemOrderRequest,
+) (*orderv1.RedeemOrderResponse, error) {
 	requestID, voucherID := request.GetRequestId(), request.GetVoucherId()
-	if err := cmp.Or(check.Key("request_id", requestID), check.OptionalID("shop_id", request.GetShopId()), check.OptionalID("voucher_id", voucherID)); err != nil {
+	if err := cmp.Or(
+		check.Key("request_id", requestID),
+		check.OptionalID("shop_id", request.GetShopId()),
+		check.OptionalID("voucher_id", voucherID),
+	); err != nil {
 		return nil, err
 	}
 	o, err := find(ctx, s.Orders.ForChange(), names{id: request.GetOrderId(), code: request.GetRedeemCode()})
@@ -60,14 +73,17 @@ func (s *Server) RedeemOrder(ctx context.Context, request *orderv1.RedeemOrderRe
 	}
 	redeemed, repeated, err := s.redeem(ctx, o.OrderID, requestID, window)
 	if why := reason.Of(err); why == reason.NotYetValid || why == reason.NoLongerValid { // the window may have been widened
-		if window, err = s.Terms.LatestWindow(ctx, o.TermsKey()); err == nil {
+		window, err = s.Terms.LatestWindow(ctx, o.TermsKey())
+		if err == nil {
 			redeemed, repeated, err = s.redeem(ctx, o.OrderID, requestID, window)
 		}
 	}
 	return &orderv1.RedeemOrderResponse{Order: orderToProto(ctx, redeemed, terms), Repeated: repeated}, err
 }
 
-func (s *Server) redeem(ctx context.Context, id int64, requestID string, window order.Window) (order.Order, bool, error) {
+func (s *Server) redeem(
+	ctx context.Context, id int64, requestID string, window order.Window,
+) (order.Order, bool, error) {
 	var repeated bool
 	o, err := s.Orders.Change(ctx, id, actor(ctx), func(o *order.Order, now time.Time) error {
 		repeated = o.RedeemRequestID == requestID
@@ -77,7 +93,9 @@ func (s *Server) redeem(ctx context.Context, id int64, requestID string, window 
 }
 
 // UndoRedeem takes back a redemption.
-func (s *Server) UndoRedeem(ctx context.Context, request *orderv1.UndoRedeemRequest) (*orderv1.UndoRedeemResponse, error) {
+func (s *Server) UndoRedeem(
+	ctx context.Context, request *orderv1.UndoRedeemRequest,
+) (*orderv1.UndoRedeemResponse, error) {
 	if err := check.Key("request_id", request.GetRequestId()); err != nil {
 		return nil, err
 	}

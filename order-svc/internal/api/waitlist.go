@@ -17,7 +17,9 @@ import (
 )
 
 // JoinWaitlist puts a user into a voucher's queue.
-func (s *Server) JoinWaitlist(ctx context.Context, request *orderv1.JoinWaitlistRequest) (*orderv1.JoinWaitlistResponse, error) {
+func (s *Server) JoinWaitlist(
+	ctx context.Context, request *orderv1.JoinWaitlistRequest,
+) (*orderv1.JoinWaitlistResponse, error) {
 	r, err := requestOf(ctx, request)
 	if err := cmp.Or(err, check.Range("quantity", request.GetQuantity(), 0, protocol.MaxUnitsPerUser)); err != nil {
 		return nil, err
@@ -31,7 +33,9 @@ func (s *Server) JoinWaitlist(ctx context.Context, request *orderv1.JoinWaitlist
 }
 
 // LeaveWaitlist gives up a user's place.
-func (s *Server) LeaveWaitlist(ctx context.Context, request *orderv1.LeaveWaitlistRequest) (*orderv1.LeaveWaitlistResponse, error) {
+func (s *Server) LeaveWaitlist(
+	ctx context.Context, request *orderv1.LeaveWaitlistRequest,
+) (*orderv1.LeaveWaitlistResponse, error) {
 	r, err := requestOf(ctx, request)
 	if err := cmp.Or(err, check.OptionalID("ticket", request.GetTicket()), s.limitBuyer(ctx)); err != nil {
 		return nil, err
@@ -41,7 +45,9 @@ func (s *Server) LeaveWaitlist(ctx context.Context, request *orderv1.LeaveWaitli
 }
 
 // GetWaitlistEntry returns a user's place.
-func (s *Server) GetWaitlistEntry(ctx context.Context, request *orderv1.GetWaitlistEntryRequest) (*orderv1.GetWaitlistEntryResponse, error) {
+func (s *Server) GetWaitlistEntry(
+	ctx context.Context, request *orderv1.GetWaitlistEntryRequest,
+) (*orderv1.GetWaitlistEntryResponse, error) {
 	r, err := requestOf(ctx, request)
 	if err := cmp.Or(err, s.limitBuyer(ctx)); err != nil {
 		return nil, err
@@ -51,14 +57,17 @@ func (s *Server) GetWaitlistEntry(ctx context.Context, request *orderv1.GetWaitl
 }
 
 // ListWaitlistEntries returns one page of a queue.
-func (s *Server) ListWaitlistEntries(ctx context.Context, request *orderv1.ListWaitlistEntriesRequest) (*orderv1.ListWaitlistEntriesResponse, error) {
+func (s *Server) ListWaitlistEntries(
+	ctx context.Context, request *orderv1.ListWaitlistEntriesRequest,
+) (*orderv1.ListWaitlistEntriesResponse, error) {
 	size, sizeErr := page.Size(request.GetPageSize())
 	after, tokenErr := page.Parse[int64](request.GetPageToken())
 	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), sizeErr, tokenErr); err != nil {
 		return nil, err
 	}
 	listed, err := s.Waitlists.Vouchers.ListQueue(ctx, &voucherv1.ListQueueRequest{
-		VoucherId: request.GetVoucherId(), AfterPlace: after, Places: int32(size), WaitingOnly: request.GetWaitingOnly(),
+		VoucherId: request.GetVoucherId(), AfterPlace: after, Places: int32(size),
+		WaitingOnly: request.GetWaitingOnly(),
 	})
 	if err != nil {
 		return nil, err
@@ -80,7 +89,9 @@ func (s *Server) GetDraw(ctx context.Context, request *orderv1.GetDrawRequest) (
 	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), s.limitBuyer(ctx)); err != nil {
 		return nil, err
 	}
-	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{VoucherId: request.GetVoucherId(), PublicOnly: !auth.FromContext(ctx).Role.In(everyUser)})
+	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{
+		VoucherId: request.GetVoucherId(), PublicOnly: !auth.FromContext(ctx).Role.In(everyUser),
+	})
 	return &orderv1.GetDrawResponse{Draw: draw}, err
 }
 
@@ -90,10 +101,12 @@ func (s *Server) HoldDraw(ctx context.Context, request *orderv1.HoldDrawRequest)
 		return nil, err
 	}
 	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{
-		VoucherId: request.GetVoucherId(), HoldWith: new(request.GetPublicValue()), ExpectedEntrants: request.ExpectedEntrants,
+		VoucherId: request.GetVoucherId(), HoldWith: new(request.GetPublicValue()),
+		ExpectedEntrants: request.ExpectedEntrants,
 	})
 	if err == nil {
-		slog.InfoContext(ctx, "draw held", "by", actor(ctx), "voucher_id", draw.GetVoucherId(), "entrants", draw.GetEntrants(), "public_value", draw.GetPublicValue())
+		slog.InfoContext(ctx, "draw held", "by", actor(ctx), "voucher_id", draw.GetVoucherId(),
+			"entrants", draw.GetEntrants(), "public_value", draw.GetPublicValue())
 	}
 	return &orderv1.HoldDrawResponse{Draw: draw}, err
 }

@@ -18,18 +18,25 @@ import (
 )
 
 // WatchOrders sends one user's orders as they change.
-func (s *Server) WatchOrders(request *orderv1.WatchOrdersRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrdersResponse]) error {
+func (s *Server) WatchOrders(
+	request *orderv1.WatchOrdersRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrdersResponse],
+) error {
 	header := metadata.ValueFromIncomingContext(stream.Context(), "authorization")[0] // which has been accepted
 	return s.watchOrders(stream.Context(), header, request, stream.Send)
 }
 
 // watchOrders serves the caller in ctx for as long as their authorization header is good.
 func (s *Server) watchOrders(
-	ctx context.Context, header string, request *orderv1.WatchOrdersRequest, send func(*orderv1.WatchOrdersResponse) error,
+	ctx context.Context, header string, request *orderv1.WatchOrdersRequest,
+	send func(*orderv1.WatchOrdersResponse) error,
 ) error {
 	caller := auth.FromContext(ctx)
 	userID, userErr := actingFor(caller, request.GetUserId())
-	if err := cmp.Or(userErr, check.Key("user_id", userID), check.OptionalID("voucher_id", request.GetVoucherId())); err != nil {
+	if err := cmp.Or(
+		userErr,
+		check.Key("user_id", userID),
+		check.OptionalID("voucher_id", request.GetVoucherId()),
+	); err != nil {
 		return err
 	}
 	if caller.Role == auth.Buyer { // the server's own count sees a relay as one stream
@@ -40,11 +47,14 @@ func (s *Server) watchOrders(
 	}
 	ctx, cancel := s.Authenticator.WhileValid(ctx, header)
 	defer cancel()
-	return s.Watches.Watch(ctx, order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID}, func(update watch.Update) error {
-		return send(&orderv1.WatchOrdersResponse{
-			Orders:     xslices.Map(update.Orders, func(o watch.Order) *orderv1.Order { return orderToProto(ctx, o.Order, o.Terms) }),
-			CaughtUp:   update.CaughtUp,
-			ServerTime: wire.Timestamp(update.Now),
+	return s.Watches.Watch(ctx, order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		func(update watch.Update) error {
+			return send(&orderv1.WatchOrdersResponse{
+				Orders: xslices.Map(update.Orders, func(o watch.Order) *orderv1.Order {
+					return orderToProto(ctx, o.Order, o.Terms)
+				}),
+				CaughtUp:   update.CaughtUp,
+				ServerTime: wire.Timestamp(update.Now),
+			})
 		})
-	})
 }

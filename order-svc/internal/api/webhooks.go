@@ -40,11 +40,16 @@ func webhookBody(e order.Event, sold *order.Terms) ([]byte, error) {
 		Type      string          `json:"type"`
 		Timestamp time.Time       `json:"timestamp"`
 		Data      json.RawMessage `json:"data"`
-	}{"order." + strings.ToLower(strings.TrimPrefix(event.GetType().String(), "ORDER_EVENT_TYPE_")), e.Time().UTC(), data})
+	}{
+		"order." + strings.ToLower(strings.TrimPrefix(event.GetType().String(), "ORDER_EVENT_TYPE_")),
+		e.Time().UTC(), data,
+	})
 }
 
 // ListWebhooks returns every endpoint.
-func (s *Server) ListWebhooks(ctx context.Context, _ *orderv1.ListWebhooksRequest) (*orderv1.ListWebhooksResponse, error) {
+func (s *Server) ListWebhooks(
+	ctx context.Context, _ *orderv1.ListWebhooksRequest,
+) (*orderv1.ListWebhooksResponse, error) {
 	statuses, err := s.Webhooks.Statuses(ctx)
 	if err != nil {
 		return nil, err
@@ -53,8 +58,13 @@ func (s *Server) ListWebhooks(ctx context.Context, _ *orderv1.ListWebhooksReques
 }
 
 // ReplayWebhook returns before the events are sent.
-func (s *Server) ReplayWebhook(ctx context.Context, request *orderv1.ReplayWebhookRequest) (*orderv1.ReplayWebhookResponse, error) {
-	if err := cmp.Or(check.OptionalKey("webhook_id", request.GetWebhookId()), wire.CheckTime("begin_time", request.GetBeginTime())); err != nil {
+func (s *Server) ReplayWebhook(
+	ctx context.Context, request *orderv1.ReplayWebhookRequest,
+) (*orderv1.ReplayWebhookResponse, error) {
+	if err := cmp.Or(
+		check.OptionalKey("webhook_id", request.GetWebhookId()),
+		wire.CheckTime("begin_time", request.GetBeginTime()),
+	); err != nil {
 		return nil, err
 	}
 	status, err := s.Webhooks.Replay(ctx, webhook.ID(request.GetWebhookId()), wire.Time(request.GetBeginTime()))

@@ -16,20 +16,23 @@ func (r *Report) checkStock() {
 		r.add(Oversold, wholeVoucher, "%d units are out, of a total of %d", out, s.Total)
 	}
 	if s.Remaining+out != s.Total {
-		r.add(StockMismatch, wholeVoucher, "%d units remain and %d are out, but the total is %d", s.Remaining, out, s.Total)
+		r.add(StockMismatch, wholeVoucher,
+			"%d units remain and %d are out, but the total is %d", s.Remaining, out, s.Total)
 	}
 	adjusted := s.Initial
 	for _, adjustment := range s.Adjustments {
 		adjusted += adjustment.Delta
 	}
 	if adjusted != s.Total {
-		r.add(TotalMismatch, wholeVoucher, "the total is %d, but the initial stock and the adjustments come to %d", s.Total, adjusted)
+		r.add(TotalMismatch, wholeVoucher,
+			"the total is %d, but the initial stock and the adjustments come to %d", s.Total, adjusted)
 	}
 	if s.Entries != s.Last {
 		r.add(LedgerGap, wholeVoucher, "the ledger is numbered up to %d but has %d entries", s.Last, s.Entries)
 	}
 	if s.SettlementMissing {
-		r.add(MissingSettlement, wholeVoucher, "the table settlements has no row for voucher %d; its next sale makes one", s.VoucherID)
+		r.add(MissingSettlement, wholeVoucher,
+			"the table settlements has no row for voucher %d; its next sale makes one", s.VoucherID)
 	}
 }
 
@@ -72,7 +75,8 @@ func (r *Report) checkDead(o order.Order, restored bool, now time.Time) {
 	switch waited := now.Sub(o.UpdateTime); {
 	case restored:
 	case !o.OwesUnit:
-		r.add(UnitNotRestored, o.Entry, "order %d is %s, but its unit is neither back on sale nor owed", o.OrderID, o.Status)
+		r.add(UnitNotRestored, o.Entry,
+			"order %d is %s, but its unit is neither back on sale nor owed", o.OrderID, o.Status)
 	case waited > maxTransit:
 		r.add(StuckInTransit, o.Entry, "order %d has owed its unit for %s", o.OrderID, waited.Round(time.Second))
 	default:
@@ -85,14 +89,17 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 	case entry.Sequence <= r.Stock.Settled:
 		r.add(MissingOrder, entry, "entry %d is settled, but its order %d is gone", entry.Sequence, entry.OrderID)
 	case waited > maxTransit:
-		r.add(StuckInTransit, entry, "entry %d has waited %s for its order %d", entry.Sequence, waited.Round(time.Second), entry.OrderID)
+		r.add(StuckInTransit, entry,
+			"entry %d has waited %s for its order %d", entry.Sequence, waited.Round(time.Second), entry.OrderID)
 	default:
 		r.PendingOrders += int64(entry.Quantity)
 	}
 }
 
 func terms(e order.Entry) string {
-	return fmt.Sprintf("id %d, user %q, purchase %d, request %q, quantity %d, price %d %q, sold %s, due %s, terms %d, born paid %t",
+	return fmt.Sprintf(
+		"id %d, user %q, purchase %d, request %q, quantity %d, price %d %q, sold %s, due %s, terms %d, born paid %t",
 		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Quantity, e.PayValue, e.Currency,
-		e.CreateTime.Format(time.RFC3339Nano), e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, e.PaymentNotNeeded)
+		e.CreateTime.Format(time.RFC3339Nano),
+		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, e.PaymentNotNeeded)
 }

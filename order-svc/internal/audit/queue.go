@@ -16,7 +16,9 @@ const (
 	maxAdmitted = 256
 )
 
-var errTooMany = &reason.Error{Reason: reason.Overloaded, Message: "too many audits are waiting; try again shortly", RetryAfter: time.Second}
+var errTooMany = &reason.Error{
+	Reason: reason.Overloaded, Message: "too many audits are waiting; try again shortly", RetryAfter: time.Second,
+}
 
 // Queued returns Audit for any number of callers. Those of one voucher share an audit, and vouchers wait their turn.
 func (a Auditor) Queued() together.Read[int64, *Report] {

@@ -30,7 +30,9 @@ func TestAuditsShareQueueAndAreShed(t *testing.T) {
 		callers, vouchers, atOnce, inAll, shed int64
 	}{
 		"those who ask during a voucher's audit share its next": {callers: 64, vouchers: 1, atOnce: 1, inAll: 2},
-		"vouchers wait their turn":                              {callers: 300, vouchers: 300, atOnce: maxRunning, inAll: maxAdmitted, shed: 300 - maxAdmitted},
+		"vouchers wait their turn": {
+			callers: 300, vouchers: 300, atOnce: maxRunning, inAll: maxAdmitted, shed: 300 - maxAdmitted,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -74,6 +74,8 @@ func (r *Report) add(kind Kind, about order.Entry, format string, args ...any) {
 	r.DiscrepancyCount++
 	if r.listed[kind] < maxListed {
 		r.listed[kind]++
-		r.Discrepancies = append(r.Discrepancies, Discrepancy{kind, fmt.Sprintf(format, args...), about.OrderID, about.UserID})
+		r.Discrepancies = append(r.Discrepancies, Discrepancy{
+			kind, fmt.Sprintf(format, args...), about.OrderID, about.UserID,
+		})
 	}
 }

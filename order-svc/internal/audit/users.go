@@ -21,10 +21,12 @@ func (r *Report) tally(o order.Order) {
 	if !repeats && o.PurchaseNumber == 1 && o.Quantity == 1 {
 		return
 	}
-	if h.requests = append(h.requests, o.RequestID); !o.Dead() {
+	h.requests = append(h.requests, o.RequestID)
+	if !o.Dead() {
 		h.units += int(o.Quantity)
 	}
-	if r.repeatBuyers[o.UserID] = h; o.PurchaseNumber == 1 {
+	r.repeatBuyers[o.UserID] = h
+	if o.PurchaseNumber == 1 {
 		r.checkUser(o.UserID)
 	}
 }

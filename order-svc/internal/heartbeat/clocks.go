@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// maxSkew is how far the clock that checks deadlines may be from the one that sets them. deploy/monitoring has it too.
+	// maxSkew is how far the clock that checks deadlines may be from the one that sets them.
+	// deploy/monitoring has it too.
 	maxSkew = 2 * time.Second
 	// skewShownFor keeps a replica that has lost the job's lease from reporting a skew that has been mended.
 	skewShownFor = 30 * time.Second
@@ -25,7 +26,8 @@ var latest atomic.Pointer[measurement]
 
 var _ = promauto.NewGaugeFunc(prometheus.GaugeOpts{
 	Name: "seckill_clock_skew_seconds",
-	Help: "How far the order database's clock is ahead of the voucher database's, at least. 0 on a replica that has not measured it lately.",
+	Help: "How far the order database's clock is ahead of the voucher database's, at least. " +
+		"0 on a replica that has not measured it lately.",
 }, func() float64 {
 	if m := latest.Load(); m != nil && time.Since(m.at) < skewShownFor {
 		return m.skew.Seconds()
@@ -43,6 +45,7 @@ func checkClocks(orderNow, voucherNow time.Time, elapsed time.Duration) error {
 	if skew.Abs() <= maxSkew {
 		return nil
 	}
-	return fmt.Errorf("the order database's clock is %v %s the voucher database's, so offers and expiry have stopped; set both right",
+	return fmt.Errorf(
+		"the order database's clock is %v %s the voucher database's, so offers and expiry have stopped; set both right",
 		skew.Abs().Round(time.Second), direction)
 }

@@ -27,7 +27,8 @@ const (
 )
 
 var outageSeconds = promauto.NewCounter(prometheus.CounterOpts{
-	Name: "seckill_outage_seconds_total", Help: "Time in which orders could not be paid, and which their buyers got back."})
+	Name: "seckill_outage_seconds_total",
+	Help: "Time in which orders could not be paid, and which their buyers got back."})
 
 // Orders is the order database.
 type Orders interface {
@@ -98,7 +99,8 @@ func (m Monitor) beat(ctx context.Context) (order.Heartbeat, error) {
 		return last, err
 	}
 	if last.Time.IsZero() || now.Sub(last.Time) <= order.MinOutage {
-		return order.Heartbeat{Time: now, OutagePending: last.OutagePending}, m.Orders.MoveHeartbeat(ctx, last.Time, now)
+		next := order.Heartbeat{Time: now, OutagePending: last.OutagePending}
+		return next, m.Orders.MoveHeartbeat(ctx, last.Time, now)
 	}
 	return order.Heartbeat{Time: now, OutagePending: true}, m.endOutage(ctx, last.Time, now)
 }

@@ -47,7 +47,8 @@ func ParseRedeemCode(typed string) (string, error) {
 	}, strings.ToUpper(width.Fold.String(typed)))
 	switch {
 	case len(code) != codeLength:
-		return "", reason.Invalid("redeem_code", "must have %d Latin letters and digits, as 7KQM-2XHD-9RTW does, not %d", codeLength, len(code))
+		return "", reason.Invalid("redeem_code",
+			"must have %d Latin letters and digits, as 7KQM-2XHD-9RTW does, not %d", codeLength, len(code))
 	case strings.Contains(code, "U"):
 		return "", reason.Invalid("redeem_code", "never has a U; it may be a V")
 	}

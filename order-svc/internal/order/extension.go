@@ -43,7 +43,8 @@ func (o *Order) extendedDeadline(now time.Time) time.Time {
 	return deadline
 }
 
-// postponed stops at the voucher's lapse. A deadline that is past it already shows that the validity may have been widened.
+// postponed stops at the voucher's lapse.
+// A deadline that is past it already shows that the validity may have been widened.
 func (o *Order) postponed(deadline time.Time, by time.Duration) time.Time {
 	if o.lapsedBy(deadline.Add(by)) && !deadline.After(o.LapseTime) {
 		return o.LapseTime
@@ -76,7 +77,8 @@ func Extend(deadline time.Time) Step {
 		case !deadline.After(o.Deadline):
 			return nil
 		case o.CancelReason == Expired:
-			return reason.OrderExpired.Errorf("order %d expired at %s, and cannot be extended", o.OrderID, o.expiryTime())
+			return reason.OrderExpired.Errorf("order %d expired at %s, and cannot be extended",
+				o.OrderID, o.expiryTime())
 		case o.Status != Unpaid:
 			return o.wrongStatus("be extended", Unpaid)
 		}

@@ -31,7 +31,8 @@ func (h *History) Add(o *Order, requestID string) {
 	if o.RequestID == requestID {
 		h.Made = o
 	}
-	if h.Orders++; o.PurchaseNumber == h.Orders {
+	h.Orders++
+	if o.PurchaseNumber == h.Orders {
 		h.Consecutive++
 	}
 	if o.Dead() {
@@ -51,7 +52,8 @@ func (h History) refusal(quantity, perUserLimit int32, maxCancellations int) err
 	case h.Held.Units > 0 && h.Held.Units+quantity > perUserLimit:
 		return h.Held.OverLimit(perUserLimit)
 	case h.Dead >= maxCancellations:
-		return reason.TooManyCancellations.Errorf("this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again", h.Dead)
+		return reason.TooManyCancellations.Errorf(
+			"this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again", h.Dead)
 	}
 	return nil
 }
@@ -61,10 +63,12 @@ func (h Holding) OverLimit(limit int32) error {
 	if h.Units == 0 {
 		return reason.Invalid("quantity", "must be at most %d, this voucher's per_user_limit", limit)
 	}
-	refusal := reason.AlreadyOrdered.Errorf("this user has reached the limit of %d for this voucher, with order %d", h.Units, h.NewestOrder)
+	refusal := reason.AlreadyOrdered.Errorf("this user has reached the limit of %d for this voucher, with order %d",
+		h.Units, h.NewestOrder)
 	refusal.Metadata = map[string]string{"order_id": strconv.FormatInt(h.NewestOrder, 10)}
 	if allowed := limit - h.Units; allowed > 0 {
-		refusal.Message = fmt.Sprintf("this user holds %d of the %d units that are allowed, and can buy %d more", h.Units, limit, allowed)
+		refusal.Message = fmt.Sprintf("this user holds %d of the %d units that are allowed, and can buy %d more",
+			h.Units, limit, allowed)
 		refusal.Metadata["allowed"] = strconv.Itoa(int(allowed))
 	}
 	return refusal

@@ -35,7 +35,8 @@ type Entry struct {
 // CheckStored fails only if the two databases disagree, as after one was restored from a backup.
 func (e Entry) CheckStored(stored Order) error {
 	if stored.Buyer != e.Buyer || stored.Sequence != e.Sequence {
-		return fmt.Errorf("another order is in the place of entry %d of voucher %d; audit the voucher", e.Sequence, e.VoucherID)
+		return fmt.Errorf("another order is in the place of entry %d of voucher %d; audit the voucher",
+			e.Sequence, e.VoucherID)
 	}
 	return nil
 }
@@ -51,7 +52,8 @@ type Order struct {
 	Deadline time.Time
 	// Extensions are those that may move its Deadline, by their beginning. They are known only to steps.
 	Extensions []Extension
-	// LapseTime is the end of its voucher's validity, if any, as order-svc last heard it. Only steps on an unpaid order know it.
+	// LapseTime is the end of its voucher's validity, if any, as order-svc last heard it.
+	// Only steps on an unpaid order know it.
 	LapseTime time.Time
 	// Recall is set if its sale has been cancelled or its user revoked. It too is known only to steps.
 	Recall *Recall
@@ -117,7 +119,8 @@ func Statuses(yield func(Status) bool) {
 }
 
 var statusNames = map[Status]string{
-	Unpaid: "UNPAID", Paid: "PAID", Redeemed: "REDEEMED", Cancelled: "CANCELLED", Refunding: "REFUNDING", Refunded: "REFUNDED",
+	Unpaid: "UNPAID", Paid: "PAID", Redeemed: "REDEEMED", Cancelled: "CANCELLED",
+	Refunding: "REFUNDING", Refunded: "REFUNDED",
 }
 
 func (s Status) String() string { return statusNames[s] }

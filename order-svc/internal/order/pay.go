@@ -25,7 +25,8 @@ var (
 	ErrReplacement = errors.New("the order that this one replaces may have refused the payment")
 )
 
-// ErrLapsed is what Pay says of an order that is past its LapseTime. The voucher's validity may have been widened since.
+// ErrLapsed is what Pay says of an order that is past its LapseTime.
+// The voucher's validity may have been widened since.
 var ErrLapsed = errors.New("the order's voucher seems to have lapsed")
 
 // ExpireIfLapsed ends an unpaid order that could never be used.
@@ -60,7 +61,9 @@ type RefusedPayment struct {
 
 // IsFinal reports whether a refusal tells the shop to refund its payment.
 func IsFinal(refusal error) bool {
-	return slices.Contains([]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.SaleCancelled, reason.AlreadyPaid}, reason.Of(refusal))
+	return slices.Contains(
+		[]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.SaleCancelled, reason.AlreadyPaid},
+		reason.Of(refusal))
 }
 
 // Replaces returns the id of the expired order that this one was bought in place of, or 0.
@@ -75,7 +78,9 @@ func (e Entry) Replaces() int64 {
 
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
-	return Request{Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity}
+	return Request{
+		Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity,
+	}
 }
 
 // Pay records a payment. It records no refusal: [Refuse] does.
@@ -111,13 +116,16 @@ func Refuse(p Payment, cause reason.Reason) Step {
 		if !IsFinal(refusal) || o.recordedRefusal(p) != nil || len(o.RefusedPayments) >= maxRefusedPayments {
 			return refusal
 		}
-		o.RefusedPayments = append(o.RefusedPayments, RefusedPayment{p.Ref, p.Type, p.Amount, reason.Of(refusal), cause})
+		o.RefusedPayments = append(o.RefusedPayments, RefusedPayment{
+			p.Ref, p.Type, p.Amount, reason.Of(refusal), cause,
+		})
 		o.noteEvent(now)
 		return o.recordedRefusal(p)
 	}
 }
 
-// Replace hands an expired order's payments to its replacement, unless it has refused this one. It refuses none afterwards.
+// Replace hands an expired order's payments to its replacement, unless it has refused this one.
+// It refuses none afterwards.
 func Replace(replacement Entry, p Payment) Step {
 	p.Reacquire = true
 	return func(o *Order, now time.Time) error {
@@ -159,9 +167,11 @@ func (o *Order) checkAmount(p Payment) error {
 	}
 	switch {
 	case p.Amount != nil && *p.Amount != o.PayValue:
-		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d%s", *p.Amount, o.OrderID, o.PayValue, advice)
+		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d%s", *p.Amount,
+			o.OrderID, o.PayValue, advice)
 	case p.Currency != "" && p.Currency != o.Currency:
-		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s%s", p.Currency, o.OrderID, cmp.Or(o.Currency, "no named currency"), advice)
+		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s%s", p.Currency, o.OrderID,
+			cmp.Or(o.Currency, "no named currency"), advice)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ const (
 func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
 	o, err := s.sellOrFind(ctx, r)
 	if err == nil && o.Quantity != r.Quantity {
-		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose quantity is %d; use a new one", r.RequestID, o.OrderID, o.Quantity)
+		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose quantity is %d; use a new one",
+			r.RequestID, o.OrderID, o.Quantity)
 	}
 	return o, err
 }
@@ -111,7 +112,8 @@ func (s *Seller) buy(ctx context.Context, a attempt) (_ *Order, unanswered, _ er
 			a.hasLock, unlock = true, release
 		case errors.Is(err, ErrOutcomeUnknown):
 			unanswered = err
-			if silences++; silences == maxUnanswered || !pause(ctx, unansweredPause) {
+			silences++
+			if silences == maxUnanswered || !pause(ctx, unansweredPause) {
 				return nil, unanswered, err
 			}
 		default:

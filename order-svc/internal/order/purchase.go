@@ -30,7 +30,8 @@ var (
 	errOthersRequest = errors.New("the purchase number went to another request")
 )
 
-// purchase is the protocol, for all who were waiting in one line. The ledger entry is the decision, and the order follows from it.
+// purchase is the protocol, for all who were waiting in one line.
+// The ledger entry is the decision, and the order follows from it.
 func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([]outcome, error) {
 	// 1. Take each user's lock, which keeps their repeats away from the voucher's hot row.
 	unlock := s.lockAll(ctx, attempts)
@@ -38,7 +39,8 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 	// 2. Read each user's orders. They may answer the call; if not, they number this purchase.
 	step(ctx, attempts, (*attempt).request, s.reader(line), func(a *attempt, history History) {
-		if a.order, a.number, a.held = history.Made, history.Consecutive+1, history.Held; a.order == nil {
+		a.order, a.number, a.held = history.Made, history.Consecutive+1, history.Held
+		if a.order == nil {
 			a.err = history.refusal(a.Quantity, a.perUserLimit, s.MaxCancellations)
 		}
 	})
@@ -50,7 +52,8 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 	// 4. Write each entry's order. If it is another request's, this one starts over.
 	step(ctx, attempts, (*attempt).ledgerEntry, s.save, func(a *attempt, stored Order) {
-		if a.order, a.err = &stored, a.entry.CheckStored(stored); a.err == nil && stored.RequestID != a.RequestID {
+		a.order, a.err = &stored, a.entry.CheckStored(stored)
+		if a.err == nil && stored.RequestID != a.RequestID {
 			a.err = errOthersRequest
 		}
 	})
@@ -64,7 +67,8 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 // step makes one round trip for the attempts that have no outcome yet. If it fails, it ends only those.
 func step[Question, Answer any](ctx context.Context, attempts []attempt,
-	ask func(*attempt) Question, roundTrip func(context.Context, []Question) ([]Answer, error), hear func(*attempt, Answer),
+	ask func(*attempt) Question, roundTrip func(context.Context, []Question) ([]Answer, error),
+	hear func(*attempt, Answer),
 ) {
 	open, questions := make([]*attempt, 0, len(attempts)), make([]Question, 0, len(attempts))
 	for i := range attempts {
@@ -77,7 +81,8 @@ func step[Question, Answer any](ctx context.Context, attempts []attempt,
 	}
 	answers, err := roundTrip(ctx, questions)
 	for i, a := range open {
-		if a.err = err; err == nil {
+		a.err = err
+		if err == nil {
 			hear(a, answers[i])
 		}
 	}

@@ -16,7 +16,8 @@ func Redeem(requestID string, window Window) Step {
 		case o.RedeemRequestID == requestID:
 			return nil
 		case slices.Contains(o.UndoneRedemptions, requestID):
-			return reason.RedemptionUndone.Errorf("redemption %q of order %d has been undone; a new one needs a new request_id", requestID, o.OrderID)
+			return reason.RedemptionUndone.Errorf(
+				"redemption %q of order %d has been undone; a new one needs a new request_id", requestID, o.OrderID)
 		case o.Recall != nil && o.Recall.Why == SaleCancelled:
 			return ErrCancelled
 		case o.Status != Paid:
@@ -39,9 +40,11 @@ func UndoRedeem(requestID string) Step {
 		case o.Status != Redeemed:
 			return o.wrongStatus("have its redemption undone", Redeemed)
 		case o.RedeemRequestID != requestID:
-			return reason.NotFound.Errorf("order %d has no redemption %q; %q redeemed it", o.OrderID, requestID, o.RedeemRequestID)
+			return reason.NotFound.Errorf("order %d has no redemption %q; %q redeemed it", o.OrderID,
+				requestID, o.RedeemRequestID)
 		case len(o.UndoneRedemptions) >= maxUndos:
-			return reason.TooManyUndos.Errorf("order %d has had %d redemptions undone, which is the limit", o.OrderID, maxUndos)
+			return reason.TooManyUndos.Errorf("order %d has had %d redemptions undone, which is the limit",
+				o.OrderID, maxUndos)
 		}
 		o.UndoneRedemptions, o.RedeemRequestID, o.UseTime = append(o.UndoneRedemptions, requestID), "", time.Time{}
 		if o.Recall != nil { // the sweep may have passed it

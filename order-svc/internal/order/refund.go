@@ -30,7 +30,8 @@ func RequestRefund(requestID, why string) Step {
 		case o.Status != Paid:
 			return o.wrongStatus("ask for a refund", Paid)
 		case len(o.RefundRequests) >= maxRefundRequests:
-			return reason.TooManyRefunds.Errorf("order %d has been denied a refund %d times, which is the limit", o.OrderID, maxRefundRequests)
+			return reason.TooManyRefunds.Errorf("order %d has been denied a refund %d times, which is the limit",
+				o.OrderID, maxRefundRequests)
 		}
 		o.RefundRequests, o.RefundReason = append(o.RefundRequests, requestID), why
 		o.become(Refunding, now)
@@ -53,9 +54,11 @@ func ResolveRefund(requestID string, approve bool) Step {
 		case latest && o.Status == Refunding:
 			o.become(Paid, now)
 		case approve && !approved && o.Status == Refunded:
-			return reason.RefundAlreadyDecided.Errorf("order %d was refunded by request %q, and not by this one", o.OrderID, o.LatestRefundRequest())
+			return reason.RefundAlreadyDecided.Errorf("order %d was refunded by request %q, and not by this one",
+				o.OrderID, o.LatestRefundRequest())
 		case approve != approved:
-			return reason.RefundAlreadyDecided.Errorf("refund request %q of order %d was decided the other way", requestID, o.OrderID)
+			return reason.RefundAlreadyDecided.Errorf("refund request %q of order %d was decided the other way",
+				requestID, o.OrderID)
 		}
 		return nil
 	}

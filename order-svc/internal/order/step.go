@@ -58,7 +58,8 @@ func (o *Order) become(status Status, now time.Time) {
 func (o *Order) noteEvent(now time.Time) { o.Version, o.EventTime = o.Version+1, now }
 
 func (o *Order) wrongStatus(action string, needed Status) error {
-	refusal := reason.WrongOrderStatus.Errorf("order %d is %s, and must be %s to %s", o.OrderID, o.Status, needed, action)
+	refusal := reason.WrongOrderStatus.Errorf("order %d is %s, and must be %s to %s", o.OrderID,
+		o.Status, needed, action)
 	refusal.Metadata = map[string]string{"status": o.Status.String()}
 	return refusal
 }

@@ -58,7 +58,9 @@ func TestRefundRequestsAreBoundedAndOldOnesStayDecided(t *testing.T) {
 }
 
 func TestARedeemCodeIsReadAsPeopleTypeIt(t *testing.T) {
-	for _, typed := range []string{"70Q1-2XHD-9RTW", "70q12xhd9rtw", " 7oql 2xhd\u00a09rtw\n", "7OQI–2XHD—9RTW", "７０Ｑ１－２ＸＨＤ\u3000９ＲＴＷ", "\ufeff70Q1 2XHD 9RTW"} {
+	for _, typed := range []string{
+		"70Q1-2XHD-9RTW", "70q12xhd9rtw", " 7oql 2xhd\u00a09rtw\n", "7OQI–2XHD—9RTW", "７０Ｑ１－２ＸＨＤ\u3000９ＲＴＷ", "\ufeff70Q1 2XHD 9RTW",
+	} {
 		code, err := order.ParseRedeemCode(typed)
 		assert.NoError(t, err)
 		assert.Equal(t, "70Q1-2XHD-9RTW", code, "%q", typed)
@@ -87,7 +89,9 @@ func TestOnlyItsOwnBuyersOrderReplacesAnOrder(t *testing.T) {
 
 func TestAWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 	window := order.Window{Begin: deadline, End: deadline.Add(time.Hour)}
-	for at, want := range map[time.Time]reason.Reason{inTime: reason.NotYetValid, deadline: "", window.End.Add(-1): "", window.End: reason.NoLongerValid} {
+	for at, want := range map[time.Time]reason.Reason{
+		inTime: reason.NotYetValid, deadline: "", window.End.Add(-1): "", window.End: reason.NoLongerValid,
+	} {
 		o := order.New(order.Entry{PaymentNotNeeded: true})
 		assert.Equal(t, want, reason.Of(o.Take(order.Redeem("scan", window), at)), at)
 	}

@@ -38,8 +38,14 @@ func (w Window) Includes(t time.Time) bool {
 func (w Window) refusal(now time.Time) error {
 	if now.Before(w.Begin) {
 		begin := w.Begin.Format(time.RFC3339)
-		return &reason.Error{Reason: reason.NotYetValid, Message: "the voucher is valid from " + begin, Metadata: map[string]string{"redeem_begin_time": begin}}
+		return &reason.Error{
+			Reason: reason.NotYetValid, Message: "the voucher is valid from " + begin,
+			Metadata: map[string]string{"redeem_begin_time": begin},
+		}
 	}
 	end := w.End.Format(time.RFC3339)
-	return &reason.Error{Reason: reason.NoLongerValid, Message: "the voucher was valid until " + end, Metadata: map[string]string{"redeem_end_time": end}}
+	return &reason.Error{
+		Reason: reason.NoLongerValid, Message: "the voucher was valid until " + end,
+		Metadata: map[string]string{"redeem_end_time": end},
+	}
 }

@@ -53,7 +53,8 @@ func TestIDsAreOddAndStayOutOfOtherReplicasBlocks(t *testing.T) {
 			id, err := generator.Next(t.Context())
 			require.NoError(t, err)
 			counter := int64(uint32(id))
-			require.True(t, id%2 == 1 && theirLast < counter && counter <= theirLast+blockSize, "counter %d after their %d", counter, theirLast)
+			require.True(t, id%2 == 1 && theirLast < counter && counter <= theirLast+blockSize,
+				"counter %d after their %d", counter, theirLast)
 		}
 	}
 }

@@ -1,4 +1,5 @@
-// Package payment gives each payment one outcome: it pays its order, pays that order's replacement, or is to be refunded.
+// Package payment gives each payment one outcome: it pays its order, pays that order's replacement, or
+// is to be refunded.
 //
 // The old order's row decides between the last two. It records a refusal only until it has a replacement,
 // and passes on only the payments that it has not refused. So a crash between any two steps leaves nothing to undo.
@@ -32,7 +33,8 @@ type Cashier struct {
 
 // lastingRefusals are the refusals of a purchase that a prompt repeat would meet again.
 var lastingRefusals = []reason.Reason{
-	reason.SoldOut, reason.SaleNotStarted, reason.SalePaused, reason.SaleEnded, reason.AlreadyOrdered, reason.TooManyCancellations, reason.NotFound,
+	reason.SoldOut, reason.SaleNotStarted, reason.SalePaused, reason.SaleEnded, reason.AlreadyOrdered,
+	reason.TooManyCancellations, reason.NotFound,
 	reason.SaleCancelled, reason.UserBarred, reason.InsufficientStock, reason.InvalidArgument,
 }
 
@@ -133,7 +135,8 @@ func (c call) cancelUnwanted(ctx context.Context, old order.Order, refusal error
 	if unwanted == nil || unwanted.Status != order.Unpaid {
 		return
 	}
-	if cancelled, err := c.Orders.Change(ctx, unwanted.OrderID, order.TheSystem, order.Cancel(order.ByShop)); err == nil {
+	if cancelled, err := c.Orders.Change(ctx, unwanted.OrderID, order.TheSystem,
+		order.Cancel(order.ByShop)); err == nil {
 		_ = c.Reconciler.Restore(ctx, cancelled)
 	}
 }

@@ -43,12 +43,15 @@ func (r Recalls) advance(ctx context.Context, s Sweep) (advanced bool, err error
 	if err != nil {
 		return false, err
 	}
-	span := order.Span{VoucherID: s.VoucherID, After: s.Swept, Through: min(s.Last, ledger.Settled, s.Swept+ordersPerTurn)}
+	span := order.Span{
+		VoucherID: s.VoucherID, After: s.Swept, Through: min(s.Last, ledger.Settled, s.Swept+ordersPerTurn),
+	}
 	live, err := r.Orders.Recallable(ctx, span, s.UserIDs)
 	if err != nil {
 		return false, err
 	}
-	if s.Swept = span.Through; len(live) > 0 {
+	s.Swept = span.Through
+	if len(live) > 0 {
 		// A locked order is skipped, so the sweep moves past an order only once it has seen it dead.
 		s.Swept = live[0].Sequence - 1
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// restoreTimeout outlasts MySQL's lock wait. A restore that gave up sooner than purchases do might never get a busy row.
+// restoreTimeout outlasts MySQL's lock wait.
+// A restore that gave up sooner than purchases do might never get a busy row.
 const restoreTimeout = 3 * time.Second
 
 // Restore returns a dead order's units without waiting for the job, which covers a failure.
@@ -22,16 +23,20 @@ func (r *Reconciler) Restore(ctx context.Context, o order.Order) (err error) {
 
 // RestoreJob returns the units that dead orders owe. Each voucher has its own task, since its row may be locked.
 func (r *Reconciler) RestoreJob() job.Job {
-	return job.Job{Timeout: 2 * restoreTimeout, Plan: func(ctx context.Context, busy []int64) (tasks []job.Task, err error) {
-		owing, err := r.orders.Owing(ctx, busy, pageSize)
-		for voucherID, orderIDs := range byVoucher(owing) {
-			tasks = append(tasks, job.Task{Vouchers: []int64{voucherID}, Do: func(ctx context.Context) (bool, error) {
-				cleared, err := r.restores.Do(ctx, voucherID, orderIDs)
-				return len(owing) == pageSize && cleared > 0, err
-			}})
-		}
-		return tasks, err
-	}}
+	return job.Job{
+		Timeout: 2 * restoreTimeout, Plan: func(ctx context.Context, busy []int64) (tasks []job.Task, err error) {
+			owing, err := r.orders.Owing(ctx, busy, pageSize)
+			for voucherID, orderIDs := range byVoucher(owing) {
+				tasks = append(tasks, job.Task{
+					Vouchers: []int64{voucherID}, Do: func(ctx context.Context) (bool, error) {
+						cleared, err := r.restores.Do(ctx, voucherID, orderIDs)
+						return len(owing) == pageSize && cleared > 0, err
+					},
+				})
+			}
+			return tasks, err
+		},
+	}
 }
 
 // restoreTogether is the one way in which units return. It is safe to cut short: voucher-svc restores a unit once,

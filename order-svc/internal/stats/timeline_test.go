@@ -28,7 +28,8 @@ func TestATimelineKeepsEveryOrderInItsIntervalAndStaysShort(t *testing.T) {
 			want[(second-timeline.Begin)/timeline.Step]++
 		}
 		require.Equal(t, want, timeline.Orders, "seed %d", seed)
-		require.True(t, timeline.Step == 1 || timeline.Step*maxIntervals < 6*length, "seed %d: the step %d is needlessly long", seed, timeline.Step)
+		require.True(t, timeline.Step == 1 || timeline.Step*maxIntervals < 6*length,
+			"seed %d: the step %d is needlessly long", seed, timeline.Step)
 	}
 }
 

@@ -37,7 +37,8 @@ func (s *Store) Count(ctx context.Context, spans ...order.Span) (map[int64]int64
 	type count struct{ voucherID, orders int64 }
 	counts := make(map[int64]int64, len(spans))
 	for _, where := range inSpans(spans) {
-		found, err := mysqldb.Query(ctx, s.pools.Background, func(c *count) []any { return []any{&c.voucherID, &c.orders} },
+		found, err := mysqldb.Query(ctx, s.pools.Background,
+			func(c *count) []any { return []any{&c.voucherID, &c.orders} },
 			"SELECT voucher_id, COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+where.SQL+" GROUP BY voucher_id",
 			where.Args...)
 		if err != nil {
@@ -68,7 +69,8 @@ func inSpans(spans []order.Span) (conditions []mysqldb.Where) {
 	return conditions
 }
 
-// Overdue returns the oldest unpaid orders whose deadline has come. During an outage, which would spare them, it has none.
+// Overdue returns the oldest unpaid orders whose deadline has come.
+// During an outage, which would spare them, it has none.
 func (s *Store) Overdue(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error) {
 	beating := mysqldb.Cond("(SELECT COUNT(*) FROM heartbeat WHERE beat_time < NOW(6) - INTERVAL ? MICROSECOND) = 0",
 		order.MinOutage.Microseconds())
@@ -91,7 +93,8 @@ func (s *Store) DueBefore(ctx context.Context, t time.Time, after order.Due, lim
 	if after.OrderID != 0 {
 		place = mysqldb.Place{order.Unpaid, after.Deadline, after.VoucherID, after.Sequence}
 	}
-	return dueOrders(mysqldb.All(unpaid, mysqldb.Cond("pay_deadline < ?", t)), nil).Page(ctx, s.pools.Background, place, limit)
+	return dueOrders(mysqldb.All(unpaid, mysqldb.Cond("pay_deadline < ?", t)), nil).Page(ctx,
+		s.pools.Background, place, limit)
 }
 
 func dueOrders(kind mysqldb.Where, exceptVouchers []int64) mysqldb.Walk[order.Due] {

@@ -33,7 +33,8 @@ var errLeftOut = errors.New("the order is locked, or does not exist")
 // txMode is what a transaction waits for, and what it reads beside its orders.
 type txMode struct {
 	waits bool // otherwise it leaves out the orders that it would have to wait for
-	// A job's steps neither pay nor redeem, so they need not know of a recall. But they may extend an order that is not yet due.
+	// A job's steps neither pay nor redeem, so they need not know of a recall.
+	// But they may extend an order that is not yet due.
 	forJob bool
 }
 
@@ -76,8 +77,11 @@ func (s *Store) change(ctx context.Context, c change) (order.Order, error) {
 }
 
 // ChangeMany implements order.Changer.
-func (s *Store) ChangeMany(ctx context.Context, ids []int64, caller order.Actor, step order.Step) (changed []order.Order, err error) {
-	outcomes, err := s.apply(ctx, s.pools.Background, asJob, xslices.Map(ids, func(id int64) change { return change{id, caller, step} }))
+func (s *Store) ChangeMany(
+	ctx context.Context, ids []int64, caller order.Actor, step order.Step,
+) (changed []order.Order, err error) {
+	outcomes, err := s.apply(ctx, s.pools.Background, asJob,
+		xslices.Map(ids, func(id int64) change { return change{id, caller, step} }))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +89,9 @@ func (s *Store) ChangeMany(ctx context.Context, ids []int64, caller order.Actor,
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
-func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes []change) (outcomes []outcome, err error) {
+func (s *Store) apply(
+	ctx context.Context, pool *mysqldb.Pool, m txMode, changes []change,
+) (outcomes []outcome, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		locked, now, err := lockOrders(ctx, tx, m, xslices.Map(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
@@ -123,7 +129,9 @@ func (s *Store) apply(ctx context.Context, pool *mysqldb.Pool, m txMode, changes
 
 // lockOrders locks in the order of ids, so that two transactions cannot wait for each other.
 // NOW is fixed when a statement starts; SYSDATE is read after the wait for a lock.
-func lockOrders(ctx context.Context, tx mysqldb.Session, m txMode, ids []int64) (byID map[int64]order.Order, now time.Time, err error) {
+func lockOrders(
+	ctx context.Context, tx mysqldb.Session, m txMode, ids []int64,
+) (byID map[int64]order.Order, now time.Time, err error) {
 	type row struct {
 		order.Order
 		storeTime time.Time
@@ -198,6 +206,7 @@ func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
 		}
 	}
 	_, err := mysqldb.Exec(ctx, tx,
-		"UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+" WHERE id IN (?)", append(args, ids)...)
+		"UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+" WHERE id IN (?)",
+		append(args, ids)...)
 	return err
 }

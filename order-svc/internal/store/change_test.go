@@ -61,7 +61,8 @@ func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 }
 
 func TestInASharedTransactionNobodyFailsForAnother(t *testing.T) {
-	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(1, 4, "d"), entry(1, 5, "e"), entry(1, 6, "f"), entry(1, 7, "g"))
+	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(1, 4, "d"), entry(1, 5, "e"),
+		entry(1, 6, "f"), entry(1, 7, "g"))
 	pay := func(ref string) order.Step { return order.Pay(order.Payment{Type: 4, Ref: ref}) }
 	f.change(107, pay("old"))
 	release := dbtest.Hold(t, f.db, "SELECT id FROM orders WHERE id = 106 FOR UPDATE")
@@ -83,7 +84,8 @@ func TestInASharedTransactionNobodyFailsForAnother(t *testing.T) {
 		assert.Equal(t, i >= 1 && i <= 6, refusal != nil, "change %d: %v", i, refusal)
 	}
 	for id, want := range map[int64]order.Status{
-		101: order.Paid, 102: order.Unpaid, 103: order.Unpaid, 104: order.Unpaid, 105: order.Cancelled, 106: order.Unpaid, 107: order.Refunding,
+		101: order.Paid, 102: order.Unpaid, 103: order.Unpaid, 104: order.Unpaid, 105: order.Cancelled,
+		106: order.Unpaid, 107: order.Refunding,
 	} {
 		o, err := f.Get(t.Context(), id)
 		require.NoError(t, err)

@@ -10,16 +10,22 @@ import (
 )
 
 const (
-	saleColumns  = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, terms_version, quantity"
+	saleColumns = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, " +
+		"terms_version, quantity"
 	entryColumns = saleColumns + ", payment_not_needed, COALESCE(sold_deadline, pay_deadline)"
-	orderColumns = entryColumns + `, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
-		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time, COALESCE(update_time, create_time), version, event_time,
+	orderColumns = entryColumns +
+		`, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
+		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time,
+		COALESCE(update_time, create_time), version, event_time,
 		pay_deadline, replacement_id, refused_payments, undone_redemptions, refund_origin`
 )
 
 func entryFields(e *order.Entry) []any {
-	return []any{&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue, &e.Currency, &e.CreateTime,
-		&e.TermsVersion, &e.Quantity, &e.PaymentNotNeeded, &e.PayDeadline}
+	return []any{
+		&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue,
+		&e.Currency, &e.CreateTime,
+		&e.TermsVersion, &e.Quantity, &e.PaymentNotNeeded, &e.PayDeadline,
+	}
 }
 
 type optionalTime = mysqldb.OptionalTime
@@ -28,9 +34,11 @@ func orderFields(o *order.Order) []any {
 	return append(entryFields(&o.Entry),
 		&o.Status, &o.OwesUnit, &o.PayType, &o.PaymentRef, &o.RedeemCode, &o.RedeemRequestID, &o.CancelReason,
 		(*list[string])(&o.RefundRequests), &o.RefundReason,
-		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime), (*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
+		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime),
+		(*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
 		&o.Version, (*optionalTime)(&o.EventTime),
-		&o.Deadline, &o.ReplacementID, (*list[order.RefusedPayment])(&o.RefusedPayments), (*list[string])(&o.UndoneRedemptions),
+		&o.Deadline, &o.ReplacementID,
+		(*list[order.RefusedPayment])(&o.RefusedPayments), (*list[string])(&o.UndoneRedemptions),
 		&o.RefundOrigin,
 	)
 }
@@ -38,7 +46,8 @@ func orderFields(o *order.Order) []any {
 // changeableColumns are those that a step can change, and changeableRow is their values.
 var changeableColumns = [...]string{
 	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
-	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time", "version", "event_time",
+	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time",
+	"version", "event_time",
 	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions", "refund_origin",
 }
 
@@ -50,11 +59,14 @@ func changeableValues(o order.Order) changeableRow {
 		soldDeadline = o.PayDeadline
 	}
 	return changeableRow{
-		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode, o.RedeemRequestID, int64(o.CancelReason),
+		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode,
+		o.RedeemRequestID, int64(o.CancelReason),
 		listValue(o.RefundRequests), o.RefundReason,
-		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime), optionalTime(o.RefundTime), o.UpdateTime,
+		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime),
+		optionalTime(o.RefundTime), o.UpdateTime,
 		int64(o.Version), optionalTime(o.EventTime),
-		o.Deadline, optionalTime(soldDeadline), o.ReplacementID, listValue(o.RefusedPayments), listValue(o.UndoneRedemptions),
+		o.Deadline, optionalTime(soldDeadline), o.ReplacementID, listValue(o.RefusedPayments),
+		listValue(o.UndoneRedemptions),
 		int64(o.RefundOrigin),
 	}
 }

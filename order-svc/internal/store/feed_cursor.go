@@ -41,7 +41,8 @@ func (f *Feed) Seek(ctx context.Context, begin time.Time) (c feed.Cursor, err er
 		if !begin.After(s.droppedTime) {
 			return s.expired("begin_time")
 		}
-		first, err := selectRuns(ctx, snapshot, "by_publication", "publish_time >= ? ORDER BY publish_time, number LIMIT 1", begin)
+		first, err := selectRuns(ctx, snapshot, "by_publication",
+			"publish_time >= ? ORDER BY publish_time, number LIMIT 1", begin)
 		c = feed.Cursor{FeedID: s.id, Number: s.lastNumber}
 		if len(first) > 0 {
 			c.Number = first[0].after()

@@ -10,8 +10,11 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// readOrderEvents is readRuns for one order. It follows the order's changes back from the latest, so its cost is theirs alone.
-func readOrderEvents(ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int) (events []feed.Event, through int64, err error) {
+// readOrderEvents is readRuns for one order.
+// It follows the order's changes back from the latest, so its cost is theirs alone.
+func readOrderEvents(
+	ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int,
+) (events []feed.Event, through int64, err error) {
 	o, err := getOrder(ctx, snapshot, filter.OrderID)
 	if err != nil || after == last {
 		return nil, last, err
@@ -31,15 +34,20 @@ func readOrderEvents(ctx context.Context, snapshot mysqldb.Session, after, last 
 		}
 	}
 	events = slices.DeleteFunc(events, func(e feed.Event) bool { return e.Number <= after })
-	if slices.Reverse(events); len(events) > limit {
+	slices.Reverse(events)
+	if len(events) > limit {
 		return events[:limit], events[limit-1].Number, err
 	}
 	return events, last, err
 }
 
-// findChange also returns the time of the change before. The event has no number if it is unpublished, or no longer kept.
-func findChange(ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time) (event feed.Event, previous time.Time, err error) {
-	runs, err := selectRuns(ctx, snapshot, "by_order", "voucher_id = ? AND change_time = ? AND last_seq >= ?", entry.VoucherID, at, entry.Sequence)
+// findChange also returns the time of the change before.
+// The event has no number if it is unpublished, or no longer kept.
+func findChange(
+	ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time,
+) (event feed.Event, previous time.Time, err error) {
+	runs, err := selectRuns(ctx, snapshot, "by_order",
+		"voucher_id = ? AND change_time = ? AND last_seq >= ?", entry.VoucherID, at, entry.Sequence)
 	if err != nil {
 		return event, previous, err
 	}

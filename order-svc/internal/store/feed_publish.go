@@ -28,7 +28,10 @@ func (f *Feed) PublishPlaced(ctx context.Context, spans []order.Span) error {
 			}
 			span.After, sale.PlacedThrough = max(span.After, sale.PlacedThrough), span.Through
 			if span.Len() > 0 {
-				r := run{runKind: runKind{voucherID: span.VoucherID, eventType: order.WasPlaced, to: order.Unpaid}, size: span.Len(), lastSequence: span.Through}
+				r := run{
+					runKind: runKind{voucherID: span.VoucherID, eventType: order.WasPlaced, to: order.Unpaid},
+					size:    span.Len(), lastSequence: span.Through,
+				}
 				s.publish(&r)
 				unpublished, runs = append(unpublished, span), append(runs, r)
 			}
@@ -66,14 +69,18 @@ func (f *Feed) PublishChanges(ctx context.Context) (more bool, err error) {
 	return more, nil
 }
 
-// unpublishedRuns returns them by id. An order's next change begins only once its last has committed, so it has a higher one.
+// unpublishedRuns returns them by id.
+// An order's next change begins only once its last has committed, so it has a higher one.
 func unpublishedRuns(ctx context.Context, session mysqldb.Session, except heldVouchers, limit int) ([]run, error) {
 	others := mysqldb.If(len(except) > 0, "voucher_id NOT IN (?)", slices.Collect(maps.Keys(except)))
-	return selectRuns(ctx, session, "by_number", "number = 0"+others.SQL+" ORDER BY id LIMIT ?", append(others.Args, limit)...)
+	return selectRuns(ctx, session, "by_number",
+		"number = 0"+others.SQL+" ORDER BY id LIMIT ?", append(others.Args, limit)...)
 }
 
 // publishRuns numbers the runs whose orders have all been told as PLACED. Any other holds its voucher.
-func publishRuns(ctx context.Context, tx mysqldb.Session, s *feedState, runs []run, waiting heldVouchers) (published int, err error) {
+func publishRuns(
+	ctx context.Context, tx mysqldb.Session, s *feedState, runs []run, waiting heldVouchers,
+) (published int, err error) {
 	sales, err := loadStats(ctx, tx, xslices.Map(runs, func(r run) int64 { return r.voucherID })...)
 	if err != nil {
 		return 0, err

@@ -13,12 +13,15 @@ import (
 // maxSearch is how long Read looks for a page, unless its deadline is nearer.
 const maxSearch = 5 * time.Second
 
-// Read returns up to limit events after a cursor. It returns fewer if it has caught up, or if a filter has taken most of its time.
+// Read returns up to limit events after a cursor.
+// It returns fewer if it has caught up, or if a filter has taken most of its time.
 func (f *Feed) Read(ctx context.Context, after feed.Cursor, filter feed.Filter, limit int) (feed.Page, error) {
 	return f.readFrom(ctx, f.pools.Scans, after, filter, limit)
 }
 
-func (f *Feed) readFrom(ctx context.Context, pool *mysqldb.Pool, after feed.Cursor, filter feed.Filter, limit int) (page feed.Page, err error) {
+func (f *Feed) readFrom(
+	ctx context.Context, pool *mysqldb.Pool, after feed.Cursor, filter feed.Filter, limit int,
+) (page feed.Page, err error) {
 	patience := maxSearch
 	if deadline, set := ctx.Deadline(); set {
 		patience = min(time.Until(deadline)*3/4, patience)
@@ -50,16 +53,21 @@ func (f *Feed) readFrom(ctx context.Context, pool *mysqldb.Pool, after feed.Curs
 		if err != nil {
 			return feed.Page{}, err
 		}
-		admitted := slices.DeleteFunc(part.Events, func(e feed.Event) bool { return !filter.Admits(e.Order.VoucherID, e.Type, e.Time()) })
+		admitted := slices.DeleteFunc(part.Events, func(e feed.Event) bool {
+			return !filter.Admits(e.Order.VoucherID, e.Type, e.Time())
+		})
 		part.Events = slices.Concat(page.Events, admitted)
-		if page = part; page.CaughtUp || len(page.Events) == limit || time.Since(began) > patience {
+		page = part
+		if page.CaughtUp || len(page.Events) == limit || time.Since(began) > patience {
 			return page, nil
 		}
 	}
 }
 
 // readRuns goes through one statement's worth of runs, and returns the number that it got to.
-func readRuns(ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int) (_ []feed.Event, through int64, err error) {
+func readRuns(
+	ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int,
+) (_ []feed.Event, through int64, err error) {
 	if after == last {
 		return nil, last, nil
 	}
@@ -100,7 +108,8 @@ func expand(ctx context.Context, snapshot mysqldb.Session, runs []run, after, th
 			if r.eventType != order.WasPlaced {
 				c = changesOf[r.id][number-r.after()-1]
 			}
-			parts, sequencesOf[r.voucherID] = append(parts, part{&runs[i], number, c}), append(sequencesOf[r.voucherID], c.Sequence)
+			parts = append(parts, part{&runs[i], number, c})
+			sequencesOf[r.voucherID] = append(sequencesOf[r.voucherID], c.Sequence)
 		}
 	}
 	entries, err := readEntries(ctx, snapshot, sequencesOf)

@@ -52,8 +52,10 @@ func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.T
 		unitsOf[kind] += int64(o.Quantity)
 		changesOf[kind] = append(changesOf[kind], storedEvent{
 			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
-			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason, RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
-			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime, RefundOrigin: o.RefundOrigin,
+			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason,
+			RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
+			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
+			RefundOrigin:    o.RefundOrigin,
 			RedeemRequestID: o.RedeemRequestID, ReplacementID: o.ReplacementID, Refused: event.Refused,
 			Deadline: unless(o.PayDeadline, o.Deadline), UpdateTime: unless(o.EventTime, o.UpdateTime),
 		})
@@ -108,10 +110,13 @@ func (c storedEvent) event(r run, entry order.Entry) order.Event {
 		return order.Event{Type: order.WasPlaced, Order: order.New(entry)}
 	}
 	o := order.Order{
-		Entry: entry, Status: r.to, Version: c.Version, EventTime: r.changeTime, UpdateTime: cmp.Or(c.UpdateTime, r.changeTime),
-		Deadline: cmp.Or(c.Deadline, entry.PayDeadline), RedeemRequestID: c.RedeemRequestID, ReplacementID: c.ReplacementID,
-		PayType: c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
-		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime, RefundOrigin: c.RefundOrigin,
+		Entry: entry, Status: r.to, Version: c.Version, EventTime: r.changeTime,
+		UpdateTime: cmp.Or(c.UpdateTime, r.changeTime),
+		Deadline:   cmp.Or(c.Deadline, entry.PayDeadline), RedeemRequestID: c.RedeemRequestID,
+		ReplacementID: c.ReplacementID,
+		PayType:       c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
+		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,
+		RefundOrigin: c.RefundOrigin,
 	}
 	if c.RefundRequestID != "" {
 		o.RefundRequests = []string{c.RefundRequestID}

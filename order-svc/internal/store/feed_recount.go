@@ -44,7 +44,8 @@ func (f *Feed) Recount(ctx context.Context, voucherID, settled int64) error {
 	})
 }
 
-// countAndPredict returns a sale as its orders show it, and as its statistics will once every waiting event is published.
+// countAndPredict returns a sale as its orders show it, and as its statistics will once every waiting
+// event is published.
 func countAndPredict(ctx context.Context, snapshot mysqldb.Session, voucherID int64) (_, _ *stats.Sale, err error) {
 	last, err := lastSequence(ctx, snapshot, voucherID)
 	if err != nil {
@@ -80,5 +81,7 @@ func predictStats(ctx context.Context, tx mysqldb.Session, voucherID int64) (*st
 	if err != nil {
 		return nil, err
 	}
-	return sale, sales.count(ctx, tx, asPlaced, order.Span{VoucherID: voucherID, After: sale.PlacedThrough, Through: last})
+	return sale, sales.count(ctx, tx, asPlaced, order.Span{
+		VoucherID: voucherID, After: sale.PlacedThrough, Through: last,
+	})
 }

@@ -14,7 +14,8 @@ const maxDropped = 200
 // DropOlder removes some of the events that were published longer ago than retention, oldest first.
 func (f *Feed) DropOlder(ctx context.Context, retention time.Duration) (more bool, err error) {
 	old, err := selectRuns(ctx, f.pools.Background, "by_publication",
-		"publish_time < NOW(6) - INTERVAL ? MICROSECOND ORDER BY publish_time, number LIMIT ?", retention.Microseconds(), maxDropped)
+		"publish_time < NOW(6) - INTERVAL ? MICROSECOND ORDER BY publish_time, number LIMIT ?",
+		retention.Microseconds(), maxDropped)
 	if err != nil || len(old) == 0 {
 		return false, err
 	}

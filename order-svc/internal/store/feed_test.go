@@ -32,7 +32,8 @@ func readFeed(t *testing.T, s *storetest.Shop, after feed.Cursor, filter feed.Fi
 		page, err := s.Read(t.Context(), after, filter, size)
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(page.Events), size)
-		if events, after = append(events, page.Events...), page.Next; page.CaughtUp {
+		events, after = append(events, page.Events...), page.Next
+		if page.CaughtUp {
 			return events, after
 		}
 	}
@@ -63,7 +64,10 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 			orders, made = append(orders, 100_000*span.VoucherID+sequence), made+1
 		}
 		random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
-		for _, step := range []order.Step{pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why"), order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0), cancel} {
+		for _, step := range []order.Step{
+			pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why"),
+			order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0), cancel,
+		} {
 			changed, err := s.Orders.ChangeMany(t.Context(), orders[:min(len(orders), 3)], order.TheSystem, step)
 			require.NoError(t, err)
 			made += len(changed)
@@ -84,7 +88,9 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 	for _, id := range orders {
 		stored, err := s.Orders.Get(t.Context(), id)
 		require.NoError(t, err)
-		assert.Equal(t, []any{stored.Entry, stored.Status, stored.Version, stored.PayTime}, []any{replayed[id].Entry, replayed[id].Status, replayed[id].Version, replayed[id].PayTime})
+		assert.Equal(t, []any{stored.Entry, stored.Status, stored.Version, stored.PayTime}, []any{
+			replayed[id].Entry, replayed[id].Status, replayed[id].Version, replayed[id].PayTime,
+		})
 	}
 
 	middle := all[len(all)/2].Time()
@@ -95,10 +101,16 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 	}{
 		{feed.Filter{}, func(feed.Event) bool { return true }},
 		{feed.Filter{VoucherID: 2}, func(e feed.Event) bool { return e.Order.VoucherID == 2 }},
-		{feed.Filter{Types: []order.EventType{order.WasPaid, order.WasRefunded}}, func(e feed.Event) bool { return e.Type == order.WasPaid || e.Type == order.WasRefunded }},
+		{
+			feed.Filter{Types: []order.EventType{order.WasPaid, order.WasRefunded}},
+			func(e feed.Event) bool { return e.Type == order.WasPaid || e.Type == order.WasRefunded },
+		},
 		{feed.Filter{End: middle}, func(e feed.Event) bool { return e.Time().Before(middle) }},
 		{feed.Filter{OrderID: longest}, func(e feed.Event) bool { return e.Order.OrderID == longest }},
-		{feed.Filter{OrderID: longest, Types: []order.EventType{order.WasPaid}}, func(e feed.Event) bool { return e.Order.OrderID == longest && e.Type == order.WasPaid }},
+		{
+			feed.Filter{OrderID: longest, Types: []order.EventType{order.WasPaid}},
+			func(e feed.Event) bool { return e.Order.OrderID == longest && e.Type == order.WasPaid },
+		},
 	} {
 		want := slices.DeleteFunc(slices.Clone(all), func(e feed.Event) bool { return !c.admits(e) })
 		require.NotEmpty(t, want)
@@ -114,7 +126,8 @@ func TestAChangeWaitsForItsPlacedAndHoldsNoOtherVoucher(t *testing.T) {
 	unsettled := s.Sell(1, 1)
 	s.Change(100_001, pay("a"))
 	s.Exec("INSERT INTO event_runs (number, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes) " +
-		"SELECT 0, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes FROM event_runs, " + dbtest.Numbers + " WHERE n <= 1500")
+		"SELECT 0, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes FROM event_runs, " +
+		dbtest.Numbers + " WHERE n <= 1500")
 	s.Settle(s.Sell(2, 1))
 	s.Change(200_001, cancel)
 	s.Publish()
@@ -166,7 +179,8 @@ func TestTwoJobsAtOncePublishOnce(t *testing.T) {
 	dbtest.AwaitBlocked(t, s.DB, 4)
 	release()
 	jobs.Wait()
-	assert.ElementsMatch(t, []string{"100001-1", "100002-1", "100003-1", "100001-2"}, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{}, 10)))
+	assert.ElementsMatch(t, []string{"100001-1", "100002-1", "100003-1", "100001-2"},
+		eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{}, 10)))
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 2, order.Cancelled: 1}, totals(t, s, 1))
 }
 

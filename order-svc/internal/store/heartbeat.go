@@ -18,15 +18,18 @@ func (s *Store) ReadHeartbeat(ctx context.Context) (last order.Heartbeat, now ti
 
 // MoveHeartbeat does nothing if another replica has moved it first, so a stalled one cannot make up an outage.
 func (s *Store) MoveHeartbeat(ctx context.Context, from, to time.Time) error {
-	_, err := mysqldb.Exec(ctx, s.pools.Background, "UPDATE heartbeat SET beat_time = ? WHERE beat_time <=> ?", to, optionalTime(from))
+	_, err := mysqldb.Exec(ctx, s.pools.Background,
+		"UPDATE heartbeat SET beat_time = ? WHERE beat_time <=> ?", to, optionalTime(from))
 	return err
 }
 
 // EndOutage is MoveHeartbeat for a gap that buyers get back. It reports whether this call was the one to end it.
 func (s *Store) EndOutage(ctx context.Context, begin, end time.Time) (ended bool, err error) {
 	err = mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
-		moved, err := mysqldb.Exec(ctx, tx, "UPDATE heartbeat SET beat_time = ?, outage_pending = TRUE WHERE beat_time = ?", end, begin)
-		if ended = moved > 0; err != nil || !ended {
+		moved, err := mysqldb.Exec(ctx, tx,
+			"UPDATE heartbeat SET beat_time = ?, outage_pending = TRUE WHERE beat_time = ?", end, begin)
+		ended = moved > 0
+		if err != nil || !ended {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO outages (begin_time, end_time) VALUES (?, ?)", begin, end)

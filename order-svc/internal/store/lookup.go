@@ -12,11 +12,14 @@ import (
 // These reads take a session, so that the feed can make them at one instant with its own.
 
 func getOrder(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields, "SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields,
+		"SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
 }
 
 // readEntries returns the part of some orders that never changes, by voucher and sequence number.
-func readEntries(ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64) (map[int64]map[int64]order.Entry, error) {
+func readEntries(
+	ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64,
+) (map[int64]map[int64]order.Entry, error) {
 	if len(sequencesOf) == 0 {
 		return nil, nil
 	}
@@ -71,5 +74,6 @@ func (l Lookups) PaidBy(ctx context.Context, paymentRef string) (order.Order, er
 
 func (l Lookups) byPayment(ctx context.Context, column, value string) (order.Order, error) {
 	return mysqldb.QueryOne(ctx, l.pool, nil, orderFields,
-		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)", value)
+		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)",
+		value)
 }

@@ -50,7 +50,8 @@ func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome)
 	return err
 }
 
-// recordCodes claims the codes of orders that are born paid. They have no reference, and get one that is not UTF-8, as no caller's can be.
+// recordCodes claims the codes of orders that are born paid.
+// They have no reference, and get one that is not UTF-8, as no caller's can be.
 func recordCodes(ctx context.Context, tx mysqldb.Session, orders []order.Order) error {
 	rows := xslices.Map(orders, func(o order.Order) mysqldb.Row {
 		return mysqldb.Row{fmt.Appendf([]byte{0xff}, "%d", o.OrderID), o.RedeemCode, o.OrderID}

@@ -49,7 +49,8 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]order.Order, e
 		user    = mysqldb.If(f.UserID != "", "user_id = ?", f.UserID)
 		voucher = mysqldb.If(f.VoucherID != 0, "voucher_id = ?", f.VoucherID)
 		status  = mysqldb.If(f.Status != 0, "owes_unit IN (FALSE, TRUE) AND status = ?", f.Status)
-		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_time >= ?", f.Begin), mysqldb.If(!f.End.IsZero(), "create_time < ?", f.End))
+		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_time >= ?", f.Begin),
+			mysqldb.If(!f.End.IsZero(), "create_time < ?", f.End))
 	)
 	walk := mysqldb.Walk[order.Order]{
 		Range: orders("by_time", period), Key: []string{"create_time", "voucher_id", "seq"}, Descending: true,

@@ -17,14 +17,19 @@ const everyone = ""
 // markRecalled waits for the changes of a voucher's orders that are under way. Every later one takes back the orders of
 // these users or, given none, of everyone.
 func markRecalled(ctx context.Context, tx mysqldb.Session, voucherID int64, userIDs []string, r order.Recall) error {
-	if _, err := mysqldb.Exec(ctx, tx, "INSERT INTO sales (voucher_id, has_marks) VALUES (?, TRUE) ON DUPLICATE KEY UPDATE has_marks = TRUE", voucherID); err != nil {
+	if _, err := mysqldb.Exec(ctx, tx,
+		"INSERT INTO sales (voucher_id, has_marks) VALUES (?, TRUE) ON DUPLICATE KEY UPDATE has_marks = TRUE",
+		voucherID); err != nil {
 		return err
 	}
 	if len(userIDs) == 0 {
 		userIDs = []string{everyone}
 	}
-	rows := xslices.Map(userIDs, func(userID string) mysqldb.Row { return mysqldb.Row{voucherID, userID, r.RequestID, r.Actor} })
-	_, err := mysqldb.InsertRows(ctx, tx, "recall_marks (voucher_id, user_id, request_id, actor)", rows, "user_id = user_id")
+	rows := xslices.Map(userIDs, func(userID string) mysqldb.Row {
+		return mysqldb.Row{voucherID, userID, r.RequestID, r.Actor}
+	})
+	_, err := mysqldb.InsertRows(ctx, tx,
+		"recall_marks (voucher_id, user_id, request_id, actor)", rows, "user_id = user_id")
 	return err
 }
 
@@ -57,7 +62,9 @@ func noteRecalls(ctx context.Context, tx mysqldb.Session, m txMode, locked map[i
 }
 
 // shareSales holds the orders' sales against a recall until the transaction ends.
-func shareSales(ctx context.Context, tx mysqldb.Session, m txMode, orders map[int64]order.Order) (hasMarks map[int64]bool, err error) {
+func shareSales(
+	ctx context.Context, tx mysqldb.Session, m txMode, orders map[int64]order.Order,
+) (hasMarks map[int64]bool, err error) {
 	voucherIDs := map[int64]bool{}
 	for _, o := range orders {
 		voucherIDs[o.VoucherID] = true
@@ -75,7 +82,8 @@ func shareSales(ctx context.Context, tx mysqldb.Session, m txMode, orders map[in
 		hasMarks  bool
 	}
 	sales, err := mysqldb.Query(ctx, tx, func(s *sale) []any { return []any{&s.voucherID, &s.hasMarks} },
-		"SELECT voucher_id, has_marks FROM sales FORCE INDEX (PRIMARY) WHERE voucher_id IN (?)"+mysqldb.ForShare+m.ifLocked(), ids)
+		"SELECT voucher_id, has_marks FROM sales FORCE INDEX (PRIMARY) WHERE voucher_id IN (?)"+mysqldb.ForShare+
+			m.ifLocked(), ids)
 	hasMarks = make(map[int64]bool, len(sales))
 	for _, s := range sales {
 		hasMarks[s.voucherID] = s.hasMarks
@@ -90,11 +98,14 @@ func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer) (m
 	}
 	theirs := mysqldb.AnyOf(buyers, "voucher_id = ? AND user_id IN (?, ?)",
 		func(b order.Buyer) mysqldb.Row { return mysqldb.Row{b.VoucherID, everyone, b.UserID} })
-	marks, err := mysqldb.Query(ctx, tx, func(m *mark) []any { return []any{&m.VoucherID, &m.UserID, &m.RequestID, &m.Actor} },
-		"SELECT voucher_id, user_id, request_id, actor FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL, theirs.Args...)
+	marks, err := mysqldb.Query(ctx, tx,
+		func(m *mark) []any { return []any{&m.VoucherID, &m.UserID, &m.RequestID, &m.Actor} },
+		"SELECT voucher_id, user_id, request_id, actor FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL,
+		theirs.Args...)
 	recalls := make(map[order.Buyer]*order.Recall, len(marks))
 	for _, m := range marks {
-		if m.Why = order.Revoked; m.UserID == everyone {
+		m.Why = order.Revoked
+		if m.UserID == everyone {
 			m.Why = order.SaleCancelled
 		}
 		recalls[m.Buyer] = &m.Recall
@@ -110,11 +121,13 @@ func (s *Store) Recallable(ctx context.Context, span order.Span, userIDs []strin
 		mysqldb.If(len(userIDs) > 0, "user_id IN (?)", userIDs),
 	)
 	return mysqldb.Query(ctx, s.pools.Background, func(d *order.Due) []any { return []any{&d.Sequence, &d.OrderID} },
-		"SELECT seq, id FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+where.SQL+" ORDER BY seq LIMIT 1000", where.Args...)
+		"SELECT seq, id FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+where.SQL+" ORDER BY seq LIMIT 1000",
+		where.Args...)
 }
 
 // BuyersAmong returns those of the users who have an order of a voucher.
 func (s *Store) BuyersAmong(ctx context.Context, voucherID int64, userIDs []string) ([]string, error) {
-	return mysqldb.Query(ctx, s.pools.Scans, mysqldb.Column[string], "SELECT DISTINCT user_id FROM orders FORCE INDEX (by_buyer) "+
-		"WHERE voucher_id = ? AND user_id IN (?)", voucherID, userIDs)
+	return mysqldb.Query(ctx, s.pools.Scans, mysqldb.Column[string],
+		"SELECT DISTINCT user_id FROM orders FORCE INDEX (by_buyer) "+
+			"WHERE voucher_id = ? AND user_id IN (?)", voucherID, userIDs)
 }

@@ -24,9 +24,12 @@ func (s *Store) UnfinishedSweeps(ctx context.Context, exceptVouchers []int64, li
 		append(others.Args, limit)...)
 }
 
-// BeginSweep implements recall.Store. It commits the sweep with the mark, so that the job finishes what a crash cuts short.
+// BeginSweep implements recall.Store.
+// It commits the sweep with the mark, so that the job finishes what a crash cuts short.
 // The mark's lock keeps payments and redemptions out while the figures are checked, and a refusal rolls the mark back.
-func (s *Store) BeginSweep(ctx context.Context, wanted recall.Sweep, check func(*stats.Sale) error) (recall.Sweep, error) {
+func (s *Store) BeginSweep(
+	ctx context.Context, wanted recall.Sweep, check func(*stats.Sale) error,
+) (recall.Sweep, error) {
 	sweep, err := findSweep(ctx, s.pools.Reads, wanted)
 	if err != nil || sweep.VoucherID != 0 {
 		return sweep, err

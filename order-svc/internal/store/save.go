@@ -35,7 +35,9 @@ func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int
 }
 
 // insert returns, for each entry, the order that is stored under its id.
-func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (orders []order.Order, written int64, err error) {
+func insert(
+	ctx context.Context, pool *mysqldb.Pool, entries []order.Entry,
+) (orders []order.Order, written int64, err error) {
 	fresh := xslices.Map(entries, order.New)
 	if !slices.ContainsFunc(entries, func(e order.Entry) bool { return e.PaymentNotNeeded }) {
 		return insertRows(ctx, pool, fresh, false)
@@ -60,7 +62,9 @@ func insert(ctx context.Context, pool *mysqldb.Pool, entries []order.Entry) (ord
 	return orders, written, err
 }
 
-func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool) (_ []order.Order, written int64, err error) {
+func insertRows(
+	ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool,
+) (_ []order.Order, written int64, err error) {
 	columns := saleColumns + ", pay_deadline"
 	if somePaid {
 		columns += ", payment_not_needed, status, redeem_code, pay_time"

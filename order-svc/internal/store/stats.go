@@ -59,7 +59,9 @@ const (
 )
 
 // count adds the stored orders of each span to its voucher's Sale.
-func (sales statsByVoucher) count(ctx context.Context, session mysqldb.Session, view statusView, spans ...order.Span) error {
+func (sales statsByVoucher) count(
+	ctx context.Context, session mysqldb.Session, view statusView, spans ...order.Span,
+) error {
 	fields := func(g *group) []any { return append([]any{&g.voucherID, &g.second}, g.fields()...) }
 	for _, where := range inSpans(spans) {
 		groups, err := mysqldb.Query(ctx, session, fields,
@@ -77,7 +79,9 @@ func (sales statsByVoucher) count(ctx context.Context, session mysqldb.Session, 
 }
 
 // statsOfUsers counts some users' orders for a voucher, as they stand. The Sale has no timeline.
-func statsOfUsers(ctx context.Context, session mysqldb.Session, voucherID int64, userIDs []string) (*stats.Sale, error) {
+func statsOfUsers(
+	ctx context.Context, session mysqldb.Session, voucherID int64, userIDs []string,
+) (*stats.Sale, error) {
 	groups, err := mysqldb.Query(ctx, session, (*group).fields, "SELECT status"+groupTotals+
 		" FROM orders FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN (?) GROUP BY status",
 		voucherID, userIDs)
@@ -98,7 +102,8 @@ type group struct {
 }
 
 // groupTotals follows the status, and fields reads both.
-const groupTotals = ", COUNT(*), SUM(quantity), SUM(request_id LIKE '" + offer.Prefix + "%'), MAX(pay_value DIV quantity), MAX(currency)"
+const groupTotals = ", COUNT(*), SUM(quantity), SUM(request_id LIKE '" + offer.Prefix +
+	"%'), MAX(pay_value DIV quantity), MAX(currency)"
 
 func (g *group) fields() []any {
 	return []any{&g.status, &g.Orders, &g.Units, &g.offers, &g.price, &g.currency}

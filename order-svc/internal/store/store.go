@@ -38,9 +38,10 @@ type Store struct {
 // New returns a Store on pools.
 func New(pools mysqldb.Pools) *Store {
 	s := &Store{pools: pools, saleWaits: pools.Sale.Part(0.5), longReads: pools.Sale.YieldingPart(0, pools.Sale)}
-	s.changes = batch.New(telemetry.Stage("change", batchTimeout), func(ctx context.Context, changes []change) ([]outcome, error) {
-		return s.apply(ctx, pools.Sale, shared, changes)
-	})
+	s.changes = batch.New(telemetry.Stage("change", batchTimeout),
+		func(ctx context.Context, changes []change) ([]outcome, error) {
+			return s.apply(ctx, pools.Sale, shared, changes)
+		})
 	s.histories = together.Slices("history", batchTimeout, s.readHistories)
 	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)
 	return s

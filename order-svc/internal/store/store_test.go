@@ -44,7 +44,8 @@ func open(t *testing.T, entries ...order.Entry) fixture {
 func entry(voucherID, sequence int64, user string) order.Entry {
 	return order.Entry{
 		Buyer: order.Buyer{VoucherID: voucherID, UserID: user}, Sequence: sequence, PurchaseNumber: int32(sequence),
-		OrderID: 100*voucherID + sequence, RequestID: "r" + strconv.FormatInt(sequence, 10), Quantity: 1, PayValue: 800, CreateTime: past, PayDeadline: future,
+		OrderID: 100*voucherID + sequence, RequestID: "r" + strconv.FormatInt(sequence, 10), Quantity: 1,
+		PayValue: 800, CreateTime: past, PayDeadline: future,
 	}
 }
 
@@ -66,7 +67,9 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 	request := func(voucherID int64, userID string) order.Request {
 		return order.Request{Buyer: order.Buyer{VoucherID: voucherID, UserID: userID}, RequestID: "r4"}
 	}
-	requests := []order.Request{request(1, "ab"), request(1, "Ab"), request(1, "ab "), request(2, "ab"), request(2, `'"\你`), request(2, "Ab")}
+	requests := []order.Request{
+		request(1, "ab"), request(1, "Ab"), request(1, "ab "), request(2, "ab"), request(2, `'"\你`), request(2, "Ab"),
+	}
 	for _, read := range []func(context.Context, []order.Request) ([]order.History, error){f.Histories, f.WholeHistories} {
 		histories, err := read(t.Context(), requests)
 		require.NoError(t, err)
@@ -83,7 +86,8 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 
 func TestASharedReadCutsALongHistoryShort(t *testing.T) {
 	f := open(t)
-	_, err := f.db.Exec(`INSERT INTO orders (voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
+	_, err := f.db.Exec(`INSERT INTO orders
+		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
 		SELECT 1, n, n, 'a', n, n, 0, '', NOW(), '2999-01-01' FROM ` + dbtest.Numbers + ` WHERE n <= 9000`)
 	require.NoError(t, err)
 	requests := []order.Request{{Buyer: order.Buyer{VoucherID: 1, UserID: "a"}, RequestID: "8000"}}

@@ -39,11 +39,14 @@ func (w Webhooks) Progress(ctx context.Context, id webhook.ID) (webhook.Progress
 	return readProgress(ctx, w.pools.Background, id, "")
 }
 
-func readProgress(ctx context.Context, session mysqldb.Session, id webhook.ID, locking string) (webhook.Progress, error) {
+func readProgress(
+	ctx context.Context, session mysqldb.Session, id webhook.ID, locking string,
+) (webhook.Progress, error) {
 	fields := func(p *webhook.Progress) []any {
 		return []any{
 			&p.Replays, &p.FailedRounds, &p.SentThrough, &p.Missed, &p.WakeAfter, &p.Gone, &p.LastFailure,
-			(*optionalTime)(&p.PauseEnd), (*optionalTime)(&p.LastFailureTime), &p.Dropped, &p.Last, &p.RetriesDue, &p.Now,
+			(*optionalTime)(&p.PauseEnd), (*optionalTime)(&p.LastFailureTime), &p.Dropped,
+			&p.Last, &p.RetriesDue, &p.Now,
 		}
 	}
 	return mysqldb.QueryOne(ctx, session, errNoWebhook, fields, `SELECT
@@ -59,7 +62,9 @@ func readProgress(ctx context.Context, session mysqldb.Session, id webhook.ID, l
 func (w Webhooks) Status(ctx context.Context, id webhook.ID) (p webhook.Progress, setAside, givenUp int64, err error) {
 	count := func(givenUp bool) (int64, error) {
 		theirs := mysqldb.Cond("webhook_id = ? AND given_up = ?", id, givenUp)
-		n, err := mysqldb.Range{Table: "webhook_retries", Index: "by_due", Where: theirs}.Count(ctx, w.pools.Reads, mysqldb.Window)
+		n, err := mysqldb.Range{
+			Table: "webhook_retries", Index: "by_due", Where: theirs,
+		}.Count(ctx, w.pools.Reads, mysqldb.Window)
 		return int64(n), err
 	}
 	p, progressErr := readProgress(ctx, w.pools.Reads, id, "")
@@ -78,7 +83,8 @@ func (w Webhooks) Change(ctx context.Context, id webhook.ID, change func(*webhoo
 		if err := saveRetries(ctx, tx, id, change(&p)); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, `UPDATE webhooks SET replays = ?, failed_rounds = ?, sent_through = ?, missed = ?,
+		_, err = mysqldb.Exec(ctx, tx,
+			`UPDATE webhooks SET replays = ?, failed_rounds = ?, sent_through = ?, missed = ?,
 			wake_after = ?, gone = ?, last_failure = ?, pause_end = ?, last_failure_time = ? WHERE id = ?`,
 			p.Replays, p.FailedRounds, p.SentThrough, p.Missed,
 			p.WakeAfter, p.Gone, p.LastFailure, optionalTime(p.PauseEnd), optionalTime(p.LastFailureTime), id)
@@ -89,7 +95,8 @@ func (w Webhooks) Change(ctx context.Context, id webhook.ID, change func(*webhoo
 func saveRetries(ctx context.Context, tx mysqldb.Session, id webhook.ID, retries webhook.Retries) error {
 	if len(retries.Accepted) > 0 {
 		accepted := xslices.Map(retries.Accepted, func(m webhook.Message) string { return m.ID })
-		_, err := mysqldb.Exec(ctx, tx, "DELETE FROM webhook_retries WHERE webhook_id = ? AND event_id IN (?)", id, accepted)
+		_, err := mysqldb.Exec(ctx, tx,
+			"DELETE FROM webhook_retries WHERE webhook_id = ? AND event_id IN (?)", id, accepted)
 		if err != nil {
 			return err
 		}
@@ -106,7 +113,8 @@ func saveRetries(ctx context.Context, tx mysqldb.Session, id webhook.ID, retries
 // DueRetries implements webhook.Store.
 func (w Webhooks) DueRetries(ctx context.Context, id webhook.ID, now time.Time, limit int) ([]webhook.Message, error) {
 	_, err := mysqldb.Exec(ctx, w.pools.Background,
-		"DELETE FROM webhook_retries WHERE webhook_id = ? AND given_up = TRUE AND due_time <= ? LIMIT ?", id, now, limit)
+		"DELETE FROM webhook_retries WHERE webhook_id = ? AND given_up = TRUE AND due_time <= ? LIMIT ?",
+		id, now, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +126,9 @@ func (w Webhooks) DueRetries(ctx context.Context, id webhook.ID, now time.Time, 
 
 // MakeDue implements webhook.Store.
 func (w Webhooks) MakeDue(ctx context.Context, id webhook.ID, now time.Time) (err error) {
-	for _, which := range []mysqldb.Where{mysqldb.Cond("given_up = TRUE"), mysqldb.Cond("given_up = FALSE AND due_time > ?", now)} {
+	for _, which := range []mysqldb.Where{
+		mysqldb.Cond("given_up = TRUE"), mysqldb.Cond("given_up = FALSE AND due_time > ?", now),
+	} {
 		args := slices.Concat([]any{now, id}, which.Args, []any{retriesPerStatement})
 		for changed := int64(retriesPerStatement); changed == retriesPerStatement; {
 			changed, err = mysqldb.Exec(ctx, w.pools.Scans, `UPDATE webhook_retries FORCE INDEX (by_due)

@@ -74,14 +74,17 @@ func (c *Cache) Of(ctx context.Context, entries ...order.Entry) (Found, error) {
 	return found, err
 }
 
-func (c *Cache) lookUp(ctx context.Context, store Store, entries []order.Entry) (found Found, missing []order.TermsKey, err error) {
+func (c *Cache) lookUp(
+	ctx context.Context, store Store, entries []order.Entry,
+) (found Found, missing []order.TermsKey, err error) {
 	found = Found{}
 	for _, e := range entries {
 		if _, seen := found[e.TermsKey()]; !seen {
 			found[e.TermsKey()], _ = c.recent.Get(e.TermsKey())
 		}
 	}
-	if missing = found.missing(); len(missing) > 0 {
+	missing = found.missing()
+	if len(missing) > 0 {
 		err = c.load(ctx, store, missing, found)
 	}
 	return found, found.missing(), err

@@ -7,7 +7,8 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// LatestWindow asks voucher-svc, and falls back on what any replica last heard from it. Concurrent callers share the work.
+// LatestWindow asks voucher-svc, and falls back on what any replica last heard from it.
+// Concurrent callers share the work.
 func (c *Cache) LatestWindow(ctx context.Context, key order.TermsKey) (order.Window, error) {
 	return c.latestWindow(ctx, key)
 }

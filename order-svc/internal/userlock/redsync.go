@@ -48,7 +48,8 @@ func (*keySet) Close() error { return nil }
 func (s *keySet) SetNX(_, owner string, _ time.Duration) (bool, error) {
 	var unsure []string
 	for i, reply := range s.claim(acquire, owner, s.keys) {
-		if s.granted[i] = reply == yes; reply == unanswered {
+		s.granted[i] = reply == yes
+		if reply == unanswered {
 			unsure = append(unsure, s.keys[i])
 		}
 	}

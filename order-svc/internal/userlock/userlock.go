@@ -20,11 +20,13 @@ const keyPrefix = "seckill:lock:user:"
 
 var (
 	waits = promauto.NewHistogram(prometheus.HistogramOpts{
-		Name: "seckill_lock_wait_seconds", Help: "Time spent asking for a user's lock.", Buckets: telemetry.LatencyBuckets})
+		Name: "seckill_lock_wait_seconds", Help: "Time spent asking for a user's lock.",
+		Buckets: telemetry.LatencyBuckets})
 	losses = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "seckill_lock_losses_total", Help: "Users' locks that were gone before their purchase ended."})
 
-	errInProgress = reason.PurchaseInProgress.Errorf("another purchase of this user is still in progress; repeat the same request")
+	errInProgress = reason.PurchaseInProgress.Errorf(
+		"another purchase of this user is still in progress; repeat the same request")
 )
 
 // Locks implements order.Locks.
@@ -69,7 +71,8 @@ func (l *Locks) TryLock(ctx context.Context, userIDs []string) (granted []bool, 
 	taken, release := l.tryAll(ctx, keys)
 	granted, waited := make([]bool, len(userIDs)), time.Since(began).Seconds()
 	for k, asker := range askers {
-		if granted[asker] = taken[k]; taken[k] {
+		granted[asker] = taken[k]
+		if taken[k] {
 			waits.Observe(waited)
 		}
 	}

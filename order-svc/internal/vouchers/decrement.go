@@ -30,8 +30,9 @@ func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []ord
 		VoucherId: voucherID,
 		Purchases: xslices.Map(purchases, func(p order.Purchase) *voucherv1.Purchase {
 			return &voucherv1.Purchase{
-				UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID, PublicOnly: p.PublicOnly,
-				Quantity: p.Quantity, HeldUnits: p.Held.Units,
+				UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID,
+				PublicOnly: p.PublicOnly,
+				Quantity:   p.Quantity, HeldUnits: p.Held.Units,
 			}
 		}),
 	})
@@ -41,7 +42,8 @@ func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []ord
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", order.ErrOutcomeUnknown, err)
 	case len(response.GetResults()) != len(purchases):
-		return nil, fmt.Errorf("DecrementStock gave %d results for %d purchases", len(response.GetResults()), len(purchases))
+		return nil, fmt.Errorf("DecrementStock gave %d results for %d purchases",
+			len(response.GetResults()), len(purchases))
 	}
 	decisions := make([]order.Decision, len(purchases))
 	for i, result := range response.GetResults() {

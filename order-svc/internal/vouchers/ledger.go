@@ -15,7 +15,9 @@ import (
 
 // Unsettled returns a page of the ledgers that await a Settle, by voucher id.
 func (c *Client) Unsettled(ctx context.Context, afterVoucherID int64) ([]order.Position, error) {
-	response, err := c.rpc.ListUnsettledLedgers(ctx, &voucherv1.ListUnsettledLedgersRequest{AfterVoucherId: afterVoucherID})
+	response, err := c.rpc.ListUnsettledLedgers(ctx, &voucherv1.ListUnsettledLedgersRequest{
+		AfterVoucherId: afterVoucherID,
+	})
 	return xslices.Map(response.GetPositions(), positionFromProto), outage(err)
 }
 
@@ -69,9 +71,12 @@ func (c *Client) Restore(ctx context.Context, voucherID int64, orderIDs []int64)
 	return outage(err)
 }
 
-// StopSelling bars users from a voucher or, given none, cancels its sale. It returns the last ledger entry that can be theirs.
+// StopSelling bars users from a voucher or, given none, cancels its sale.
+// It returns the last ledger entry that can be theirs.
 func (c *Client) StopSelling(ctx context.Context, voucherID int64, userIDs []string) (lastSequence int64, err error) {
-	response, err := c.rpc.StopSelling(ctx, &voucherv1.StopSellingRequest{VoucherId: voucherID, Everyone: len(userIDs) == 0, UserIds: userIDs})
+	response, err := c.rpc.StopSelling(ctx, &voucherv1.StopSellingRequest{
+		VoucherId: voucherID, Everyone: len(userIDs) == 0, UserIds: userIDs,
+	})
 	return response.GetLastSequence(), outage(err)
 }
 
@@ -91,7 +96,9 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Restored:     response.GetRestoredCount(),
 		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
 		Adjustments: xslices.Map(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
-			return audit.Adjustment{RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime())}
+			return audit.Adjustment{
+				RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime()),
+			}
 		}),
 		SettlementMissing: response.GetSettlementMissing(),
 	}, outage(err)

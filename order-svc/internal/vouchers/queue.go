@@ -16,19 +16,24 @@ import (
 // relayed passes on a refusal in voucher-svc's own words, since the rules of a queue are its own.
 func relayed(err error) error {
 	answer := status.Convert(err)
-	if code := answer.Code(); code != codes.NotFound && code != codes.InvalidArgument && code != codes.FailedPrecondition {
+	if code := answer.Code(); code != codes.NotFound && code != codes.InvalidArgument &&
+		code != codes.FailedPrecondition {
 		return outage(err)
 	}
 	for _, detail := range answer.Details() {
 		if info, ok := detail.(*errdetails.ErrorInfo); ok {
-			return &reason.Error{Reason: reason.Reason(info.GetReason()), Message: answer.Message(), Metadata: info.GetMetadata()}
+			return &reason.Error{
+				Reason: reason.Reason(info.GetReason()), Message: answer.Message(), Metadata: info.GetMetadata(),
+			}
 		}
 	}
 	return outage(err)
 }
 
 // ChangeQueue lets users join and leave.
-func (c *Client) ChangeQueue(ctx context.Context, voucherID int64, changes []*voucherv1.QueueChange) ([]*voucherv1.QueueAnswer, error) {
+func (c *Client) ChangeQueue(
+	ctx context.Context, voucherID int64, changes []*voucherv1.QueueChange,
+) ([]*voucherv1.QueueAnswer, error) {
 	response, err := c.rpc.ChangeQueue(ctx, &voucherv1.ChangeQueueRequest{VoucherId: voucherID, Changes: changes})
 	return response.GetAnswers(), relayed(err)
 }
@@ -40,7 +45,9 @@ func (c *Client) FindInQueue(ctx context.Context, voucherID int64, userIDs []str
 }
 
 // ListQueue returns one page of a queue.
-func (c *Client) ListQueue(ctx context.Context, request *voucherv1.ListQueueRequest) (*voucherv1.ListQueueResponse, error) {
+func (c *Client) ListQueue(
+	ctx context.Context, request *voucherv1.ListQueueRequest,
+) (*voucherv1.ListQueueResponse, error) {
 	response, err := c.rpc.ListQueue(ctx, request)
 	return response, relayed(err)
 }
@@ -58,8 +65,12 @@ func (c *Client) DueQueues(ctx context.Context) ([]*voucherv1.DueQueue, error) {
 }
 
 // MakeOffers returns the ledger entries that it has made for the head of a queue.
-func (c *Client) MakeOffers(ctx context.Context, voucherID int64, orderIDs []int64) (_ []order.Entry, advanced bool, _ error) {
+func (c *Client) MakeOffers(
+	ctx context.Context, voucherID int64, orderIDs []int64,
+) (_ []order.Entry, advanced bool, _ error) {
 	response, err := c.rpc.MakeOffers(ctx, &voucherv1.MakeOffersRequest{VoucherId: voucherID, OrderIds: orderIDs})
-	entries := xslices.Map(response.GetEntries(), func(e *voucherv1.LedgerEntry) order.Entry { return entryFromProto(voucherID, e) })
+	entries := xslices.Map(response.GetEntries(), func(e *voucherv1.LedgerEntry) order.Entry {
+		return entryFromProto(voucherID, e)
+	})
 	return entries, response.GetAdvanced(), outage(err)
 }

@@ -40,7 +40,8 @@ func (c *Client) Snapshot(ctx context.Context, voucherID int64, since time.Time)
 	return snapshot, outage(err)
 }
 
-// lookFirst gives way as readers do, so that a flood of unknown ids neither delays a sale's snapshot nor takes its processors.
+// lookFirst gives way as readers do, so that a flood of unknown ids neither delays a sale's snapshot nor
+// takes its processors.
 func (c *Client) lookFirst(ctx context.Context, refreshes []refresh) ([]order.Snapshot, error) {
 	time.Sleep(time.Until(c.restUntil))
 	began := time.Now()
@@ -56,7 +57,8 @@ func (c *Client) cached(wanted refresh) (snapshot order.Snapshot, fresh bool) {
 	return snapshot, found && !snapshot.AskedAt.Before(wanted.since)
 }
 
-// forgetIfOpen drops a snapshot that voucher-svc has contradicted. Until it aged, it would send every loser to the voucher's row.
+// forgetIfOpen drops a snapshot that voucher-svc has contradicted.
+// Until it aged, it would send every loser to the voucher's row.
 func (c *Client) forgetIfOpen(voucherID int64) {
 	if snapshot, found := c.snapshots.Peek(voucherID); found && snapshot.Closed == nil {
 		c.snapshots.Remove(voucherID)
@@ -69,14 +71,17 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 	stale := map[int64]order.Snapshot{}
 	for i, wanted := range refreshes {
 		var fresh bool
-		if snapshots[i], fresh = c.cached(wanted); !fresh {
+		snapshots[i], fresh = c.cached(wanted)
+		if !fresh {
 			stale[wanted.voucherID] = order.Snapshot{AskedAt: time.Now(), Closed: order.ErrNoVoucher, Accounted: true}
 		}
 	}
 	if len(stale) == 0 {
 		return snapshots, nil
 	}
-	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{VoucherIds: slices.Collect(maps.Keys(stale))})
+	response, err := c.rpc.SnapshotSales(ctx, &voucherv1.SnapshotSalesRequest{
+		VoucherIds: slices.Collect(maps.Keys(stale)),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,9 @@ import (
 
 // Terms implements terms.Source.
 func (c *Client) Terms(ctx context.Context, key order.TermsKey) (order.Terms, error) {
-	version, err := c.rpc.GetVoucherVersion(ctx, &voucherv1.GetVoucherVersionRequest{VoucherId: key.VoucherID, TermsVersion: key.Version})
+	version, err := c.rpc.GetVoucherVersion(ctx, &voucherv1.GetVoucherVersionRequest{
+		VoucherId: key.VoucherID, TermsVersion: key.Version,
+	})
 	v := version.GetVoucher()
 	if status.Code(err) == codes.NotFound {
 		return order.Terms{}, order.ErrNoVoucher

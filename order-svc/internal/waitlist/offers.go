@@ -17,7 +17,9 @@ func (w *Waitlists) OfferJob() job.Job { return job.Job{Plan: w.planOffers, Time
 
 func (w *Waitlists) planOffers(ctx context.Context, busy []int64) ([]job.Task, error) {
 	due, err := w.Vouchers.DueQueues(ctx)
-	due = slices.DeleteFunc(due, func(queue *voucherv1.DueQueue) bool { return slices.Contains(busy, queue.GetVoucherId()) })
+	due = slices.DeleteFunc(due, func(queue *voucherv1.DueQueue) bool {
+		return slices.Contains(busy, queue.GetVoucherId())
+	})
 	if err != nil || len(due) == 0 {
 		return nil, err
 	}

@@ -49,14 +49,18 @@ type Waitlists struct {
 func New(config Config) *Waitlists {
 	changes, lookups := telemetry.Stage("queue_change", batchTimeout), telemetry.Stage("queue_lookup", batchTimeout)
 	changes.MaxQueue, lookups.MaxQueue = config.MaxQueue, config.MaxQueue
-	return &Waitlists{config, batch.NewKeyed(changes, config.Vouchers.ChangeQueue), batch.NewKeyed(lookups, config.Vouchers.FindInQueue)}
+	return &Waitlists{
+		config, batch.NewKeyed(changes, config.Vouchers.ChangeQueue),
+		batch.NewKeyed(lookups, config.Vouchers.FindInQueue),
+	}
 }
 
 // Join returns the user's entry: a new one, unless they are waiting or have an open offer.
 func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
 	join := func(pastTicket int64) (*voucherv1.WaitlistEntry, error) {
 		return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
-			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket, MaxCancellations: int32(w.MaxCancellations),
+			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket,
+			MaxCancellations: int32(w.MaxCancellations),
 		}))
 	}
 	// voucher-svc knows only the ledger. Where an order of the user's is in the way, this looks at how it stands.
@@ -85,10 +89,13 @@ func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.Waitl
 
 // Leave gives up the user's place: with a ticket, only if it is that one.
 func (w *Waitlists) Leave(ctx context.Context, r order.Request, ticket int64) (*voucherv1.WaitlistEntry, error) {
-	return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket}))
+	return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
+		UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket,
+	}))
 }
 
-// Find returns the user's latest entry. A buyer who has none is not told whether the voucher exists, since it may be hidden.
+// Find returns the user's latest entry.
+// A buyer who has none is not told whether the voucher exists, since it may be hidden.
 func (w *Waitlists) Find(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
 	entry, err := entryOf(w.lookups.Do(ctx, r.VoucherID, r.UserID))
 	if r.PublicOnly && reason.Of(err) == reason.NotFound {
@@ -99,7 +106,9 @@ func (w *Waitlists) Find(ctx context.Context, r order.Request) (*voucherv1.Waitl
 
 func entryOf(answer *voucherv1.QueueAnswer, err error) (*voucherv1.WaitlistEntry, error) {
 	if answer.GetReason() != "" {
-		return nil, &reason.Error{Reason: reason.Reason(answer.GetReason()), Message: answer.GetMessage(), Metadata: answer.GetMetadata()}
+		return nil, &reason.Error{
+			Reason: reason.Reason(answer.GetReason()), Message: answer.GetMessage(), Metadata: answer.GetMetadata(),
+		}
 	}
 	return answer.GetEntry(), err
 }

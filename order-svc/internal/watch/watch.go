@@ -27,7 +27,10 @@ var (
 	watches = promauto.NewGauge(prometheus.GaugeOpts{
 		Name: "seckill_order_watches", Help: "Open watches of a user's orders, those that gateways relay included.",
 	})
-	errFull = &reason.Error{Reason: reason.Overloaded, Message: "this replica has too many watchers; try again shortly", RetryAfter: time.Second}
+	errFull = &reason.Error{
+		Reason: reason.Overloaded, Message: "this replica has too many watchers; try again shortly",
+		RetryAfter: time.Second,
+	}
 )
 
 // Order is an order as it stood after a change, and what it was sold as.

@@ -43,7 +43,8 @@ func (c Config) Endpoints() ([]*Endpoint, error) {
 	case len(c.URLs) > maxEndpoints:
 		return nil, fmt.Errorf("--webhook-urls has %d URLs; the limit is %d", len(c.URLs), maxEndpoints)
 	case len(c.URLs) != len(secrets):
-		return nil, fmt.Errorf("--webhook-urls has %d entries and --webhook-secrets has %d; give one for each URL, and write a comma in a URL as %%2C", len(c.URLs), len(secrets))
+		return nil, fmt.Errorf("--webhook-urls has %d entries and --webhook-secrets has %d; "+
+			"give one for each URL, and write a comma in a URL as %%2C", len(c.URLs), len(secrets))
 	}
 	var endpoints []*Endpoint
 	for i, text := range c.URLs {

@@ -46,7 +46,9 @@ func TestABadSettingIsNamedAndNotQuoted(t *testing.T) {
 func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	var ids []ID
 	for _, secrets := range [][]string{{secretOf(24) + " " + secretOf(64) + "\n"}, {secretOf(24), " " + secretOf(64)}} {
-		endpoints, err := Config{[]string{strings.Repeat(" ", len(ids)) + "HTTPS://me:hidden@shop.test:8443/hidden?a=b\r\n"}, secrets, time.Second}.Endpoints()
+		endpoints, err := Config{
+			[]string{strings.Repeat(" ", len(ids)) + "HTTPS://me:hidden@shop.test:8443/hidden?a=b\r\n"}, secrets, time.Second,
+		}.Endpoints()
 		require.NoError(t, err)
 		assert.Equal(t, "https://shop.test:8443", endpoints[0].Origin)
 		assert.Len(t, endpoints[0].signers, 2)

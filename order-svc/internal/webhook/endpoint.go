@@ -50,7 +50,8 @@ func newEndpoint(id ID, address *url.URL, signers []*standard.Webhook, timeout t
 			Transport: transport, Timeout: timeout,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		accepted: attempts.WithLabelValues(string(id), "accepted"), failed: attempts.WithLabelValues(string(id), "failed"),
+		accepted: attempts.WithLabelValues(string(id), "accepted"),
+		failed:   attempts.WithLabelValues(string(id), "failed"),
 	}
 }
 

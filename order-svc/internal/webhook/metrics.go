@@ -13,7 +13,8 @@ var (
 		Name: "seckill_webhook_attempts_total", Help: "Requests to an endpoint, by whether it accepted them.",
 	}, []string{"webhook", "result"})
 
-	lagDesc      = describe("seckill_webhook_lag_seconds", "How long the oldest event after an endpoint's cursor has waited.")
+	lagDesc = describe("seckill_webhook_lag_seconds",
+		"How long the oldest event after an endpoint's cursor has waited.")
 	setAsideDesc = describe("seckill_webhook_set_aside", "Events that an endpoint refused, and that are being retried.")
 	givenUpDesc  = describe("seckill_webhook_given_up", "Events whose retries have run out.")
 	missedDesc   = describe("seckill_webhook_missed", "Events that retention removed before an endpoint got them.")
@@ -37,7 +38,8 @@ func (d *Deliveries) Collect(metrics chan<- prometheus.Metric) {
 	statuses, _ := d.Statuses(ctx)
 	for _, s := range statuses {
 		for desc, value := range map[*prometheus.Desc]float64{
-			lagDesc: s.Lag.Seconds(), setAsideDesc: float64(s.SetAside), givenUpDesc: float64(s.GivenUp), missedDesc: float64(s.Missed),
+			lagDesc: s.Lag.Seconds(), setAsideDesc: float64(s.SetAside), givenUpDesc: float64(s.GivenUp),
+			missedDesc: float64(s.Missed),
 		} {
 			metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, string(s.ID))
 		}

@@ -48,7 +48,8 @@ func (p *Progress) advance(through int64) {
 // backOff follows a round in which nothing was accepted.
 func (p *Progress) backOff(wakeAfter int64) {
 	pause := min(firstPause<<min(p.FailedRounds, 10), longestPause)
-	if p.FailedRounds++; !p.PauseEnd.After(p.Now) || p.WakeAfter != 0 { // unless a Retry-After is in force
+	p.FailedRounds++
+	if !p.PauseEnd.After(p.Now) || p.WakeAfter != 0 { // unless a Retry-After is in force
 		p.PauseEnd, p.WakeAfter = p.Now.Add(pause), wakeAfter
 	}
 }
@@ -94,7 +95,8 @@ func (d *Deliveries) save(ctx context.Context, e *Endpoint, change func(*Progres
 func logChange(log *slog.Logger, before, after Progress) {
 	switch {
 	case after.Missed > before.Missed:
-		log.Error("--event-retention removed events that a webhook had not been sent", "events", after.Missed-before.Missed)
+		log.Error("--event-retention removed events that a webhook had not been sent",
+			"events", after.Missed-before.Missed)
 	case after.Gone && !before.Gone:
 		log.Error("a webhook answered 410, and gets nothing until it is replayed")
 	case after.FailedRounds > 0 && before.FailedRounds == 0:

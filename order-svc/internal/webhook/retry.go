@@ -11,7 +11,10 @@ import (
 )
 
 // delays is the specification's schedule, by the number of attempts that have failed. It spans 75 hours.
-var delays = []time.Duration{0, 5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour}
+var delays = []time.Duration{
+	0, 5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour,
+	14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
+}
 
 // givenUpKept is how long Replay can still send an event whose retries have run out.
 const givenUpKept = 30 * 24 * time.Hour
@@ -39,7 +42,8 @@ func (d *Deliveries) retry(ctx context.Context, e *Endpoint) (more bool, err err
 	answers := e.sendRound(ctx, due)
 	accepted, refused := answers.sort(due[:len(answers)])
 	if first := slices.IndexFunc(refused, Message.IsGivenUp); first >= 0 {
-		slog.Error("giving up on events that a webhook keeps refusing", "webhook", e.ID, "first_event", refused[first].ID)
+		slog.Error("giving up on events that a webhook keeps refusing", "webhook", e.ID,
+			"first_event", refused[first].ID)
 	}
 	return len(answers) < len(due) || len(due) == roundSize, d.save(ctx, e, func(p *Progress) Retries {
 		if p.Replays != began.Replays {

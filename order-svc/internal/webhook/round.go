@@ -32,13 +32,15 @@ func (e *Endpoint) sendRound(ctx context.Context, messages []Message) round {
 		if earlier := latestOf[m.OrderID]; earlier != nil {
 			<-earlier
 		}
-		if askedToStop.Load() || failuresInARow.Load() >= inFlight || time.Since(began) > roundTime || ctx.Err() != nil {
+		if askedToStop.Load() || failuresInARow.Load() >= inFlight || time.Since(began) > roundTime ||
+			ctx.Err() != nil {
 			break
 		}
 		answered := make(chan struct{})
 		latestOf[m.OrderID], sent = answered, i+1
 		sending.Go(func() {
-			switch answers[i] = e.send(ctx, m); {
+			answers[i] = e.send(ctx, m)
+			switch {
 			case answers[i].accepted:
 				failuresInARow.Store(0)
 			case answers[i].asksToStop():

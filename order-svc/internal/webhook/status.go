@@ -50,7 +50,8 @@ func (d *Deliveries) status(ctx context.Context, e *Endpoint) (Status, error) {
 	p.skipDropped()
 	lag, err := d.feed.AgeOfNext(ctx, p.SentThrough)
 	s := Status{
-		Endpoint: e, State: Delivering, Waiting: p.Last - p.SentThrough, Lag: lag, SetAside: setAside, GivenUp: givenUp, Missed: p.Missed,
+		Endpoint: e, State: Delivering, Waiting: p.Last - p.SentThrough, Lag: lag, SetAside: setAside,
+		GivenUp: givenUp, Missed: p.Missed,
 		LastFailure: p.LastFailure, LastFailureTime: p.LastFailureTime,
 	}
 	if p.Gone {

@@ -67,7 +67,9 @@ func open(t *testing.T, timeout time.Duration) *fixture {
 	endpoints, err := webhook.Config{URLs: []string{server.URL + "/hidden"}, Secrets: secrets, Timeout: timeout}.Endpoints()
 	require.NoError(t, err)
 	f.Settle(f.Sell(9, 3)) // before its time
-	f.d, f.endpoint = webhook.New(store.NewWebhooks(f.Pools), f.Feed, endpoints, func(_ context.Context, e order.Event) ([]byte, error) { return []byte(e.ID()), nil }), endpoints[0]
+	f.d = webhook.New(store.NewWebhooks(f.Pools), f.Feed, endpoints,
+		func(_ context.Context, e order.Event) ([]byte, error) { return []byte(e.ID()), nil })
+	f.endpoint = endpoints[0]
 	require.NoError(t, f.d.Register(t.Context()))
 	return f
 }

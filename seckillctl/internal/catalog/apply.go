@@ -37,11 +37,14 @@ func (w writer) write(ctx context.Context, e *entry) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := w.vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{Voucher: e.wanted, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths}})
+	_, err := w.vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
+		Voucher: e.wanted, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths},
+	})
 	return err
 }
 
-// create gives v its id. A request id is spent if its voucher has since got another ref or shop; then the next in the series is tried.
+// create gives v its id. A request id is spent if its voucher has since got another ref or shop; then the next in the
+// series is tried.
 func (w writer) create(ctx context.Context, v *voucher) error {
 	for use := 1; ; use++ {
 		requestID := fmt.Sprintf("import-%x-%d-%d", sha256.Sum256([]byte(v.GetExternalRef())), v.GetShopId(), use)
@@ -71,7 +74,8 @@ func (w writer) checkRenamed(ctx context.Context, refusal error, name identity) 
 	return err
 }
 
-// restock moves a total stock. A request id is spent if the stock was moved from the same total before, and has come back to it.
+// restock moves a total stock.
+// A request id is spent if the stock was moved from the same total before, and has come back to it.
 func (w writer) restock(ctx context.Context, id, from, to int64) error {
 	for use := 1; ; use++ {
 		current, err := w.vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: id})
@@ -86,7 +90,8 @@ func (w writer) restock(ctx context.Context, id, from, to int64) error {
 		reply, err := w.vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
 			VoucherId: id, Delta: to - from, RequestId: fmt.Sprintf("import-%d-from-%d-%d", id, from, use),
 		})
-		if err == nil && reply.GetVoucher().GetTotalStock() == to || err != nil && client.Reason(err) != reason.RequestIDReused {
+		if err == nil && reply.GetVoucher().GetTotalStock() == to ||
+			err != nil && client.Reason(err) != reason.RequestIDReused {
 			return err
 		}
 	}

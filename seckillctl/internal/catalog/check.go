@@ -19,7 +19,9 @@ func (e *entry) check(ctx context.Context, vouchers service) error {
 		return nil
 	}
 	if !e.isNew() && e.stockDelta() != 0 {
-		_, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: e.before.GetId(), Delta: e.stockDelta(), ValidateOnly: true})
+		_, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
+			VoucherId: e.before.GetId(), Delta: e.stockDelta(), ValidateOnly: true,
+		})
 		if failure := failureIn(err); failure != nil {
 			return failure
 		}

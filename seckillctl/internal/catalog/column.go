@@ -131,7 +131,8 @@ func parseOpening(c cell.Cell, n cell.Notation) (*timestamp, error) {
 
 func formatOpening(t *timestamp, n cell.Notation) string { return cmp.Or(cell.FormatTime(t, n), "now") }
 
-var admissionSynonyms = strings.NewReplacer("waiting list", "waitlist", "wait list", "waitlist", "raffle", "draw", "lottery", "draw")
+var admissionSynonyms = strings.NewReplacer("waiting list", "waitlist", "wait list", "waitlist", "raffle",
+	"draw", "lottery", "draw")
 
 func parseAdmission(c cell.Cell, n cell.Notation) (voucherv1.Admission, error) {
 	typed, err := cell.Text(c, n)

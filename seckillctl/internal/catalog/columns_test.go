@@ -7,7 +7,9 @@ import (
 )
 
 func TestEverySettableFieldHasItsColumn(t *testing.T) {
-	paths := []string{"remaining_stock", "state", "terms_version", "waiting_count", "reserved_stock", "served_position", "draw_held"} // output only
+	paths := []string{
+		"remaining_stock", "state", "terms_version", "waiting_count", "reserved_stock", "served_position", "draw_held",
+	} // output only
 	for _, c := range columns {
 		paths = append(paths, c.path)
 		for _, heading := range c.headings() {

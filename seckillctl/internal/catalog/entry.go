@@ -45,7 +45,8 @@ func (e *entry) changes() []*column {
 
 // mask returns the paths that an update must name.
 func (e *entry) mask() []string {
-	return slices.DeleteFunc(xslices.Map(e.changes(), func(c *column) string { return c.path }), func(path string) bool { return path == stockPath })
+	return slices.DeleteFunc(xslices.Map(e.changes(), func(c *column) string { return c.path }),
+		func(path string) bool { return path == stockPath })
 }
 
 func (e *entry) stockDelta() int64 { return e.wanted.GetTotalStock() - e.before.GetTotalStock() }

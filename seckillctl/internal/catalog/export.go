@@ -84,7 +84,8 @@ func (c *Export) writeCSV(out io.Writer, vouchers []*voucher) error {
 	for _, v := range vouchers {
 		if err := table.Row(xslices.Map(columns, func(c *column) string {
 			value := c.format(v, notation)
-			if c.style == asUsersText || c.style == asNumber && len(value) > shownDigits && plainNumber.MatchString(value) {
+			if c.style == asUsersText ||
+				c.style == asNumber && len(value) > shownDigits && plainNumber.MatchString(value) {
 				return table.Text(cell.Escape(value))
 			}
 			return value

@@ -40,7 +40,8 @@ var byHeading = func() map[string]*column {
 
 // isHeading wants two known names, since a title row may well say "Reference".
 func isHeading(texts []string) bool {
-	known := slices.DeleteFunc(xslices.Map(texts, func(text string) *column { return byHeading[fold(text)] }), func(c *column) bool { return c == nil })
+	known := slices.DeleteFunc(xslices.Map(texts, func(text string) *column { return byHeading[fold(text)] }),
+		func(c *column) bool { return c == nil })
 	return len(known) >= 2 && slices.Contains(known, refColumn)
 }
 
@@ -53,16 +54,21 @@ func readHeading(table grid.Table, ignored []string) (places layout, found []mis
 		earlier, repeated := places[c]
 		switch {
 		case heading.Empty():
-			if row := slices.IndexFunc(table.Rows, func(r grid.Row) bool { return !r.Cell(i).Empty() }); row >= 0 && !slices.Contains(ignored, fold(letter)) {
+			if row := slices.IndexFunc(table.Rows, func(r grid.Row) bool {
+				return !r.Cell(i).Empty()
+			}); row >= 0 && !slices.Contains(ignored, fold(letter)) {
 				found = append(found, mistake{Row: table.Rows[row].Number, Letter: letter, Problem: fmt.Sprintf(
-					"%v has no heading; put quotes around a cell that holds the separator, or give --ignore %s", table.Rows[row].Cell(i), letter)})
+					"%v has no heading; put quotes around a cell that holds the separator, or give --ignore %s",
+					table.Rows[row].Cell(i), letter)})
 			}
 		case slices.Contains(ignored, fold(heading.Text)):
 		case c == nil:
 			found = append(found, mistake{Row: table.Heading.Number, Letter: letter, Problem: fmt.Sprintf(
 				"%v is no known column; rename it as --help lists, or give --ignore %[1]v", heading)})
 		case repeated:
-			found = append(found, mistake{table.Heading.Number, letter, c.name, "repeats column " + grid.Letter(earlier)})
+			found = append(found, mistake{
+				table.Heading.Number, letter, c.name, "repeats column " + grid.Letter(earlier),
+			})
 		default:
 			places[c] = i
 		}
@@ -76,7 +82,8 @@ var currencySign = regexp.MustCompile(`\p{Sc}`)
 func checkSign(heading cell.Cell, currency string) error {
 	for _, sign := range currencySign.FindAllString(width.Fold.String(heading.Text), -1) {
 		if !cell.StandsFor(sign, currency) {
-			return fmt.Errorf("its heading has %q, and this voucher's currency is %s", sign, cmp.Or(currency, "not named"))
+			return fmt.Errorf("its heading has %q, and this voucher's currency is %s", sign,
+				cmp.Or(currency, "not named"))
 		}
 	}
 	return nil
@@ -86,12 +93,15 @@ func checkSign(heading cell.Cell, currency string) error {
 func surplusCells(table grid.Table, ignored []string) (found []mistake) {
 	ignored = xslices.Map(ignored, fold)
 	for _, row := range table.Rows {
-		if row.Surplus == 0 || row.Surplus < len(row.Cells) || slices.Contains(ignored, fold(grid.Letter(row.Surplus))) {
+		if row.Surplus == 0 || row.Surplus < len(row.Cells) ||
+			slices.Contains(ignored, fold(grid.Letter(row.Surplus))) {
 			continue
 		}
 		letter := grid.Letter(row.Surplus)
-		found = append(found, mistake{Row: row.Number, Letter: letter, Problem: "the row has more cells than the heading; " +
-			`put quotes around a cell that holds a comma, as in "19,99", or give --ignore ` + letter})
+		found = append(found, mistake{
+			Row: row.Number, Letter: letter, Problem: "the row has more cells than the heading; " +
+				`put quotes around a cell that holds a comma, as in "19,99", or give --ignore ` + letter,
+		})
 	}
 	return found
 }

@@ -79,10 +79,14 @@ func (c *Import) check(ctx context.Context, vouchers service, table grid.Table, 
 	if err != nil {
 		return nil, err
 	}
-	notation := cell.Notation{Zone: c.Zone.Location, Dates: c.Dates, Decimal: c.Decimal, Currency: strings.ToUpper(strings.TrimSpace(c.Currency))}
+	notation := cell.Notation{
+		Zone: c.Zone.Location, Dates: c.Dates, Decimal: c.Decimal,
+		Currency: strings.ToUpper(strings.TrimSpace(c.Currency)),
+	}
 	entries := plan(table, places, existing, notation)
 	return entries, forEach(ctx, "Checking", entries, func(e *entry) error {
-		if e.wanted != nil && !e.isNew() && e.stockDelta() != 0 && hasBegun(e.before, existing.now) && !c.ChangeLiveStock {
+		if e.wanted != nil && !e.isNew() && e.stockDelta() != 0 && hasBegun(e.before, existing.now) &&
+			!c.ChangeLiveStock {
 			e.fault(stockColumn, fmt.Sprintf("it is %d now; %v", e.before.GetTotalStock(), errLiveStock))
 		}
 		return e.check(ctx, vouchers)
@@ -116,9 +120,11 @@ func (c *Import) summarize(out output.Printer, entries []*entry, totalsFormat st
 	return err
 }
 
-// forEach works on several entries at once, with a bar on a terminal. After a failure it starts no more, but lets those under way end.
+// forEach works on several entries at once, with a bar on a terminal.
+// After a failure it starts no more, but lets those under way end.
 func forEach(ctx context.Context, label string, entries []*entry, work func(*entry) error) error {
-	bar := progressbar.NewOptions(max(len(entries), 1), progressbar.OptionSetDescription(label), progressbar.OptionSetWriter(os.Stderr),
+	bar := progressbar.NewOptions(max(len(entries), 1),
+		progressbar.OptionSetDescription(label), progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawInterval),
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
 	defer func() { _ = bar.Finish() }()

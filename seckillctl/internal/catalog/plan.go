@@ -53,7 +53,8 @@ func marksInUse(rows []grid.Row, places layout) (marks string) {
 	return marks
 }
 
-// requireShops refuses a row that names no shop for a ref which another row gives to one. The next import could not match it.
+// requireShops refuses a row that names no shop for a ref which another row gives to one.
+// The next import could not match it.
 func requireShops(entries []*entry) {
 	shopsOf := map[string][]int64{}
 	for _, e := range entries {
@@ -129,7 +130,8 @@ func (p planner) matchRef(e *entry, named *voucher) *voucher {
 	case ref == "":
 		e.fault(refColumn, "is required: it is how the next import finds this voucher")
 	case len(sharing) > 1:
-		e.fault(refColumn, fmt.Sprintf("%q belongs to the vouchers %v; say which with a shop or a voucher_id", ref, ids(sharing)))
+		e.fault(refColumn,
+			fmt.Sprintf("%q belongs to the vouchers %v; say which with a shop or a voucher_id", ref, ids(sharing)))
 	case len(sharing) == 1:
 		p.claim(e, refColumn, identity{id: sharing[0].GetId()})
 		return sharing[0]
@@ -144,7 +146,9 @@ func (p planner) matchRef(e *entry, named *voucher) *voucher {
 func (p planner) matchID(e *entry, named *voucher) *voucher {
 	found := p.stored.byID[named.GetId()]
 	if found == nil {
-		e.fault(idColumn, fmt.Sprintf("there is no voucher %d; for a new one, empty this cell and give an external_ref", named.GetId()))
+		e.fault(idColumn,
+			fmt.Sprintf("there is no voucher %d; for a new one, empty this cell and give an external_ref",
+				named.GetId()))
 		return nil
 	}
 	next := identity{shop: found.GetShopId(), ref: cmp.Or(named.GetExternalRef(), found.GetExternalRef())}
@@ -153,7 +157,8 @@ func (p planner) matchID(e *entry, named *voucher) *voucher {
 	}
 	if next != refOf(found) && next.ref != "" {
 		if others := p.stored.byShopAndRef[next]; len(others) > 0 {
-			e.fault(refColumn, fmt.Sprintf("%q belongs to voucher %d, not %d", next.ref, others[0].GetId(), found.GetId()))
+			e.fault(refColumn,
+				fmt.Sprintf("%q belongs to voucher %d, not %d", next.ref, others[0].GetId(), found.GetId()))
 			return nil
 		}
 		p.claim(e, refColumn, next)

@@ -67,7 +67,8 @@ func (e *entry) outcome(n cell.Notation) outcome {
 	for _, c := range e.changes() {
 		switch {
 		case !e.isNew():
-			o.Action, o.Changes = updated, append(o.Changes, difference{c.name, c.format(e.before, n), c.format(e.wanted, n)})
+			o.Action = updated
+			o.Changes = append(o.Changes, difference{c.name, c.format(e.before, n), c.format(e.wanted, n)})
 		case c != refColumn:
 			o.Action, o.Changes = created, append(o.Changes, difference{Column: c.name, To: c.format(e.wanted, n)})
 		}

@@ -28,7 +28,8 @@ func listStored(ctx context.Context, vouchers service) (stored, error) {
 			return s, err
 		}
 		s.oldestFirst, s.now = append(s.oldestFirst, page.GetVouchers()...), page.GetServerTime().AsTime()
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.PageToken == "" {
 			break
 		}
 	}

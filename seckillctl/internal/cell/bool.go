@@ -9,8 +9,10 @@ import (
 
 // Spreadsheets save TRUE and FALSE in their own language.
 var (
-	yes = strings.Fields("yes y true 1 x wahr ja vrai oui verdadero sí si sì vero verdadeiro sim waar sant sand tosi prawda истина да 是 はい")
-	no  = strings.Fields("no n false 0 falsch nein faux non falso não onwaar nee falskt falsk usann epätosi fałsz ложь нет 否 いいえ")
+	yes = strings.Fields("yes y true 1 x wahr ja vrai oui verdadero sí si sì vero verdadeiro sim waar sant sand tosi " +
+		"prawda истина да 是 はい")
+	no = strings.Fields(
+		"no n false 0 falsch nein faux non falso não onwaar nee falskt falsk usann epätosi fałsz ложь нет 否 いいえ")
 )
 
 // Bool reads yes or no.

@@ -1,5 +1,6 @@
 // Package cell reads values as people write them in spreadsheets, and writes them so that they read back the same.
-// A cell is understood whole or refused. Where a value has two readings it picks neither, and says what would settle it.
+// A cell is understood whole or refused.
+// Where a value has two readings it picks neither, and says what would settle it.
 package cell
 
 import (
@@ -62,7 +63,8 @@ func (c Cell) checkValue() error {
 // checkNoTime also refuses what a spreadsheet has turned into a date or a time, as it does with 12.5 or 3-1.
 func (c Cell) checkNoTime() error {
 	if c.Flaw == "" && c.Shows.any(Date|Hours|Seconds) {
-		return fmt.Errorf("%v is stored as a date or a time; format the cell as a number or as text, and type it again", c)
+		return fmt.Errorf(
+			"%v is stored as a date or a time; format the cell as a number or as text, and type it again", c)
 	}
 	return c.checkValue()
 }

@@ -58,7 +58,8 @@ func TestTimes(t *testing.T) {
 	n := cell.Notation{Zone: berlin.Location}
 	for _, text := range []string{
 		"2030-11-25 20:00", "2030/11/25 20:00:00", "2030年11月25日 20:00", "25.11.2030 20:00", "25/11/2030 20:00", "11/25/2030 8:00 pm",
-		"Mon, 25 Nov 2030 19:00:00 GMT", "November 25, 2030 at 8:00\u202fPM", "2030-11-25t19:00:00z", "2030-11-26 03:00 +08:00", "2030-11-25 21:00 UTC+02",
+		"Mon, 25 Nov 2030 19:00:00 GMT", "November 25, 2030 at 8:00\u202fPM", "2030-11-25t19:00:00z",
+		"2030-11-26 03:00 +08:00", "2030-11-25 21:00 UTC+02",
 	} {
 		got, err := cell.End(typed(text), n)
 		require.NoError(t, err, text)
@@ -66,8 +67,10 @@ func TestTimes(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"03/04/2027 10:00": "3 April with --dates dmy, and 4 March with --dates mdy", "25/11/30 10:00": "year has two digits",
-		"2027-03-28 02:30": "the clocks skip it", "2027-10-31 02:30": "02:30:00+02:00 for the first or 2027-10-31T02:30:00+01:00 for the second",
-		"2027-11-11": "2027-11-11 24:00 for its end", "2027-02-30 10:00": "not a time", "2027-11-11 10:00 EST": "not a time", "2027-11-11 8pm": "not a time",
+		"2027-03-28 02:30": "the clocks skip it",
+		"2027-10-31 02:30": "02:30:00+02:00 for the first or 2027-10-31T02:30:00+01:00 for the second",
+		"2027-11-11":       "2027-11-11 24:00 for its end", "2027-02-30 10:00": "not a time",
+		"2027-11-11 10:00 EST": "not a time", "2027-11-11 8pm": "not a time",
 		"47798.83": "count of days",
 	} {
 		_, err := cell.End(typed(text), n)
@@ -83,7 +86,9 @@ func TestTimes(t *testing.T) {
 }
 
 func TestDurations(t *testing.T) {
-	for _, c := range []cell.Cell{typed("1h30m"), typed("90 Minutes"), typed("1:30:00"), {Text: "1:30:00 AM", Number: "0.0625", Shows: cell.Hours | cell.Seconds}} {
+	for _, c := range []cell.Cell{
+		typed("1h30m"), typed("90 Minutes"), typed("1:30:00"), {Text: "1:30:00 AM", Number: "0.0625", Shows: cell.Hours | cell.Seconds},
+	} {
 		got, err := cell.Duration(c, cell.Notation{})
 		require.NoError(t, err, c)
 		assert.Equal(t, 90*time.Minute, got.AsDuration(), c)

@@ -21,7 +21,9 @@ var (
 	wholeDate = regexp.MustCompile(`^[\dA-Z]+(?:[-/., ]+[\dA-Z]+)*[.,]?$`)
 	dateParts = regexp.MustCompile(`\d+|[A-Z]+`)
 	// In these the place of the month is beyond doubt.
-	clearLayouts = []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06"}
+	clearLayouts = []string{
+		"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06",
+	}
 )
 
 // parseDate reads upper-case text as a midnight in UTC. A day of the week must be the date's.
@@ -62,7 +64,8 @@ func parseBareDate(text string, order DateOrder) (time.Time, error) {
 	case order != "":
 		return time.Time{}, fmt.Errorf("is no date in the order %s; check --dates", order)
 	case hasShortYear:
-		return time.Time{}, errors.New("is ambiguous, since its year has two digits; write all four, or give --dates dmy or --dates mdy")
+		return time.Time{}, errors.New(
+			"is ambiguous, since its year has two digits; write all four, or give --dates dmy or --dates mdy")
 	case !isDayFirst:
 		return monthFirst, nil
 	case !isMonthFirst || dayFirst.Equal(monthFirst):

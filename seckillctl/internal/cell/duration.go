@@ -35,7 +35,8 @@ func Duration(c Cell, _ Notation) (*durationpb.Duration, error) {
 	return durationpb.New(length), nil
 }
 
-// shownDuration returns "" unless the cell shows all of its length. Without seconds, 15:00 may have been typed for minutes.
+// shownDuration returns "" unless the cell shows all of its length.
+// Without seconds, 15:00 may have been typed for minutes.
 func shownDuration(c Cell) string {
 	days, err := strconv.ParseFloat(c.Number, 64)
 	if err != nil || c.Shows&^Elapsed != Hours|Seconds || days >= 1 && !c.Shows.any(Elapsed) {

@@ -40,7 +40,8 @@ func Money(c Cell, n Notation) (int64, error) {
 	case n.Currency == "":
 		return 0, fmt.Errorf("%v has no currency; add a currency column, or give --currency", c)
 	case !known:
-		return 0, fmt.Errorf("%.10q is no currency that seckillctl knows; correct it, or write the amount like 1999%s", n.Currency, minorUnits)
+		return 0, fmt.Errorf("%.10q is no currency that seckillctl knows; correct it, or write the amount like 1999%s",
+			n.Currency, minorUnits)
 	}
 	for _, sign := range signs {
 		if !StandsFor(sign, n.Currency) {

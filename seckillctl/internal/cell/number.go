@@ -63,7 +63,8 @@ func scaled(c Cell, text string, n Notation, places int) (int64, error) {
 	case len(found) == 0:
 		return 0, fmt.Errorf("%v is not a number", c)
 	case len(found) == 2 && (places > 0 || strings.ContainsAny(text, n.MarksInUse)):
-		return 0, fmt.Errorf("%v is ambiguous: it is %v with --decimal point, and %v with --decimal comma", c, found[0], found[1])
+		return 0, fmt.Errorf("%v is ambiguous: it is %v with --decimal point, and %v with --decimal comma",
+			c, found[0], found[1])
 	case len(found) == 2: // What has no decimals can only have thousands.
 		found[0] = decimal{whole: nonDigit.ReplaceAllString(text, "")}
 	}
@@ -74,7 +75,8 @@ func scaled(c Cell, text string, n Notation, places int) (int64, error) {
 	case len(number.fraction) > places:
 		return 0, fmt.Errorf("%v has more than %d decimals", number, places)
 	}
-	units, err := strconv.ParseInt(number.whole+number.fraction+strings.Repeat("0", places-len(number.fraction)), 10, 64)
+	units, err := strconv.ParseInt(number.whole+number.fraction+strings.Repeat("0", places-len(number.fraction)),
+		10, 64)
 	if err != nil {
 		return 0, fmt.Errorf("%v is too large", c)
 	}

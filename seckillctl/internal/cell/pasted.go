@@ -34,7 +34,8 @@ func Spellings(pasted string) (ids []string) {
 	return distinct
 }
 
-// Find looks up pasted text as it is and then in its other spellings, until one is found. Failing that, it returns the first answer.
+// Find looks up pasted text as it is and then in its other spellings, until one is found.
+// Failing that, it returns the first answer.
 func Find[Answer any](pasted string, lookUp func(id string) (_ Answer, found bool, _ error)) (Answer, error) {
 	first, found, firstErr := lookUp(pasted)
 	for _, id := range Spellings(pasted) {

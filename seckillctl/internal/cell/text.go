@@ -11,7 +11,8 @@ import (
 var (
 	// roundedNumber is what a spreadsheet leaves of a long number.
 	roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d\d$`)
-	// formulaOrError has the shapes, in any language, of a formula's error, of a column too narrow to show its value, and of a formula.
+	// formulaOrError has the shapes, in any language, of a formula's error, of a column too narrow to show its value,
+	// and of a formula.
 	formulaOrError = regexp.MustCompile(`^(#[¡¿]?[\p{Lu}/_0]+[!?]|#\p{Lu}/?\p{Lu}|Err:\d{3}|#{3,}|=[A-Z"(].*)$`)
 
 	escape        = regexp.MustCompile(`\\([\\'abfnrtv]|x[0-7][0-9a-f]|u[0-9a-f]{4})`)
@@ -45,7 +46,8 @@ func Text(c Cell, _ Notation) (string, error) {
 	case roundedNumber.MatchString(text) || c.rounded():
 		return "", errRounded(c)
 	case formulaOrError.MatchString(text):
-		return "", fmt.Errorf("%v looks like a formula or its error; mend it, or put an apostrophe before it if it is text", c)
+		return "", fmt.Errorf(
+			"%v looks like a formula or its error; mend it, or put an apostrophe before it if it is text", c)
 	}
 	return text, nil
 }

@@ -54,7 +54,8 @@ func instant(c Cell, n Notation, acceptDate bool) (*timestamppb.Timestamp, error
 	case err != nil:
 		return nil, fmt.Errorf("%v %w", c, err)
 	case !r.hasClock && !acceptDate:
-		return nil, fmt.Errorf("%v has no time of day; write %s 00:00 for the day's start, or %[2]s 24:00 for its end", c, r.wall.Format(time.DateOnly))
+		return nil, fmt.Errorf("%v has no time of day; write %s 00:00 for the day's start, or %[2]s 24:00 for its end",
+			c, r.wall.Format(time.DateOnly))
 	case zone == nil:
 		return nil, fmt.Errorf("%v has no time zone; give one such as --zone Europe/Berlin", c)
 	case !r.hasClock:
@@ -66,7 +67,8 @@ func instant(c Cell, n Notation, acceptDate bool) (*timestamppb.Timestamp, error
 	case 1:
 		return timestamppb.New(found[0]), nil
 	default:
-		return nil, fmt.Errorf("%v comes twice in %s, because the clocks go back; write %s for the first or %s for the second",
+		return nil, fmt.Errorf(
+			"%v comes twice in %s, because the clocks go back; write %s for the first or %s for the second",
 			c, zone, found[0].Format(time.RFC3339Nano), found[1].Format(time.RFC3339Nano))
 	}
 }
@@ -87,7 +89,8 @@ func read(c Cell, order DateOrder) (reading, error) {
 	}
 	text := strings.ToUpper(c.plain())
 	if bareSerial.MatchString(text) {
-		return reading{}, errors.New("is a spreadsheet's count of days, which can start in 1900 or 1904; format the cell as a date, and save again")
+		return reading{}, errors.New("is a spreadsheet's count of days, which can start in 1900 or 1904; " +
+			"format the cell as a date, and save again")
 	}
 	if span.MatchString(text) {
 		return reading{}, errors.New("may be a span of time; give one time, and write a space before an offset")
@@ -104,7 +107,8 @@ func read(c Cell, order DateOrder) (reading, error) {
 	clock, clockErr := parseClock(strings.ReplaceAll(parts[2], " ", ""))
 	r := reading{wall: date.Add(clock), hasClock: true}
 	if offset := cmp.Or(parts[4], parts[3]); offset != "" {
-		if r.zone = fixedZone(offset); r.zone == nil {
+		r.zone = fixedZone(offset)
+		if r.zone == nil {
 			return r, errNotATime
 		}
 	}

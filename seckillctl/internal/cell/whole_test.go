@@ -34,7 +34,8 @@ func TestNoPartOfATimeIsIgnored(t *testing.T) {
 	}
 	for _, text := range []string{
 		"Monday, November 25th, 2030, 8:00 PM", "25-Nov-30 20:00", "25. November 2030, 20:00", "2030. 11. 25. 20:00", "2030년 11월 25일 20:00",
-		"\u200e25/\u200e11/\u200e2030 \u200f20:00", "２０３０／１１／２５　２０：００", "20301125 20:00", "2030-11-25 15:00:00-05:00", "2030-11-25 15:00 -05:00", "2030-11-25T10:00-10:00",
+		"\u200e25/\u200e11/\u200e2030 \u200f20:00", "２０３０／１１／２５　２０：００", "20301125 20:00", "2030-11-25 15:00:00-05:00",
+		"2030-11-25 15:00 -05:00", "2030-11-25T10:00-10:00",
 		"2030-11-25 8:00:00 p.m.", "25NOV2030 20:00",
 	} {
 		got, err := cell.Begin(typed(text), n)
@@ -68,8 +69,10 @@ func TestAStrangeWordAnywhereIsRefused(t *testing.T) {
 
 func TestEachCurrencysOwnSign(t *testing.T) {
 	for text, code := range map[string]string{
-		"199 Kč": "CZK", "199 kr": "SEK", "199 kr.": "DKK", "kr. 199": "DKK", "199 ₴": "UAH", "S/ 199": "PEN", "R$ 199": "BRL", "199 ₪": "ILS",
-		"199 د.إ.\u200f": "AED", "199 lei": "RON", "199 Ft": "HUF", "Rp199": "IDR", "RM199": "MYR", "199 ₸": "KZT", "$199": "XCD", "199 $ CA": "CAD",
+		"199 Kč": "CZK", "199 kr": "SEK", "199 kr.": "DKK", "kr. 199": "DKK", "199 ₴": "UAH", "S/ 199": "PEN",
+		"R$ 199": "BRL", "199 ₪": "ILS",
+		"199 د.إ.\u200f": "AED", "199 lei": "RON", "199 Ft": "HUF", "Rp199": "IDR", "RM199": "MYR", "199 ₸": "KZT",
+		"$199": "XCD", "199 $ CA": "CAD",
 		"199元": "CNY", "US$199": "USD", "$199 USD": "USD", "Cg. 199": "XCG", "R 199": "ZAR", "199 eur": "EUR",
 	} {
 		got, err := cell.Money(typed(text), cell.Notation{Currency: code})
@@ -77,14 +80,18 @@ func TestEachCurrencysOwnSign(t *testing.T) {
 			assert.EqualValues(t, 19900, got, text)
 		}
 	}
-	for text, code := range map[string]string{"199 Kč": "PLN", "US$199": "CAD", "$199 CAD": "USD", "$.50": "USD", ".50": "EUR", "5k": "MMK"} {
+	for text, code := range map[string]string{
+		"199 Kč": "PLN", "US$199": "CAD", "$199 CAD": "USD", "$.50": "USD", ".50": "EUR", "5k": "MMK",
+	} {
 		_, err := cell.Money(typed(text), cell.Notation{Currency: code})
 		assert.Error(t, err, text)
 	}
 }
 
 func TestAFormulaOrItsErrorIsNoText(t *testing.T) {
-	for _, text := range []string{"#SPILL!", "#CALC!", "#ÜBERLAUF!", "#¿NOMBRE?", "#ЗНАЧ!", "#N/D", "Err:502", "#####", `=B2&" lunch"`, `="007"`} {
+	for _, text := range []string{
+		"#SPILL!", "#CALC!", "#ÜBERLAUF!", "#¿NOMBRE?", "#ЗНАЧ!", "#N/D", "Err:502", "#####", `=B2&" lunch"`, `="007"`,
+	} {
 		_, err := cell.Text(typed(text), cell.Notation{})
 		assert.ErrorContains(t, err, "formula", text)
 	}

@@ -19,10 +19,12 @@ func (z *Zone) UnmarshalText(text []byte) (err error) {
 	if strings.EqualFold(name, "local") {
 		name = "Local"
 	}
-	if z.Location = fixedZone(name); z.Location != nil {
+	z.Location = fixedZone(name)
+	if z.Location != nil {
 		return nil
 	}
-	if z.Location, err = time.LoadLocation(name); err != nil || name == "" {
+	z.Location, err = time.LoadLocation(name)
+	if err != nil || name == "" {
 		return fmt.Errorf("%q is not a zone such as Europe/Berlin, UTC, +08:00 or local", text)
 	}
 	return nil

@@ -42,20 +42,26 @@ type filter struct {
 
 func (f filter) request() *orderv1.ListOrderEventsRequest {
 	return &orderv1.ListOrderEventsRequest{
-		Cursor: f.Cursor, VoucherId: int64(f.Voucher), OrderId: int64(f.Order), BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(), PageSize: largestPage,
-		Types: xslices.Map(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType { return t.Value }),
+		Cursor: f.Cursor, VoucherId: int64(f.Voucher), OrderId: int64(f.Order), BeginTime: f.Since.Proto(),
+		EndTime: f.Before.Proto(), PageSize: largestPage,
+		Types: xslices.Map(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType {
+			return t.Value
+		}),
 	}
 }
 
 // dropEarlier removes the events that happened before --since, and were published after it.
 func (f filter) dropEarlier(events []*orderv1.OrderEvent) []*orderv1.OrderEvent {
-	return slices.DeleteFunc(events, func(e *orderv1.OrderEvent) bool { return e.GetTime().AsTime().Before(f.Since.Proto().AsTime()) })
+	return slices.DeleteFunc(events, func(e *orderv1.OrderEvent) bool {
+		return e.GetTime().AsTime().Before(f.Since.Proto().AsTime())
+	})
 }
 
 // warnOfGap says if the feed may lack some of the events since a time.
 func warnOfGap(since, complete *timestamppb.Timestamp) {
 	if since.AsTime().Before(complete.AsTime()) {
-		output.Warn("changes before the upgrade at %s may have no events; `seckillctl order export` has their times", output.Time(complete))
+		output.Warn("changes before the upgrade at %s may have no events; `seckillctl order export` has their times",
+			output.Time(complete))
 	}
 }
 
@@ -93,7 +99,8 @@ type tail struct{ filter }
 func (c *tail) Run(ctx context.Context, orders service, out output.Printer) error {
 	asked := c.request()
 	request := &orderv1.WatchOrderEventsRequest{
-		Cursor: asked.GetCursor(), VoucherId: asked.GetVoucherId(), OrderId: asked.GetOrderId(), Types: asked.GetTypes(),
+		Cursor: asked.GetCursor(), VoucherId: asked.GetVoucherId(), OrderId: asked.GetOrderId(),
+		Types:     asked.GetTypes(),
 		BeginTime: cmp.Or(asked.GetBeginTime(), timestamppb.Now()), EndTime: asked.GetEndTime(), PageSize: largestPage,
 	}
 	err := target.Follow(ctx, orders.WatchOrderEvents, request, func(page *orderv1.WatchOrderEventsResponse) error {
@@ -131,7 +138,10 @@ func cells(e *orderv1.OrderEvent) []string {
 	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED, orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUNDED:
 		detail = o.GetRefundReason()
 	}
-	return []string{output.Time(e.GetTime()), output.Enum(e.GetType()), output.Int(o.GetId()), output.Int(o.GetVoucherId()), cmp.Or(e.GetActor(), "-"), o.GetUserId(), detail}
+	return []string{
+		output.Time(e.GetTime()), output.Enum(e.GetType()), output.Int(o.GetId()), output.Int(o.GetVoucherId()),
+		cmp.Or(e.GetActor(), "-"), o.GetUserId(), detail,
+	}
 }
 
 // Line writes an event for people who follow them one by one.

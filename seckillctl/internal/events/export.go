@@ -16,12 +16,14 @@ type export struct {
 
 func (c *export) Run(ctx context.Context, orders service, out output.Printer) error {
 	table := c.NewWriter(out, "event_id", "time", "type", "actor", "order_id", "voucher_id", "user_id",
-		"status", "pay_value", "currency", "pay_type", "payment_ref", "cancel_reason", "refund_request_id", "refund_reason",
+		"status", "pay_value", "currency", "pay_type", "payment_ref", "cancel_reason",
+		"refund_request_id", "refund_reason",
 		"refused_payment_ref", "refused_amount", "quantity")
 	count := 0
 	last, err := readAll(ctx, orders, c.request(), func(events []*orderv1.OrderEvent) (err error) {
 		for _, event := range c.dropEarlier(events) {
-			if count++; out.JSON {
+			count++
+			if out.JSON {
 				err = out.Print(event, "")
 			} else {
 				err = writeRow(table, event)
@@ -52,13 +54,17 @@ func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
 	}
 	return w.Row(w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), e.GetActor(),
 		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()),
-		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()), w.Text(o.GetPaymentRef()),
+		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()),
+		w.Text(o.GetPaymentRef()),
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundRequestId()), w.Text(o.GetRefundReason()),
 		w.Text(refused.GetPaymentRef()), refusedAmount, output.Int(o.GetQuantity()))
 }
 
 // readAll handles page after page until the feed ends, and returns the last. It leaves its cursor in the request.
-func readAll(ctx context.Context, orders service, request *orderv1.ListOrderEventsRequest, handle func([]*orderv1.OrderEvent) error) (*orderv1.ListOrderEventsResponse, error) {
+func readAll(
+	ctx context.Context, orders service, request *orderv1.ListOrderEventsRequest,
+	handle func([]*orderv1.OrderEvent) error,
+) (*orderv1.ListOrderEventsResponse, error) {
 	for {
 		page, err := orders.ListOrderEvents(ctx, request)
 		if err != nil {

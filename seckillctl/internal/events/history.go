@@ -39,7 +39,8 @@ func PrintHistory(ctx context.Context, orders service, out output.Printer, order
 		}
 	}
 	if told < reply.GetOrder().GetVersion() {
-		output.Warn("some of its events are missing: they came before the upgrade, are older than --event-retention, or are not yet published")
+		output.Warn("some of its events are missing: " +
+			"they came before the upgrade, are older than --event-retention, or are not yet published")
 	}
 	if out.JSON {
 		return nil

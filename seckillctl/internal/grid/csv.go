@@ -80,7 +80,10 @@ type csvRows struct {
 func newCSVRows(text string, separator rune) *csvRows {
 	source := &io.LimitedReader{R: strings.NewReader(text)}
 	reader := csv.NewReader(source)
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.ReuseRecord = separator, -1, separator != '\t', true
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = separator != '\t'
+	reader.ReuseRecord = true
 	return &csvRows{reader: reader, source: source}
 }
 
@@ -91,7 +94,9 @@ func (r *csvRows) next() (number int, texts []string, err error) {
 		return 0, nil, fmt.Errorf("row %d %w", r.last+1, errLongRow)
 	}
 	if flaw, ok := errors.AsType[*csv.ParseError](err); ok {
-		return 0, nil, fmt.Errorf(`row %d has a stray or unclosed quote; a cell that holds one is written "12"" pizza"`, flaw.StartLine-r.breaks)
+		return 0, nil, fmt.Errorf(
+			`row %d has a stray or unclosed quote; a cell that holds one is written "12"" pizza"`,
+			flaw.StartLine-r.breaks)
 	}
 	if err != nil {
 		return 0, nil, err

@@ -29,7 +29,8 @@ func (e Encoding) decode(content []byte) (string, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(e.named.NewDecoder()), content)
 	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return "", errors.New("it is not UTF-8 text; save it as CSV UTF-8, or give its --encoding, such as windows-1252, gbk or utf-16le")
+		return "", errors.New(
+			"it is not UTF-8 text; save it as CSV UTF-8, or give its --encoding, such as windows-1252, gbk or utf-16le")
 	}
 	return string(text), nil
 }

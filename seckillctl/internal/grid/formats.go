@@ -24,7 +24,8 @@ type styleSheet struct {
 	} `xml:"cellXfs>xf"`
 }
 
-// formats shows numbers as their workbook does. Package excelize formats only its own cells, so each format gets one in a scratch book.
+// formats shows numbers as their workbook does.
+// Package excelize formats only its own cells, so each format gets one in a scratch book.
 type formats struct {
 	styles  styleSheet
 	epoch   time.Time
@@ -67,7 +68,9 @@ func (f *formats) number(number float64, style int) (cell.Cell, error) {
 
 // date reads a time that is stored as text, as strict workbooks do.
 func (f *formats) date(text string, style int) (cell.Cell, error) {
-	for layout, shows := range map[string]cell.Parts{"2006-01-02T15:04:05": cell.Date, time.DateOnly: cell.Date, time.TimeOnly: cell.Hours} {
+	for layout, shows := range map[string]cell.Parts{
+		"2006-01-02T15:04:05": cell.Date, time.DateOnly: cell.Date, time.TimeOnly: cell.Hours,
+	} {
 		t, err := time.Parse(layout, strings.TrimSuffix(text, "Z"))
 		if err != nil {
 			continue

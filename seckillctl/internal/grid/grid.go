@@ -39,7 +39,8 @@ var (
 type Row struct {
 	Number int
 	Cells  []cell.Cell
-	// Surplus is the index of the first cell that the heading has none for, in a file where a comma may have split a number. Otherwise it is 0.
+	// Surplus is the index of the first cell that the heading has none for, in a file where a comma may have split a
+	// number. Otherwise it is 0.
 	Surplus int
 }
 

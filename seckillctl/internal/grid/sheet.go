@@ -52,7 +52,8 @@ type area struct{ left, top, right, bottom int }
 
 func parseArea(text string) (a area, err error) {
 	first, last, _ := strings.Cut(text, ":")
-	if a.left, a.top, err = excelize.CellNameToCoordinates(first); err == nil {
+	a.left, a.top, err = excelize.CellNameToCoordinates(first)
+	if err == nil {
 		a.right, a.bottom, err = excelize.CellNameToCoordinates(cmp.Or(last, first))
 	}
 	return a, err
@@ -77,7 +78,8 @@ func (b *workbook) readSheet(part string, isHeading func([]string) bool) (Table,
 		err = r.endRow()
 	}
 	switch {
-	case errors.Is(err, errTooManyColumns), errors.Is(err, errTooManyRows), errors.Is(err, errTooManyCells), errors.Is(err, ErrNoHeading):
+	case errors.Is(err, errTooManyColumns), errors.Is(err, errTooManyRows), errors.Is(err, errTooManyCells),
+		errors.Is(err, ErrNoHeading):
 		return Table{}, err
 	case err != nil:
 		return Table{}, damaged(err)
@@ -208,7 +210,8 @@ func (t *Table) share(a area) error {
 	value := t.Rows[first].Cell(a.left - 1)
 	for i := first; i < len(t.Rows) && t.Rows[i].Number <= a.bottom; i++ {
 		for column := a.left - 1; column < min(a.right, max(len(t.Heading.Cells), len(t.Rows[i].Cells))); column++ {
-			if t.cells++; t.cells > MaxCells {
+			t.cells++
+			if t.cells > MaxCells {
 				return errTooManyCells
 			}
 			t.Rows[i].set(column, value)

@@ -69,7 +69,8 @@ func readWorkbook(content []byte, wanted string, isHeading func([]string) bool) 
 		case err != nil:
 			return chosen, fmt.Errorf("sheet %q: %w", sheet.Name, err)
 		case chosenName != "":
-			return chosen, fmt.Errorf("the sheets %q and %q both have a heading; choose one with --sheet", chosenName, sheet.Name)
+			return chosen, fmt.Errorf("the sheets %q and %q both have a heading; choose one with --sheet",
+				chosenName, sheet.Name)
 		default:
 			chosen, chosenName = table, sheet.Name
 		}

@@ -116,7 +116,9 @@ func TestANumberMustBeWhatItsColumnHolds(t *testing.T) {
 	_, err := cell.Text(formatted(t, "46154", 16), euros)
 	assert.ErrorContains(t, err, "a date or a time")
 
-	for _, format := range []string{`#,##0.00\ [$€-407]`, `_-* #,##0.00\ "€"_-;\-* #,##0.00\ "€"_-;_-* "-"??\ "€"_-;_-@_-`, `[Red]0`, `# ?/?`} {
+	for _, format := range []string{
+		`#,##0.00\ [$€-407]`, `_-* #,##0.00\ "€"_-;\-* #,##0.00\ "€"_-;_-* "-"??\ "€"_-;_-@_-`, `[Red]0`, `# ?/?`,
+	} {
 		for number, want := range map[string]int64{"1250.5": 125050, "0": 0} {
 			got, err := cell.Money(formatted(t, number, format), euros)
 			assert.NoError(t, err, format)
@@ -144,7 +146,9 @@ func TestATimeMustBeADateInTheWorkbook(t *testing.T) {
 }
 
 func TestADurationMustShowItsHoursAndSeconds(t *testing.T) {
-	for _, c := range []cell.Cell{formatted(t, "0.625", 20), formatted(t, "0.0625", 45), formatted(t, "1.5", 21), formatted(t, "47798.5", 22)} {
+	for _, c := range []cell.Cell{
+		formatted(t, "0.625", 20), formatted(t, "0.0625", 45), formatted(t, "1.5", 21), formatted(t, "47798.5", 22),
+	} {
 		_, err := cell.Duration(c, euros)
 		assert.ErrorContains(t, err, "with its unit", c)
 	}
@@ -160,7 +164,9 @@ func TestADurationMustShowItsHoursAndSeconds(t *testing.T) {
 func TestTextInAWorkbook(t *testing.T) {
 	const runs = `<row><c t="inlineStr"><is><r><t>One_x000D_&#10;</t></r><r><t>two_x005F_x0041_</t></r><rPh><t>x</t></rPh></is></c></row>`
 	assert.Equal(t, "One\ntwo_x0041_", lastCell(t, withRows(t, excelize.NewFile(), runs)).Text)
-	for _, rows := range []string{`<row><c><v>1</v></c></row><row><c`, `<row><c t="s"><v>7</v></c></row>`, `<row r="1"><c><v>1</v></c></row>`} {
+	for _, rows := range []string{
+		`<row><c><v>1</v></c></row><row><c`, `<row><c t="s"><v>7</v></c></row>`, `<row r="1"><c><v>1</v></c></row>`,
+	} {
 		_, err := read(grid.Source{}, withRows(t, excelize.NewFile(), rows))
 		assert.ErrorContains(t, err, "damaged", rows)
 	}

@@ -93,7 +93,8 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if date, err := time.Parse(time.DateOnly, canonical); err == nil {
 		return time.Time{}, fmt.Errorf("%q has no time zone or time of day; %s", text, dateHint(date, now.Location()))
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write one like 2030-11-11T20:00:00+08:00, or +10m for ten minutes from now", text)
+	return time.Time{}, fmt.Errorf(
+		"%q is not a time; write one like 2030-11-11T20:00:00+08:00, or +10m for ten minutes from now", text)
 }
 
 // Duration is a length of time such as 90s, 1h30m or 7d. A day is 24 hours.

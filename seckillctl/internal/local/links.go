@@ -25,7 +25,8 @@ func pageLinks(ctx context.Context, info stack.Info, sampleID int64) (string, er
 	if sampleID != 0 {
 		sale = fmt.Sprint(sampleID)
 	}
-	return fmt.Sprintf("In a browser, buy on the drop page, mark the order paid in the console, and redeem its code at the till:\n%s\n", output.Table{
+	return fmt.Sprintf("In a browser, buy on the drop page, mark the order paid in the console, "+
+		"and redeem its code at the till:\n%s\n", output.Table{
 		{"", "drop page", site + "/drop/" + sale + "#token=" + token},
 		{"", "wallet", site + "/wallet/#token=" + token},
 		{"", "console", site + "/console/#key=" + info.Keys.Admin},

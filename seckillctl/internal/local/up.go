@@ -69,7 +69,8 @@ func (c *Up) serve(ctx context.Context, stdout io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("sign a buyer in: %w", err)
 	}
-	fmt.Fprintf(stdout, "\nSeckill is up.\n%s\n%s%s\nPress Ctrl-C to stop.\n", c.overview(info), links, c.examples(info, sampleID))
+	fmt.Fprintf(stdout,
+		"\nSeckill is up.\n%s\n%s%s\nPress Ctrl-C to stop.\n", c.overview(info), links, c.examples(info, sampleID))
 
 	<-ctx.Done()
 	output.Note("Stopping ...")

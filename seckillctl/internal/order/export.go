@@ -17,7 +17,9 @@ const largestPage = 1000
 
 // All yields every order that request selects, and holds one page at a time.
 // An error is the last thing that it yields.
-func All(ctx context.Context, orders orderv1.OrderServiceClient, request *orderv1.ListOrdersRequest) iter.Seq2[*orderv1.Order, error] {
+func All(
+	ctx context.Context, orders orderv1.OrderServiceClient, request *orderv1.ListOrdersRequest,
+) iter.Seq2[*orderv1.Order, error] {
 	return func(yield func(*orderv1.Order, error) bool) {
 		next := proto.CloneOf(request)
 		next.PageSize = largestPage
@@ -32,7 +34,8 @@ func All(ctx context.Context, orders orderv1.OrderServiceClient, request *orderv
 					return
 				}
 			}
-			if next.PageToken = page.GetNextPageToken(); next.PageToken == "" {
+			next.PageToken = page.GetNextPageToken()
+			if next.PageToken == "" {
 				return
 			}
 		}
@@ -90,7 +93,8 @@ var heading = []string{
 func writeRow(w *sheet.Writer, o *orderv1.Order) error {
 	return w.Row(
 		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()), w.Text(o.GetRequestId()),
-		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()), w.Text(o.GetPaymentRef()),
+		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()),
+		w.Text(o.GetPaymentRef()),
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundReason()),
 		sheet.UTC(o.GetCreateTime()), sheet.UTC(o.GetPayDeadline()), sheet.UTC(o.GetPayTime()),
 		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),

@@ -65,7 +65,8 @@ type filter struct {
 // request takes --user in the first spelling that has an order.
 func (f filter) request(ctx context.Context, orders service, voucher input.ID) (*orderv1.ListOrdersRequest, error) {
 	request := &orderv1.ListOrdersRequest{
-		VoucherId: int64(voucher), AllUsers: f.User == nil, Status: f.Status.Value, BeginTime: f.Since.Proto(), EndTime: f.Before.Proto(),
+		VoucherId: int64(voucher), AllUsers: f.User == nil, Status: f.Status.Value, BeginTime: f.Since.Proto(),
+		EndTime: f.Before.Proto(),
 	}
 	if f.User == nil {
 		return request, nil
@@ -75,7 +76,9 @@ func (f filter) request(ctx context.Context, orders service, voucher input.ID) (
 	}
 	var err error
 	request.UserId, err = cell.Find(*f.User, func(id string) (string, bool, error) {
-		page, err := orders.ListOrders(ctx, &orderv1.ListOrdersRequest{UserId: id, VoucherId: int64(voucher), PageSize: 1})
+		page, err := orders.ListOrders(ctx, &orderv1.ListOrdersRequest{
+			UserId: id, VoucherId: int64(voucher), PageSize: 1,
+		})
 		return id, len(page.GetOrders()) > 0, err
 	})
 	return request, err

@@ -22,7 +22,8 @@ type pay struct {
 
 func (c *pay) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := orders.PayOrder(ctx, &orderv1.PayOrderRequest{
-		OrderId: int64(c.Order), PaymentRef: c.Ref, PayType: c.Type.Value, Amount: (*int64)(c.Amount), Currency: c.Currency, UserId: c.User, Reacquire: c.Reacquire,
+		OrderId: int64(c.Order), PaymentRef: c.Ref, PayType: c.Type.Value, Amount: (*int64)(c.Amount),
+		Currency: c.Currency, UserId: c.User, Reacquire: c.Reacquire,
 	})
 	if err != nil {
 		return err
@@ -40,7 +41,9 @@ func (c *extend) Run(ctx context.Context, orders service, out output.Printer) er
 	if (c.Order == 0) == (c.Voucher == 0) {
 		return errors.New("give an order's id or --voucher, and not both")
 	}
-	reply, err := orders.ExtendOrder(ctx, &orderv1.ExtendOrderRequest{OrderId: int64(c.Order), VoucherId: int64(c.Voucher), PayDeadline: c.Until.Proto()})
+	reply, err := orders.ExtendOrder(ctx, &orderv1.ExtendOrderRequest{
+		OrderId: int64(c.Order), VoucherId: int64(c.Voucher), PayDeadline: c.Until.Proto(),
+	})
 	switch {
 	case err != nil:
 		return err

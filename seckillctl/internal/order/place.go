@@ -17,7 +17,9 @@ type place struct {
 }
 
 func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID()})
+	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID(),
+	})
 	if err != nil {
 		return c.Advise(err)
 	}

@@ -16,7 +16,9 @@ type requestRefund struct {
 }
 
 func (c *requestRefund) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID()})
+	reply, err := orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{
+		OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID(),
+	})
 	if err != nil {
 		return c.Advise(err)
 	}
@@ -30,7 +32,9 @@ type issueRefund struct {
 }
 
 func (c *issueRefund) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID()})
+	reply, err := orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{
+		OrderId: int64(c.Order), Reason: c.Reason, RequestId: c.ID(),
+	})
 	if err != nil {
 		return c.Advise(err)
 	}
@@ -55,17 +59,23 @@ type decision struct {
 	RequestID string `placeholder:"ID" help:"The refund request to decide. By default, the order's latest."`
 }
 
-func (d decision) resolve(ctx context.Context, orders service, out output.Printer, verdict orderv1.RefundDecision) error {
+func (d decision) resolve(
+	ctx context.Context, orders service, out output.Printer, verdict orderv1.RefundDecision,
+) error {
 	if d.RequestID == "" {
 		current, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(d.Order)})
 		if err != nil {
 			return err
 		}
-		if d.RequestID = current.GetOrder().GetRefundRequestId(); d.RequestID == "" {
-			return fmt.Errorf("nobody has asked for a refund of order %d; see `seckillctl order refund request`", d.Order)
+		d.RequestID = current.GetOrder().GetRefundRequestId()
+		if d.RequestID == "" {
+			return fmt.Errorf("nobody has asked for a refund of order %d; see `seckillctl order refund request`",
+				d.Order)
 		}
 	}
-	reply, err := orders.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{OrderId: int64(d.Order), RequestId: d.RequestID, Decision: verdict})
+	reply, err := orders.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{
+		OrderId: int64(d.Order), RequestId: d.RequestID, Decision: verdict,
+	})
 	if err != nil {
 		return err
 	}

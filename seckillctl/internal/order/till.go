@@ -30,7 +30,9 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 		return errors.New("give the order's id, its --code or its payment's --ref")
 	}
 	reply, err := cell.Find(c.Ref, func(ref string) (*orderv1.GetOrderResponse, bool, error) {
-		reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: int64(c.Order), RedeemCode: c.Code, PaymentRef: ref})
+		reply, err := orders.GetOrder(ctx, &orderv1.GetOrderRequest{
+			OrderId: int64(c.Order), RedeemCode: c.Code, PaymentRef: ref,
+		})
 		return reply, client.Reason(err) != reason.NotFound, err
 	})
 	if err != nil {
@@ -54,7 +56,8 @@ func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) er
 		return errors.New("give the order's id, or its --code")
 	}
 	reply, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
-		OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID(), ShopId: int64(c.Shop), VoucherId: int64(c.Voucher),
+		OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID(), ShopId: int64(c.Shop),
+		VoucherId: int64(c.Voucher),
 	})
 	if err != nil {
 		return c.Advise(err)
@@ -76,8 +79,10 @@ func (c *undoRedeem) Run(ctx context.Context, orders service, out output.Printer
 		if err != nil {
 			return err
 		}
-		if c.RequestID = current.GetOrder().GetRedeemRequestId(); c.RequestID == "" {
-			return fmt.Errorf("order %d is %s, and has no redemption to undo", c.Order, output.Enum(current.GetOrder().GetStatus()))
+		c.RequestID = current.GetOrder().GetRedeemRequestId()
+		if c.RequestID == "" {
+			return fmt.Errorf("order %d is %s, and has no redemption to undo", c.Order,
+				output.Enum(current.GetOrder().GetStatus()))
 		}
 	}
 	reply, err := orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: int64(c.Order), RequestId: c.RequestID})

@@ -20,7 +20,9 @@ type CancelSale struct {
 }
 
 // Run shows the sale, asks, and cancels it.
-func (c *CancelSale) Run(ctx context.Context, vouchers voucherv1.VoucherServiceClient, orders orderv1.OrderServiceClient, out output.Printer) error {
+func (c *CancelSale) Run(
+	ctx context.Context, vouchers voucherv1.VoucherServiceClient, orders orderv1.OrderServiceClient, out output.Printer,
+) error {
 	id := int64(c.Voucher)
 	found, err := vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: id})
 	if err != nil {
@@ -34,13 +36,16 @@ func (c *CancelSale) Run(ctx context.Context, vouchers voucherv1.VoucherServiceC
 	preview := fmt.Sprintf("Voucher %d, %s, is %s.\n", id, output.Text(v.GetTitle()), output.Enum(v.GetState())) +
 		describe(sale.GetStatuses(), v.GetCurrency())
 	if c.DryRun {
-		return out.Print(&orderv1.SaleStats{VoucherId: id, Currency: v.GetCurrency(), Statuses: sale.GetStatuses()}, preview)
+		return out.Print(&orderv1.SaleStats{VoucherId: id, Currency: v.GetCurrency(), Statuses: sale.GetStatuses()},
+			preview)
 	}
 	output.Note("%s", preview)
 	if err := c.Confirm(ctx, "Cancel the whole sale?"); err != nil {
 		return err
 	}
-	request := &orderv1.CancelSaleRequest{VoucherId: id, RequestId: c.ID(), ExpectedStatuses: confirmed(c.Confirmation, sale.GetStatuses())}
+	request := &orderv1.CancelSaleRequest{
+		VoucherId: id, RequestId: c.ID(), ExpectedStatuses: confirmed(c.Confirmation, sale.GetStatuses()),
+	}
 	done, err := follow(ctx, func() (*orderv1.RecallProgress, error) {
 		reply, err := orders.CancelSale(ctx, request)
 		return reply.GetProgress(), err

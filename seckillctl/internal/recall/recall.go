@@ -30,7 +30,8 @@ func describe(totals []*orderv1.StatusTotal, currency string) string {
 	table := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY", "WILL BE"}}
 	for _, t := range totals {
 		if fate, concerned := fates[t.GetStatus()]; concerned {
-			table.Row(output.Enum(t.GetStatus()), output.Int(t.GetOrders()), output.Int(t.GetUnits()), output.Money(t.GetPayValue(), currency), fate)
+			table.Row(output.Enum(t.GetStatus()), output.Int(t.GetOrders()), output.Int(t.GetUnits()),
+				output.Money(t.GetPayValue(), currency), fate)
 		}
 	}
 	return table.String()
@@ -53,15 +54,18 @@ func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (
 		progress, err := call()
 		switch {
 		case ctx.Err() != nil:
-			return nil, fmt.Errorf("%w; once begun it goes on by itself, and the same command shows how far it is", context.Cause(ctx))
+			return nil, fmt.Errorf("%w; once begun it goes on by itself, and the same command shows how far it is",
+				context.Cause(ctx))
 		case output.Undecided(err):
 			return nil, fmt.Errorf("%w\nIt may have begun. The same command is safe to repeat", err)
 		case client.Reason(err) == reason.FiguresChanged:
-			return nil, fmt.Errorf("%w\nRun the command again to see today's figures, or with --yes to go ahead whatever they are", err)
+			return nil, fmt.Errorf(
+				"%w\nRun the command again to see today's figures, or with --yes to go ahead whatever they are", err)
 		case err != nil || progress.GetDone():
 			return progress, err
 		case time.Since(noted) >= noteInterval:
-			output.Note("%d of the sale's %d orders have been looked at", progress.GetSweptOrders(), progress.GetTotalOrders())
+			output.Note("%d of the sale's %d orders have been looked at", progress.GetSweptOrders(),
+				progress.GetTotalOrders())
 			noted = time.Now()
 		}
 		time.Sleep(pollInterval)

@@ -41,7 +41,8 @@ func (c *Revoke) Run(ctx context.Context, orders orderv1.OrderServiceClient, out
 		requests = append(requests, request)
 		found.Statuses = addTotals(found.GetStatuses(), reply.GetStatuses())
 	}
-	preview := fmt.Sprintf("Users to bar from voucher %d: %d. Their orders:\n%s", c.Voucher, len(users), describe(found.GetStatuses(), ""))
+	preview := fmt.Sprintf("Users to bar from voucher %d: %d. Their orders:\n%s", c.Voucher, len(users),
+		describe(found.GetStatuses(), ""))
 	if c.DryRun {
 		return out.Print(found, preview)
 	}

@@ -32,7 +32,9 @@ type naming struct {
 
 // findUsers returns each user once, sorted, and whether any has an order or a place. Where an id can be read in
 // several ways, as one from an export can, it takes the reading that has.
-func (c *Revoke) findUsers(ctx context.Context, orders orderv1.OrderServiceClient) (users []string, anyKnown bool, err error) {
+func (c *Revoke) findUsers(
+	ctx context.Context, orders orderv1.OrderServiceClient,
+) (users []string, anyKnown bool, err error) {
 	namings, err := c.namings()
 	if err != nil {
 		return nil, false, err
@@ -42,7 +44,9 @@ func (c *Revoke) findUsers(ctx context.Context, orders orderv1.OrderServiceClien
 	})
 	unknown := map[string]bool{}
 	for some := range slices.Chunk(slices.Concat(spellings...), protocol.MaxBatch) {
-		reply, err := orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: int64(c.Voucher), UserIds: some, DryRun: true})
+		reply, err := orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{
+			VoucherId: int64(c.Voucher), UserIds: some, DryRun: true,
+		})
 		if err != nil {
 			return nil, false, err
 		}
@@ -56,7 +60,8 @@ func (c *Revoke) findUsers(ctx context.Context, orders orderv1.OrderServiceClien
 		case len(spellings[i]) == 0:
 			return nil, false, check.Key(n.where, strings.TrimSpace(n.text))
 		case len(known) > 1:
-			return nil, false, fmt.Errorf("%s: %q can be the buyer %q or %q; write the one that you mean as an export does, after an apostrophe",
+			return nil, false, fmt.Errorf(
+				"%s: %q can be the buyer %q or %q; write the one that you mean as an export does, after an apostrophe",
 				n.where, n.text, known[1], known[0])
 		case len(known) == 1:
 			users, anyKnown = append(users, known[0]), true

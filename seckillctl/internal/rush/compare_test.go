@@ -57,5 +57,6 @@ func TestVerdict(t *testing.T) {
 
 	assert.NoError(t, (&report{result: oneFailed, audit: consistent}).verdict(false))
 	assert.ErrorContains(t, (&report{result: oneFailed, audit: consistent}).verdict(true), "1 of the calls failed")
-	assert.ErrorContains(t, (&report{result: oneFailed, audit: consistent, findings: findings{LostOrders: 1}}).verdict(false), "contradict 1")
+	assert.ErrorContains(t,
+		(&report{result: oneFailed, audit: consistent, findings: findings{LostOrders: 1}}).verdict(false), "contradict 1")
 }

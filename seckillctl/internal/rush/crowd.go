@@ -50,7 +50,9 @@ func newCrowd(orders orderv1.OrderServiceClient, voucherID int64, users, clicks 
 func (c *crowd) click(ctx context.Context, i int) error {
 	var reply *orderv1.PlaceOrderResponse
 	err := c.patiently(ctx, func(ctx context.Context) (err error) {
-		reply, err = c.orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: c.voucherID, UserId: c.userOf(i), RequestId: strconv.Itoa(i % c.clicks)})
+		reply, err = c.orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+			VoucherId: c.voucherID, UserId: c.userOf(i), RequestId: strconv.Itoa(i % c.clicks),
+		})
 		return err
 	})
 	switch {

@@ -33,7 +33,9 @@ type drawFindings struct {
 // enter makes call i of a draw's rehearsal, and remembers its ticket.
 func (c *crowd) enter(ctx context.Context, i int) error {
 	return c.patiently(ctx, func(ctx context.Context) error {
-		reply, err := c.orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: c.voucherID, UserId: c.userOf(i)})
+		reply, err := c.orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
+			VoucherId: c.voucherID, UserId: c.userOf(i),
+		})
 		c.answers[i] = answer(reply.GetEntry().GetTicket())
 		return err
 	})
@@ -55,13 +57,18 @@ func (c *Command) checkDraw(ctx context.Context, crowd *crowd, report *report) e
 		return err
 	}
 	offeredTo := map[int64]string{}
-	for o, err := range order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{VoucherId: crowd.voucherID, AllUsers: true}) {
+	for o, err := range order.All(ctx, crowd.orders, &orderv1.ListOrdersRequest{
+		VoucherId: crowd.voucherID, AllUsers: true,
+	}) {
 		if err != nil {
 			return err
 		}
 		offeredTo[o.GetOffer().GetTicket()] = o.GetUserId()
 	}
-	facts := draw.Facts{VoucherID: crowd.voucherID, Seed: held.GetSeed(), PublicValue: held.GetPublicValue(), Entrants: held.GetEntrants()}
+	facts := draw.Facts{
+		VoucherID: crowd.voucherID, Seed: held.GetSeed(), PublicValue: held.GetPublicValue(),
+		Entrants: held.GetEntrants(),
+	}
 	found.compare(crowd, facts.Order(), offeredTo, settled.GetTotalStock())
 	report.findings, report.audit = findings{StoredOrders: len(offeredTo), Draw: found}, settled
 	return nil
@@ -89,7 +96,8 @@ func (c *Command) awaitOffers(ctx context.Context, crowd *crowd) (*voucherv1.Dra
 	if err != nil {
 		return nil, err
 	}
-	for giveUp := time.Now().Add(time.Duration(c.Draw) + offerTime); time.Now().Before(giveUp) && ctx.Err() == nil; time.Sleep(auditInterval) {
+	for giveUp := time.Now().Add(time.Duration(c.Draw) +
+		offerTime); time.Now().Before(giveUp) && ctx.Err() == nil; time.Sleep(auditInterval) {
 		drawn, drawErr := crowd.orders.GetDraw(ctx, &orderv1.GetDrawRequest{VoucherId: crowd.voucherID})
 		sale, saleErr := vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: crowd.voucherID})
 		switch err := cmp.Or(drawErr, saleErr); {

@@ -29,7 +29,8 @@ func showProgress(calls int) *progress {
 }
 
 func (p *progress) draw(calls int) {
-	bar := progressbar.NewOptions(calls, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
+	bar := progressbar.NewOptions(calls,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 	for redraw := time.Tick(redrawInterval); ; {
 		select {
 		case <-p.done:

@@ -19,7 +19,8 @@ import (
 
 // verdicts are the outcomes that answer a buyer. Any other is a failed call.
 var verdicts = []reason.Reason{
-	load.OK, reason.SoldOut, reason.AlreadyOrdered, reason.SaleNotStarted, reason.SaleEnded, reason.SalePaused, reason.TooManyCancellations,
+	load.OK, reason.SoldOut, reason.AlreadyOrdered, reason.SaleNotStarted, reason.SaleEnded, reason.SalePaused,
+	reason.TooManyCancellations,
 	reason.SaleCancelled,
 }
 
@@ -92,7 +93,8 @@ func (r *report) speed() string {
 	}
 	table.Field("Throughput", throughput)
 	l := r.latency()
-	table.Field("Latency", fmt.Sprintf("p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms", l.P50, l.P90, l.P99, l.Max))
+	table.Field("Latency",
+		fmt.Sprintf("p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms", l.P50, l.P90, l.P99, l.Max))
 	if r.waits > 0 {
 		table.Field("Told to wait", fmt.Sprintf("%d times, by RATE_LIMITED or OVERLOADED", r.waits))
 	}
@@ -108,10 +110,11 @@ func (r *report) ordersPerSecond() float64 {
 
 func (f findings) describe() string {
 	if d := f.Draw; d != nil {
-		return fmt.Sprintf("Draw: %d entrants, and %d orders within %.1f s of its close\n%s", d.Entrants, f.StoredOrders, d.Seconds, output.Table{
-			{"", "Users with a second ticket", output.Int(d.SecondTickets)},
-			{"", "Offers that differ from the recomputed draw", output.Int(d.WrongOffers)},
-		})
+		return fmt.Sprintf("Draw: %d entrants, and %d orders within %.1f s of its close\n%s", d.Entrants,
+			f.StoredOrders, d.Seconds, output.Table{
+				{"", "Users with a second ticket", output.Int(d.SecondTickets)},
+				{"", "Offers that differ from the recomputed draw", output.Int(d.WrongOffers)},
+			})
 	}
 	if f.broken() == 0 {
 		return fmt.Sprintf("Replies: all agree with the %d orders stored\n", f.StoredOrders)

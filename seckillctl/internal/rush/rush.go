@@ -90,9 +90,11 @@ func (c *Command) Run(ctx context.Context, out output.Printer) error {
 	if c.Draw > 0 {
 		click, check, what = crowd.enter, c.checkDraw, "entries"
 	}
-	output.Note("Sending %d %s to voucher %d: %d users × %d clicks, up to %d at a time", calls, what, voucherID, c.Users, c.Clicks, c.Callers)
+	output.Note("Sending %d %s to voucher %d: %d users × %d clicks, up to %d at a time", calls, what, voucherID,
+		c.Users, c.Clicks, c.Callers)
 	progress := showProgress(calls)
-	result := load.Run(ctx, load.Config{Callers: c.Callers, Calls: calls, Rate: c.Rate, Finished: &progress.finished}, click)
+	result := load.Run(ctx,
+		load.Config{Callers: c.Callers, Calls: calls, Rate: c.Rate, Finished: &progress.finished}, click)
 	progress.stop()
 
 	report := report{voucherID: voucherID, result: result, entries: c.Draw > 0, waits: crowd.waits.Load()}
@@ -122,7 +124,8 @@ func (c *Command) voucherID(ctx context.Context) (int64, error) {
 		Hidden:        true,
 	}
 	if c.Draw > 0 {
-		voucher.Admission, voucher.BeginTime = voucherv1.Admission_ADMISSION_DRAW, timestamppb.New(time.Now().Add(time.Duration(c.Draw)))
+		voucher.Admission = voucherv1.Admission_ADMISSION_DRAW
+		voucher.BeginTime = timestamppb.New(time.Now().Add(time.Duration(c.Draw)))
 	}
 	if c.Stock != nil {
 		voucher.TotalStock = *c.Stock
@@ -159,7 +162,8 @@ func settledAudit(ctx context.Context, orders orderv1.OrderServiceClient, vouche
 	}
 	for deadline := time.Now().Add(transitTime); ; time.Sleep(auditInterval) {
 		found, err := audit.Fetch(ctx, orders, voucherID)
-		unsettled := output.Undecided(err) || audit.InTransit(found) > 0 || slices.ContainsFunc(found.GetDiscrepancies(), stuck)
+		unsettled := output.Undecided(err) || audit.InTransit(found) > 0 ||
+			slices.ContainsFunc(found.GetDiscrepancies(), stuck)
 		if !unsettled || ctx.Err() != nil || time.Now().After(deadline) {
 			return found, err
 		}

@@ -16,7 +16,8 @@ const reconnectDelay = 500 * time.Millisecond
 // Follow handles a stream's messages until ctx ends. Once one has come the deployment
 // is known to exist, so from then on it waits out an outage and opens the stream again.
 func Follow[Request, Message any](ctx context.Context,
-	open func(context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Message], error), request *Request, handle func(*Message) error,
+	open func(context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Message], error),
+	request *Request, handle func(*Message) error,
 ) error {
 	for connected := false; ; time.Sleep(reconnectDelay) {
 		stream, err := open(ctx, request, grpc.WaitForReady(connected))

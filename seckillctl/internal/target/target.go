@@ -67,13 +67,15 @@ func (d *Deployment) ProvideVouchers() (voucherv1.VoucherServiceClient, error) {
 func (d *Deployment) locate() (stack.Info, error) {
 	if len(d.OrderAddrs)+len(d.VoucherAddrs) > 0 {
 		if d.Dir != "" {
-			return stack.Info{}, errors.New("both --dir and addresses are set; keep one, and check the SECKILL_ variables")
+			return stack.Info{}, errors.New(
+				"both --dir and addresses are set; keep one, and check the SECKILL_ variables")
 		}
 		return stack.Info{OrderAddrs: d.OrderAddrs, VoucherAddrs: d.VoucherAddrs}, nil
 	}
 	info, err := stack.Read(cmp.Or(d.Dir, DefaultDir))
 	if errors.Is(err, stack.ErrNotRunning) {
-		err = fmt.Errorf("%w; start one with `seckillctl up`, or give --dir, or --order-addrs, --voucher-addrs and --key", err)
+		err = fmt.Errorf(
+			"%w; start one with `seckillctl up`, or give --dir, or --order-addrs, --voucher-addrs and --key", err)
 	}
 	return info, err
 }
@@ -97,7 +99,8 @@ func (d *Deployment) dial(flag string, addrs []string, defaultKey string) (*grpc
 	if security == nil && d.TLS {
 		security = &tls.Config{}
 	}
-	conn, err := client.Dial(client.Config{Addrs: addrs, Credential: key, TLS: security, Retry: d.Retry}, grpc.WithUnaryInterceptor(d.intercept))
+	conn, err := client.Dial(client.Config{Addrs: addrs, Credential: key, TLS: security, Retry: d.Retry},
+		grpc.WithUnaryInterceptor(d.intercept))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
@@ -105,7 +108,10 @@ func (d *Deployment) dial(flag string, addrs []string, defaultKey string) (*grpc
 }
 
 // intercept bounds a call that has no deadline of its own, and explains its error.
-func (d *Deployment) intercept(ctx context.Context, method string, request, response any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func (d *Deployment) intercept(
+	ctx context.Context, method string, request, response any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+	options ...grpc.CallOption,
+) error {
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(d.Timeout))

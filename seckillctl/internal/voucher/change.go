@@ -49,8 +49,10 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 func (c *create) explain(err error) error {
 	typed, exact := c.relativeTimes()
 	if len(typed) > 0 && client.Reason(err) == reason.RequestIDReused {
-		return fmt.Errorf("%w\nA time counted from now (%s) is another value on each run. If this was a repeat, that voucher is the one you made.\n"+
-			"A command that may be repeated needs its times in full, such as %s", err, strings.Join(typed, ", "), exact[0])
+		return fmt.Errorf("%w\nA time counted from now (%s) is another value on each run. "+
+			"If this was a repeat, that voucher is the one you made.\n"+
+			"A command that may be repeated needs its times in full, such as %s", err,
+			strings.Join(typed, ", "), exact[0])
 	}
 	return c.Advise(err, exact...)
 }
@@ -96,9 +98,13 @@ func (c *show) Run(ctx context.Context, vouchers service, out output.Printer) er
 }
 
 // change gives the named fields of the voucher the values that they have in v.
-func (s subject) change(ctx context.Context, vouchers service, out output.Printer, v *voucherv1.Voucher, fields ...string) error {
+func (s subject) change(
+	ctx context.Context, vouchers service, out output.Printer, v *voucherv1.Voucher, fields ...string,
+) error {
 	v.Id = int64(s.Voucher)
-	reply, err := vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{Voucher: v, UpdateMask: &fieldmaskpb.FieldMask{Paths: fields}})
+	reply, err := vouchers.UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
+		Voucher: v, UpdateMask: &fieldmaskpb.FieldMask{Paths: fields},
+	})
 	if err != nil {
 		return err
 	}
@@ -112,7 +118,9 @@ type adjust struct {
 }
 
 func (c *adjust) Run(ctx context.Context, vouchers service, out output.Printer) error {
-	reply, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: int64(c.Voucher), Delta: c.Delta, RequestId: c.ID()})
+	reply, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
+		VoucherId: int64(c.Voucher), Delta: c.Delta, RequestId: c.ID(),
+	})
 	if err != nil {
 		return c.Advise(err)
 	}

@@ -61,7 +61,8 @@ func (c *stats) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 func describeStats(s *orderv1.SaleStats) string {
 	statuses := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY"}}
 	for _, total := range s.GetStatuses() {
-		statuses.Row(output.Enum(total.GetStatus()), output.Int(total.GetOrders()), output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()))
+		statuses.Row(output.Enum(total.GetStatus()), output.Int(total.GetOrders()),
+			output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()))
 	}
 	text := statuses.String()
 	if s.GetOffers() > 0 {
@@ -90,9 +91,11 @@ func timelineBars(s *orderv1.SaleStats) output.Table {
 		}
 		return max(orders, 0)
 	})
-	table, most := output.Table{{fmt.Sprint("EACH ", time.Duration(joined)*s.GetInterval().AsDuration(), " FROM"), "PLACED"}}, max(slices.Max(counts), 1)
+	table := output.Table{{fmt.Sprint("EACH ", time.Duration(joined)*s.GetInterval().AsDuration(), " FROM"), "PLACED"}}
+	most := max(slices.Max(counts), 1)
 	for i, orders := range counts {
-		table.Row(output.Time(bars[i][0].GetBeginTime()), output.Int(orders), strings.Repeat("#", int((orders*barWidth+most-1)/most)))
+		table.Row(output.Time(bars[i][0].GetBeginTime()), output.Int(orders),
+			strings.Repeat("#", int((orders*barWidth+most-1)/most)))
 	}
 	return table
 }

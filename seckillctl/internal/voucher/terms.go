@@ -97,7 +97,8 @@ func (t terms) relativeTimes() (typed, exact []string) {
 // warn points out terms that the service has accepted, but that look like slips.
 func (t terms) warn() {
 	if t.Currency != nil && !knownCurrency(*t.Currency) {
-		output.Warn("--currency %q is no ISO 4217 code that seckillctl knows; it cannot change once a unit is sold", *t.Currency)
+		output.Warn("--currency %q is no ISO 4217 code that seckillctl knows; it cannot change once a unit is sold",
+			*t.Currency)
 	}
 	if t.PerUserLimit != nil && *t.PerUserLimit == 0 {
 		output.Warn("--per-user-limit 0 means the default, which is --max-quantity or 1, and not no limit")

@@ -20,7 +20,9 @@ func (c *watch) Run(ctx context.Context, vouchers service, out output.Printer) e
 		if hasQueue(v) {
 			waiting = fmt.Sprintf(", %d waiting", v.GetWaitingCount())
 		}
-		return out.Print(update, fmt.Sprintf("%s  %-11s  %s left%s%s\n", output.Time(update.GetServerTime()), state(v), stock(v), waiting, countdown(v, update.GetServerTime().AsTime())))
+		return out.Print(update,
+			fmt.Sprintf("%s  %-11s  %s left%s%s\n", output.Time(update.GetServerTime()), state(v), stock(v), waiting,
+				countdown(v, update.GetServerTime().AsTime())))
 	})
 }
 

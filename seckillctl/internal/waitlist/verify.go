@@ -69,14 +69,18 @@ func (c *verify) Run(out output.Printer) error {
 
 func (c *verify) facts() (draw.Facts, error) {
 	seed, commitment := strings.ToLower(strings.TrimSpace(c.Seed)), strings.ToLower(strings.TrimSpace(c.Commitment))
-	facts := draw.Facts{VoucherID: int64(c.Voucher), Seed: seed, PublicValue: strings.TrimSpace(c.PublicValue), Entrants: c.Entrants} // none is held with spaces around it
+	facts := draw.Facts{
+		VoucherID: int64(c.Voucher), Seed: seed, PublicValue: strings.TrimSpace(c.PublicValue), Entrants: c.Entrants,
+	} // none is held with spaces around it
 	switch {
 	case !hexDigest.MatchString(seed) || !hexDigest.MatchString(commitment):
 		return facts, errors.New("--seed and --commitment must each be 64 hex digits")
 	case draw.Commitment(seed) != commitment:
 		return facts, fmt.Errorf("the seed does NOT match the commitment: its SHA-256 is %s", draw.Commitment(seed))
 	case c.Ticket < 0 || c.Ticket > c.Entrants:
-		return facts, fmt.Errorf("ticket %d was not in the draw, which had the tickets 1 to %d; a later one waits behind them all", c.Ticket, c.Entrants)
+		return facts, fmt.Errorf(
+			"ticket %d was not in the draw, which had the tickets 1 to %d; a later one waits behind them all",
+			c.Ticket, c.Entrants)
 	}
 	return facts, check.Range("--entrants", c.Entrants, 0, draw.MaxEntrants)
 }

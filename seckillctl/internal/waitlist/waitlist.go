@@ -38,7 +38,9 @@ type join struct {
 }
 
 func (c *join) Run(ctx context.Context, orders service, out output.Printer) error {
-	reply, err := orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity})
+	reply, err := orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
+		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity,
+	})
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,9 @@ type leave struct{ waiter }
 
 func (c *leave) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := cell.Find(c.User, func(user string) (*orderv1.LeaveWaitlistResponse, bool, error) {
-		reply, err := orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{VoucherId: int64(c.Voucher), UserId: user})
+		reply, err := orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{
+			VoucherId: int64(c.Voucher), UserId: user,
+		})
 		return reply, client.Reason(err) != reason.NotFound, err
 	})
 	if err != nil {
@@ -65,7 +69,9 @@ type get struct{ waiter }
 
 func (c *get) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := cell.Find(c.User, func(user string) (*orderv1.GetWaitlistEntryResponse, bool, error) {
-		reply, err := orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: int64(c.Voucher), UserId: user})
+		reply, err := orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{
+			VoucherId: int64(c.Voucher), UserId: user,
+		})
 		return reply, client.Reason(err) != reason.NotFound, err
 	})
 	if err != nil {
@@ -90,7 +96,8 @@ func (c *list) Run(ctx context.Context, orders service, out output.Printer) erro
 	}
 	table := output.Table{{"TICKET", "RANK", "STATE", "UP TO", "JOINED", "ORDER", "USER"}}
 	for _, e := range page.GetEntries() {
-		table.Row(output.Int(e.GetTicket()), output.IntIfAny(e.GetRank()), output.Enum(e.GetState()), output.Int(e.GetQuantity()),
+		table.Row(output.Int(e.GetTicket()),
+			output.IntIfAny(e.GetRank()), output.Enum(e.GetState()), output.Int(e.GetQuantity()),
 			output.Time(e.GetJoinTime()), output.IntIfAny(e.GetOrderId()), e.GetUserId())
 	}
 	return out.PrintPage(page, table)

@@ -43,7 +43,9 @@ func (c *listen) Run(ctx context.Context, out output.Printer) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	output.Note("Listening. Start order-svc, or `make run`, with:\n  SECKILL_WEBHOOK_URLS=http://%s SECKILL_WEBHOOK_SECRETS=%s", listener.Addr(), shownSecret)
+	output.Note(
+		"Listening. Start order-svc, or `make run`, "+
+			"with:\n  SECKILL_WEBHOOK_URLS=http://%s SECKILL_WEBHOOK_SECRETS=%s", listener.Addr(), shownSecret)
 
 	server := http.Server{Handler: &receiver{verifier: verifier, out: out}, ReadTimeout: readTimeout}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()

@@ -31,7 +31,9 @@ func TestOnlyAFreshRequestWithTheSecretIsPrinted(t *testing.T) {
 		signature, err := signer.Sign("1-2", sent, []byte(body))
 		require.NoError(t, err)
 		request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
-		request.Header = http.Header{"Webhook-Id": {"1-2"}, "Webhook-Timestamp": {strconv.FormatInt(sent.Unix(), 10)}, "Webhook-Signature": {signature}}
+		request.Header = http.Header{
+			"Webhook-Id": {"1-2"}, "Webhook-Timestamp": {strconv.FormatInt(sent.Unix(), 10)}, "Webhook-Signature": {signature},
+		}
 		var printed strings.Builder
 		response := httptest.NewRecorder()
 

@@ -45,7 +45,9 @@ type replay struct {
 }
 
 func (c *replay) Run(ctx context.Context, orders orderv1.OrderServiceClient, out output.Printer) error {
-	reply, err := orders.ReplayWebhook(ctx, &orderv1.ReplayWebhookRequest{WebhookId: strings.ToLower(strings.TrimSpace(c.Webhook)), BeginTime: c.Since.Proto()})
+	reply, err := orders.ReplayWebhook(ctx, &orderv1.ReplayWebhookRequest{
+		WebhookId: strings.ToLower(strings.TrimSpace(c.Webhook)), BeginTime: c.Since.Proto(),
+	})
 	if err != nil {
 		return err
 	}

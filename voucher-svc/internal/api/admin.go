@@ -15,7 +15,9 @@ import (
 )
 
 // CreateVoucher creates a voucher.
-func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVoucherRequest) (*voucherv1.CreateVoucherResponse, error) {
+func (s *Server) CreateVoucher(
+	ctx context.Context, request *voucherv1.CreateVoucherRequest,
+) (*voucherv1.CreateVoucherResponse, error) {
 	if request.GetVoucher() == nil {
 		return nil, reason.Invalid("voucher", "is required")
 	}
@@ -38,13 +40,19 @@ func (s *Server) CreateVoucher(ctx context.Context, request *voucherv1.CreateVou
 }
 
 // UpdateVoucher changes a voucher's texts or terms.
-func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVoucherRequest) (*voucherv1.UpdateVoucherResponse, error) {
+func (s *Server) UpdateVoucher(
+	ctx context.Context, request *voucherv1.UpdateVoucherRequest,
+) (*voucherv1.UpdateVoucherResponse, error) {
 	paths := request.GetUpdateMask().GetPaths()
 	if request.GetValidateOnly() {
 		paths = slices.DeleteFunc(paths, func(path string) bool { return path == "id" })
 	}
 	mask, maskErr := voucher.ParseMask(paths)
-	if err := cmp.Or(check.ID("voucher.id", request.GetVoucher().GetId()), maskErr, checkTimes(request.GetVoucher(), mask)); err != nil {
+	if err := cmp.Or(
+		check.ID("voucher.id", request.GetVoucher().GetId()),
+		maskErr,
+		checkTimes(request.GetVoucher(), mask),
+	); err != nil {
 		return nil, err
 	}
 	if request.GetValidateOnly() {
@@ -60,9 +68,12 @@ func (s *Server) UpdateVoucher(ctx context.Context, request *voucherv1.UpdateVou
 }
 
 // AdjustStock adds or withdraws unsold units.
-func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStockRequest) (*voucherv1.AdjustStockResponse, error) {
+func (s *Server) AdjustStock(
+	ctx context.Context, request *voucherv1.AdjustStockRequest,
+) (*voucherv1.AdjustStockResponse, error) {
 	a := voucher.Adjustment{
-		RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta(), ExpectedTotal: request.ExpectedTotalStock,
+		RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta(),
+		ExpectedTotal: request.ExpectedTotalStock,
 	}
 	if err := check.ID("voucher_id", a.VoucherID); err != nil {
 		return nil, err
@@ -82,7 +93,9 @@ func (s *Server) AdjustStock(ctx context.Context, request *voucherv1.AdjustStock
 	return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, nil
 }
 
-var timeFields = []voucher.Field{"begin_time", "end_time", "payment_window", "offer_window", "redeem_begin_time", "redeem_end_time"}
+var timeFields = []voucher.Field{
+	"begin_time", "end_time", "payment_window", "offer_window", "redeem_begin_time", "redeem_end_time",
+}
 
 // checkTimes checks the times and durations among fields. What an update does not name may hold anything.
 func checkTimes(v *voucherv1.Voucher, fields []voucher.Field) (err error) {

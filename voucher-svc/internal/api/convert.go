@@ -21,7 +21,10 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 		TotalStock:  v.GetTotalStock(),
 
 		RedeemBeginTime: wire.Time(v.GetRedeemBeginTime()),
-		Queue:           voucher.Queue{OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(), DrawSource: v.GetDrawSource()},
+		Queue: voucher.Queue{
+			OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(),
+			DrawSource: v.GetDrawSource(),
+		},
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
 			PayValue:      v.GetPayValue(),
@@ -127,7 +130,9 @@ func positionFromProto(p *voucherv1.LedgerPosition) voucher.Position {
 }
 
 func positionToProto(p voucher.Position) *voucherv1.LedgerPosition {
-	return &voucherv1.LedgerPosition{VoucherId: p.VoucherID, SettledSequence: p.SettledSequence, LastSequence: p.LastSequence}
+	return &voucherv1.LedgerPosition{
+		VoucherId: p.VoucherID, SettledSequence: p.SettledSequence, LastSequence: p.LastSequence,
+	}
 }
 
 func adjustmentToProto(a voucher.Adjustment) *voucherv1.StockAdjustment {

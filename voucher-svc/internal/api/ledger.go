@@ -13,7 +13,9 @@ import (
 )
 
 // ListUnsettledLedgers lists the ledgers that await an acknowledgement.
-func (s *Server) ListUnsettledLedgers(ctx context.Context, request *voucherv1.ListUnsettledLedgersRequest) (*voucherv1.ListUnsettledLedgersResponse, error) {
+func (s *Server) ListUnsettledLedgers(
+	ctx context.Context, request *voucherv1.ListUnsettledLedgersRequest,
+) (*voucherv1.ListUnsettledLedgersResponse, error) {
 	positions, err := s.store.Unsettled(ctx, request.GetAfterVoucherId(), maxItems)
 	if err != nil {
 		return nil, err
@@ -22,7 +24,9 @@ func (s *Server) ListUnsettledLedgers(ctx context.Context, request *voucherv1.Li
 }
 
 // ListLedgerEntries lists a range of one ledger.
-func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListLedgerEntriesRequest) (*voucherv1.ListLedgerEntriesResponse, error) {
+func (s *Server) ListLedgerEntries(
+	ctx context.Context, request *voucherv1.ListLedgerEntriesRequest,
+) (*voucherv1.ListLedgerEntriesResponse, error) {
 	id, after, through := request.GetVoucherId(), request.GetAfterSequence(), request.GetThroughSequence()
 	if err := cmp.Or(
 		check.ID("voucher_id", id),
@@ -39,25 +43,34 @@ func (s *Server) ListLedgerEntries(ctx context.Context, request *voucherv1.ListL
 	if err != nil {
 		return nil, err
 	}
-	return &voucherv1.ListLedgerEntriesResponse{Entries: xslices.Map(entries, entryToProto), ServerTime: wire.Timestamp(now)}, nil
+	return &voucherv1.ListLedgerEntriesResponse{
+		Entries: xslices.Map(entries, entryToProto), ServerTime: wire.Timestamp(now),
+	}, nil
 }
 
 // GetVoucherVersion returns a voucher as it was described when an entry was made.
-func (s *Server) GetVoucherVersion(ctx context.Context, request *voucherv1.GetVoucherVersionRequest) (*voucherv1.GetVoucherVersionResponse, error) {
+func (s *Server) GetVoucherVersion(
+	ctx context.Context, request *voucherv1.GetVoucherVersionRequest,
+) (*voucherv1.GetVoucherVersionResponse, error) {
 	v, err := s.store.Version(ctx, request.GetVoucherId(), request.GetTermsVersion())
 	return &voucherv1.GetVoucherVersionResponse{Voucher: voucherToProto(v)}, err
 }
 
 // SettleLedgers acknowledges that ledger entries have their orders.
-func (s *Server) SettleLedgers(ctx context.Context, request *voucherv1.SettleLedgersRequest) (*voucherv1.SettleLedgersResponse, error) {
+func (s *Server) SettleLedgers(
+	ctx context.Context, request *voucherv1.SettleLedgersRequest,
+) (*voucherv1.SettleLedgersResponse, error) {
 	if err := checkCount("positions", request.GetPositions()); err != nil {
 		return nil, err
 	}
-	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx, xslices.Map(request.GetPositions(), positionFromProto))
+	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx,
+		xslices.Map(request.GetPositions(), positionFromProto))
 }
 
 // SummarizeLedger returns a voucher's stock and its ledger's totals.
-func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.SummarizeLedgerRequest) (*voucherv1.SummarizeLedgerResponse, error) {
+func (s *Server) SummarizeLedger(
+	ctx context.Context, request *voucherv1.SummarizeLedgerRequest,
+) (*voucherv1.SummarizeLedgerResponse, error) {
 	if err := check.ID("voucher_id", request.GetVoucherId()); err != nil {
 		return nil, err
 	}
@@ -66,8 +79,10 @@ func (s *Server) SummarizeLedger(ctx context.Context, request *voucherv1.Summari
 		return nil, err
 	}
 	return &voucherv1.SummarizeLedgerResponse{
-		Voucher:       voucherToProto(summary.Voucher),
-		Position:      positionToProto(voucher.Snapshot{Sale: summary.Voucher.Sale, SettledSequence: summary.SettledSequence}.Position()),
+		Voucher: voucherToProto(summary.Voucher),
+		Position: positionToProto(voucher.Snapshot{
+			Sale: summary.Voucher.Sale, SettledSequence: summary.SettledSequence,
+		}.Position()),
 		InitialStock:  summary.InitialStock,
 		EntryCount:    summary.EntryCount,
 		TakenUnits:    summary.TakenUnits,

@@ -18,14 +18,18 @@ import (
 )
 
 // ChangeQueue lets users join and leave.
-func (s *Server) ChangeQueue(ctx context.Context, request *voucherv1.ChangeQueueRequest) (*voucherv1.ChangeQueueResponse, error) {
+func (s *Server) ChangeQueue(
+	ctx context.Context, request *voucherv1.ChangeQueueRequest,
+) (*voucherv1.ChangeQueueResponse, error) {
 	changes := xslices.Map(request.GetChanges(), func(c *voucherv1.QueueChange) waitlist.Change {
 		return waitlist.Change{
-			UserID: c.GetUserId(), Leave: c.GetLeave(), Quantity: max(c.GetQuantity(), 1), PublicOnly: c.GetPublicOnly(),
-			Ticket: c.GetTicket(), MaxCancellations: c.GetMaxCancellations(),
+			UserID: c.GetUserId(), Leave: c.GetLeave(), Quantity: max(c.GetQuantity(), 1),
+			PublicOnly: c.GetPublicOnly(),
+			Ticket:     c.GetTicket(), MaxCancellations: c.GetMaxCancellations(),
 		}
 	})
-	if err := check.Keys("changes", xslices.Map(changes, func(c waitlist.Change) string { return c.UserID }), maxItems); err != nil {
+	if err := check.Keys("changes",
+		xslices.Map(changes, func(c waitlist.Change) string { return c.UserID }), maxItems); err != nil {
 		return nil, err
 	}
 	v, answers, err := s.changeQueue(ctx, request.GetVoucherId(), changes)
@@ -37,7 +41,9 @@ func (s *Server) ChangeQueue(ctx context.Context, request *voucherv1.ChangeQueue
 }
 
 // changeQueue takes no lock on the row of a voucher that has no queue, since a sale may be running there.
-func (s *Server) changeQueue(ctx context.Context, id int64, changes []waitlist.Change) (voucher.Voucher, []waitlist.Answer, error) {
+func (s *Server) changeQueue(
+	ctx context.Context, id int64, changes []waitlist.Change,
+) (voucher.Voucher, []waitlist.Answer, error) {
 	seen, err := s.reads.Do(ctx, id)
 	switch {
 	case err != nil:
@@ -53,7 +59,9 @@ func (s *Server) changeQueue(ctx context.Context, id int64, changes []waitlist.C
 }
 
 // FindInQueue returns some users' latest entries.
-func (s *Server) FindInQueue(ctx context.Context, request *voucherv1.FindInQueueRequest) (*voucherv1.FindInQueueResponse, error) {
+func (s *Server) FindInQueue(
+	ctx context.Context, request *voucherv1.FindInQueueRequest,
+) (*voucherv1.FindInQueueResponse, error) {
 	if err := check.Keys("user_ids", request.GetUserIds(), maxItems); err != nil {
 		return nil, err
 	}
@@ -65,11 +73,15 @@ func (s *Server) FindInQueue(ctx context.Context, request *voucherv1.FindInQueue
 	return &voucherv1.FindInQueueResponse{Answers: told}, err
 }
 
-func (s *Server) tell(ctx context.Context, v voucher.Voucher, answers []waitlist.Answer) ([]*voucherv1.QueueAnswer, error) {
+func (s *Server) tell(
+	ctx context.Context, v voucher.Voucher, answers []waitlist.Answer,
+) ([]*voucherv1.QueueAnswer, error) {
 	told := make([]*voucherv1.QueueAnswer, len(answers))
 	for i, a := range answers {
 		if refusal, refused := errors.AsType[*reason.Error](a.Refusal); refused {
-			told[i] = &voucherv1.QueueAnswer{Reason: string(refusal.Reason), Message: refusal.Message, Metadata: refusal.Metadata}
+			told[i] = &voucherv1.QueueAnswer{
+				Reason: string(refusal.Reason), Message: refusal.Message, Metadata: refusal.Metadata,
+			}
 			continue
 		}
 		standing, err := s.store.StandingOf(ctx, v, a.Ticket)
@@ -83,24 +95,34 @@ func (s *Server) tell(ctx context.Context, v voucher.Voucher, answers []waitlist
 
 func standingToProto(voucherID int64, s waitlist.Standing) *voucherv1.WaitlistEntry {
 	return &voucherv1.WaitlistEntry{
-		VoucherId: voucherID, UserId: s.UserID, Ticket: s.Number, State: voucherv1.WaitlistState(s.State), Ahead: s.Ahead,
+		VoucherId: voucherID, UserId: s.UserID, Ticket: s.Number,
+		State: voucherv1.WaitlistState(s.State), Ahead: s.Ahead,
 		OrderId: s.OrderID, Quantity: s.Quantity, JoinTime: wire.Timestamp(s.JoinTime), Rank: s.Rank, Position: s.Place,
 	}
 }
 
 // ListQueue lists a queue in its order.
-func (s *Server) ListQueue(ctx context.Context, request *voucherv1.ListQueueRequest) (*voucherv1.ListQueueResponse, error) {
+func (s *Server) ListQueue(
+	ctx context.Context, request *voucherv1.ListQueueRequest,
+) (*voucherv1.ListQueueResponse, error) {
 	id, after, places := request.GetVoucherId(), request.GetAfterPlace(), int64(request.GetPlaces())
-	if err := cmp.Or(check.Range("after_place", after, 0, math.MaxInt64-maxItems), check.Range("places", places, 1, maxItems)); err != nil {
+	if err := cmp.Or(
+		check.Range("after_place", after, 0, math.MaxInt64-maxItems),
+		check.Range("places", places, 1, maxItems),
+	); err != nil {
 		return nil, err
 	}
 	standings, last, err := s.store.ListQueue(ctx, id, after, places, request.GetWaitingOnly())
-	entries := xslices.Map(standings, func(s waitlist.Standing) *voucherv1.WaitlistEntry { return standingToProto(id, s) })
+	entries := xslices.Map(standings, func(s waitlist.Standing) *voucherv1.WaitlistEntry {
+		return standingToProto(id, s)
+	})
 	return &voucherv1.ListQueueResponse{Entries: entries, LastPlace: last}, err
 }
 
 // ConsultDraw is the only way out for a seed.
-func (s *Server) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDrawRequest) (_ *voucherv1.ConsultDrawResponse, err error) {
+func (s *Server) ConsultDraw(
+	ctx context.Context, request *voucherv1.ConsultDrawRequest,
+) (_ *voucherv1.ConsultDrawResponse, err error) {
 	var v voucher.Voucher
 	id := request.GetVoucherId()
 	if request.HoldWith != nil {
@@ -116,7 +138,10 @@ func (s *Server) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDraw
 	case v.Admission != voucher.Draw:
 		return nil, waitlist.NoDraw(id)
 	}
-	d := &voucherv1.Draw{VoucherId: id, Commitment: draw.Commitment(v.Seed), Entrants: v.Entrants, Source: v.DrawSource, CloseTime: wire.Timestamp(v.BeginTime)}
+	d := &voucherv1.Draw{
+		VoucherId: id, Commitment: draw.Commitment(v.Seed), Entrants: v.Entrants, Source: v.DrawSource,
+		CloseTime: wire.Timestamp(v.BeginTime),
+	}
 	if !v.AwaitsDraw() {
 		d.Seed, d.PublicValue, d.HoldTime = v.Seed, v.PublicValue, wire.Timestamp(v.DrawTime)
 	}
@@ -124,7 +149,9 @@ func (s *Server) ConsultDraw(ctx context.Context, request *voucherv1.ConsultDraw
 }
 
 // ListDueQueues lists queues that MakeOffers would move.
-func (s *Server) ListDueQueues(ctx context.Context, _ *voucherv1.ListDueQueuesRequest) (*voucherv1.ListDueQueuesResponse, error) {
+func (s *Server) ListDueQueues(
+	ctx context.Context, _ *voucherv1.ListDueQueuesRequest,
+) (*voucherv1.ListDueQueuesResponse, error) {
 	due, err := s.store.DueQueues(ctx)
 	return &voucherv1.ListDueQueuesResponse{Queues: xslices.Map(due, func(d store.Due) *voucherv1.DueQueue {
 		return &voucherv1.DueQueue{VoucherId: d.VoucherID, Offers: min(d.Offers, maxItems)}
@@ -132,7 +159,9 @@ func (s *Server) ListDueQueues(ctx context.Context, _ *voucherv1.ListDueQueuesRe
 }
 
 // MakeOffers writes ledger entries for the head of a queue.
-func (s *Server) MakeOffers(ctx context.Context, request *voucherv1.MakeOffersRequest) (*voucherv1.MakeOffersResponse, error) {
+func (s *Server) MakeOffers(
+	ctx context.Context, request *voucherv1.MakeOffersRequest,
+) (*voucherv1.MakeOffersResponse, error) {
 	if err := check.Range("order_ids", len(request.GetOrderIds()), 0, maxItems); err != nil {
 		return nil, err
 	}

@@ -25,7 +25,9 @@ import (
 const maxPageBytes = 3 << 20
 
 // GetVoucher returns one voucher.
-func (s *Server) GetVoucher(ctx context.Context, request *voucherv1.GetVoucherRequest) (*voucherv1.GetVoucherResponse, error) {
+func (s *Server) GetVoucher(
+	ctx context.Context, request *voucherv1.GetVoucherRequest,
+) (*voucherv1.GetVoucherResponse, error) {
 	id := request.GetVoucherId()
 	if err := check.ID("voucher_id", id); err != nil {
 		return nil, err
@@ -50,7 +52,9 @@ func (s *Server) readTogether(ctx context.Context, ids []int64) ([]voucher.Vouch
 }
 
 // WatchVoucher streams one voucher.
-func (s *Server) WatchVoucher(request *voucherv1.WatchVoucherRequest, stream grpc.ServerStreamingServer[voucherv1.WatchVoucherResponse]) error {
+func (s *Server) WatchVoucher(
+	request *voucherv1.WatchVoucherRequest, stream grpc.ServerStreamingServer[voucherv1.WatchVoucherResponse],
+) error {
 	ctx, id := stream.Context(), request.GetVoucherId()
 	if err := check.ID("voucher_id", id); err != nil {
 		return err
@@ -77,13 +81,23 @@ func encodeUpdate(v voucher.Voucher) ([]byte, error) {
 }
 
 // ListVouchers returns one page, newest first.
-func (s *Server) ListVouchers(ctx context.Context, request *voucherv1.ListVouchersRequest) (*voucherv1.ListVouchersResponse, error) {
+func (s *Server) ListVouchers(
+	ctx context.Context, request *voucherv1.ListVouchersRequest,
+) (*voucherv1.ListVouchersResponse, error) {
 	size, sizeErr := page.Size(request.GetPageSize())
 	beforeID, tokenErr := page.Parse[int64](request.GetPageToken())
-	if err := cmp.Or(sizeErr, tokenErr, check.OptionalID("shop_id", request.GetShopId()), wire.CheckEnum("state", request.GetState())); err != nil {
+	if err := cmp.Or(
+		sizeErr,
+		tokenErr,
+		check.OptionalID("shop_id", request.GetShopId()),
+		wire.CheckEnum("state", request.GetState()),
+	); err != nil {
 		return nil, err
 	}
-	filter := store.Filter{ShopID: request.GetShopId(), State: voucher.State(request.GetState()), PublicOnly: !seesHidden(ctx), BeforeID: beforeID}
+	filter := store.Filter{
+		ShopID: request.GetShopId(), State: voucher.State(request.GetState()),
+		PublicOnly: !seesHidden(ctx), BeforeID: beforeID,
+	}
 	listed, err := s.store.List(ctx, filter, size)
 	if err != nil {
 		return nil, err

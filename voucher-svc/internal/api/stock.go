@@ -24,11 +24,14 @@ var (
 	unitsRestored = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "seckill_units_restored_total", Help: "Units put back on sale."})
 	ledgerRepeats = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "seckill_ledger_repeats_total", Help: "Purchases that got past the user's lock and found their ledger key taken."})
+		Name: "seckill_ledger_repeats_total",
+		Help: "Purchases that got past the user's lock and found their ledger key taken."})
 )
 
 // DecrementStock decides purchases. Concurrent calls for one voucher share a transaction.
-func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.DecrementStockRequest) (*voucherv1.DecrementStockResponse, error) {
+func (s *Server) DecrementStock(
+	ctx context.Context, request *voucherv1.DecrementStockRequest,
+) (*voucherv1.DecrementStockResponse, error) {
 	purchases := xslices.Map(request.GetPurchases(), purchaseFromProto)
 	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("purchases", purchases)); err != nil {
 		return nil, err
@@ -52,7 +55,9 @@ func (s *Server) DecrementStock(ctx context.Context, request *voucherv1.Decremen
 	return &voucherv1.DecrementStockResponse{Results: xslices.Map(results, resultToProto)}, nil
 }
 
-func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]voucher.Purchase) ([][]voucher.Result, error) {
+func (s *Server) decrementTogether(
+	ctx context.Context, id int64, calls [][]voucher.Purchase,
+) ([][]voucher.Result, error) {
 	purchases := slices.Concat(calls...)
 	results, err := s.store.Decrement(ctx, id, purchases)
 	if reason.Of(err) == reason.NotFound {
@@ -73,8 +78,13 @@ func (s *Server) decrementTogether(ctx context.Context, id int64, calls [][]vouc
 }
 
 // RestoreStock puts the units of dead orders back on sale.
-func (s *Server) RestoreStock(ctx context.Context, request *voucherv1.RestoreStockRequest) (*voucherv1.RestoreStockResponse, error) {
-	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("order_ids", request.GetOrderIds())); err != nil {
+func (s *Server) RestoreStock(
+	ctx context.Context, request *voucherv1.RestoreStockRequest,
+) (*voucherv1.RestoreStockResponse, error) {
+	if err := cmp.Or(
+		check.ID("voucher_id", request.GetVoucherId()),
+		checkCount("order_ids", request.GetOrderIds()),
+	); err != nil {
 		return nil, err
 	}
 	restored, err := s.store.Restore(ctx, request.GetVoucherId(), request.GetOrderIds())
@@ -86,7 +96,9 @@ func (s *Server) RestoreStock(ctx context.Context, request *voucherv1.RestoreSto
 }
 
 // StopSelling cancels a sale, or bars users from it.
-func (s *Server) StopSelling(ctx context.Context, request *voucherv1.StopSellingRequest) (*voucherv1.StopSellingResponse, error) {
+func (s *Server) StopSelling(
+	ctx context.Context, request *voucherv1.StopSellingRequest,
+) (*voucherv1.StopSellingResponse, error) {
 	if request.GetEveryone() {
 		last, err := s.store.Cancel(ctx, request.GetVoucherId())
 		return &voucherv1.StopSellingResponse{LastSequence: last}, err
@@ -99,7 +111,9 @@ func (s *Server) StopSelling(ctx context.Context, request *voucherv1.StopSelling
 }
 
 // SnapshotSales returns the state of several sales.
-func (s *Server) SnapshotSales(ctx context.Context, request *voucherv1.SnapshotSalesRequest) (*voucherv1.SnapshotSalesResponse, error) {
+func (s *Server) SnapshotSales(
+	ctx context.Context, request *voucherv1.SnapshotSalesRequest,
+) (*voucherv1.SnapshotSalesResponse, error) {
 	if err := checkCount("voucher_ids", request.GetVoucherIds()); err != nil {
 		return nil, err
 	}
@@ -107,7 +121,9 @@ func (s *Server) SnapshotSales(ctx context.Context, request *voucherv1.SnapshotS
 	if err != nil || len(snapshots) == 0 {
 		return &voucherv1.SnapshotSalesResponse{}, err
 	}
-	return &voucherv1.SnapshotSalesResponse{Snapshots: xslices.Map(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now)}, nil
+	return &voucherv1.SnapshotSalesResponse{
+		Snapshots: xslices.Map(snapshots, snapshotToProto), ServerTime: wire.Timestamp(snapshots[0].Now),
+	}, nil
 }
 
 func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {

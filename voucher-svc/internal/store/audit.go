@@ -25,7 +25,8 @@ func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summar
 			return err
 		}
 		summary.Adjustments, err = mysqldb.Query(ctx, instant, adjustmentFields,
-			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? ORDER BY id LIMIT ?", id, voucher.MaxAdjustments)
+			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? ORDER BY id LIMIT ?",
+			id, voucher.MaxAdjustments)
 		if err != nil {
 			return err
 		}
@@ -38,11 +39,14 @@ func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summar
 func countEntries(ctx context.Context, instant mysqldb.Session, summary *voucher.Summary) error {
 	type count struct{ entries, taken, restored int64 }
 	for after, through := int64(0), int64(0); through < math.MaxInt64; after = through {
-		if through += mysqldb.Window; through >= summary.Voucher.LastSequence {
+		through += mysqldb.Window
+		if through >= summary.Voucher.LastSequence {
 			through = math.MaxInt64
 		}
-		window, err := mysqldb.QueryOne(ctx, instant, nil, func(c *count) []any { return []any{&c.entries, &c.taken, &c.restored} },
-			"SELECT COUNT(*), COALESCE(SUM(quantity), 0), COALESCE(SUM(quantity * restored), 0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
+		window, err := mysqldb.QueryOne(ctx, instant, nil,
+			func(c *count) []any { return []any{&c.entries, &c.taken, &c.restored} },
+			"SELECT COUNT(*), COALESCE(SUM(quantity), 0), COALESCE(SUM(quantity * restored), "+
+				"0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
 			summary.Voucher.ID, after, through)
 		if err != nil {
 			return err

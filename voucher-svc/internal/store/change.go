@@ -15,7 +15,9 @@ func adjustmentFields(a *voucher.Adjustment) []any {
 }
 
 // Update gives voucher changes.ID the masked fields of changes.
-func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (v voucher.Voucher, err error) {
+func (s *Store) Update(
+	ctx context.Context, changes voucher.Voucher, mask []voucher.Field,
+) (v voucher.Voucher, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		old, err := lockVoucher(ctx, tx, changes.ID)
 		if err != nil {
@@ -29,7 +31,8 @@ func (s *Store) Update(ctx context.Context, changes voucher.Voucher, mask []vouc
 				return err
 			}
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+settings+" WHERE id = ?", append(settingValues(v), v.ID)...)
+		_, err = mysqldb.Exec(ctx, tx,
+			"UPDATE vouchers SET "+settings+" WHERE id = ?", append(settingValues(v), v.ID)...)
 		return err
 	})
 	return v, err
@@ -41,7 +44,8 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		if v, err = lockVoucher(ctx, tx, a.VoucherID); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?)", a.RequestID, v.ID, a.Delta, v.Now)
+		_, err = mysqldb.Exec(ctx, tx,
+			"INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?)", a.RequestID, v.ID, a.Delta, v.Now)
 		if mysqldb.IsDuplicate(err) {
 			return checkSameAdjustment(ctx, tx, a)
 		}
@@ -54,14 +58,17 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		if v, err = v.Adjusted(a); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET total_stock = ?, remaining_stock = ? WHERE id = ?", v.TotalStock, v.RemainingStock, v.ID)
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET total_stock = ?, remaining_stock = ? WHERE id = ?",
+			v.TotalStock, v.RemainingStock, v.ID)
 		return err
 	})
 	return v, err
 }
 
 // PreviewUpdate returns what Update would make of the voucher.
-func (s *Store) PreviewUpdate(ctx context.Context, changes voucher.Voucher, mask []voucher.Field) (voucher.Voucher, error) {
+func (s *Store) PreviewUpdate(
+	ctx context.Context, changes voucher.Voucher, mask []voucher.Field,
+) (voucher.Voucher, error) {
 	v, err := readVoucher(ctx, s.pools.Reads, changes.ID)
 	if err != nil {
 		return v, err
@@ -82,17 +89,21 @@ func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (vouche
 }
 
 func checkSameAdjustment(ctx context.Context, tx mysqldb.Session, a voucher.Adjustment) error {
-	earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields, "SELECT "+adjustmentColumns+" FROM adjustments WHERE request_id = ?", a.RequestID)
+	earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields,
+		"SELECT "+adjustmentColumns+" FROM adjustments WHERE request_id = ?", a.RequestID)
 	if err == nil && (earlier.VoucherID != a.VoucherID || earlier.Delta != a.Delta) {
-		return reason.RequestIDReused.Errorf("request_id %q adjusted voucher %d by %+d; use a new one", a.RequestID, earlier.VoucherID, earlier.Delta)
+		return reason.RequestIDReused.Errorf("request_id %q adjusted voucher %d by %+d; use a new one", a.RequestID,
+			earlier.VoucherID, earlier.Delta)
 	}
 	return err
 }
 
 func checkAdjustmentCount(ctx context.Context, tx mysqldb.Session, id int64, planned int) error {
-	count, err := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int], "SELECT COUNT(*) FROM adjustments WHERE voucher_id = ?", id)
+	count, err := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int],
+		"SELECT COUNT(*) FROM adjustments WHERE voucher_id = ?", id)
 	if count+planned > voucher.MaxAdjustments {
-		return reason.TooManyAdjustments.Errorf("a voucher takes %d adjustments at most; create another voucher", voucher.MaxAdjustments)
+		return reason.TooManyAdjustments.Errorf("a voucher takes %d adjustments at most; create another voucher",
+			voucher.MaxAdjustments)
 	}
 	return err
 }

@@ -24,8 +24,10 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		v.ID, err = mysqldb.Insert(ctx, tx,
-			"INSERT INTO vouchers SET "+settings+", request_id = ?, request_digest = ?, initial_stock = ?, total_stock = ?, remaining_stock = ?",
-			append(settingValues(v), sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft), v.TotalStock, v.TotalStock, v.TotalStock)...)
+			"INSERT INTO vouchers SET "+settings+
+				", request_id = ?, request_digest = ?, initial_stock = ?, total_stock = ?, remaining_stock = ?",
+			append(settingValues(v), sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft),
+				v.TotalStock, v.TotalStock, v.TotalStock)...)
 		if err != nil {
 			return err
 		}
@@ -50,10 +52,12 @@ func (s *Store) PreviewCreate(ctx context.Context, draft voucher.Voucher) (vouch
 // createdBy returns the zero voucher if requestID is new.
 func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
 	var stored []byte
-	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil, func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
+	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil,
+		func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
 		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
-		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one", requestID, v.ID)
+		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one",
+			requestID, v.ID)
 		reused.Metadata = map[string]string{"voucher_id": strconv.FormatInt(v.ID, 10)}
 		return v, reused
 	}
@@ -66,7 +70,8 @@ func digest(v voucher.Voucher) []byte {
 		v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef, v.TotalStock,
 		v.BeginTime.UnixMicro(), v.EndTime.UnixMicro(), v.PerUserLimit, v.PaymentWindow, v.Paused, v.Hidden)
 	if v.PaymentNotNeeded || !v.RedeemBeginTime.IsZero() || !v.RedeemEndTime.IsZero() {
-		text = fmt.Appendf(text, " %t %d %d", v.PaymentNotNeeded, v.RedeemBeginTime.UnixMicro(), v.RedeemEndTime.UnixMicro())
+		text = fmt.Appendf(text, " %t %d %d", v.PaymentNotNeeded,
+			v.RedeemBeginTime.UnixMicro(), v.RedeemEndTime.UnixMicro())
 	}
 	if v.MaxQuantity > 1 {
 		text = fmt.Appendf(text, " up to %d", v.MaxQuantity)

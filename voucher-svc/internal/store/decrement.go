@@ -61,7 +61,9 @@ func (s *Store) decrementShared(ctx context.Context, batches []voucherBatch) (re
 	return results, err
 }
 
-func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
+func (s *Store) decrementAlone(
+	ctx context.Context, id int64, purchases []voucher.Purchase,
+) (results []voucher.Result, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		// The lock comes first: a key that is looked up without it may be taken a moment later.
 		sale, err := lockSale(ctx, tx, id)
@@ -74,7 +76,8 @@ func (s *Store) decrementAlone(ctx context.Context, id int64, purchases []vouche
 		}
 		// Nearly always every purchase is new, and then the INSERT's unique keys are lookup enough.
 		var entries []voucher.Entry
-		if results, entries = voucher.Decide(sale, purchases, known); len(entries) == len(purchases) {
+		results, entries = voucher.Decide(sale, purchases, known)
+		if len(entries) == len(purchases) {
 			if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
 				return err
 			}
@@ -126,7 +129,9 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 }
 
 // earlierEntries returns at least the entries that share a key or an order id with a purchase.
-func earlierEntries(ctx context.Context, tx mysqldb.Session, id int64, purchases []voucher.Purchase) ([]voucher.Entry, error) {
+func earlierEntries(
+	ctx context.Context, tx mysqldb.Session, id int64, purchases []voucher.Purchase,
+) ([]voucher.Entry, error) {
 	lowest := purchases[0].PurchaseNumber
 	for _, p := range purchases {
 		lowest = min(lowest, p.PurchaseNumber)

@@ -16,7 +16,9 @@ import (
 )
 
 func purchase(user string, orderID int64) voucher.Purchase {
-	return voucher.Purchase{Key: voucher.Key{UserID: user, PurchaseNumber: 1}, Quantity: 1, OrderID: orderID, RequestID: "r" + strconv.FormatInt(orderID, 10)}
+	return voucher.Purchase{
+		Key: voucher.Key{UserID: user, PurchaseNumber: 1}, Quantity: 1, OrderID: orderID, RequestID: "r" + strconv.FormatInt(orderID, 10),
+	}
 }
 
 func (f fixture) decrement(id int64, purchases ...voucher.Purchase) []voucher.Outcome {
@@ -119,7 +121,9 @@ func TestARepeatVoidsASharedTransaction(t *testing.T) {
 func TestAStalledLedgerKeyVoidsASharedTransaction(t *testing.T) {
 	f := open(t)
 	id, other := f.create(draft(5)), f.create(draft(5))
-	release := dbtest.Hold(t, f.db, "INSERT INTO ledger (voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline) VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW())")
+	release := dbtest.Hold(t, f.db,
+		"INSERT INTO ledger (voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, "+
+			"create_time, pay_deadline) VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW())")
 	assert.Equal(t, []bool{false, false}, f.share(store.VoucherBatch(other, purchase("a", 2)), store.VoucherBatch(id, purchase("a", 3))))
 	release()
 	assert.Equal(t, []int64{5, 5}, f.remaining(id, other))

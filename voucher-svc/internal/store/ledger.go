@@ -9,11 +9,13 @@ import (
 )
 
 // entryColumns are those written at a sale. Reads add the column restored.
-const entryColumns = "voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline, terms_version, payment_not_needed, quantity"
+const entryColumns = "voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, " +
+	"create_time, pay_deadline, terms_version, payment_not_needed, quantity"
 
 func entryFields(e *voucher.Entry) []any {
 	return []any{&e.VoucherID, &e.Sequence, &e.UserID, &e.PurchaseNumber, &e.OrderID, &e.RequestID,
-		&e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline, &e.TermsVersion, &e.PaymentNotNeeded, &e.Quantity, &e.Restored}
+		&e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline, &e.TermsVersion, &e.PaymentNotNeeded,
+		&e.Quantity, &e.Restored}
 }
 
 // Entries returns the ledger's entries in (after, through], and MySQL's time if there is one.
@@ -21,16 +23,20 @@ func (s *Store) Entries(ctx context.Context, id, after, through int64) ([]vouche
 	return readEntries(ctx, s.pools.Background, id, after, through)
 }
 
-func readEntries(ctx context.Context, pool *mysqldb.Pool, id, after, through int64) (entries []voucher.Entry, now time.Time, err error) {
+func readEntries(
+	ctx context.Context, pool *mysqldb.Pool, id, after, through int64,
+) (entries []voucher.Entry, now time.Time, err error) {
 	entries, err = mysqldb.Query(ctx, pool, func(e *voucher.Entry) []any { return append(entryFields(e), &now) },
-		"SELECT "+entryColumns+", restored, "+statementTime+" FROM ledger WHERE voucher_id = ? AND seq > ? AND seq <= ? ORDER BY seq",
+		"SELECT "+entryColumns+", restored, "+statementTime+
+			" FROM ledger WHERE voucher_id = ? AND seq > ? AND seq <= ? ORDER BY seq",
 		id, after, through)
 	return entries, now, err
 }
 
 // Unsettled returns up to limit ledgers that await a Settle, from after the given voucher.
 func (s *Store) Unsettled(ctx context.Context, afterID int64, limit int) ([]voucher.Position, error) {
-	return mysqldb.Query(ctx, s.pools.Background, func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
+	return mysqldb.Query(ctx, s.pools.Background,
+		func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
 		`SELECT id, COALESCE(settled_seq, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled) LEFT JOIN settlements ON voucher_id = id
 		WHERE unsettled = TRUE AND id > ? ORDER BY id LIMIT ?`, afterID, limit)
 }
@@ -62,7 +68,8 @@ func (s *Store) Settle(ctx context.Context, positions []voucher.Position) error 
 		}
 		mark, args := mysqldb.Case(settled)
 		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64],
-			"SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = "+mark+" AND id IN (?) FOR UPDATE SKIP LOCKED",
+			"SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = "+mark+
+				" AND id IN (?) FOR UPDATE SKIP LOCKED",
 			append(args, ids)...)
 		if err != nil || len(done) == 0 {
 			return err

@@ -31,7 +31,8 @@ type Page struct {
 
 // stateColumn is voucher.Sale.State in SQL.
 var stateColumn = fmt.Sprintf(`CASE WHEN cancelled THEN %d WHEN NOW(6) >= close_time THEN %d
-	WHEN NOW(6) < begin_time AND NOT paused THEN %d ELSE open_state END`, voucher.Cancelled, voucher.Ended, voucher.NotStarted)
+	WHEN NOW(6) < begin_time AND NOT paused THEN %d ELSE open_state END`, voucher.Cancelled,
+	voucher.Ended, voucher.NotStarted)
 
 type listing struct {
 	Filter
@@ -94,12 +95,14 @@ func (l listing) walk() mysqldb.Walk[voucher.Voucher] {
 			mysqldb.If(l.BeforeID != 0, "id < ?", l.BeforeID),
 		)},
 		Key: []string{"id"}, Descending: true,
-		Filter:  mysqldb.All(mysqldb.If(l.State != 0, stateColumn+" = ?", l.State), mysqldb.If(l.PublicOnly, "NOT hidden")),
+		Filter: mysqldb.All(mysqldb.If(l.State != 0, stateColumn+" = ?", l.State),
+			mysqldb.If(l.PublicOnly, "NOT hidden")),
 		Columns: voucherColumns + statementTime, Fields: voucherFields,
 	}
 }
 
-// page takes one voucher more than fits as the sign of a next page. Otherwise that begins where the search stopped, if it did.
+// page takes one voucher more than fits as the sign of a next page.
+// Otherwise that begins where the search stopped, if it did.
 func (l listing) page(vouchers []voucher.Voucher, stoppedAt int64) Page {
 	if len(vouchers) > l.size {
 		return Page{Vouchers: vouchers[:l.size], NextBeforeID: vouchers[l.size-1].ID}
@@ -117,7 +120,8 @@ func mayBeIn(state voucher.State) mysqldb.Range {
 		where = mysqldb.Cond("open_state IN (?, ?, ?, ?) AND close_time <= NOW(6)",
 			voucher.NotStarted, voucher.OnSale, voucher.SoldOut, voucher.Paused)
 	case voucher.NotStarted:
-		where = mysqldb.Cond("open_state IN (?, ?, ?) AND close_time > NOW(6)", voucher.NotStarted, voucher.OnSale, voucher.SoldOut)
+		where = mysqldb.Cond("open_state IN (?, ?, ?) AND close_time > NOW(6)", voucher.NotStarted,
+			voucher.OnSale, voucher.SoldOut)
 	default:
 		where = mysqldb.Cond("open_state = ? AND close_time > NOW(6)", state)
 	}

@@ -44,7 +44,8 @@ func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
 // fill stores 30,000 waiting lists that are on sale, and then changes them.
 func (f fixture) fill(assignments string) {
 	_, err := f.db.Exec(`INSERT INTO vouchers (id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency,
-		external_ref, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, paused, hidden, admission)
+		external_ref, initial_stock, total_stock, remaining_stock, begin_time, end_time,
+			per_user_limit, payment_window_ns, paused, hidden, admission)
 		SELECT n, '', 1, '', '', '', 0, 0, '', '', 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, FALSE, FALSE, 2
 		FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
 	require.NoError(f.t, err)
@@ -96,7 +97,8 @@ func TestAVisitorsCallIsBoundedAndTheirPagesMissNothing(t *testing.T) {
 		require.NoError(t, err)
 		require.Less(t, rows, 3100)
 		found = append(found, xslices.Map(page.Vouchers, func(v voucher.Voucher) int64 { return v.ID })...)
-		if filter.BeforeID = page.NextBeforeID; filter.BeforeID == 0 {
+		filter.BeforeID = page.NextBeforeID
+		if filter.BeforeID == 0 {
 			break
 		}
 	}

@@ -35,7 +35,9 @@ func (s *Store) DueQueues(ctx context.Context) ([]Due, error) {
 }
 
 // MakeOffers takes the head of a queue and writes its ledger entries, in one transaction.
-func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (entries []voucher.Entry, advanced bool, err error) {
+func (s *Store) MakeOffers(
+	ctx context.Context, id int64, orderIDs []int64,
+) (entries []voucher.Entry, advanced bool, err error) {
 	endTurn, err := s.takeJobsTurn(ctx, id)
 	if err != nil {
 		return nil, false, err
@@ -50,7 +52,8 @@ func (s *Store) MakeOffers(ctx context.Context, id int64, orderIDs []int64) (ent
 		return nil, false, err
 	}
 	v, err := withQueue(ctx, s.backgroundWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) error {
-		if entries = nil; !waitlist.Offers(q.Sale) || q.DrawFacts() != seen.DrawFacts() {
+		entries = nil
+		if !waitlist.Offers(q.Sale) || q.DrawFacts() != seen.DrawFacts() {
 			return nil
 		}
 		head, err := ticketsAfter(ctx, tx, q.Voucher, ranking, q.ServedPosition, int64(len(orderIDs))+placesAhead)

@@ -11,8 +11,11 @@ import (
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
-// withQueue runs work under a voucher's row lock, stores what it has changed, and returns the voucher as that leaves it.
-func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx mysqldb.Session, q *waitlist.Queue) error) (v voucher.Voucher, err error) {
+// withQueue runs work under a voucher's row lock, stores what it has changed, and returns the voucher
+// as that leaves it.
+func withQueue(
+	ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx mysqldb.Session, q *waitlist.Queue) error,
+) (v voucher.Voucher, err error) {
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		before, err := lockVoucher(ctx, tx, id)
 		if err != nil {
@@ -22,10 +25,12 @@ func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx m
 		if err := work(tx, q); err != nil {
 			return err
 		}
-		if v = q.Voucher; v != before {
+		v = q.Voucher
+		if v != before {
 			if _, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
 				waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?, draw_value = ?, draw_time = ? WHERE id = ?`,
-				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, v.PublicValue, mysqldb.OptionalTime(v.DrawTime), id); err != nil {
+				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, v.PublicValue,
+				mysqldb.OptionalTime(v.DrawTime), id); err != nil {
 				return err
 			}
 		}
@@ -35,7 +40,9 @@ func withQueue(ctx context.Context, pool *mysqldb.Pool, id int64, work func(tx m
 }
 
 // ChangeQueue lets users join and leave, as if they came one at a time.
-func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Change) (v voucher.Voucher, answers []waitlist.Answer, err error) {
+func (s *Store) ChangeQueue(
+	ctx context.Context, id int64, changes []waitlist.Change,
+) (v voucher.Voucher, answers []waitlist.Answer, err error) {
 	userIDs := xslices.Map(changes, func(c waitlist.Change) string { return c.UserID })
 	v, err = withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {
 		if q.Tickets, err = latestTickets(ctx, tx, id, userIDs); err != nil {
@@ -51,8 +58,11 @@ func (s *Store) ChangeQueue(ctx context.Context, id int64, changes []waitlist.Ch
 	return v, answers, err
 }
 
-// AnswerWithoutLock answers changes that would change nothing, as at a voucher that has no queue. If one would, it answers none.
-func (s *Store) AnswerWithoutLock(ctx context.Context, id int64, changes []waitlist.Change) (voucher.Voucher, []waitlist.Answer, error) {
+// AnswerWithoutLock answers changes that would change nothing, as at a voucher that has no queue.
+// If one would, it answers none.
+func (s *Store) AnswerWithoutLock(
+	ctx context.Context, id int64, changes []waitlist.Change,
+) (voucher.Voucher, []waitlist.Answer, error) {
 	q, err := s.readQueue(ctx, id, xslices.Map(changes, func(c waitlist.Change) string { return c.UserID }))
 	if err != nil {
 		return voucher.Voucher{}, nil, err
@@ -65,7 +75,9 @@ func (s *Store) AnswerWithoutLock(ctx context.Context, id int64, changes []waitl
 }
 
 // FindInQueue returns the users' latest tickets.
-func (s *Store) FindInQueue(ctx context.Context, id int64, userIDs []string) (voucher.Voucher, []waitlist.Answer, error) {
+func (s *Store) FindInQueue(
+	ctx context.Context, id int64, userIDs []string,
+) (voucher.Voucher, []waitlist.Answer, error) {
 	q, err := s.readQueue(ctx, id, userIDs)
 	return q.Voucher, xslices.Map(userIDs, q.Find), err
 }
@@ -86,7 +98,9 @@ func (s *Store) StandingOf(ctx context.Context, v voucher.Voucher, t waitlist.Ti
 }
 
 // ListQueue returns the tickets at some places, and the last of those places, or 0 if the queue ends there.
-func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingOnly bool) (_ []waitlist.Standing, last int64, _ error) {
+func (s *Store) ListQueue(
+	ctx context.Context, id, after, places int64, waitingOnly bool,
+) (_ []waitlist.Standing, last int64, _ error) {
 	v, err := readVoucher(ctx, s.pools.Reads, id)
 	if err != nil {
 		return nil, 0, err
@@ -99,7 +113,9 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 		return nil, 0, err
 	}
 	tickets, err := ticketsAfter(ctx, s.pools.Scans, v, ranking, after, places)
-	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool { return waitingOnly && t.State != waitlist.Waiting })
+	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool {
+		return waitingOnly && t.State != waitlist.Waiting
+	})
 	if after+places < v.LastTicket {
 		last = after + places
 	}
@@ -109,7 +125,9 @@ func (s *Store) ListQueue(ctx context.Context, id, after, places int64, waitingO
 }
 
 // HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.
-func (s *Store) HoldDraw(ctx context.Context, id int64, publicValue string, expectedEntrants *int64) (voucher.Voucher, error) {
+func (s *Store) HoldDraw(
+	ctx context.Context, id int64, publicValue string, expectedEntrants *int64,
+) (voucher.Voucher, error) {
 	return withQueue(ctx, s.saleWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error {
 		if q.AwaitsDraw() {
 			if err := check.Expected("the number of entrants", expectedEntrants, q.Entrants); err != nil {

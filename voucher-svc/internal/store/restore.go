@@ -23,10 +23,12 @@ func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restor
 		if err != nil || restored == 0 {
 			return err
 		}
-		if _, err := mysqldb.Exec(ctx, tx, "UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE"+owed, id, orderIDs); err != nil {
+		if _, err := mysqldb.Exec(ctx, tx,
+			"UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE"+owed, id, orderIDs); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
+		_, err = mysqldb.Exec(ctx, tx,
+			"UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
 		return err
 	})
 	return restored, err

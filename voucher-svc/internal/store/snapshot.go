@@ -20,8 +20,10 @@ func (s *Store) Snapshots(ctx context.Context, ids []int64) ([]voucher.Snapshot,
 }
 
 func readSnapshots(ctx context.Context, pool *mysqldb.Pool, ids []int64) ([]voucher.Snapshot, error) {
-	return mysqldb.Query(ctx, pool, func(s *voucher.Snapshot) []any { return append(saleFields(&s.Sale), &s.SettledSequence) },
-		"SELECT "+saleColumns+statementTime+", COALESCE(settled_seq, 0) FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id IN (?)", ids)
+	return mysqldb.Query(ctx, pool,
+		func(s *voucher.Snapshot) []any { return append(saleFields(&s.Sale), &s.SettledSequence) },
+		"SELECT "+saleColumns+statementTime+
+			", COALESCE(settled_seq, 0) FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id IN (?)", ids)
 }
 
 // nameUnsettledUsers does so for the sales that refuse someone. An entry's user never
@@ -31,7 +33,8 @@ func (s *Store) nameUnsettledUsers(ctx context.Context, snapshots []voucher.Snap
 	var sales []voucher.Snapshot
 	for i, sale := range snapshots {
 		unsettled := sale.LastSequence - sale.SettledSequence
-		if unsettled > 0 && unsettled <= room && (sale.State() != voucher.OnSale || sale.Hidden || sale.Available() < int64(sale.MaxQuantity)) {
+		if unsettled > 0 && unsettled <= room &&
+			(sale.State() != voucher.OnSale || sale.Hidden || sale.Available() < int64(sale.MaxQuantity)) {
 			named[sale.ID], room = &snapshots[i], room-unsettled
 			sales = append(sales, sale)
 		}
@@ -42,7 +45,8 @@ func (s *Store) nameUnsettledUsers(ctx context.Context, snapshots []voucher.Snap
 	spans := mysqldb.AnyOf(sales, "voucher_id = ? AND seq > ? AND seq <= ?", func(sale voucher.Snapshot) mysqldb.Row {
 		return mysqldb.Row{sale.ID, sale.SettledSequence, sale.LastSequence}
 	})
-	entries, err := mysqldb.Query(ctx, s.pools.Sale, func(e *voucher.Entry) []any { return []any{&e.VoucherID, &e.UserID} },
+	entries, err := mysqldb.Query(ctx, s.pools.Sale,
+		func(e *voucher.Entry) []any { return []any{&e.VoucherID, &e.UserID} },
 		"SELECT voucher_id, user_id FROM ledger FORCE INDEX (PRIMARY) WHERE TRUE"+spans.SQL, spans.Args...)
 	for _, e := range entries {
 		named[e.VoucherID].UnsettledUsers = append(named[e.VoucherID].UnsettledUsers, e.UserID)

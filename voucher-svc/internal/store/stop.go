@@ -13,7 +13,8 @@ import (
 func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		sale, err := lockSale(ctx, tx, id)
-		if lastSequence = sale.LastSequence; err != nil {
+		lastSequence = sale.LastSequence
+		if err != nil {
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET cancelled = TRUE WHERE id = ?", id)
@@ -22,7 +23,8 @@ func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err e
 	return lastSequence, err
 }
 
-// Bar keeps users from a voucher for good, ends their places in its queue, and returns the last ledger entry that can be theirs.
+// Bar keeps users from a voucher for good, ends their places in its queue, and returns the last ledger entry
+// that can be theirs.
 func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequence int64, err error) {
 	rows := xslices.Map(userIDs, func(userID string) mysqldb.Row { return mysqldb.Row{id, userID} })
 	v, err := withQueue(ctx, s.saleWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) (err error) {

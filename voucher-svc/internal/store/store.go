@@ -77,7 +77,8 @@ const voucherColumns = `shop_id, title, subtitle, rules, actual_value, external_
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{&v.ShopID, &v.Title, &v.Subtitle, &v.Rules, &v.ActualValue, &v.ExternalRef, &v.TotalStock,
 		(*mysqldb.OptionalTime)(&v.RedeemBeginTime),
-		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPosition}, saleFields(&v.Sale)...)
+		&v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue, &v.Waiting, &v.LastTicket,
+		&v.Entrants, &v.ServedPosition}, saleFields(&v.Sale)...)
 }
 
 // settings assigns the columns that creating or updating a voucher decides.
@@ -89,8 +90,10 @@ const settings = `shop_id = ?, title = ?, subtitle = ?, rules = ?, pay_value = ?
 func settingValues(v voucher.Voucher) []any {
 	return []any{v.ShopID, v.Title, v.Subtitle, v.Rules, v.PayValue, v.ActualValue, v.Currency, v.ExternalRef,
 		v.BeginTime, v.EndTime, v.PerUserLimit, v.MaxQuantity, v.PaymentWindow, v.Paused, v.Hidden,
-		v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime), mysqldb.OptionalTime(v.RedeemEndTime),
-		v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource, v.Seed, v.PublicValue, mysqldb.OptionalTime(v.DrawTime)}
+		v.TermsVersion, v.PaymentNotNeeded, mysqldb.OptionalTime(v.RedeemBeginTime),
+		mysqldb.OptionalTime(v.RedeemEndTime),
+		v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource, v.Seed, v.PublicValue,
+		mysqldb.OptionalTime(v.DrawTime)}
 }
 
 // Now reads the clock that opens sales and sets deadlines, for a job.
@@ -103,7 +106,8 @@ func clock(ctx context.Context, session mysqldb.Session) (time.Time, error) {
 }
 
 func readVoucher(ctx context.Context, session mysqldb.Session, id int64) (voucher.Voucher, error) {
-	return mysqldb.QueryOne(ctx, session, voucher.NotFound(id), voucherFields, "SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
+	return mysqldb.QueryOne(ctx, session, voucher.NotFound(id), voucherFields,
+		"SELECT "+voucherColumns+statementTime+" FROM vouchers WHERE id = ?", id)
 }
 
 func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {

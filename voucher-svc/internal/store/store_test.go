@@ -32,7 +32,9 @@ func open(t *testing.T) fixture {
 }
 
 func draft(stock int64) voucher.Voucher {
-	return voucher.Voucher{Title: "Lunch", TotalStock: stock, Sale: voucher.Sale{PayValue: 800, EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	return voucher.Voucher{
+		Title: "Lunch", TotalStock: stock, Sale: voucher.Sale{PayValue: 800, EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)},
+	}
 }
 
 func (f fixture) create(v voucher.Voucher) int64 {

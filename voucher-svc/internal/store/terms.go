@@ -11,7 +11,8 @@ import (
 const termsColumns = "terms_version, title, rules, actual_value"
 
 func keepTerms(ctx context.Context, tx mysqldb.Session, v voucher.Voucher) error {
-	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO past_terms (voucher_id, "+termsColumns+") VALUES (?, ?, ?, ?, ?)", v.ID, v.TermsVersion, v.Title, v.Rules, v.ActualValue)
+	_, err := mysqldb.Exec(ctx, tx, "INSERT INTO past_terms (voucher_id, "+termsColumns+") VALUES (?, ?, ?, ?, ?)",
+		v.ID, v.TermsVersion, v.Title, v.Rules, v.ActualValue)
 	return err
 }
 
@@ -21,8 +22,10 @@ func (s *Store) Version(ctx context.Context, id int64, version int32) (voucher.V
 	if err != nil || version == v.TermsVersion {
 		return v, err
 	}
-	return mysqldb.QueryOne(ctx, s.pools.Sale, reason.NotFound.Errorf("voucher %d has had no terms_version %d", v.ID, version), func(past *voucher.Voucher) []any {
-		*past = v
-		return []any{&past.TermsVersion, &past.Title, &past.Rules, &past.ActualValue}
-	}, "SELECT "+termsColumns+" FROM past_terms WHERE voucher_id = ? AND terms_version = ?", v.ID, version)
+	return mysqldb.QueryOne(ctx, s.pools.Sale,
+		reason.NotFound.Errorf("voucher %d has had no terms_version %d", v.ID, version),
+		func(past *voucher.Voucher) []any {
+			*past = v
+			return []any{&past.TermsVersion, &past.Title, &past.Rules, &past.ActualValue}
+		}, "SELECT "+termsColumns+" FROM past_terms WHERE voucher_id = ? AND terms_version = ?", v.ID, version)
 }

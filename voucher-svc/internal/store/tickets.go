@@ -18,8 +18,13 @@ func ticketFields(t *waitlist.Ticket) []any {
 }
 
 // latestTickets returns them by user.
-func latestTickets(ctx context.Context, session mysqldb.Session, id int64, userIDs []string) (map[string]waitlist.Ticket, error) {
-	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (by_user) WHERE voucher_id = ? AND latest = TRUE AND user_id IN (?)", id, userIDs)
+func latestTickets(
+	ctx context.Context, session mysqldb.Session, id int64, userIDs []string,
+) (map[string]waitlist.Ticket, error) {
+	tickets, err := mysqldb.Query(ctx, session, ticketFields,
+		"SELECT "+ticketColumns+
+			" FROM tickets FORCE INDEX (by_user) WHERE voucher_id = ? AND latest = TRUE AND user_id IN (?)", id,
+		userIDs)
 	byUser := make(map[string]waitlist.Ticket, len(userIDs))
 	for _, t := range tickets {
 		byUser[t.UserID] = t
@@ -28,7 +33,9 @@ func latestTickets(ctx context.Context, session mysqldb.Session, id int64, userI
 }
 
 // ticketsAfter returns those at the next places of a queue, in its order.
-func ticketsAfter(ctx context.Context, session mysqldb.Session, v voucher.Voucher, r waitlist.Ranking, after, places int64) ([]waitlist.Ticket, error) {
+func ticketsAfter(
+	ctx context.Context, session mysqldb.Session, v voucher.Voucher, r waitlist.Ranking, after, places int64,
+) ([]waitlist.Ticket, error) {
 	var numbers []int64
 	for place := after + 1; place <= min(after+places, v.LastTicket); place++ {
 		numbers = append(numbers, r.TicketAt(place))
@@ -36,8 +43,12 @@ func ticketsAfter(ctx context.Context, session mysqldb.Session, v voucher.Vouche
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	tickets, err := mysqldb.Query(ctx, session, ticketFields, "SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN (?)", v.ID, numbers)
-	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int { return int(r.PositionOf(a.Number) - r.PositionOf(b.Number)) })
+	tickets, err := mysqldb.Query(ctx, session, ticketFields,
+		"SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN (?)",
+		v.ID, numbers)
+	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int {
+		return int(r.PositionOf(a.Number) - r.PositionOf(b.Number))
+	})
 	return tickets, err
 }
 
@@ -54,7 +65,9 @@ func saveTickets(ctx context.Context, tx mysqldb.Session, id int64, tickets []wa
 }
 
 // holdings reads the ledger of a sale that is locked, or in the snapshot that it was read from.
-func holdings(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string) (map[string]waitlist.Holding, error) {
+func holdings(
+	ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string,
+) (map[string]waitlist.Holding, error) {
 	if sale.LastSequence == 0 || len(userIDs) == 0 {
 		return nil, nil
 	}
@@ -62,9 +75,11 @@ func holdings(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userID
 		userID string
 		waitlist.Holding
 	}
-	rows, err := mysqldb.Query(ctx, tx, func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.Restored, &r.LastNumber} },
+	rows, err := mysqldb.Query(ctx, tx,
+		func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.Restored, &r.LastNumber} },
 		`SELECT user_id, SUM(IF(restored, 0, quantity)), MAX(IF(restored, 0, order_id)), SUM(restored), MAX(purchase_number)
-		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (?) GROUP BY user_id`, sale.ID, userIDs)
+		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (?) GROUP BY user_id`, sale.ID,
+		userIDs)
 	byUser := make(map[string]waitlist.Holding, len(rows))
 	for _, r := range rows {
 		byUser[r.userID] = r.Holding

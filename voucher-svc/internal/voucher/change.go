@@ -91,19 +91,24 @@ func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
 	return next, nil
 }
 
-// checkFixedTerms protects those who have bought or joined. It also lets order-svc act on a limit or a window that it read earlier.
+// checkFixedTerms protects those who have bought or joined.
+// It also lets order-svc act on a limit or a window that it read earlier.
 func (v Voucher) checkFixedTerms(next Voucher) error {
 	switch {
 	case next.PayValue != v.PayValue || next.Currency != v.Currency || next.PaymentNotNeeded != v.PaymentNotNeeded:
-		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once someone has bought or joined; create another voucher")
+		return reason.PriceFixed.Errorf("pay_value, currency and payment_not_needed cannot change once someone has " +
+			"bought or joined; create another voucher")
 	case next.ShopID != v.ShopID:
 		return reason.Invalid("voucher.shop_id", "cannot change once someone has bought or joined")
 	case next.PerUserLimit < v.PerUserLimit:
-		return reason.Invalid("voucher.per_user_limit", "can be raised but not lowered once someone has bought or joined; it is %d", v.PerUserLimit)
+		return reason.Invalid("voucher.per_user_limit",
+			"can be raised but not lowered once someone has bought or joined; it is %d", v.PerUserLimit)
 	case next.RedeemBeginTime.After(v.RedeemBeginTime):
-		return reason.Invalid("voucher.redeem_begin_time", "can only move earlier, or be cleared, once someone has bought or joined")
+		return reason.Invalid("voucher.redeem_begin_time",
+			"can only move earlier, or be cleared, once someone has bought or joined")
 	case !next.RedeemEndTime.IsZero() && (v.RedeemEndTime.IsZero() || next.RedeemEndTime.Before(v.RedeemEndTime)):
-		return reason.Invalid("voucher.redeem_end_time", "can only move later, or be cleared, once someone has bought or joined")
+		return reason.Invalid("voucher.redeem_end_time",
+			"can only move later, or be cleared, once someone has bought or joined")
 	}
 	return nil
 }
@@ -113,7 +118,8 @@ func errBadMask(fault string) error {
 	for _, field := range slices.Sorted(maps.Keys(updatable)) {
 		names = append(names, string(field))
 	}
-	return reason.Invalid("update_mask", "%s, and must name some of these: %s. AdjustStock changes stock", fault, strings.Join(names, ", "))
+	return reason.Invalid("update_mask",
+		"%s, and must name some of these: %s. AdjustStock changes stock", fault, strings.Join(names, ", "))
 }
 
 // Adjustment is one change to a voucher's total stock.
@@ -142,10 +148,12 @@ func (v Voucher) Adjusted(a Adjustment) (Voucher, error) {
 		return v, err
 	}
 	if delta < 0 && v.entrantsAreOwed() {
-		return v, reason.TermsFixed.Errorf("units cannot be withdrawn from a draw's entrants until it has made its first offer")
+		return v, reason.TermsFixed.Errorf(
+			"units cannot be withdrawn from a draw's entrants until it has made its first offer")
 	}
 	if v.RemainingStock+delta < 0 {
-		return v, reason.InsufficientStock.Errorf("cannot withdraw %d units: only %d are unsold", -delta, v.RemainingStock)
+		return v, reason.InsufficientStock.Errorf("cannot withdraw %d units: only %d are unsold",
+			-delta, v.RemainingStock)
 	}
 	v.TotalStock += delta
 	v.RemainingStock += delta

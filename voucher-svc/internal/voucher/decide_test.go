@@ -40,7 +40,9 @@ type shop struct {
 }
 
 func (s *shop) sell(purchases ...voucher.Purchase) {
-	results, appended := voucher.Decide(s.sale, purchases, voucher.Known{Entries: slices.Clone(s.ledger), Barred: map[string]bool{"c": true}})
+	results, appended := voucher.Decide(s.sale, purchases, voucher.Known{
+		Entries: slices.Clone(s.ledger), Barred: map[string]bool{"c": true},
+	})
 	s.results, s.ledger = append(s.results, results...), append(s.ledger, appended...)
 	for _, entry := range appended {
 		s.sale.RemainingStock -= int64(entry.Quantity)
@@ -51,7 +53,10 @@ func (s *shop) sell(purchases ...voucher.Purchase) {
 func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		stock := rapid.Int64Range(0, 10).Draw(t, "stock")
-		sale := voucher.Sale{ID: 1, MaxQuantity: 3, PerUserLimit: 4, RemainingStock: stock, BeginTime: noon, EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden")}
+		sale := voucher.Sale{
+			ID: 1, MaxQuantity: 3, PerUserLimit: 4, RemainingStock: stock, BeginTime: noon,
+			EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden"),
+		}
 		together, singly := shop{sale: sale}, shop{sale: sale}
 		for _, purchases := range rapid.SliceOfN(rapid.SliceOfN(anyPurchase, 1, 12), 1, 4).Draw(t, "batches") {
 			now := noon.Add(rapid.SampledFrom([]time.Duration{0, time.Minute, -1, time.Hour}).Draw(t, "time"))
@@ -79,7 +84,9 @@ func TestTheWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 		time.Hour - time.Microsecond: voucher.Taken,
 		time.Hour:                    voucher.RefusedEnded,
 	} {
-		sale := voucher.Sale{RemainingStock: 1, MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset)}
+		sale := voucher.Sale{
+			RemainingStock: 1, MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset),
+		}
 		results, _ := voucher.Decide(sale, []voucher.Purchase{{Quantity: 1}}, voucher.Known{})
 		assert.Equal(t, want, results[0].Outcome, "at %s", offset)
 	}

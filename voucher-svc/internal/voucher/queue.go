@@ -36,7 +36,8 @@ type Queue struct {
 
 	Waiting    int64
 	LastTicket int64
-	// The tickets 1 to Entrants are in the draw, which gives them the places 1 to Entrants. A later ticket's place is its number.
+	// The tickets 1 to Entrants are in the draw, which gives them the places 1 to Entrants.
+	// A later ticket's place is its number.
 	Entrants int64
 	// ServedPosition is the last place that has had its turn.
 	ServedPosition int64
@@ -92,17 +93,20 @@ func (v Voucher) checkOfferWindow() error {
 	switch {
 	case v.OfferWindow == 0:
 	case v.Admission == FirstCome:
-		return reason.Invalid("voucher.offer_window", "would do nothing, since only a waiting list or a draw makes offers; clear it")
+		return reason.Invalid("voucher.offer_window",
+			"would do nothing, since only a waiting list or a draw makes offers; clear it")
 	case v.PaymentNotNeeded:
-		return reason.Invalid("voucher.offer_window", "would do nothing, since an offer that needs no payment never expires; "+
-			"clear it, or have offers accepted by a payment of 0")
+		return reason.Invalid("voucher.offer_window",
+			"would do nothing, since an offer that needs no payment never expires; "+
+				"clear it, or have offers accepted by a payment of 0")
 	}
 	return nil
 }
 
 // checkQueueChange refuses what New would, but only if this change brings it about: a stored voucher stays editable.
 func (v Voucher) checkQueueChange(next Voucher, mask []Field) error {
-	if v.Admission != Draw && next.Admission == Draw && !slices.Contains(mask, "begin_time") && !v.Now.Before(v.BeginTime) {
+	if v.Admission != Draw && next.Admission == Draw && !slices.Contains(mask, "begin_time") &&
+		!v.Now.Before(v.BeginTime) {
 		return errDrawNeedsTime
 	}
 	if next.OfferWindow == v.OfferWindow && v.checkOfferWindow() != nil {
@@ -126,12 +130,15 @@ func (v Voucher) entrantsAreOwed() bool {
 func (v Voucher) checkFixedQueueTerms(next Voucher) error {
 	switch {
 	case v.movesDraw(next):
-		return reason.TermsFixed.Errorf("a draw's admission, begin_time and draw_source are fixed once someone has joined or bought; create another voucher")
+		return reason.TermsFixed.Errorf("a draw's admission, begin_time and draw_source are fixed once someone has " +
+			"joined or bought; create another voucher")
 	case next.Admission == FirstCome && v.Waiting > 0:
 		return reason.TermsFixed.Errorf("admission cannot become first come while %d users wait", v.Waiting)
-	case v.entrantsAreOwed() && (next.ActualValue < v.ActualValue || next.MaxQuantity < v.MaxQuantity || next.EndTime.Before(v.EndTime) ||
-		cmp.Or(next.OfferWindow, next.PaymentWindow) < cmp.Or(v.OfferWindow, v.PaymentWindow)):
-		return reason.TermsFixed.Errorf("actual_value, max_quantity, end_time and the time to pay cannot be cut until the draw has made its first offer")
+	case v.entrantsAreOwed() &&
+		(next.ActualValue < v.ActualValue || next.MaxQuantity < v.MaxQuantity || next.EndTime.Before(v.EndTime) ||
+			cmp.Or(next.OfferWindow, next.PaymentWindow) < cmp.Or(v.OfferWindow, v.PaymentWindow)):
+		return reason.TermsFixed.Errorf("actual_value, max_quantity, " +
+			"end_time and the time to pay cannot be cut until the draw has made its first offer")
 	}
 	return nil
 }

@@ -165,7 +165,8 @@ func (v Voucher) validate() error {
 	case strings.TrimSpace(v.Title) == "":
 		return reason.Invalid("voucher.title", "is required")
 	case max(v.PayValue, v.ActualValue) > math.MaxInt64/int64(v.MaxQuantity):
-		return reason.Invalid("voucher.max_quantity", "is too large for this pay_value and actual_value: an order's total would overflow")
+		return reason.Invalid("voucher.max_quantity",
+			"is too large for this pay_value and actual_value: an order's total would overflow")
 	case !currencyCode.MatchString(v.Currency):
 		return reason.Invalid("voucher.currency", "must be three letters, such as USD")
 	case v.EndTime.IsZero():
@@ -173,9 +174,11 @@ func (v Voucher) validate() error {
 	case !v.EndTime.After(v.BeginTime):
 		return reason.Invalid("voucher.end_time", "must be after begin_time, %s", v.BeginTime.Format(time.RFC3339))
 	case !v.RedeemEndTime.IsZero() && !v.RedeemEndTime.After(v.RedeemBeginTime):
-		return reason.Invalid("voucher.redeem_end_time", "must be after redeem_begin_time, %s", v.RedeemBeginTime.Format(time.RFC3339))
+		return reason.Invalid("voucher.redeem_end_time",
+			"must be after redeem_begin_time, %s", v.RedeemBeginTime.Format(time.RFC3339))
 	case !v.RedeemEndTime.IsZero() && !v.RedeemEndTime.After(v.BeginTime):
-		return reason.Invalid("voucher.redeem_end_time", "must be after begin_time, %s, or no unit could be used", v.BeginTime.Format(time.RFC3339))
+		return reason.Invalid("voucher.redeem_end_time",
+			"must be after begin_time, %s, or no unit could be used", v.BeginTime.Format(time.RFC3339))
 	}
 	return nil
 }

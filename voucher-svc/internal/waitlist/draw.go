@@ -22,7 +22,8 @@ func HoldsByItself(v voucher.Voucher) bool {
 	return v.AwaitsDraw() && v.DrawSource == "" && !v.Now.Before(v.BeginTime) && !v.Cancelled
 }
 
-// Hold fixes the last of a draw's facts. The result follows from them, so there is nothing that a crash could leave half done.
+// Hold fixes the last of a draw's facts.
+// The result follows from them, so there is nothing that a crash could leave half done.
 func (q *Queue) Hold(publicValue string) error {
 	switch {
 	case q.Admission != voucher.Draw:
@@ -50,8 +51,10 @@ func checkPublicValue(value, source string) error {
 		return reason.Invalid("public_value", "must be empty, since the voucher has no draw_source")
 	case source != "" && value == "":
 		return reason.Invalid("public_value", "is required; the voucher's draw_source is %q", source)
-	case value != strings.TrimSpace(value) || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsGraphic(r) }):
-		return reason.Invalid("public_value", "must be one line, with no invisible character and no space at either end")
+	case value != strings.TrimSpace(value) ||
+		strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		return reason.Invalid("public_value",
+			"must be one line, with no invisible character and no space at either end")
 	}
 	return check.Text("public_value", value, maxPublicValueLength)
 }

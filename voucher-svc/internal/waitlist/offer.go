@@ -22,10 +22,12 @@ func (q *Queue) Offer(head []Ticket, orderIDs []int64) (entries []voucher.Entry)
 				break
 			}
 			held := q.Holdings[t.UserID]
-			if quantity := min(t.Quantity, q.MaxQuantity, q.PerUserLimit-held.Units, int32(q.RemainingStock)); quantity > 0 {
+			if quantity := min(t.Quantity, q.MaxQuantity, q.PerUserLimit-held.Units,
+				int32(q.RemainingStock)); quantity > 0 {
 				t.OrderID = orderIDs[0]
 				entries = append(entries, q.Take(voucher.Purchase{
-					Key: voucher.Key{UserID: t.UserID, PurchaseNumber: held.LastNumber + 1}, OrderID: t.OrderID, Quantity: quantity,
+					Key:     voucher.Key{UserID: t.UserID, PurchaseNumber: held.LastNumber + 1},
+					OrderID: t.OrderID, Quantity: quantity,
 					RequestID: offer.Origin{Ticket: t.Number, Drawn: t.Number <= q.Entrants}.RequestID(),
 				}))
 				q.End(t, Offered)

@@ -90,7 +90,8 @@ func (q *Queue) keep(t Ticket) {
 func (q *Queue) join(c Change, earlier Ticket) error {
 	switch {
 	case earlier.State == Waiting && earlier.Quantity != c.Quantity:
-		return reason.AlreadyWaiting.Errorf("this user is waiting for a quantity of %d; to change that, leave and join again", earlier.Quantity)
+		return reason.AlreadyWaiting.Errorf(
+			"this user is waiting for a quantity of %d; to change that, leave and join again", earlier.Quantity)
 	case earlier.State == Waiting, earlier.State == Offered && earlier.Number != c.Ticket:
 		return nil
 	}
@@ -103,10 +104,12 @@ func (q *Queue) join(c Change, earlier Ticket) error {
 	t := earlier
 	// Until entries close, a user gets their own ticket back: a second would be a second chance.
 	if open := q.entriesOpen(); !open || earlier.Number == 0 {
-		if earlier.Superseded = true; earlier.Number != 0 {
+		earlier.Superseded = true
+		if earlier.Number != 0 {
 			q.keep(earlier)
 		}
-		if q.LastTicket++; open {
+		q.LastTicket++
+		if open {
 			q.Entrants++
 		}
 		t = Ticket{Number: q.LastTicket, UserID: c.UserID, JoinTime: q.Now, Rejoins: earlier.Rejoins}
@@ -148,11 +151,14 @@ func (q *Queue) couldNotBuy(c Change) error {
 	case c.Quantity > q.MaxQuantity:
 		return reason.Invalid("quantity", "must be at most %d, this voucher's max_quantity", q.MaxQuantity)
 	case held.Units >= q.PerUserLimit:
-		refusal := reason.AlreadyOrdered.Errorf("this user has reached the limit of %d for this voucher, with order %d", q.PerUserLimit, held.NewestOrder)
+		refusal := reason.AlreadyOrdered.Errorf(
+			"this user has reached the limit of %d for this voucher, with order %d", q.PerUserLimit, held.NewestOrder)
 		refusal.Metadata = map[string]string{"order_id": strconv.FormatInt(held.NewestOrder, 10)}
 		return refusal
 	case held.Restored >= c.MaxCancellations:
-		return reason.TooManyCancellations.Errorf("this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again", held.Restored)
+		return reason.TooManyCancellations.Errorf(
+			"this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again",
+			held.Restored)
 	}
 	return nil
 }
@@ -160,13 +166,15 @@ func (q *Queue) couldNotBuy(c Change) error {
 // leftTooOften keeps one user from filling a queue with dead tickets, which all behind them would count and pass.
 func leftTooOften(c Change, earlier Ticket) error {
 	if left := earlier.Rejoins + 1; earlier.State == Left && left >= c.MaxCancellations {
-		return reason.TooManyCancellations.Errorf("this user has left this voucher's queue %d times, and cannot join it again", left)
+		return reason.TooManyCancellations.Errorf(
+			"this user has left this voucher's queue %d times, and cannot join it again", left)
 	}
 	return nil
 }
 
 func (q *Queue) full(earlier Ticket) error {
-	if q.Waiting >= int64(cmp.Or(q.WaitlistLimit, voucher.MaxWaiting)) || q.entriesOpen() && earlier.Number == 0 && q.Entrants == voucher.MaxWaiting {
+	if q.Waiting >= int64(cmp.Or(q.WaitlistLimit, voucher.MaxWaiting)) ||
+		q.entriesOpen() && earlier.Number == 0 && q.Entrants == voucher.MaxWaiting {
 		return reason.WaitlistFull.Errorf("the queue is full")
 	}
 	return nil

@@ -26,10 +26,12 @@ const (
 var entrantsRanked = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "seckill_entrants_ranked_total", Help: "Entrants of draws whose order this replica has computed."})
 
-// Rankings computes draws and keeps the recent ones. None is stored: a million hashes take less time than a million rows.
+// Rankings computes draws and keeps the recent ones.
+// None is stored: a million hashes take less time than a million rows.
 type Rankings struct {
 	offers, readers lane
-	// places keeps each answer that had to wait, so that a user of more draws than fit cannot have them ranked over and over.
+	// places keeps each answer that had to wait, so that a user of more draws than fit cannot have them
+	// ranked over and over.
 	places *lru.Cache[drawnTicket, int64]
 
 	mu                    sync.Mutex
@@ -133,7 +135,8 @@ func (c *computation) isDone() bool {
 	}
 }
 
-// await leaves no work behind if its caller gives up before their turn. What has begun outlasts them, and serves their retry.
+// await leaves no work behind if its caller gives up before their turn.
+// What has begun outlasts them, and serves their retry.
 func (r *Rankings) await(ctx context.Context, c *computation, l lane) (Ranking, error) {
 	for turn := l.turn; ; turn = nil {
 		select {

@@ -119,7 +119,8 @@ func (h *Hub) join(id int64) (*feed, error) {
 func (h *Hub) leave(id int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.feeds[id].watchers--; h.feeds[id].watchers == 0 {
+	h.feeds[id].watchers--
+	if h.feeds[id].watchers == 0 {
 		delete(h.feeds, id)
 	}
 }

@@ -16,7 +16,8 @@ const (
 	Refunded
 )
 
-// mayFollow leaves out a refused payment, which changes no status. An extension leaves Unpaid, and a replacement Cancelled.
+// mayFollow leaves out a refused payment, which changes no status.
+// An extension leaves Unpaid, and a replacement Cancelled.
 var mayFollow = map[Status][]Status{
 	unplaced: {Unpaid, Paid}, Unpaid: {Unpaid, Paid, Cancelled}, Cancelled: {Cancelled},
 	Paid: {Redeemed, Refunding, Refunded, Cancelled}, Redeemed: {Paid, Refunded}, Refunding: {Paid, Refunded},
@@ -48,11 +49,13 @@ func (e *evidence) checkFeed(told *Told) {
 	replayed := map[int64]Standing{}
 	for _, event := range told.Feed {
 		before := replayed[event.Order]
-		follows := slices.Contains(mayFollow[before.Status], event.Status) || event.RefusedRef != "" && event.Status == before.Status
+		follows := slices.Contains(mayFollow[before.Status], event.Status) ||
+			event.RefusedRef != "" && event.Status == before.Status
 		if event.Version != before.Version+1 || !follows {
 			e.report(ChangesAreTold, nil, "the feed has %+v after %+v", event, before)
 		}
-		if replayed[event.Order] = event; e.orders[event.Order] == nil {
+		replayed[event.Order] = event
+		if e.orders[event.Order] == nil {
 			e.report(ChangesAreTold, nil, "the feed has %+v, and no such order is stored", event)
 		}
 		if !told.Webhooks[event] {
@@ -60,7 +63,9 @@ func (e *evidence) checkFeed(told *Told) {
 		}
 	}
 	for id, o := range e.orders {
-		if stored := (Standing{o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version, replayed[id].RefusedRef}); replayed[id] != stored {
+		if stored := (Standing{
+			o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version, replayed[id].RefusedRef,
+		}); replayed[id] != stored {
 			e.report(ChangesAreTold, nil, "the feed ends at %+v, but %+v is stored", replayed[id], stored)
 		}
 	}
@@ -68,18 +73,22 @@ func (e *evidence) checkFeed(told *Told) {
 		e.report(ChangesAreTold, nil, "%+v was told before it was committed", event)
 	}
 	if len(told.Webhooks) > len(told.Feed) {
-		e.report(WebhooksArrive, nil, "the endpoint got %d events, and the feed has %d", len(told.Webhooks), len(told.Feed))
+		e.report(WebhooksArrive, nil,
+			"the endpoint got %d events, and the feed has %d", len(told.Webhooks), len(told.Feed))
 	}
 }
 
 func (e *evidence) checkStats(v *Voucher, stats map[Status]Total) {
 	stored := map[Status]Total{}
 	for _, o := range v.Orders {
-		stored[o.Status] = Total{stored[o.Status].Orders + 1, stored[o.Status].Units + o.Quantity.units(), stored[o.Status].Money + o.Price}
+		stored[o.Status] = Total{
+			stored[o.Status].Orders + 1, stored[o.Status].Units + o.Quantity.units(), stored[o.Status].Money + o.Price,
+		}
 	}
 	for status := Unpaid; status <= Refunded; status++ {
 		if stats[status] != stored[status] {
-			e.report(StatsConcur, nil, "voucher %d has %+v in status %d, and its statistics say %+v", v.ID, stored[status], status, stats[status])
+			e.report(StatsConcur, nil, "voucher %d has %+v in status %d, and its statistics say %+v", v.ID,
+				stored[status], status, stats[status])
 		}
 	}
 }

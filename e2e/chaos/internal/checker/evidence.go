@@ -95,7 +95,8 @@ func (e *evidence) addCall(call *Call) {
 	}
 	if call.Reacquire != 0 {
 		again := request{call.buyer(), fmt.Sprint("seckill:replaces:", call.Reacquire)}
-		e.attempts[again], e.purchasesOf[call.User] = append(e.attempts[again], call), append(e.purchasesOf[call.User], call)
+		e.attempts[again] = append(e.attempts[again], call)
+		e.purchasesOf[call.User] = append(e.purchasesOf[call.User], call)
 	}
 	o := e.orders[call.Order]
 	if o == nil || call.Outcome != OK && call.Outcome != AlreadyOrdered {

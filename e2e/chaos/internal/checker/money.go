@@ -2,7 +2,9 @@ package checker
 
 // toRefund reports whether the call told the shop to refund its payment.
 func (c *Call) toRefund() bool {
-	return c.Op == Pay && (c.Outcome == OrderExpired || c.Outcome == OrderCancelled || c.Outcome == SaleCancelled || c.Outcome == AlreadyPaid)
+	return c.Op == Pay &&
+		(c.Outcome == OrderExpired || c.Outcome == OrderCancelled || c.Outcome == SaleCancelled ||
+			c.Outcome == AlreadyPaid)
 }
 
 // checkPayments relies on the callers to offer each payment for one order only.
@@ -23,7 +25,8 @@ func (e *evidence) checkPayments(history []Call, told *Told) {
 		if earlier := refusals[call.Request]; earlier != nil && earlier.Outcome != call.Outcome {
 			e.report(OneOutcome, []*Call{earlier, call}, "a payment was refused for two reasons")
 		}
-		if refusals[call.Request] = call; paidBy[call.Request] != 0 {
+		refusals[call.Request] = call
+		if paidBy[call.Request] != 0 {
 			e.report(OneOutcome, []*Call{call}, "a payment that was to be refunded paid order %d", paidBy[call.Request])
 		}
 	}
@@ -41,7 +44,8 @@ func (e *evidence) checkPayments(history []Call, told *Told) {
 	}
 }
 
-// checkTill shows that a confirmed redemption stands unless someone undid it, and that one request was told to send a refund.
+// checkTill shows that a confirmed redemption stands unless someone undid it, and that one request was told
+// to send a refund.
 func (e *evidence) checkTill(history []Call) {
 	undone, refunds := map[string]bool{}, map[int64]*Call{}
 	for _, call := range history {
@@ -71,7 +75,8 @@ func (e *evidence) checkExtension(call *Call) {
 	for _, o := range v.Orders {
 		covered := o.ID == call.Order || call.Order == 0 && o.Deadline.After(call.End)
 		if covered && o.Expired && o.Died.Before(call.Until) {
-			e.report(ExtensionHolds, []*Call{call}, "order %d expired at %s, before %s", o.ID, clock(o.Died), clock(call.Until))
+			e.report(ExtensionHolds, []*Call{call},
+				"order %d expired at %s, before %s", o.ID, clock(o.Died), clock(call.Until))
 		}
 	}
 }

@@ -68,8 +68,11 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 func (v *Voucher) turns() map[int64]string {
 	turns := map[int64]string{}
 	for _, t := range v.Queue.Tickets {
-		if turns[t.Number] = fmt.Sprintf("late %020d", t.Number); v.entered(t) {
-			turns[t.Number] = "drawn " + digest(fmt.Sprintf("seckill-draw-v1\n%d\n%s\n%s\n%d", v.ID, v.Queue.Seed, v.Queue.PublicValue, t.Number))
+		turns[t.Number] = fmt.Sprintf("late %020d", t.Number)
+		if v.entered(t) {
+			turns[t.Number] = "drawn " +
+				digest(fmt.Sprintf("seckill-draw-v1\n%d\n%s\n%s\n%d", v.ID, v.Queue.Seed,
+					v.Queue.PublicValue, t.Number))
 		}
 	}
 	return turns
@@ -103,7 +106,8 @@ func (e *evidence) checkQueue(v *Voucher) {
 func (e *evidence) replayQueue(v *Voucher) {
 	turns, waiting, wanted := v.turns(), map[int64]int64{}, int64(0)
 	set := func(ticket, units int64) {
-		if wanted, waiting[ticket] = wanted-waiting[ticket]+units, units; units == 0 {
+		wanted, waiting[ticket] = wanted-waiting[ticket]+units, units
+		if units == 0 {
 			delete(waiting, ticket)
 		}
 	}
@@ -120,15 +124,18 @@ func (e *evidence) replayQueue(v *Voucher) {
 		case m.Closed:
 			e.report(NobodyJumps, nil, "order %d took units of voucher %d while its sale was closed", m.Order, v.ID)
 		case served == nil && m.UnitsLeft < wanted:
-			e.report(NobodyJumps, nil, "order %d left %d units of voucher %d, where waiters wanted %d", m.Order, m.UnitsLeft, v.ID, wanted)
+			e.report(NobodyJumps, nil,
+				"order %d left %d units of voucher %d, where waiters wanted %d", m.Order, m.UnitsLeft, v.ID, wanted)
 		case served == nil:
 		case m.Quantity.units() > waiting[served.Number]:
-			e.report(NobodyJumps, nil, "ticket %d of voucher %d was offered more than it was waiting for", served.Number, v.ID)
+			e.report(NobodyJumps, nil,
+				"ticket %d of voucher %d was offered more than it was waiting for", served.Number, v.ID)
 		default:
 			set(served.Number, 0)
 			for other := range waiting {
 				if turns[other] < turns[served.Number] && v.Queue.Tickets[other-1].Fate != AtLimit {
-					e.report(NobodyJumps, nil, "ticket %d of voucher %d was served before ticket %d", served.Number, v.ID, other)
+					e.report(NobodyJumps, nil,
+						"ticket %d of voucher %d was served before ticket %d", served.Number, v.ID, other)
 				}
 			}
 		}
@@ -140,7 +147,9 @@ func (e *evidence) checkQueueReply(call *Call) {
 	if call.Op != GetDraw || call.Outcome != OK || v == nil {
 		return
 	}
-	if call.Commitment != digest(v.Queue.Seed) || call.Seed != "" && (call.Seed != v.Queue.Seed || call.End.Before(v.Begin)) {
-		e.report(NobodyJumps, []*Call{call}, "this reply's commitment or seed is not the draw's, or showed the seed early")
+	if call.Commitment != digest(v.Queue.Seed) ||
+		call.Seed != "" && (call.Seed != v.Queue.Seed || call.End.Before(v.Begin)) {
+		e.report(NobodyJumps, []*Call{call},
+			"this reply's commitment or seed is not the draw's, or showed the seed early")
 	}
 }

@@ -12,7 +12,9 @@ func soundQueue() *sale {
 	s.calls[2] = Call{Op: Join, Voucher: 1, User: "cy", Ticket: 1, Outcome: OK}
 	s.Queue = Queue{
 		Tickets: []Ticket{{1, "cy", GotOffer, 13, at(2100)}, {2, "dee", StillWaits, 0, at(2200)}},
-		Moves:   []Move{{Order: 11, UnitsLeft: 1}, {Order: 12}, {Ticket: 1, Waits: true}, {Ticket: 2, Waits: true}, {Order: 13}, {Ticket: 1}},
+		Moves: []Move{
+			{Order: 11, UnitsLeft: 1}, {Order: 12}, {Ticket: 1, Waits: true}, {Ticket: 2, Waits: true}, {Order: 13}, {Ticket: 1},
+		},
 	}
 	return s
 }

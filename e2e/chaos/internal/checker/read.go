@@ -16,8 +16,12 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 		byID = map[int64]*Voucher{}
 		v    Voucher
 	)
-	err := each(ctx, w.vouchers, "SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, draw_value FROM vouchers",
-		[]any{&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue}, func() {
+	err := each(ctx, w.vouchers,
+		"SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, "+
+			"draw_value FROM vouchers",
+		[]any{
+			&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue,
+		}, func() {
 			byID[v.ID] = new(v)
 			all = append(all, byID[v.ID])
 		})
@@ -32,7 +36,8 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 		}
 		return byID[id]
 	}
-	err = errors.Join(w.readVersions(ctx, owner), w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner),
+	err = errors.Join(w.readVersions(ctx, owner),
+		w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner),
 		w.readTickets(ctx, owner), w.readMoves(ctx, owner))
 	for _, v := range all {
 		dateVersions(v.Versions)
@@ -47,7 +52,8 @@ func (w *Witness) readVersions(ctx context.Context, owner func(int64) *Voucher) 
 		voucher, id int64
 		row         Version
 	)
-	return each(ctx, w.vouchers, "SELECT voucher_id, id, remaining, paused, undrawn, written FROM witness_versions ORDER BY id",
+	return each(ctx, w.vouchers,
+		"SELECT voucher_id, id, remaining, paused, undrawn, written FROM witness_versions ORDER BY id",
 		[]any{&voucher, &id, &row.Remaining, &row.Paused, &row.Undrawn, &row.Written}, func() {
 			row.Seen = w.seen[id]
 			owner(voucher).Versions = append(owner(voucher).Versions, row)
@@ -71,7 +77,8 @@ func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) er
 		entry    Entry
 		restored sql.NullTime
 	)
-	return each(ctx, w.vouchers, `SELECT voucher_id, order_id, user_id, request_id, quantity, create_time, IF(restored, written, NULL)
+	return each(ctx, w.vouchers,
+		`SELECT voucher_id, order_id, user_id, request_id, quantity, create_time, IF(restored, written, NULL)
 		FROM ledger LEFT JOIN witness_restores USING (order_id)`,
 		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken, &restored}, func() {
 			entry.Restored = restored.Time
@@ -89,8 +96,11 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		CASE WHEN status = 4 THEN cancel_time WHEN status = 6 AND use_time IS NULL THEN refund_time END, status = 4, payment_ref,
 		status IN (5, 6), status, pay_value, pay_deadline, cancel_reason = 3, redeem_request_id, quantity, pay_time, use_time,
 		cancel_reason IN (4, 5) OR refund_reason <> '' FROM orders`,
-		[]any{&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef, &o.RefundAsked, &o.Status, &o.Price,
-			&o.Deadline, &o.Expired, &o.Redemption, &o.Quantity, &paid, &used, &o.Recalled}, func() {
+		[]any{
+			&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef,
+			&o.RefundAsked, &o.Status, &o.Price,
+			&o.Deadline, &o.Expired, &o.Redemption, &o.Quantity, &paid, &used, &o.Recalled,
+		}, func() {
 			o.Died, o.Paid, o.Used = died.Time, paid.Time, used.Time
 			owner(voucher).Orders = append(owner(voucher).Orders, o)
 		})
@@ -101,7 +111,8 @@ func (w *Witness) readTickets(ctx context.Context, owner func(int64) *Voucher) e
 		voucher int64
 		t       Ticket
 	)
-	return each(ctx, w.vouchers, "SELECT voucher_id, ticket, user_id, state, order_id, join_time FROM tickets ORDER BY voucher_id, ticket",
+	return each(ctx, w.vouchers,
+		"SELECT voucher_id, ticket, user_id, state, order_id, join_time FROM tickets ORDER BY voucher_id, ticket",
 		[]any{&voucher, &t.Number, &t.User, &t.Fate, &t.Order, &t.Joined}, func() {
 			owner(voucher).Queue.Tickets = append(owner(voucher).Queue.Tickets, t)
 		})
@@ -112,7 +123,8 @@ func (w *Witness) readMoves(ctx context.Context, owner func(int64) *Voucher) err
 		voucher int64
 		m       Move
 	)
-	return each(ctx, w.vouchers, "SELECT voucher_id, ticket, waits, quantity, order_id, units_left, closed FROM witness_moves ORDER BY id",
+	return each(ctx, w.vouchers,
+		"SELECT voucher_id, ticket, waits, quantity, order_id, units_left, closed FROM witness_moves ORDER BY id",
 		[]any{&voucher, &m.Ticket, &m.Waits, &m.Quantity, &m.Order, &m.UnitsLeft, &m.Closed}, func() {
 			owner(voucher).Queue.Moves = append(owner(voucher).Queue.Moves, m)
 		})
@@ -142,7 +154,9 @@ func (w *Witness) Uncommitted(ctx context.Context, events []Standing) ([]Standin
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(events), func(event Standing) bool { return event.Version <= stored[event.Order] }), nil
+	return slices.DeleteFunc(slices.Clone(events), func(event Standing) bool {
+		return event.Version <= stored[event.Order]
+	}), nil
 }
 
 // each scans every row of a query into columns, and calls visit after each.

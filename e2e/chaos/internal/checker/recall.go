@@ -9,7 +9,8 @@ func (e *evidence) mayBeRecalled(b buyer, by time.Time) bool {
 	return slices.ContainsFunc(e.recallsOf[b], func(c *Call) bool { return c.Start.Before(by) })
 }
 
-// checkRecalls shows that nothing was sold, paid or redeemed after a recall's reply, and nothing taken back without a recall.
+// checkRecalls shows that nothing was sold, paid or redeemed after a recall's reply, and nothing taken back
+// without a recall.
 func (e *evidence) checkRecalls(v *Voucher) {
 	wholeSale := buyer{voucher: v.ID}
 	for _, o := range v.Orders {

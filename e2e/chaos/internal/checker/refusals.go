@@ -17,7 +17,8 @@ func (e *evidence) checkEntriesWereAskedFor(v *Voucher) {
 		}
 		attempts := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
 		if !slices.ContainsFunc(attempts, func(c *Call) bool { return c.couldTakeAt(entry.Taken) }) {
-			e.report(TrueRefusal, attempts, "order %d took a unit at %s, and only a refused call can have done that", entry.Order, clock(entry.Taken))
+			e.report(TrueRefusal, attempts, "order %d took a unit at %s, and only a refused call can have done that",
+				entry.Order, clock(entry.Taken))
 		}
 	}
 }
@@ -59,7 +60,9 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	case SoldOut:
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining == 0 })
 	case TooFewLeft: // a later purchase of the same transaction may have taken the rest
-		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining < call.Quantity.units() })
+		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool {
+			return row.Remaining < call.Quantity.units()
+		})
 	case SaleCancelled:
 		return e.mayBeRecalled(buyer{voucher: v.ID}, to)
 	case Barred:
@@ -68,7 +71,8 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Paused })
 	case NotStarted:
 		// Stricter: nobody who comes on time is turned away, unless by a draw.
-		return call.Start.Before(v.Begin) || slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Undrawn })
+		return call.Start.Before(v.Begin) ||
+			slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Undrawn })
 	case Ended:
 		return !to.Before(v.End)
 	case NotFound:
@@ -80,7 +84,9 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 		return e.deadBy(call.buyer(), to) >= e.maxCancellations
 	case InProgress:
 		// A stalled replica or a delayed packet can take the lock for a call that ended long ago.
-		return slices.ContainsFunc(e.purchasesOf[call.User], func(other *Call) bool { return other != call && other.Start.Before(to) })
+		return slices.ContainsFunc(e.purchasesOf[call.User], func(other *Call) bool {
+			return other != call && other.Start.Before(to)
+		})
 	case Overloaded: // a replica's own affair, which leaves no trace
 		return true
 	}

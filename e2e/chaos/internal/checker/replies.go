@@ -8,7 +8,8 @@ import (
 func (e *evidence) checkDurable(call *Call) {
 	o := e.orders[call.Order]
 	switch {
-	case call.Outcome == NotFound && (call.Op == ApproveRefund || call.Op == UndoRedeem): // the request that it names may never have come through
+	// The request that it names may never have come through.
+	case call.Outcome == NotFound && (call.Op == ApproveRefund || call.Op == UndoRedeem):
 	case call.Outcome == NotFound && o != nil && o.storedBefore(call.Start):
 		e.report(OKIsDurable, []*Call{o.firstSeen, call}, "order %d was missing after it had been confirmed", o.ID)
 	case call.Outcome == OK && !e.stored(call):
@@ -22,7 +23,8 @@ func (e *evidence) stored(call *Call) bool {
 	switch {
 	case v == nil:
 		return false
-	case call.Op == Create || call.Op == Update || call.Op == CancelSale || call.Op == Revoke || call.Op == Extend && call.Order == 0:
+	case call.Op == Create || call.Op == Update || call.Op == CancelSale || call.Op == Revoke ||
+		call.Op == Extend && call.Order == 0:
 		return true
 	case call.Op == GetDraw:
 		return true
@@ -70,12 +72,14 @@ func (e *evidence) checkRetry(call *Call) {
 	}
 	for _, o := range e.ordersOf[call.buyer()] {
 		if o.Request == call.Request && o.storedBefore(call.Start) {
-			e.report(RetryIsSafe, []*Call{o.firstSeen, call}, "a retry was refused although its order %d was stored", o.ID)
+			e.report(RetryIsSafe, []*Call{o.firstSeen, call},
+				"a retry was refused although its order %d was stored", o.ID)
 		}
 	}
 }
 
-var internals = regexp.MustCompile(`(?i)error \d{4}|driver:|sql:|redis:|rpc error|\btcp\b|127\.0\.0\.1|\bEOF\b|invalid connection|context (deadline|canceled)`)
+var internals = regexp.MustCompile(
+	`(?i)error \d{4}|driver:|sql:|redis:|rpc error|\btcp\b|127\.0\.0\.1|\bEOF\b|invalid connection|context (deadline|canceled)`)
 
 func (e *evidence) checkMessage(call *Call) {
 	// Refusals are most of a history, and their few texts are not worth a million matches.

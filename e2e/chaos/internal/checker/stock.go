@@ -25,7 +25,8 @@ func changesOf(o *Order) []change {
 func firstExcess(room int64, changes []change) (change, bool) {
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(b.room, a.room)) })
 	for _, c := range changes {
-		if room += c.room; room < 0 {
+		room += c.room
+		if room < 0 {
 			return c, true
 		}
 	}
@@ -49,7 +50,8 @@ func (e *evidence) checkNoOversell(v *Voucher) {
 		changes = append(changes, changesOf(&v.Orders[i])...)
 	}
 	if c, found := firstExcess(v.Initial, changes); found {
-		e.report(NoOversell, e.callsBehind(v, c.cause), "voucher %d had more units in live orders than it owned at %s", v.ID, clock(c.at))
+		e.report(NoOversell, e.callsBehind(v, c.cause),
+			"voucher %d had more units in live orders than it owned at %s", v.ID, clock(c.at))
 	}
 }
 
@@ -60,7 +62,8 @@ func (e *evidence) checkLimits(v *Voucher) {
 	}
 	for user, changes := range byUser {
 		if c, found := firstExcess(int64(v.Limit), changes); found {
-			e.report(LimitHolds, e.callsBehind(v, c.cause), "user %q held over %d of voucher %d at %s", user, v.Limit, v.ID, clock(c.at))
+			e.report(LimitHolds, e.callsBehind(v, c.cause),
+				"user %q held over %d of voucher %d at %s", user, v.Limit, v.ID, clock(c.at))
 		}
 	}
 }
@@ -71,20 +74,24 @@ func (e *evidence) checkNoLostStock(v *Voucher) {
 		total += a.Delta
 	}
 	if v.Remaining+found.LiveUnits+found.ConsumedUnits != total || v.Total != total {
-		e.report(NoLostStock, nil, "voucher %d was given %d units and claims %d, but %d are on sale, %d in live orders and %d consumed",
+		e.report(NoLostStock, nil,
+			"voucher %d was given %d units and claims %d, but %d are on sale, %d in live orders and %d consumed",
 			v.ID, total, v.Total, v.Remaining, found.LiveUnits, found.ConsumedUnits)
 	}
 	for _, entry := range v.Ledger {
 		calls := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
 		switch o, restored := e.orders[entry.Order], !entry.Restored.IsZero(); {
 		case o == nil:
-			e.report(NoLostStock, calls, "a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
+			e.report(NoLostStock, calls,
+				"a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
 		case o.Quantity != entry.Quantity:
-			e.report(NoLostStock, calls, "%d units left stock for order %d, which has %d", entry.Quantity, o.ID, o.Quantity)
+			e.report(NoLostStock, calls,
+				"%d units left stock for order %d, which has %d", entry.Quantity, o.ID, o.Quantity)
 		case !o.live() && !restored:
 			e.report(NoLostStock, calls, "order %d died at %s and kept its unit", o.ID, clock(o.Died))
 		case restored && (o.live() || entry.Restored.Before(o.Died)):
-			e.report(NoOversell, calls, "the unit of order %d went back on sale at %s, while the order lived", o.ID, clock(entry.Restored))
+			e.report(NoOversell, calls,
+				"the unit of order %d went back on sale at %s, while the order lived", o.ID, clock(entry.Restored))
 		}
 	}
 }

@@ -19,7 +19,8 @@ var journal = []string{
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
 		IF NEW.restored AND NOT OLD.restored THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
 	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
-	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
+	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
+		voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
 		quantity INT NOT NULL, order_id BIGINT NOT NULL, units_left BIGINT NOT NULL, closed BOOLEAN NOT NULL)`,
 	`CREATE TRIGGER witness_join AFTER INSERT ON tickets FOR EACH ROW ` + noteTicket,
 	`CREATE TRIGGER witness_ticket AFTER UPDATE ON tickets FOR EACH ROW ` + noteTicket,
@@ -32,7 +33,8 @@ var journal = []string{
 
 const (
 	noteVersion = `INSERT INTO witness_versions VALUES
-		(NULL, NEW.id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused, NEW.admission = 3 AND NEW.draw_time IS NULL, SYSDATE(6))`
+		(NULL, NEW.id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused,
+			NEW.admission = 3 AND NEW.draw_time IS NULL, SYSDATE(6))`
 	noteTicket = `INSERT INTO witness_moves VALUES (NULL, NEW.voucher_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
 )
 
@@ -89,7 +91,9 @@ func dateVersions(versions []Version) {
 
 // QueuesAreOver reports whether every sale with a queue has ended. It waits for an offer that is being made.
 func (w *Witness) QueuesAreOver(ctx context.Context) (over bool, err error) {
-	err = w.vouchers.QueryRowContext(ctx, "SELECT COALESCE(SUM(end_time > NOW(6)), 0) = 0 FROM vouchers FORCE INDEX (PRIMARY) WHERE admission > 1 FOR UPDATE").Scan(&over)
+	err = w.vouchers.QueryRowContext(ctx,
+		"SELECT COALESCE(SUM(end_time > NOW(6)), 0) = 0 FROM vouchers FORCE INDEX (PRIMARY) "+
+			"WHERE admission > 1 FOR UPDATE").Scan(&over)
 	return over, err
 }
 
@@ -102,6 +106,7 @@ func (w *Witness) InTransit(ctx context.Context, t time.Time) (bool, error) {
 		return false, err
 	}
 	err = w.orders.QueryRowContext(ctx, `SELECT COUNT(*) FROM orders
-		WHERE owes_unit = TRUE AND LEAST(update_time, pay_deadline) < ? OR owes_unit = FALSE AND status = 1 AND pay_deadline < ?`, t, t).Scan(&owed)
+		WHERE owes_unit = TRUE AND LEAST(update_time, pay_deadline) < ? OR owes_unit = FALSE AND status = 1 AND pay_deadline < ?`,
+		t, t).Scan(&owed)
 	return unsettled+owed > 0, err
 }

@@ -40,14 +40,18 @@ func (p planner) end(signal string, end func(*rig.Replica), replicas ...*rig.Rep
 }
 
 func (p planner) stall(replicas ...*rig.Replica) *Fault {
-	return onReplicas("SIGSTOP", rig.LockLease+p.briefly(), replicas, func(_ context.Context, r *rig.Replica, hold func()) error {
+	return onReplicas("SIGSTOP", rig.LockLease+p.briefly(), replicas, func(_ context.Context, r *rig.Replica,
+		hold func()) error {
 		err := r.Signal(syscall.SIGSTOP)
 		hold()
 		return errors.Join(err, r.Signal(syscall.SIGCONT))
 	})
 }
 
-func onReplicas(signal string, length time.Duration, replicas []*rig.Replica, inject func(context.Context, *rig.Replica, func()) error) *Fault {
+func onReplicas(
+	signal string, length time.Duration, replicas []*rig.Replica,
+	inject func(context.Context, *rig.Replica, func()) error,
+) *Fault {
 	f := &Fault{Name: signal, Length: length, inject: func(ctx context.Context, hold func()) error {
 		var together errgroup.Group
 		for _, r := range replicas {
@@ -114,7 +118,8 @@ func (p planner) lockRow(ctx context.Context, hold func()) error {
 // liveliestSale prefers a recent voucher that has stock, whose buyers need its row.
 func (p planner) liveliestSale(ctx context.Context) (id int64, err error) {
 	err = p.VoucherDB.QueryRowContext(ctx,
-		"SELECT id FROM vouchers ORDER BY remaining_stock > 0 AND begin_time > NOW() - INTERVAL 8 SECOND DESC, id DESC LIMIT 1").Scan(&id)
+		"SELECT id FROM vouchers ORDER BY remaining_stock > 0 AND begin_time > NOW() - INTERVAL 8 SECOND DESC, "+
+			"id DESC LIMIT 1").Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New("no sale has been created")
 	}
@@ -125,8 +130,14 @@ func (p planner) redisFaults() []*Fault {
 	group := []string{"Redis"}
 	return []*Fault{
 		{Name: "SIGKILL Redis, master and replica", Length: p.briefly() / 2, parts: group, inject: p.Sentinel.Crash},
-		{Name: "FLUSHALL", parts: group, inject: func(ctx context.Context, _ func()) error { return p.Sentinel.Flush(ctx) }},
-		{Name: "Redis failover", parts: group, inject: func(ctx context.Context, _ func()) error { return p.Sentinel.FailOver(ctx) }},
+		{
+			Name: "FLUSHALL", parts: group,
+			inject: func(ctx context.Context, _ func()) error { return p.Sentinel.Flush(ctx) },
+		},
+		{
+			Name: "Redis failover", parts: group,
+			inject: func(ctx context.Context, _ func()) error { return p.Sentinel.FailOver(ctx) },
+		},
 	}
 }
 
@@ -142,7 +153,9 @@ var damages = []struct {
 
 // linkFaults damages one link of each sort. Over four turns, each sort gets each damage.
 func (p planner) linkFaults(turn int) (faults []*Fault) {
-	for i, links := range [][]*rig.Link{p.CallerToOrder, p.CallerToVoucher, p.OrderToVoucher, p.OrderToRedis, p.OrderToMySQL, p.VoucherToMySQL} {
+	for i, links := range [][]*rig.Link{
+		p.CallerToOrder, p.CallerToVoucher, p.OrderToVoucher, p.OrderToRedis, p.OrderToMySQL, p.VoucherToMySQL,
+	} {
 		d := damages[(turn+i)%len(damages)]
 		f := p.damage(d.name, d.damage, pick(p, links))
 		f.Length *= 3 // so that some outlast the services' own timeouts

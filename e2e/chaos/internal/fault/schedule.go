@@ -88,7 +88,8 @@ func (round Round) String() string {
 	const clock = "15:04:05.000"
 	var text strings.Builder
 	for _, f := range round {
-		fmt.Fprintf(&text, "%s to %s (due at %v, for %v) %s\n", f.Began.UTC().Format(clock), f.Healed.UTC().Format(clock), f.At, f.Length, f.Name)
+		fmt.Fprintf(&text, "%s to %s (due at %v, for %v) %s\n", f.Began.UTC().Format(clock),
+			f.Healed.UTC().Format(clock), f.At, f.Length, f.Name)
 	}
 	return text.String()
 }

@@ -81,7 +81,9 @@ func (r *Rig) Deadlock(ctx context.Context, id int64, meanwhile func()) error {
 	if _, err := tx.ExecContext(ctx, "INSERT INTO ballast VALUES (0)"+strings.Repeat(", (0)", 2000)); err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "SELECT seq FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > 1000000000 FOR UPDATE", id); err != nil {
+	if _, err := tx.ExecContext(ctx,
+		"SELECT seq FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > 1000000000 FOR UPDATE",
+		id); err != nil {
 		return err
 	}
 	meanwhile()

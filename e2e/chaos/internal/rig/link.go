@@ -61,7 +61,8 @@ var (
 
 // Latency delays each direction by about delay.
 func Latency(delay time.Duration) Damage {
-	return poison(&toxics.LatencyToxic{Latency: delay.Milliseconds(), Jitter: delay.Milliseconds() / 2}, requests, replies)
+	return poison(&toxics.LatencyToxic{Latency: delay.Milliseconds(), Jitter: delay.Milliseconds() / 2},
+		requests, replies)
 }
 
 // Cut closes all connections and refuses new ones, as a dead server does.

@@ -36,7 +36,8 @@ type Replica struct {
 
 func startReplica(t testing.TB, program, name string, args ...string) *Replica {
 	isAlive := func(ctx context.Context, addr string) error { return Probe(ctx, addr, "liveness") }
-	return startProcess(t, program, name, isAlive, append(args, "--admin-keys", AdminKey, "--internal-keys", internalKey))
+	return startProcess(t, program, name, isAlive,
+		append(args, "--admin-keys", AdminKey, "--internal-keys", internalKey))
 }
 
 // StartGateway puts a gateway between callers and the links that they would use.
@@ -48,10 +49,14 @@ func (r *Rig) StartGateway(t testing.TB) *Replica {
 		_, err := conn.Do(ctx, http.MethodGet, "/healthz", nil)
 		return err
 	}
-	return startProcess(t, "gateway-svc", "gateway-svc", isAlive, []string{"--order-addrs", addrs(r.CallerToOrder), "--voucher-addrs", addrs(r.CallerToVoucher)})
+	return startProcess(t, "gateway-svc", "gateway-svc", isAlive, []string{
+		"--order-addrs", addrs(r.CallerToOrder), "--voucher-addrs", addrs(r.CallerToVoucher),
+	})
 }
 
-func startProcess(t testing.TB, program, name string, isAlive func(ctx context.Context, addr string) error, args []string) *Replica {
+func startProcess(
+	t testing.TB, program, name string, isAlive func(ctx context.Context, addr string) error, args []string,
+) *Replica {
 	r := &Replica{Name: name, log: filepath.Join(t.TempDir(), name+".log"), metricsAddr: process.Addr(freePort(t))}
 	port := freePort(t)
 	var err error

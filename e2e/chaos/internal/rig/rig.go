@@ -66,7 +66,8 @@ func Start(t testing.TB, config Config) *Rig {
 		name := fmt.Sprint("order-svc-", i+1)
 		var voucherAddrs []string
 		for _, voucher := range r.Vouchers {
-			voucherAddrs = append(voucherAddrs, connect(t, &r.OrderToVoucher, name+" to "+voucher.Name, voucher.Addr()).Addr())
+			voucherAddrs = append(voucherAddrs,
+				connect(t, &r.OrderToVoucher, name+" to "+voucher.Name, voucher.Addr()).Addr())
 		}
 		database := connect(t, &r.OrderToMySQL, name+" to MySQL", r.MySQL.Addr())
 		replica := startReplica(t, "order-svc", name, append([]string{

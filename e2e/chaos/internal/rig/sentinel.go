@@ -92,11 +92,13 @@ func (s *Sentinel) rejoin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = errors.Join(do(ctx, master, "REPLICAOF", "NO", "ONE").Err(), do(ctx, replica, "REPLICAOF", "127.0.0.1", master.Port()).Err())
+		err = errors.Join(do(ctx, master, "REPLICAOF", "NO", "ONE").Err(),
+			do(ctx, replica, "REPLICAOF", "127.0.0.1", master.Port()).Err())
 		if err != nil {
 			return err
 		}
-		if still, _, _ := s.roles(ctx); still != master || !strings.Contains(do(ctx, replica, "INFO", "replication").String(), "master_link_status:up") {
+		if still, _, _ := s.roles(ctx); still != master ||
+			!strings.Contains(do(ctx, replica, "INFO", "replication").String(), "master_link_status:up") {
 			return errors.New("the replica has not joined its master")
 		}
 		return nil

@@ -52,7 +52,9 @@ func NewAudience(t testing.TB) *Audience {
 	secret := webhooksecret.New()
 	verifier, err := standard.NewWebhook(secret)
 	require.NoError(t, err)
-	a := &Audience{t: t, verifier: verifier, began: time.Now(), told: checker.Told{Webhooks: map[checker.Standing]bool{}}}
+	a := &Audience{
+		t: t, verifier: verifier, began: time.Now(), told: checker.Told{Webhooks: map[checker.Standing]bool{}},
+	}
 	server := httptest.NewServer(a)
 	t.Cleanup(server.Close)
 	a.OrderArgs = []string{"--webhook-urls", server.URL, "--webhook-secrets", secret}
@@ -96,7 +98,8 @@ func (a *Audience) Read(ctx context.Context, client *Client, witness *checker.Wi
 		stream, err := client.Orders[turn%len(client.Orders)].WatchOrderEvents(stay, request)
 		for err == nil {
 			var page *orderv1.WatchOrderEventsResponse
-			if page, err = stream.Recv(); err == nil {
+			page, err = stream.Recv()
+			if err == nil {
 				request.Cursor = page.GetNextCursor()
 				a.note(ctx, xslices.Map(page.GetEvents(), standing), witness)
 			}
@@ -124,13 +127,17 @@ func (a *Audience) Heard() int {
 func (a *Audience) Told() *checker.Told {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return &checker.Told{Feed: slices.Clip(a.told.Feed), Uncommitted: slices.Clip(a.told.Uncommitted), Webhooks: maps.Clone(a.told.Webhooks)}
+	return &checker.Told{
+		Feed: slices.Clip(a.told.Feed), Uncommitted: slices.Clip(a.told.Uncommitted),
+		Webhooks: maps.Clone(a.told.Webhooks),
+	}
 }
 
 func standing(event *orderv1.OrderEvent) checker.Standing {
 	o := event.GetOrder()
 	return checker.Standing{
-		Voucher: o.GetVoucherId(), Order: o.GetId(), User: o.GetUserId(), PaymentRef: o.GetPaymentRef(), Status: checker.Status(o.GetStatus()), Version: o.GetVersion(),
+		Voucher: o.GetVoucherId(), Order: o.GetId(), User: o.GetUserId(), PaymentRef: o.GetPaymentRef(),
+		Status: checker.Status(o.GetStatus()), Version: o.GetVersion(),
 		RefusedRef: event.GetRefusedPayment().GetPaymentRef(),
 	}
 }

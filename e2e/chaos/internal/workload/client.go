@@ -85,7 +85,10 @@ func Purchase(voucher int64, user string) checker.Call {
 
 // Then describes a further step for the order of an earlier call.
 func Then(earlier checker.Call, op checker.Op) checker.Call {
-	next := checker.Call{Op: op, Replica: earlier.Replica, Voucher: earlier.Voucher, User: earlier.User, Order: earlier.Order, Request: newID()}
+	next := checker.Call{
+		Op: op, Replica: earlier.Replica, Voucher: earlier.Voucher, User: earlier.User,
+		Order: earlier.Order, Request: newID(),
+	}
 	if op == checker.ApproveRefund || op == checker.UndoRedeem {
 		next.Request = earlier.Request
 	}
@@ -105,7 +108,8 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 		}
 		reply, err := send(ctx, c.Orders[call.Replica], call)
 		o := reply.GetOrder()
-		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED || o.GetRefundTime() != nil && o.GetUseTime() == nil
+		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED ||
+			o.GetRefundTime() != nil && o.GetUseTime() == nil
 		switch {
 		case err == nil:
 			call.Order = o.GetId()
@@ -116,14 +120,21 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 	})
 }
 
-func send(ctx context.Context, orders orderv1.OrderServiceClient, call *checker.Call) (interface{ GetOrder() *orderv1.Order }, error) {
+func send(
+	ctx context.Context, orders orderv1.OrderServiceClient, call *checker.Call,
+) (interface{ GetOrder() *orderv1.Order }, error) {
 	switch call.Op {
 	case checker.Place:
-		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: call.Voucher, UserId: call.User, RequestId: call.Request, Quantity: int32(call.Quantity)})
+		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+			VoucherId: call.Voucher, UserId: call.User, RequestId: call.Request, Quantity: int32(call.Quantity),
+		})
 	case checker.Get:
 		return orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: call.Order})
 	case checker.Pay:
-		return orders.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: call.Order, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: call.Request, Reacquire: call.Reacquire != 0})
+		return orders.PayOrder(ctx, &orderv1.PayOrderRequest{
+			OrderId: call.Order, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: call.Request,
+			Reacquire: call.Reacquire != 0,
+		})
 	case checker.Extend:
 		request := &orderv1.ExtendOrderRequest{OrderId: call.Order, PayDeadline: timestamppb.New(call.Until)}
 		if call.Order == 0 {
@@ -131,7 +142,9 @@ func send(ctx context.Context, orders orderv1.OrderServiceClient, call *checker.
 		}
 		return orders.ExtendOrder(ctx, request)
 	case checker.Redeem:
-		return orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{OrderId: call.Order, RequestId: call.Request, VoucherId: call.Voucher})
+		return orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
+			OrderId: call.Order, RequestId: call.Request, VoucherId: call.Voucher,
+		})
 	case checker.UndoRedeem:
 		return orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: call.Order, RequestId: call.Request})
 	case checker.Refund:
@@ -149,24 +162,31 @@ func send(ctx context.Context, orders orderv1.OrderServiceClient, call *checker.
 
 // Create makes a voucher.
 func (c *Client) Create(ctx context.Context, replica int, voucher *voucherv1.Voucher, request string) checker.Call {
-	return c.record(checker.Call{Op: checker.Create, Replica: replica, Request: request}, func(call *checker.Call) error {
-		reply, err := c.Vouchers[replica].CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: voucher, RequestId: request})
-		call.Voucher = reply.GetVoucher().GetId()
-		return err
-	})
+	return c.record(checker.Call{Op: checker.Create, Replica: replica, Request: request},
+		func(call *checker.Call) error {
+			reply, err := c.Vouchers[replica].CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{
+				Voucher: voucher, RequestId: request,
+			})
+			call.Voucher = reply.GetVoucher().GetId()
+			return err
+		})
 }
 
 func (c *Client) adjust(ctx context.Context, replica int, voucher, delta int64, request string) checker.Call {
-	return c.record(checker.Call{Op: checker.Adjust, Replica: replica, Voucher: voucher, Request: request}, func(*checker.Call) error {
-		_, err := c.Vouchers[replica].AdjustStock(ctx, &voucherv1.AdjustStockRequest{VoucherId: voucher, Delta: delta, RequestId: request})
-		return err
-	})
+	return c.record(checker.Call{Op: checker.Adjust, Replica: replica, Voucher: voucher, Request: request},
+		func(*checker.Call) error {
+			_, err := c.Vouchers[replica].AdjustStock(ctx, &voucherv1.AdjustStockRequest{
+				VoucherId: voucher, Delta: delta, RequestId: request,
+			})
+			return err
+		})
 }
 
 func (c *Client) setPaused(ctx context.Context, replica int, voucher int64, paused bool) checker.Call {
 	return c.record(checker.Call{Op: checker.Update, Replica: replica, Voucher: voucher}, func(*checker.Call) error {
 		_, err := c.Vouchers[replica].UpdateVoucher(ctx, &voucherv1.UpdateVoucherRequest{
-			Voucher: &voucherv1.Voucher{Id: voucher, Paused: paused}, UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"paused"}}})
+			Voucher:    &voucherv1.Voucher{Id: voucher, Paused: paused},
+			UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"paused"}}})
 		return err
 	})
 }
@@ -177,7 +197,8 @@ func (c *Client) Audit(ctx context.Context, voucher int64) (checker.Audit, error
 	a := reply.GetAudit()
 	return checker.Audit{
 		Consistent: a.GetConsistent(), Total: a.GetTotalStock(), Remaining: a.GetRemainingStock(),
-		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(), Dead: a.GetDeadOrders(), Consumed: a.GetConsumedOrders(),
+		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(),
+		Dead: a.GetDeadOrders(), Consumed: a.GetConsumedOrders(),
 		LiveUnits: a.GetLiveUnits(), ConsumedUnits: a.GetConsumedUnits(),
 		InTransit: a.GetPendingOrders() + a.GetPendingRestores(),
 	}, err

@@ -143,7 +143,8 @@ func (a actor) insist(call checker.Call) checker.Call {
 			return reply
 		}
 		wait := backoff << (attempt - 1)
-		if a.rest(wait/2 + time.Duration(a.random.Int64N(int64(wait)))); attempt == attempts || a.chance(10) || a.ctx.Err() != nil {
+		a.rest(wait/2 + time.Duration(a.random.Int64N(int64(wait))))
+		if attempt == attempts || a.chance(10) || a.ctx.Err() != nil {
 			return reply
 		}
 		call.Replica = a.random.IntN(len(a.Client.Orders))

@@ -64,7 +64,8 @@ func (a actor) openSale() {
 		voucher.MaxQuantity, voucher.PerUserLimit = 3, 4
 	}
 	// They take turns, so that even a short run has each kind.
-	switch a.opened++; a.opened % 4 {
+	a.opened++
+	switch a.opened % 4 {
 	case 2:
 		voucher.Admission = voucherv1.Admission_ADMISSION_WAITLIST
 	case 3:
@@ -111,7 +112,9 @@ func (a actor) pauseSale() {
 // persist repeats an operator's call until it is decided, or the run ends.
 func (a actor) persist(call func(ctx context.Context, replica int) checker.Call) checker.Call {
 	for ; ; a.rest(poll) {
-		reply := within(deadline, func(ctx context.Context) checker.Call { return call(ctx, a.random.IntN(len(a.Client.Vouchers))) })
+		reply := within(deadline, func(ctx context.Context) checker.Call {
+			return call(ctx, a.random.IntN(len(a.Client.Vouchers)))
+		})
 		if !reply.Outcome.Open() || a.ctx.Err() != nil {
 			return reply
 		}

@@ -15,11 +15,17 @@ func askQueue(ctx context.Context, orders orderv1.OrderServiceClient, call *chec
 	}
 	switch call.Op {
 	case checker.Join:
-		reply, err = orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: call.Voucher, UserId: call.User, Quantity: int32(call.Quantity)})
+		reply, err = orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
+			VoucherId: call.Voucher, UserId: call.User, Quantity: int32(call.Quantity),
+		})
 	case checker.Leave:
-		reply, err = orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{VoucherId: call.Voucher, UserId: call.User})
+		reply, err = orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{
+			VoucherId: call.Voucher, UserId: call.User,
+		})
 	case checker.GetEntry:
-		reply, err = orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{VoucherId: call.Voucher, UserId: call.User})
+		reply, err = orders.GetWaitlistEntry(ctx, &orderv1.GetWaitlistEntryRequest{
+			VoucherId: call.Voucher, UserId: call.User,
+		})
 	default:
 		drawn, err := orders.GetDraw(ctx, &orderv1.GetDrawRequest{VoucherId: call.Voucher})
 		call.Commitment, call.Seed = drawn.GetDraw().GetCommitment(), drawn.GetDraw().GetSeed()

@@ -13,9 +13,13 @@ func recall(ctx context.Context, orders orderv1.OrderServiceClient, call *checke
 		GetProgress() *orderv1.RecallProgress
 	}
 	if call.Op == checker.CancelSale {
-		reply, err = orders.CancelSale(ctx, &orderv1.CancelSaleRequest{VoucherId: call.Voucher, RequestId: call.Request})
+		reply, err = orders.CancelSale(ctx, &orderv1.CancelSaleRequest{
+			VoucherId: call.Voucher, RequestId: call.Request,
+		})
 	} else {
-		reply, err = orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: call.Voucher, UserIds: []string{call.User}})
+		reply, err = orders.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{
+			VoucherId: call.Voucher, UserIds: []string{call.User},
+		})
 	}
 	call.Done = reply.GetProgress().GetDone()
 	return err
@@ -27,7 +31,9 @@ func (a actor) recallOrders() {
 	if !open {
 		return
 	}
-	call := checker.Call{Op: checker.Revoke, Replica: a.home, Voucher: sale, User: fmt.Sprint("regular-", a.random.IntN(a.Buyers))}
+	call := checker.Call{
+		Op: checker.Revoke, Replica: a.home, Voucher: sale, User: fmt.Sprint("regular-", a.random.IntN(a.Buyers)),
+	}
 	if a.chance(10) {
 		call.Op, call.User, call.Request = checker.CancelSale, "", newID()
 	}

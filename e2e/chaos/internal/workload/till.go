@@ -22,7 +22,8 @@ func extension(of checker.Call, by time.Duration) checker.Call {
 	return of
 }
 
-// payLate comes at about the deadline. The payment's rival is a copy of it, a copy that does not buy again, or a second payment.
+// payLate comes at about the deadline.
+// The payment's rival is a copy of it, a copy that does not buy again, or a second payment.
 func (a actor) payLate(order checker.Call) {
 	a.rest(paymentWindow - 100*time.Millisecond + time.Duration(a.random.Int64N(int64(300*time.Millisecond))))
 	if a.chance(25) {

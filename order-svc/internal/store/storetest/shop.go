@@ -53,8 +53,10 @@ func (s *Shop) Sell(voucherID int64, orders int) order.Span {
 		for sequence := page.After + 1; sequence <= page.Through; sequence++ {
 			now := time.Now().UTC().Truncate(time.Microsecond)
 			entries = append(entries, order.Entry{
-				Buyer: order.Buyer{VoucherID: voucherID, UserID: fmt.Sprint("user-", sequence)}, Sequence: sequence, PurchaseNumber: 1,
-				OrderID: 100_000*voucherID + sequence, RequestID: "click", Quantity: 1, PayValue: Price, Currency: "EUR", CreateTime: now, PayDeadline: now.Add(time.Hour),
+				Buyer:    order.Buyer{VoucherID: voucherID, UserID: fmt.Sprint("user-", sequence)},
+				Sequence: sequence, PurchaseNumber: 1,
+				OrderID: 100_000*voucherID + sequence, RequestID: "click", Quantity: 1, PayValue: Price,
+				Currency: "EUR", CreateTime: now, PayDeadline: now.Add(time.Hour),
 			})
 		}
 		_, err := s.Orders.SaveAll(s.t.Context(), entries)
@@ -71,7 +73,9 @@ func (s *Shop) Settle(span order.Span) {
 
 // SettleUntold settles a span with no events, as schema 1 has its orders.
 func (s *Shop) SettleUntold(span order.Span) {
-	s.ledgers[span.VoucherID] = order.Position{VoucherID: span.VoucherID, Settled: span.Through, Last: s.ledgers[span.VoucherID].Last}
+	s.ledgers[span.VoucherID] = order.Position{
+		VoucherID: span.VoucherID, Settled: span.Through, Last: s.ledgers[span.VoucherID].Last,
+	}
 }
 
 // Change takes steps on an order, as the system.

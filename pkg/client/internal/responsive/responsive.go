@@ -77,7 +77,8 @@ func (p picker) Pick(info balancer.PickInfo) (result balancer.PickResult, err er
 	return result, nil
 }
 
-// question needs no deadline: keepalive ends a connection that stays silent, and a new one is not ready until it is answered.
+// question needs no deadline: keepalive ends a connection that stays silent, and a new one is not ready
+// until it is answered.
 func (c *channel) question(replica balancer.SubConn) {
 	if _, asked := c.silent.LoadOrStore(replica, struct{}{}); asked {
 		return
@@ -86,7 +87,8 @@ func (c *channel) question(replica balancer.SubConn) {
 		defer c.silent.Delete(replica)
 		health, release := replica.GetOrBuildProducer(healthClient{})
 		defer release()
-		_, _ = health.(grpc_health_v1.HealthClient).Check(context.Background(), &grpc_health_v1.HealthCheckRequest{}) // an error is an answer too
+		// An error is an answer too.
+		_, _ = health.(grpc_health_v1.HealthClient).Check(context.Background(), &grpc_health_v1.HealthCheckRequest{})
 	}()
 }
 
