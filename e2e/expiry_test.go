@@ -65,6 +65,7 @@ func TestLatePaymentIsRefusedBeforeTheSweep(t *testing.T) {
 
 	harness.RequireReason(t, reason.OrderExpired, failure(payment()))
 	assert.Equal(t, cancelled, must(s.Backend.Get(t.Context(), order.GetId()))(t).GetStatus())
+	require.NoError(t, leases.PExpire(t.Context(), "seckill:lock:job:orders", time.Millisecond).Err())
 	assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 }
 

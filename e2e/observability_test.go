@@ -40,6 +40,11 @@ func TestEveryMetricThatWeNameExists(t *testing.T) {
 	scraped := harness.Scrape(t, s.Info().OrderMetricsAddrs[0]) + harness.Scrape(t, s.Info().VoucherMetricsAddrs[0]) +
 		harness.Scrape(t, s.Info().GatewayMetricsAddr)
 	assert.NotContains(t, scraped, user)
+	exported := map[string]bool{}
+	for line := range strings.Lines(scraped) {
+		line = strings.TrimPrefix(line, "# TYPE ")
+		exported[line[:max(strings.IndexAny(line, " {"), 0)]] = true
+	}
 
 	for _, file := range []string{
 		"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/guides/operations.md",
@@ -50,7 +55,7 @@ func TestEveryMetricThatWeNameExists(t *testing.T) {
 		names := regexp.MustCompile(`\b(seckill|go_sql)_\w+`).FindAllString(string(text), -1)
 		require.NotEmpty(t, names, file)
 		for _, name := range names {
-			assert.True(t, regexp.MustCompile(`(?m)^(# TYPE )?`+name+`[ {]`).MatchString(scraped), "%s names %s", file, name)
+			assert.True(t, exported[name], "%s names %s", file, name)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,9 +15,10 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// Text returns the page at a replica's /metrics.
-func Text(ctx context.Context, addr string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+"/metrics", nil)
+// Text returns the page at a replica's /metrics: all of it, or only some families, which costs far less.
+func Text(ctx context.Context, addr string, families ...string) (string, error) {
+	query := url.Values{"name[]": families}.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+"/metrics?"+query, nil)
 	if err != nil {
 		return "", err
 	}
@@ -43,8 +45,9 @@ func Of(name string, labels ...string) Series { return Series{name, labels} }
 
 // Sum adds up the series over some replicas.
 func (s Series) Sum(ctx context.Context, addrs ...string) (sum float64, err error) {
+	histogram := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(s.Name, "_sum"), "_count"), "_bucket")
 	for _, addr := range addrs {
-		page, err := Text(ctx, addr)
+		page, err := Text(ctx, addr, s.Name, histogram)
 		if err != nil {
 			return 0, err
 		}

@@ -91,6 +91,7 @@ func (s *Stream) begin(frame Frame, deadline time.Time) error {
 	header.Set("X-Accel-Buffering", "no") // nginx would hold the events back
 	takeable, isHTTP1 := s.w.(http.Hijacker)
 	if isHTTP1 {
+		header.Set("Connection", "close")
 		header.Set("Transfer-Encoding", "identity") // no chunks: the body ends with the connection
 	}
 	_, _ = io.WriteString(s.w, "retry: 1000\n") // into a buffer, which is flushed next
