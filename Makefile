@@ -4,8 +4,8 @@ COMMIT  ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 MODULE  := github.com/seckill/seckill
 LDFLAGS := -X $(MODULE)/internal/version.release=$(VERSION) -X $(MODULE)/internal/version.commit=$(COMMIT)
 
-# Both modules of the workspace. The longest tests come first, so that no core waits for them at the end.
-PACKAGES := ./e2e/... ./...
+# Both modules of the workspace. The longest package comes first, and runs beside those that mostly wait.
+PACKAGES := ./e2e ./internal/... ./pkg/... ./order-svc/... ./voucher-svc/... ./e2e/... ./tools/... ./...
 
 # Tools are pinned here, outside go.mod, and installed into the cache on first use.
 PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \

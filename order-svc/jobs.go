@@ -16,10 +16,10 @@ func (p parts) jobs(eventRetention time.Duration) []job.Group {
 	groups := []job.Group{{
 		Lease: "orders",
 		Jobs: map[job.Name]job.Job{
-			"expire":   p.Reconciler.ExpireJob(),
+			"expire":   p.Reconciler.ExpireJob().Then("restore"),
 			"restore":  p.Reconciler.RestoreJob(),
 			"publish":  job.Whole(p.Feed.PublishChanges),
-			"recall":   p.Recalls.Job(),
+			"recall":   p.Recalls.Job().Then("restore"),
 			"backfill": p.Reconciler.BackfillJob(),
 		},
 		Look: func(ctx context.Context) (map[job.Name]bool, error) {

@@ -24,10 +24,11 @@ const (
 func Run(ctx context.Context, locker lock.Locker, groups ...Group) {
 	var running sync.WaitGroup
 	for _, g := range groups {
-		l := &leader{Group: g}
+		l := &leader{Group: g, workers: map[Name]*worker{}}
 		for name, job := range g.Jobs {
-			w := newWorker(name, job, l)
-			l.workers = append(l.workers, w)
+			l.workers[name] = newWorker(name, job, l)
+		}
+		for _, w := range l.workers {
 			running.Go(func() { w.run(ctx) })
 		}
 		running.Go(func() { l.contend(ctx, locker) })
@@ -38,7 +39,7 @@ func Run(ctx context.Context, locker lock.Locker, groups ...Group) {
 // leader looks for a group's work while this replica has the lease. Tasks that have begun outlast it.
 type leader struct {
 	Group
-	workers []*worker
+	workers map[Name]*worker
 
 	leading, failed atomic.Bool
 }
@@ -86,12 +87,17 @@ func (l *leader) look(ctx context.Context) (err error) {
 			w.noteFailure(ctx, err)
 			continue
 		}
-		select {
-		case w.looks <- l.Look == nil || due[w.name]:
-		default: // it has yet to take the last one
-		}
+		offer(w.looks, l.Look == nil || due[w.name])
 	}
 	return err
+}
+
+// offer drops a signal if the last one is yet to be taken.
+func offer[Signal any](to chan<- Signal, signal Signal) {
+	select {
+	case to <- signal:
+	default:
+	}
 }
 
 func pause(ctx context.Context, interval time.Duration) {

@@ -16,6 +16,8 @@ type Job struct {
 	Plan func(ctx context.Context, busy []int64) ([]Task, error)
 	// Timeout bounds each task. It is four seconds unless set.
 	Timeout time.Duration
+	// Next names a job of the group for which this one makes work. That then waits for no look.
+	Next Name
 }
 
 // Task is a turn of some vouchers. No other task of its job works on them meanwhile.
@@ -41,6 +43,12 @@ func Whole(pass Pass) Job {
 // Within returns the job with another timeout.
 func (j Job) Within(timeout time.Duration) Job {
 	j.Timeout = timeout
+	return j
+}
+
+// Then returns the job with a Next.
+func (j Job) Then(next Name) Job {
+	j.Next = next
 	return j
 }
 

@@ -143,3 +143,26 @@ func TestIdleJobsCostOneLookOfOneReplica(t *testing.T) {
 		assert.Equal(t, []int64{5, 0, 3}, []int64{looks.Load(), idlePasses.Load(), busyPasses.Load()})
 	})
 }
+
+func TestWorkThatAnotherJobHasMadeWaitsForNoLook(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first, second := newBacklog(map[int64]int{1: 1}, takes(time.Millisecond)), newBacklog(map[int64]int{1: 1}, takes(0))
+		runFor(t, 10*time.Millisecond, job.Group{
+			Lease: "test", Jobs: map[job.Name]job.Job{"first": {Plan: first.plan, Next: "second"}, "second": {Plan: second.plan}},
+			Look: func(context.Context) (map[job.Name]bool, error) { return map[job.Name]bool{"first": true}, nil },
+		})
+		assert.Zero(t, second.pages[1])
+	})
+}
+
+func TestASlowSearchPastABacklogLeavesItMostOfTheTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBacklog(map[int64]int{1: 100}, takes(20*time.Millisecond))
+		plan := func(ctx context.Context, busy []int64) ([]job.Task, error) {
+			time.Sleep(time.Duration(len(busy)) * 100 * time.Millisecond)
+			return b.plan(ctx, busy)
+		}
+		runFor(t, 3500*time.Millisecond, job.Group{Lease: "test", Jobs: map[job.Name]job.Job{"test": {Plan: plan}}})
+		assert.Zero(t, b.pages[1])
+	})
+}

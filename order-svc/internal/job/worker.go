@@ -36,16 +36,18 @@ type worker struct {
 	Job
 	name     Name
 	leader   *leader
-	looks    chan bool // whether the job has work
+	looks    chan bool     // whether the job has work
+	nudges   chan struct{} // from a job that has made work for this one
 	finished chan outcome
 	slots    chan struct{}
 
 	// Only run touches these. The maps are by voucher.
-	tasks   int
-	running map[int64]bool
-	hadTurn map[int64]bool // in this round, and wants another
-	resting map[int64]int  // for so many more looks
-	failing map[int64]int  // so many times in a row
+	tasks      int
+	nextSearch time.Time
+	running    map[int64]bool
+	hadTurn    map[int64]bool // in this round, and wants another
+	resting    map[int64]int  // for so many more looks
+	failing    map[int64]int  // so many times in a row
 
 	lastSuccess prometheus.Gauge
 	failures    prometheus.Counter
@@ -61,7 +63,8 @@ type outcome struct {
 func newWorker(name Name, job Job, l *leader) *worker {
 	return &worker{
 		Job: job, name: name, leader: l,
-		looks: make(chan bool, 1), finished: make(chan outcome), slots: make(chan struct{}, concurrentTasks),
+		looks: make(chan bool, 1), nudges: make(chan struct{}, 1),
+		finished: make(chan outcome), slots: make(chan struct{}, concurrentTasks),
 		running: map[int64]bool{}, hadTurn: map[int64]bool{}, resting: map[int64]int{}, failing: map[int64]int{},
 		lastSuccess: lastSuccess.WithLabelValues(string(name)), failures: failures.WithLabelValues(string(name)),
 		logs: rate.Sometimes{Interval: 5 * time.Second},
@@ -73,6 +76,8 @@ func (w *worker) run(ctx context.Context) {
 		select {
 		case hasWork := <-w.looks:
 			w.wake(ctx, hasWork)
+		case <-w.nudges:
+			w.startTasks(ctx)
 		case done := <-w.finished:
 			w.finish(ctx, done)
 		case <-ctx.Done():
@@ -120,6 +125,9 @@ func (w *worker) finish(ctx context.Context, done outcome) {
 	} else if len(w.failing) == 0 {
 		w.lastSuccess.SetToCurrentTime()
 	}
+	if w.Next != "" && done.err == nil {
+		offer(w.leader.workers[w.Next].nudges, struct{}{})
+	}
 	if len(w.hadTurn) > 0 && w.leader.leading.Load() {
 		w.startTasks(ctx)
 	}
@@ -130,7 +138,7 @@ func (w *worker) startTasks(ctx context.Context) bool {
 	if w.tasks >= concurrentTasks {
 		return true
 	}
-	tasks, err := w.plan(ctx)
+	tasks, err := w.search(ctx)
 	if err == nil && len(tasks) == 0 && len(w.hadTurn) > 0 {
 		clear(w.hadTurn) // the next round
 		tasks, err = w.plan(ctx)
@@ -147,6 +155,20 @@ func (w *worker) startTasks(ctx context.Context) bool {
 		go w.do(ctx, task)
 	}
 	return true
+}
+
+// search plans for the vouchers that have had no turn in this round. To find that there is none, a job may have to
+// pass a whole backlog, so that gets a third of its time at most.
+func (w *worker) search(ctx context.Context) ([]Task, error) {
+	began := time.Now()
+	if began.Before(w.nextSearch) {
+		return nil, nil
+	}
+	tasks, err := w.plan(ctx)
+	if err == nil && len(tasks) == 0 {
+		w.nextSearch = time.Now().Add(2 * time.Since(began))
+	}
+	return tasks, err
 }
 
 func (w *worker) plan(ctx context.Context) ([]Task, error) {
