@@ -15,7 +15,8 @@ const maxCounted = 2 * mysqldb.Window
 var (
 	unpaid  = mysqldb.Cond("owes_unit = FALSE AND status = ?", order.Unpaid)
 	overdue = mysqldb.All(unpaid, mysqldb.Cond("pay_deadline <= NOW(6)"))
-	owing   = mysqldb.Cond("owes_unit = TRUE AND status IN (?, ?)", order.Cancelled, order.Refunded)
+	// Only dead orders owe. Given a list of their statuses, MySQL would scan the whole index for a walk's edge.
+	owing = mysqldb.Cond("owes_unit = TRUE AND status >= ?", order.Cancelled)
 )
 
 // Work is what awaits the jobs in the order database.

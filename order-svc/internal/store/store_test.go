@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"strconv"
 	"testing"
 	"time"
@@ -167,4 +168,18 @@ func TestTheCountsBehindTheReconcilerAndTheAudit(t *testing.T) {
 	orders, _, err := f.InSpan(t.Context(), order.Span{VoucherID: 1, After: 2, Through: last})
 	require.NoError(t, err)
 	assert.Equal(t, []int64{103, 105}, ids(orders))
+}
+
+func TestTheJobsPassNoOrderThatIsNotDue(t *testing.T) {
+	f := open(t)
+	f.exec(`INSERT INTO orders
+		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
+		SELECT 1, n, n, n, 1, n, 0, '', NOW(), '2999-01-01' FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
+	rows, _ := dbtest.Cost(t, f.db, func() {
+		_, workErr := f.FindWork(t.Context())
+		_, overdueErr := f.Overdue(t.Context(), []int64{2}, 10)
+		_, owingErr := f.Owing(t.Context(), []int64{2}, 10)
+		require.NoError(t, errors.Join(workErr, overdueErr, owingErr))
+	})
+	assert.Less(t, rows, 1000)
 }
