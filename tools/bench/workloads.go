@@ -181,7 +181,7 @@ func workloads(s sizes) []workload {
 		// The margin is for a pass more or less in a run. A pass reads one row, to find that there is no work.
 		targets: []goal{
 			{statementsPerSecond, atMost, 1.2, few.name}, {rowsPerSecond, atMost, 10, ""},
-			{statementsPerSecond, atMost, 1, baseline},
+			{statementsPerSecond, atMost, 15, ""},
 		},
 	}, {
 		name: "memory", title: fmt.Sprintf("Memory over %v of new users, %s callers", s.Soak, grouped(s.Callers)),
