@@ -16,8 +16,7 @@ import (
 const (
 	// concurrentTasks is for each job.
 	concurrentTasks = 8
-	// longestBackOff is the most looks that a failing voucher sits out.
-	longestBackOff = 5
+	longestBackOff  = time.Second
 )
 
 var (
@@ -45,9 +44,9 @@ type worker struct {
 	tasks      int
 	nextSearch time.Time
 	running    map[int64]bool
-	hadTurn    map[int64]bool // in this round, and wants another
-	resting    map[int64]int  // for so many more looks
-	failing    map[int64]int  // so many times in a row
+	hadTurn    map[int64]bool      // in this round, and wants another
+	resting    map[int64]time.Time // until the first look after then
+	failing    map[int64]int       // so many times in a row
 
 	lastSuccess prometheus.Gauge
 	failures    prometheus.Counter
@@ -56,6 +55,7 @@ type worker struct {
 
 type outcome struct {
 	vouchers []int64
+	took     time.Duration
 	more     bool
 	err      error
 }
@@ -65,7 +65,7 @@ func newWorker(name Name, job Job, l *leader) *worker {
 		Job: job, name: name, leader: l,
 		looks: make(chan bool, 1), nudges: make(chan struct{}, 1),
 		finished: make(chan outcome), slots: make(chan struct{}, concurrentTasks),
-		running: map[int64]bool{}, hadTurn: map[int64]bool{}, resting: map[int64]int{}, failing: map[int64]int{},
+		running: map[int64]bool{}, hadTurn: map[int64]bool{}, resting: map[int64]time.Time{}, failing: map[int64]int{},
 		lastSuccess: lastSuccess.WithLabelValues(string(name)), failures: failures.WithLabelValues(string(name)),
 		logs: rate.Sometimes{Interval: 5 * time.Second},
 	}
@@ -90,10 +90,7 @@ func (w *worker) run(ctx context.Context) {
 }
 
 func (w *worker) wake(ctx context.Context, hasWork bool) {
-	for id := range w.resting {
-		w.resting[id]--
-	}
-	maps.DeleteFunc(w.resting, func(_ int64, looks int) bool { return looks == 0 })
+	maps.DeleteFunc(w.resting, func(_ int64, end time.Time) bool { return !time.Now().Before(end) })
 	if hasWork && !w.startTasks(ctx) {
 		return
 	}
@@ -110,11 +107,11 @@ func (w *worker) finish(ctx context.Context, done outcome) {
 		switch {
 		case done.err != nil:
 			w.failing[id]++
-			w.resting[id] = min(w.failing[id], longestBackOff)
+			w.resting[id] = time.Now().Add(min(time.Duration(w.failing[id]-1)*usualInterval, longestBackOff))
 		case done.more:
 			w.hadTurn[id] = true
-		default:
-			w.resting[id] = 1
+		default: // a long task is not repeated at once, so that it gathers more work and leaves time to the sale
+			w.resting[id] = time.Now().Add(min(done.took, usualInterval))
 		}
 		if done.err == nil {
 			delete(w.failing, id)
@@ -183,10 +180,11 @@ func (w *worker) plan(ctx context.Context) ([]Task, error) {
 func (w *worker) do(ctx context.Context, task Task) {
 	w.slots <- struct{}{}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(w.Timeout, usualTimeout))
+	began := time.Now()
 	more, err := task.Do(ctx)
 	cancel()
 	<-w.slots
-	w.finished <- outcome{task.Vouchers, more, err}
+	w.finished <- outcome{task.Vouchers, time.Since(began), more, err}
 }
 
 func (w *worker) noteFailure(ctx context.Context, err error) {
