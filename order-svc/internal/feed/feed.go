@@ -1,4 +1,5 @@
-// Package feed tells of every change of an order, exactly once and in order.
+// Package feed has the terms of the feed, which tells of every change of an order, exactly once and in order.
+// store.Feed keeps it.
 //
 // A change records its event, unnumbered, in its own transaction. A job then publishes committed events: it numbers
 // them under one row lock, so a reader who follows the numbers misses none. A purchase records nothing. Its event

@@ -81,7 +81,6 @@ func predictStats(ctx context.Context, tx mysqldb.Session, voucherID int64) (*st
 	if err != nil {
 		return nil, err
 	}
-	return sale, sales.count(ctx, tx, asPlaced, order.Span{
-		VoucherID: voucherID, After: sale.PlacedThrough, Through: last,
-	})
+	unpublished := order.Span{VoucherID: voucherID, After: sale.PlacedThrough, Through: last}
+	return sale, sales.count(ctx, tx, asPlaced, unpublished)
 }

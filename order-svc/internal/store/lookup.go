@@ -9,8 +9,6 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// These reads take a session, so that the feed can make them at one instant with its own.
-
 func getOrder(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
 	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields,
 		"SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
@@ -52,7 +50,7 @@ func (s *Store) ForReader() Lookups { return Lookups{s.pools.Reads} }
 // ForChange returns Lookups for a payment or a redemption, which no reader may hold up.
 func (s *Store) ForChange() Lookups { return Lookups{s.saleWaits} }
 
-// PaidBy is that of [Store.ForChange].
+// PaidBy implements payment.Orders.
 func (s *Store) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
 	return s.ForChange().PaidBy(ctx, paymentRef)
 }
