@@ -12,6 +12,9 @@ import (
 // maxSharedEntries keeps the INSERT of a shared transaction far below MySQL's packet limit.
 const maxSharedEntries = 8000
 
+// maxReadings ends a transaction whose duplicate no reading explains, as in a damaged ledger.
+const maxReadings = 10
+
 // voucherBatch is the purchases of one voucher.
 type voucherBatch struct {
 	voucherID int64
@@ -82,11 +85,17 @@ func (s *Store) decrementAlone(
 				return err
 			}
 		}
-		if known.Entries, err = earlierEntries(ctx, tx, id, purchases); err != nil {
-			return err
+		// Another voucher may take one of these order ids after they are read. The next reading then shows it.
+		for range maxReadings {
+			if known.Entries, err = earlierEntries(ctx, tx, id, purchases); err != nil {
+				return err
+			}
+			results, entries = voucher.Decide(sale, purchases, known)
+			if err = take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
+				return err
+			}
 		}
-		results, entries = voucher.Decide(sale, purchases, known)
-		return take(ctx, tx, entries)
+		return err
 	})
 	return results, err
 }

@@ -128,3 +128,19 @@ func TestAStalledLedgerKeyVoidsASharedTransaction(t *testing.T) {
 	release()
 	assert.Equal(t, []int64{5, 5}, f.remaining(id, other))
 }
+
+func TestAnOrderIDThatAnotherVoucherIsJustTakingFailsNoNeighbour(t *testing.T) {
+	f := open(t)
+	id := f.create(draft(2))
+	release := dbtest.Hold(t, f.db, `INSERT INTO ledger
+		(voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline)
+		VALUES (99, 1, 'a', 1, 7, 'r', 0, '', NOW(), NOW())`)
+	var purchases sync.WaitGroup
+	purchases.Go(func() {
+		assert.Equal(t, []voucher.Outcome{voucher.OrderIDInUse, voucher.Taken, voucher.Taken},
+			f.decrement(id, purchase("a", 7), purchase("b", 8), purchase("c", 9)))
+	})
+	dbtest.AwaitBlocked(t, f.db, 1)
+	release()
+	purchases.Wait()
+}
