@@ -21,6 +21,11 @@ func TestAConfirmationHoldsOnlyForTheFiguresShown(t *testing.T) {
 	pay := func(o *orderv1.Order) *orderv1.Order {
 		return must(s.Backend.Pay(ctx, o.GetId(), harness.Unique("payment")))(t)
 	}
+	awaitRefund := func(o *orderv1.Order, origin orderv1.RefundOrigin) {
+		testenv.Await(t, "the order has "+origin.String(), func() bool {
+			return must(s.Backend.Get(ctx, o.GetId()))(t).GetRefundOrigin() == origin
+		})
+	}
 	// confirm requires that stale figures change nothing, and that fresh ones can be repeated.
 	confirm := func(stale, fresh func() error) {
 		t.Helper()
@@ -42,6 +47,7 @@ func TestAConfirmationHoldsOnlyForTheFiguresShown(t *testing.T) {
 		return func() error { return failure(s.Admin.RefundOrder(ctx, request)) }
 	}
 	confirm(refund(shown), refund(redeemed))
+	awaitRefund(shown, orderv1.RefundOrigin_REFUND_ORIGIN_SHOP)
 
 	bot := s.Buy(t, id)
 	revoke := func() func() error {
@@ -52,6 +58,8 @@ func TestAConfirmationHoldsOnlyForTheFiguresShown(t *testing.T) {
 	whileUnpaid := revoke()
 	pay(bot)
 	confirm(whileUnpaid, revoke())
+	awaitRefund(bot, orderv1.RefundOrigin_REFUND_ORIGIN_REVOKED) // which would change the next figures
+	requireHistory(t, s, bot.GetId(), "PLACED PAID REFUNDED")
 
 	last := s.Buy(t, id)
 	cancel := func() func() error {
@@ -63,15 +71,7 @@ func TestAConfirmationHoldsOnlyForTheFiguresShown(t *testing.T) {
 	pay(last) // and not yet published
 	confirm(whileUnpaid, cancel())
 
-	for o, origin := range map[*orderv1.Order]orderv1.RefundOrigin{
-		shown: orderv1.RefundOrigin_REFUND_ORIGIN_SHOP, bot: orderv1.RefundOrigin_REFUND_ORIGIN_REVOKED,
-		last: orderv1.RefundOrigin_REFUND_ORIGIN_SALE_CANCELLED,
-	} {
-		testenv.Await(t, "the order has "+origin.String(), func() bool {
-			return must(s.Backend.Get(ctx, o.GetId()))(t).GetRefundOrigin() == origin
-		})
-	}
-	requireHistory(t, s, bot.GetId(), "PLACED PAID REFUNDED")
+	awaitRefund(last, orderv1.RefundOrigin_REFUND_ORIGIN_SALE_CANCELLED)
 
 	q := newQueue(t, s, &voucherv1.Voucher{Admission: drawn, BeginTime: harness.In(time.Hour), DrawSource: "dice"})
 	q.join("ann", "bob")
