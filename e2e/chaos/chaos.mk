@@ -5,7 +5,7 @@ SEED   ?= 0
 ROUNDS ?= 9
 CALLS  ?= 1000000
 
-chaos: ## Inject over 200 faults into a million calls and check the promises (13 minutes; SEED, ROUNDS, CALLS)
+chaos: ## Inject over 200 faults into a million calls and check the promises (6 to 13 minutes; SEED, ROUNDS, CALLS)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=0 -run='^$$' -bench=Faults -benchtime=1x -v \
 		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS)
 
