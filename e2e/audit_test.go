@@ -22,8 +22,9 @@ var damages = map[string]struct {
 	also             []string // kinds that cannot be avoided
 }{
 	"OVERSOLD": {
-		vouchers: "UPDATE vouchers SET initial_stock = 1, total_stock = 1, remaining_stock = 0 WHERE id = ?",
-		also:     []string{"STOCK_MISMATCH"},
+		vouchers: `UPDATE vouchers JOIN descriptions ON voucher_id = id
+			SET initial_stock = 1, total_stock = 1, remaining_stock = 0 WHERE id = ?`,
+		also: []string{"STOCK_MISMATCH"},
 	},
 	"STOCK_MISMATCH":     {vouchers: "UPDATE vouchers SET remaining_stock = 2 WHERE id = ?"},
 	"TOTAL_MISMATCH":     {vouchers: "UPDATE vouchers SET total_stock = 6, remaining_stock = 4 WHERE id = ?"},
@@ -38,10 +39,13 @@ var damages = map[string]struct {
 		orders:   "UPDATE orders SET request_id = 'same' WHERE voucher_id = ?",
 	},
 	"ORDER_WITHOUT_ENTRY": {orders: `INSERT INTO orders
-		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
-		VALUES (?, 5000, -1, 'stray', 1, 'click', 0, '', NOW(), '2999-01-01')`},
-	"MISSING_ORDER":       {orders: "DELETE FROM orders WHERE voucher_id = ? AND seq = 1"},
-	"ORDER_MISMATCH":      {orders: "UPDATE orders SET pay_value = 1 WHERE voucher_id = ? AND seq = 1"},
+		(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us)
+		VALUES (?, 5000, -1, 'stray', 1, 'click', 17e14, 3e16)`},
+	"MISSING_ORDER": {orders: "DELETE FROM orders WHERE voucher_id = ? AND seq = 1"},
+	"ORDER_MISMATCH": {
+		orders: "UPDATE terms SET unit_price = 1 WHERE voucher_id = ?",
+		also:   []string{"ORDER_MISMATCH", "ORDER_MISMATCH"}, // all three orders
+	},
 	"LIVE_ORDER_RESTORED": {orders: "UPDATE orders SET status = 2 WHERE voucher_id = ? AND seq = 2"},
 	"UNIT_NOT_RESTORED":   {orders: "UPDATE orders SET status = 4 WHERE voucher_id = ? AND seq = 1"},
 }
@@ -89,7 +93,7 @@ func TestAuditOfUnitsInTransit(t *testing.T) {
 		assert.Empty(t, kindsIn(t, audit))
 		assert.EqualValues(t, 1, audit.GetPendingOrders())
 
-		harness.Exec(t, s.VoucherDB, "UPDATE ledger SET create_time = create_time - INTERVAL 11 SECOND WHERE voucher_id = ?", id)
+		harness.Exec(t, s.VoucherDB, "UPDATE ledger SET create_us = create_us - 11000000 WHERE voucher_id = ?", id)
 		assert.Equal(t, []string{"STUCK_IN_TRANSIT"}, kindsIn(t, s.Audit(t, id)))
 
 		reconciler.Open()

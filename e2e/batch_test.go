@@ -59,17 +59,15 @@ func TestABuyerWithALongHistoryKeepsEveryPromise(t *testing.T) {
 	s := harness.Shared(t)
 	id, user := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: limit, PerUserLimit: limit}), harness.Unique("user")
 	var last *orderv1.Order
-	var highestID int64
 	for i := range limit {
 		last = must(s.Backend.Place(t.Context(), id, user, fmt.Sprint(i)))(t)
-		highestID = max(highestID, last.GetId())
 	}
 	s.AwaitSettled(t, id)
 
 	harness.RequireSame(t, last, must(s.Backend.Place(t.Context(), id, user, last.GetRequestId()))(t))
 	_, err := s.Backend.Place(t.Context(), id, user, "one more")
 	harness.RequireReason(t, reason.AlreadyOrdered, err)
-	assert.Equal(t, fmt.Sprint(highestID), client.Metadata(err, "order_id"))
+	assert.Equal(t, fmt.Sprint(last.GetId()), client.Metadata(err, "order_id"))
 	assert.EqualValues(t, limit, s.AwaitCleanAudit(t, id).GetLiveOrders())
 }
 

@@ -140,7 +140,7 @@ func TestTheSeedIsSecretUntilTheDrawWhichACrashDoesNotChange(t *testing.T) {
 	s, ctx := harness.Start(t, stack.Config{}, harness.WithProxy()), t.Context()
 	q := newDraw(t, s, 8, &voucherv1.Voucher{TotalStock: 5})
 	var seed string
-	require.NoError(t, s.VoucherDB.QueryRowContext(ctx, "SELECT draw_seed FROM vouchers").Scan(&seed))
+	require.NoError(t, s.VoucherDB.QueryRowContext(ctx, "SELECT draw_seed FROM descriptions").Scan(&seed))
 	require.NoError(t, q.update(&voucherv1.Voucher{Title: "Logged"}, "title"))
 	summary := must(s.Internal.SummarizeLedger(ctx, &voucherv1.SummarizeLedgerRequest{VoucherId: q.id}))(t)
 	require.Len(t, seed, 64)

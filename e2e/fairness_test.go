@@ -50,7 +50,7 @@ func TestTermsThatWouldDoNothingAreRefused(t *testing.T) {
 	q := newQueue(t, s, &voucherv1.Voucher{Admission: waitlisted, OfferWindow: window})
 	requireInvalid(t, "voucher.begin_time", q.update(&voucherv1.Voucher{Admission: drawn}, "admission"))
 	requireInvalid(t, "voucher.offer_window", q.update(&voucherv1.Voucher{PaymentNotNeeded: true}, "payment_not_needed"))
-	harness.Exec(t, s.VoucherDB, "UPDATE vouchers SET payment_not_needed = TRUE WHERE id = ?", q.id)
+	harness.Exec(t, s.VoucherDB, "UPDATE descriptions SET payment_not_needed = TRUE WHERE voucher_id = ?", q.id)
 	assert.NoError(t, q.update(&voucherv1.Voucher{Paused: true}, "paused"), "a voucher that was stored so stays editable")
 }
 
@@ -131,13 +131,13 @@ func TestReadersStayOffTheSalesPath(t *testing.T) {
 	early := s.Buy(t, q.id)
 	s.AwaitSettled(t, q.id)
 
-	writesBefore, callsBefore := writes.Load(), s.Proxy.Count("GetVoucherVersion")
+	writesBefore, callsBefore := writes.Load(), s.Proxy.Count("ListVoucherVersions")
 	for range 3 {
 		assert.NotNil(t,
 			must(s.Backend.GetOrder(t.Context(), &orderv1.GetOrderRequest{RedeemCode: early.GetRedeemCode()}))(t).GetRedeemBeginTime())
 	}
 	assert.Equal(t, writesBefore, writes.Load())
-	assert.Equal(t, callsBefore, s.Proxy.Count("GetVoucherVersion"))
+	assert.Equal(t, callsBefore, s.Proxy.Count("ListVoucherVersions"))
 
 	hotRow := harness.Hold(t, s.VoucherDB, "SELECT id FROM vouchers WHERE id = ? FOR UPDATE", q.id)
 	defer hotRow.Rollback() //nolint:errcheck // the test is over

@@ -114,8 +114,8 @@ func inBackground(t testing.TB, workers int, work func()) (stop func()) {
 // bringDeadlinesForward makes the matching orders due now, as if they had been sold so.
 func bringDeadlinesForward(t testing.TB, s *harness.Stack, where string, args ...any) {
 	t.Helper()
-	harness.Exec(t, s.VoucherDB, "UPDATE ledger SET pay_deadline = create_time WHERE "+where, args...)
-	harness.Exec(t, s.OrderDB, "UPDATE orders SET pay_deadline = create_time WHERE "+where, args...)
+	harness.Exec(t, s.VoucherDB, "UPDATE ledger SET deadline_us = create_us WHERE "+where, args...)
+	harness.Exec(t, s.OrderDB, "UPDATE orders SET deadline_us = create_us WHERE "+where, args...)
 }
 
 func userLockKey(userID string) string { return "seckill:lock:user:" + userID }

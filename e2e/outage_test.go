@@ -43,12 +43,12 @@ func newSoldOutQueue(t *testing.T, s *harness.Stack) soldOutQueue {
 
 // passAnHour moves the sale and the last heartbeat into the past, as if whatever is wrong had lasted that long.
 func (q soldOutQueue) passAnHour() {
-	const earlier = " SET create_time = create_time - INTERVAL 1 HOUR, pay_deadline = pay_deadline - INTERVAL 1 HOUR"
+	const earlier = " SET create_us = create_us - 3600000000, deadline_us = deadline_us - 3600000000"
 	harness.Exec(q.t, q.OrderDB, ownStatement+"UPDATE heartbeat SET beat_time = beat_time - INTERVAL 1 HOUR")
 	harness.Exec(q.t, q.OrderDB, ownStatement+"DELETE FROM outages")
 	harness.Exec(q.t, q.VoucherDB, "UPDATE ledger"+earlier+" WHERE voucher_id = ?", q.voucher)
 	harness.Exec(q.t, q.OrderDB, ownStatement+"UPDATE orders"+earlier+
-		", sold_deadline = sold_deadline - INTERVAL 1 HOUR, event_time = event_time - INTERVAL 1 HOUR WHERE voucher_id = ?", q.voucher)
+		", sold_deadline_us = sold_deadline_us - 3600000000, event_time = event_time - INTERVAL 1 HOUR WHERE voucher_id = ?", q.voucher)
 }
 
 // awaitFailure waits for one more failed pass of a job, and does something else meanwhile.
@@ -137,8 +137,9 @@ func TestAnOutageCostsNoBuyerTheirTime(t *testing.T) {
 		q := newSoldOutQueue(t, s)
 		require.NoError(t, s.Kill("order-svc-1"))
 		q.passAnHour()
+		deadline := time.Now().Add(10 * time.Minute).UnixMicro()
 		for db, table := range map[*sql.DB]string{s.VoucherDB: "ledger", s.OrderDB: "orders"} {
-			harness.Exec(t, db, "UPDATE "+table+" SET pay_deadline = NOW(6) + INTERVAL 10 MINUTE WHERE voucher_id = ?", q.voucher)
+			harness.Exec(t, db, "UPDATE "+table+" SET deadline_us = ? WHERE voucher_id = ?", deadline, q.voucher)
 		}
 		require.NoError(t, s.Revive(t.Context(), "order-svc-1"))
 		testenv.Await(t, "the buyer sees the hour that they get back", func() bool {
@@ -150,12 +151,12 @@ func TestAnOutageCostsNoBuyerTheirTime(t *testing.T) {
 		id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 		require.NoError(t, s.Kill("order-svc-1"))
 		entry := takeUnit(t, s, id, harness.Unique("user")).GetEntry()
-		harness.Exec(t, s.VoucherDB, `UPDATE ledger SET create_time = create_time - INTERVAL 10 MINUTE,
-			pay_deadline = pay_deadline - INTERVAL 10 MINUTE WHERE voucher_id = ?`, id)
+		harness.Exec(t, s.VoucherDB, `UPDATE ledger SET create_us = create_us - 600000000,
+			deadline_us = deadline_us - 600000000 WHERE voucher_id = ?`, id)
 		harness.Exec(t, s.OrderDB, "DELETE FROM outages")
 		require.NoError(t, s.Revive(t.Context(), "order-svc-1"))
 		s.AwaitSettled(t, id)
-		assert.True(t, s.Orders(t, id)[0].GetPayDeadline().AsTime().After(entry.GetPayDeadline().AsTime()))
+		assert.True(t, s.Orders(t, id)[0].GetPayDeadline().AsTime().After(time.UnixMicro(entry.GetPayDeadlineMicros())))
 	})
 }
 

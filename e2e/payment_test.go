@@ -175,8 +175,8 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 	})
 	const (
 		beforeTheOrder   = "INSERT INTO orders"
-		beforeTheRefusal = "FROM payments"
-		beforeTheLink    = "replacement_id = "
+		beforeTheRefusal = "FROM payments WHERE payment_ref"
+		beforeTheLink    = "INSERT INTO replacements"
 		beforeThePayment = "INSERT INTO payments"
 	)
 	stopAt := func(b lateBuyer, text string, c harness.Client, reacquire bool) (goOn func() (*orderv1.Order, error)) {

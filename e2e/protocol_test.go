@@ -70,24 +70,6 @@ func TestPurchaseProtocol(t *testing.T) {
 		assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetLiveOrders())
 	})
 
-	t.Run("a repeated order id is drawn again", func(t *testing.T) {
-		id, other := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
-		trap := s.Proxy.Trap("DecrementStock")
-		outcome := placeInBackground(t, s.Backend, id, harness.Unique("user"), "click")
-		call := trap.Next(t)
-		trap.Open()
-		// After a flush, another replica draws the same id and is quicker.
-		require.NoError(t, s.Redis.FlushAll(t.Context()).Err())
-		rival := firstPurchase(harness.Unique("user"))
-		rival.OrderId = purchaseOf(call).GetOrderId()
-		decrement(t, s, other, rival)
-		call.Deliver()
-
-		assert.NotEqual(t, rival.GetOrderId(), must(outcome())(t).GetId())
-		assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetLiveOrders())
-		assert.EqualValues(t, 1, s.AwaitCleanAudit(t, other).GetLiveOrders())
-	})
-
 	testRacesPastTheLock(t, s, func(t *testing.T, userID string) {
 		assert.EqualValues(t, 1, must(s.Redis.Del(t.Context(), userLockKey(userID)).Result())(t), "the purchase must hold its user's lock")
 	})

@@ -132,6 +132,7 @@ func TestCancelAgainstRebuy(t *testing.T) {
 	assert.EqualValues(t, score[harness.OK], audit.GetLiveOrders())
 	assert.EqualValues(t, rounds, audit.GetRestoredUnits())
 	assert.Zero(t, harness.Count(t, s.OrderDB, `SELECT COUNT(*) FROM orders AS old JOIN orders AS rebought USING (voucher_id, user_id)
-		WHERE voucher_id = ? AND old.purchase_number = 1 AND rebought.purchase_number = 2 AND rebought.create_time < old.cancel_time`, id),
+		WHERE voucher_id = ? AND old.purchase_number = 1 AND rebought.purchase_number = 2 
+			AND FROM_UNIXTIME(rebought.create_us * 0.000001) < old.update_time`, id),
 		"users held two live orders for a moment")
 }

@@ -108,7 +108,7 @@ func TestCancelSaleWaitsForAPaymentThatIsUnderWay(t *testing.T) {
 		require.NotEqual(t, voucherv1.VoucherState_VOUCHER_STATE_CANCELLED, s.Voucher(t, id).GetState())
 		return harness.Count(t, s.OrderDB,
 			"SELECT COUNT(*) FROM performance_schema.data_locks "+
-				"WHERE object_schema = DATABASE() AND object_name = 'sales' AND lock_status = 'WAITING'") > 0
+				"WHERE object_schema = DATABASE() AND object_name = 'sale_locks' AND lock_status = 'WAITING'") > 0
 	})
 	close(goOn)
 	must(cancellation())(t)

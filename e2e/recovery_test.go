@@ -33,12 +33,13 @@ func TestOrderAppearsAfterItsReplicaDies(t *testing.T) {
 	reconciler.Open()
 
 	assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
+	sold := time.UnixMicro(entry.GetCreateMicros())
 	harness.RequireSame(t, &orderv1.Order{
 		Id: entry.GetOrderId(), UserId: "alice", VoucherId: id, RequestId: "click", Status: unpaid, Version: 1,
 		Quantity: 1, UnitPrice: 800, PayValue: 800, Currency: "CNY",
-		CreateTime:  entry.GetCreateTime(),
-		UpdateTime:  entry.GetCreateTime(),
-		PayDeadline: timestamppb.New(entry.GetCreateTime().AsTime().Add(time.Hour)),
+		CreateTime:  timestamppb.New(sold),
+		UpdateTime:  timestamppb.New(sold),
+		PayDeadline: timestamppb.New(sold.Add(time.Hour)),
 		Terms:       &orderv1.OrderTerms{Title: t.Name()},
 	}, s.Orders(t, id)[0])
 }
@@ -84,7 +85,8 @@ func TestAUnitComesBackToABusyVoucher(t *testing.T) {
 	s := harness.Start(t, stack.Config{})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	s.Buy(t, id)
-	harness.Exec(t, s.VoucherDB, "CREATE TRIGGER busy BEFORE UPDATE ON ledger FOR EACH ROW DO SLEEP(1.2 * (NEW.restored > OLD.restored))")
+	harness.Exec(t, s.VoucherDB,
+		"CREATE TRIGGER busy BEFORE UPDATE ON ledger FOR EACH ROW DO SLEEP(1.2 * (NEW.returned_units > OLD.returned_units))")
 
 	bringDeadlinesForward(t, s, "voucher_id = ?", id)
 
@@ -105,7 +107,10 @@ func TestRestoreStockIsIdempotent(t *testing.T) {
 
 	got := harness.Crowd(20, 20, func(i int) error {
 		return failure(s.Internal.At(i).RestoreStock(t.Context(), &voucherv1.RestoreStockRequest{
-			VoucherId: id, OrderIds: []int64{order, order, stranger},
+			VoucherId: id, Returns: []*voucherv1.Return{
+				{Sequence: 2, OrderId: order, Units: 1}, {Sequence: 2, OrderId: order, Units: 1},
+				{Sequence: 1, OrderId: stranger, Units: 1},
+			},
 		}))
 	})
 

@@ -137,3 +137,23 @@ func TestCheapRefusals(t *testing.T) {
 
 // maxStaleness is how long before a call the reason for its refusal may have held.
 const maxStaleness = 250 * time.Millisecond
+
+// A quiet sale's snapshot is used at any age, but only to let a buyer pass.
+func TestAnOldSnapshotRefusesNobody(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	id, user, replica := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9}), harness.Unique("user"), s.Backend.At(0)
+	must(replica.Place(t.Context(), id, user, "first"))(t)
+	change := func(to *voucherv1.Voucher, fields ...string) {
+		to.Id = id
+		must(s.Admin.Update(t.Context(), to, fields...))(t)
+		time.Sleep(250 * time.Millisecond) // for which a refusal may be stale
+	}
+
+	change(&voucherv1.Voucher{PerUserLimit: 5}, "per_user_limit")
+	must(replica.Place(t.Context(), id, user, "second"))(t)
+	change(&voucherv1.Voucher{MaxQuantity: 2}, "max_quantity")
+	must(replica.PlaceMany(t.Context(), id, harness.Unique("user"), "first", 2))(t)
+	change(&voucherv1.Voucher{Paused: true}, "paused")
+	harness.RequireReason(t, reason.SalePaused, failure(replica.Place(t.Context(), id, harness.Unique("user"), "first")))
+}

@@ -44,7 +44,7 @@ var whoMayCall = map[string]string{
 	"ConsultDraw":          "internal",
 	"ListDueQueues":        "internal",
 	"MakeOffers":           "internal",
-	"GetVoucherVersion":    "internal",
+	"ListVoucherVersions":  "internal",
 
 	"PlaceOrder":    "admin backend buyer",
 	"CancelOrder":   "admin backend buyer",
@@ -91,8 +91,9 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 	}
 
 	for file, conn := range map[protoreflect.FileDescriptor]func(harness.Client) grpc.ClientConnInterface{
-		orderv1.File_seckill_order_v1_service_proto:     harness.Client.OrderConn,
-		voucherv1.File_seckill_voucher_v1_service_proto: harness.Client.VoucherConn,
+		orderv1.File_seckill_order_v1_service_proto:      harness.Client.OrderConn,
+		voucherv1.File_seckill_voucher_v1_service_proto:  harness.Client.VoucherConn,
+		voucherv1.File_seckill_voucher_v1_internal_proto: harness.Client.VoucherConn,
 	} {
 		service := file.Services().Get(0)
 		for i := range service.Methods().Len() {

@@ -66,7 +66,7 @@ func TestTLSEverywhere(t *testing.T) {
 		call := func(config *tls.Config) error {
 			conn := must(client.Dial(client.Config{Addrs: info.VoucherAddrs, Credential: info.Keys.Internal, TLS: config}))(t)
 			defer conn.Close()
-			return failure(voucherv1.NewVoucherServiceClient(conn).SummarizeLedger(t.Context(),
+			return failure(voucherv1.NewInternalServiceClient(conn).SummarizeLedger(t.Context(),
 				&voucherv1.SummarizeLedgerRequest{VoucherId: id}))
 		}
 		assert.NoError(t, call(must(tlsfiles.Load(ours.CA, ours.Cert, ours.Key))(t)))

@@ -22,7 +22,7 @@ func TestWaitingBuyersCostOneReaderOfTheFeed(t *testing.T) {
 	const buyers = 50
 	var looks, others atomic.Int64
 	orderDSN := harness.TappedDatabase(t, func(statement string) {
-		if strings.Contains(statement, "id, last_number, SYSDATE(6)") {
+		if strings.Contains(statement, "id, published_through, SYSDATE(6)") {
 			looks.Add(1)
 		} else if strings.Contains(statement, "waiting-buyer") {
 			others.Add(1)

@@ -21,6 +21,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/reconcile"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/store/migrations"
 	"github.com/seckill/seckill/order-svc/internal/terms"
 	"github.com/seckill/seckill/order-svc/internal/vouchers"
 	"github.com/seckill/seckill/order-svc/internal/waitlist"
@@ -36,7 +37,7 @@ func main() {
 		Description: "Sells vouchers and keeps their orders.",
 		Port:        "50061",
 		MetricsPort: "9061",
-		Migrations:  store.Migrations,
+		Migrations:  migrations.All,
 	})
 }
 
@@ -85,7 +86,7 @@ func (s serve) assemble(l *links, endpoints []*webhook.Endpoint) parts {
 	orders := store.New(l.pools)
 	events := store.NewFeed(l.pools)
 	stock := vouchers.New(l.voucherConn)
-	ids := orderid.New(l.redis)
+	ids := orderid.New(l.redis, orders)
 	limits := ratelimit.New(l.redis, s.Purchases.RateLimit)
 	soldTerms := terms.New(orders.TermsForSale(), orders.TermsForReader(), stock)
 	reconciler := reconcile.New(orders, stock, soldTerms, events)

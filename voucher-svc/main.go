@@ -14,6 +14,7 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/api"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/store/migrations"
 	"github.com/seckill/seckill/voucher-svc/internal/watch"
 )
 
@@ -23,7 +24,7 @@ func main() {
 		Description: "Owns vouchers, their stock and their sale windows.",
 		Port:        "50051",
 		MetricsPort: "9051",
-		Migrations:  store.Migrations,
+		Migrations:  migrations.All,
 	})
 }
 
@@ -55,7 +56,9 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	hub := watch.NewHub(vouchers.Find)
 	return server.Run(ctx, s.Server, server.Service{
 		Register: func(r grpc.ServiceRegistrar) {
-			voucherv1.RegisterVoucherServiceServer(r, api.New(vouchers, hub))
+			handlers := api.New(vouchers, hub)
+			voucherv1.RegisterVoucherServiceServer(r, handlers)
+			voucherv1.RegisterInternalServiceServer(r, handlers)
 		},
 		Rules:         api.Rules,
 		Authenticator: authenticator,

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/seckill/seckill/internal/heap"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/internal/version"
 )
@@ -19,7 +19,7 @@ import (
 type Program struct {
 	Name, Description string
 	Port, MetricsPort string
-	Migrations        fs.FS
+	Migrations        schema.Migrations
 }
 
 // Main runs the serve or the migrate command until SIGINT or SIGTERM, and exits on failure.

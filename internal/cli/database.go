@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 )
 
 // Database holds the serve command's flags for its database.
@@ -33,16 +35,15 @@ func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(conte
 		prometheus.WrapRegistererWith(prometheus.Labels{"pool": name}, prometheus.DefaultRegisterer).
 			MustRegister(collectors.NewDBStatsCollector(pool.DB(), program.Name))
 	}
-	schema := mysqldb.Schema{Config: d.MySQL, Migrations: program.Migrations}
-	attempt := schema.Check
-	if d.Migrate {
-		attempt = schema.Migrate
-	}
+	database := schema.Database{Config: d.MySQL, Migrations: program.Migrations}
 	return pools, func(ctx context.Context) error {
 		if err := d.checkServer(ctx, pools.Background); err != nil {
 			return err
 		}
-		return AwaitDatabase(ctx, attempt)
+		if !d.Migrate {
+			return AwaitDatabase(ctx, database.Check)
+		}
+		return AwaitDatabase(ctx, database.Migrate, schema.ErrEarlierFormat, schema.ErrLaterFormat)
 	}, nil
 }
 
@@ -67,6 +68,8 @@ func (d Database) checkServer(ctx context.Context, pool *mysqldb.Pool) error {
 type migrate struct {
 	MySQL mysqldb.Config `embed:""`
 	Wait  time.Duration  `default:"1m" help:"How long to keep trying while the database is not up."`
+	// It has no variable, which a Deployment's settings would hand to its init container.
+	ChangeFormat bool `env:"-" help:"Also convert data that is in an earlier release's format. That release cannot run afterwards: stop it, and back up first."`
 }
 
 func (m migrate) Run(ctx context.Context, program Program) error {
@@ -78,19 +81,24 @@ func (m migrate) Run(ctx context.Context, program Program) error {
 	patience, cancel := context.WithTimeout(ctx, m.Wait)
 	defer cancel()
 	_ = AwaitDatabase(patience, db.PingContext) // if it is still down, Migrate says why
-	if err := (mysqldb.Schema{Config: m.MySQL, Migrations: program.Migrations}).Migrate(ctx); err != nil {
+	database := schema.Database{Config: m.MySQL, Migrations: program.Migrations}
+	run := database.Migrate
+	if m.ChangeFormat {
+		run = database.ChangeFormat
+	}
+	if err := run(ctx); err != nil {
 		return err
 	}
 	slog.Info("the schema is up to date")
 	return nil
 }
 
-// AwaitDatabase repeats attempt until it succeeds or ctx ends.
-func AwaitDatabase(ctx context.Context, attempt func(context.Context) error) error {
+// AwaitDatabase repeats attempt until it succeeds, fails with one of the final errors, or ctx ends.
+func AwaitDatabase(ctx context.Context, attempt func(context.Context) error, final ...error) error {
 	logs := rate.Sometimes{Interval: 5 * time.Second}
 	for {
 		err := attempt(ctx)
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || slices.Contains(final, err) {
 			return err
 		}
 		logs.Do(func() { slog.Warn("waiting for the database", "error", err) })

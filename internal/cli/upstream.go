@@ -16,6 +16,9 @@ import (
 // The name is looked up again whenever a connection ends, but by default only every 30 seconds.
 func init() { dns.SetMinResolutionInterval(time.Second) }
 
+// windowBytes is enough between neighbours. A window that tunes itself pings after each reply.
+const windowBytes = 4 << 20
+
 // Upstream holds the flags for calling another service.
 type Upstream struct {
 	Addrs   []string `required:"" placeholder:"ADDR" help:"Its replicas: host:port addresses separated by commas, or one dns:///host:port name."`
@@ -31,7 +34,7 @@ func (u Upstream) Dial(prefix, key string) (*grpc.ClientConn, error) {
 		return nil, fmt.Errorf("--%[1]s-tls-ca, --%[1]s-tls-cert or --%[1]s-tls-key: %[2]w", prefix, err)
 	}
 	conn, err := client.Dial(client.Config{Addrs: u.Addrs, Credential: strings.TrimSpace(key), TLS: tlsConfig},
-		telemetry.DialOptions()...)
+		append(telemetry.DialOptions(), grpc.WithStaticConnWindowSize(windowBytes))...)
 	if err != nil {
 		return nil, fmt.Errorf("--%s-addrs: %w", prefix, err)
 	}

@@ -3,6 +3,8 @@ package mysqldb
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +31,33 @@ func InsertRows(ctx context.Context, session Session, table string, rows []Row, 
 	return exec(ctx, session, sql.Result.RowsAffected, statement, slices.Concat(rows...))
 }
 
+// Shape is the columns that a table's new rows can have.
+type Shape struct {
+	Table   string
+	Columns []string
+	// Defaults are the table's own for the last of the Columns, in the types that rows have there.
+	Defaults Row
+}
+
+// Insert is InsertRows for a purchase. MySQL's time goes with the values that it is sent, so this leaves out
+// each column in which every row has the default. It changes the rows.
+func (s Shape) Insert(ctx context.Context, session Session, rows []Row, onDuplicate string) (int64, error) {
+	required := len(s.Columns) - len(s.Defaults)
+	columns := slices.Clone(s.Columns[:required])
+	for c := required; c < len(s.Columns); c++ {
+		if slices.ContainsFunc(rows, func(row Row) bool { return row[c] != s.Defaults[c-required] }) {
+			for _, row := range rows {
+				row[len(columns)] = row[c]
+			}
+			columns = append(columns, s.Columns[c])
+		}
+	}
+	for i := range rows {
+		rows[i] = rows[i][:len(columns)]
+	}
+	return InsertRows(ctx, session, s.Table+" ("+strings.Join(columns, ", ")+")", rows, onDuplicate)
+}
+
 func repeat(group string, n int) string { return strings.Repeat(group+",", n-1) + group }
 
 // Case returns an expression that gives each id its value.
@@ -37,6 +66,11 @@ func Case[Value any](valueByID map[int64]Value) (expression string, args []any) 
 		args = append(args, id, value)
 	}
 	return "CASE id" + strings.Repeat(" WHEN ? THEN ?", len(valueByID)) + " END", args
+}
+
+// LastBy is an aggregate: the id in the last of the rows that meet a condition, or 0 if none does.
+func LastBy(order, id, condition string) string {
+	return fmt.Sprintf("COALESCE(SUBSTRING_INDEX(GROUP_CONCAT(IF(%s, %s, NULL) ORDER BY %s DESC), ',', 1), 0)", condition, id, order)
 }
 
 // Where is the conditions of a query, each behind an AND. The zero value has none.
@@ -60,6 +94,12 @@ func If(applies bool, condition string, args ...any) Where {
 func AnyOf[Item any](items []Item, condition string, argsOf func(Item) Row) Where {
 	return Cond("(FALSE"+strings.Repeat(" OR "+condition, len(items))+")",
 		slices.Concat(xslices.Map(items, argsOf)...)...)
+}
+
+// Among is met by a row that has one of the values which are listed for its voucher.
+func Among[Value any](column string, valuesOf map[int64][]Value) Where {
+	return AnyOf(slices.Collect(maps.Keys(valuesOf)), "voucher_id = ? AND "+column+" IN (?)",
+		func(voucherID int64) Row { return Row{voucherID, valuesOf[voucherID]} })
 }
 
 // All returns the conditions together.

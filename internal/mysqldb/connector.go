@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,7 @@ type connector struct {
 }
 
 func newConnector(settings *mysql.Config) (*connector, error) {
+	settings.DialFunc = dial
 	plain, err := mysql.NewConnector(settings)
 	if err != nil {
 		return nil, fmt.Errorf("--mysql-dsn: %w", err)
@@ -72,7 +74,8 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 func (c *connector) handshake() (driver.Conn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), handshakePatience)
 	defer cancel()
-	conn, err := c.Connector.Connect(ctx)
+	var socket net.Conn
+	conn, err := c.Connector.Connect(context.WithValue(ctx, socketKey{}, &socket))
 	if err != nil {
 		return nil, err
 	}
@@ -80,5 +83,5 @@ func (c *connector) handshake() (driver.Conn, error) {
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return conn, nil
+	return boundedConn{conn.(driverConn), socket}, nil
 }

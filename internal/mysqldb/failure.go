@@ -40,6 +40,9 @@ func IsDuplicate(err error) bool { return is(err, duplicateKey) }
 // IsLockConflict reports whether a statement gave up on another transaction's lock.
 func IsLockConflict(err error) bool { return is(err, lockTimeout, deadlock) }
 
+// IsMissingTable reports whether a statement named a table that does not exist.
+func IsMissingTable(err error) bool { return is(err, noSuchTable) }
+
 func isReadOnly(err error) bool { return is(err, readOnlyServer, readOnlyTransaction, readOnlyMode) }
 
 func isLasting(err error) bool {

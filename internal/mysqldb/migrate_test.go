@@ -11,32 +11,34 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 	t.Parallel()
-	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t)}, Migrations: counters}
+	database := schema.Database{Config: mysqldb.Config{DSN: testenv.Database(t)}, Migrations: counters}
 	var replicas sync.WaitGroup
 	for range 5 {
-		replicas.Go(func() { assert.NoError(t, schema.Migrate(t.Context())) })
+		replicas.Go(func() { assert.NoError(t, database.Migrate(t.Context())) })
 	}
 	replicas.Wait()
-	assert.NoError(t, schema.Check(t.Context()))
+	assert.NoError(t, database.Check(t.Context()))
 
-	older := mysqldb.Schema{Config: schema.Config, Migrations: fstest.MapFS{"1_create.sql": counters["1_create.sql"]}}
+	older := schema.Database{Config: database.Config, Migrations: counters}
+	older.Migrations.Files = fstest.MapFS{"1_create.sql": counterFiles["1_create.sql"]}
 	assert.ErrorContains(t, older.Check(t.Context()), "a later release has migrated")
 	assert.ErrorContains(t, older.Migrate(t.Context()), "a later release has migrated")
 
-	schema.Config.DSN = testenv.Database(t)
-	assert.ErrorContains(t, schema.Check(t.Context()), "migrate command")
+	database.Config.DSN = testenv.Database(t)
+	assert.ErrorContains(t, database.Check(t.Context()), "migrate command")
 }
 
 func TestAMigrationGivesWayToTheSale(t *testing.T) {
 	t.Parallel()
-	schema := mysqldb.Schema{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: counters}
-	require.NoError(t, schema.Migrate(t.Context()))
-	pools, db := dbtest.Connect(t, schema.Config)
+	database := schema.Database{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: counters}
+	require.NoError(t, database.Migrate(t.Context()))
+	pools, db := dbtest.Connect(t, database.Config)
 	longRead, err := db.Begin()
 	require.NoError(t, err)
 	_, err = longRead.Exec("SET wait_timeout = 600")
@@ -44,11 +46,11 @@ func TestAMigrationGivesWayToTheSale(t *testing.T) {
 	_, err = longRead.Exec("SELECT * FROM counters")
 	require.NoError(t, err)
 
-	next := maps.Clone(counters)
+	next := maps.Clone(counterFiles)
 	next["3_alter.sql"] = &fstest.MapFile{Data: []byte("-- +goose Up\nALTER TABLE counters ADD COLUMN extra INT;")}
-	schema.Migrations = next
+	database.Migrations.Files = next
 	migrated := make(chan error, 1)
-	go func() { migrated <- schema.Migrate(t.Context()) }()
+	go func() { migrated <- database.Migrate(t.Context()) }()
 	testenv.Await(t, "the migration is running", func() bool { return running(t, db, "ALTER TABLE") == 1 })
 
 	assert.NoError(t, count(t.Context(), pools.Sale, 0), "while the long read goes on")

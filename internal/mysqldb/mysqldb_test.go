@@ -12,13 +12,16 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-var counters = fstest.MapFS{
+var counters = schema.Migrations{Files: counterFiles}
+
+var counterFiles = fstest.MapFS{
 	"1_create.sql": {Data: []byte("-- +goose Up\nCREATE TABLE counters (id INT PRIMARY KEY, n INT NOT NULL);")},
 	"2_fill.sql":   {Data: []byte("-- +goose Up\nINSERT INTO counters VALUES (0, 0), (1, 0);")},
 }

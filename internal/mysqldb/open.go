@@ -35,6 +35,21 @@ func Open(config Config) (*sql.DB, error) {
 	return open(connector, config.MaxConnections), nil
 }
 
+// OpenForMigration returns a pool that is free of the serving pools' limits on time.
+func OpenForMigration(config Config) (*sql.DB, error) {
+	settings, err := config.settings()
+	if err != nil {
+		return nil, err
+	}
+	// Every statement on a table queues behind an ALTER that waits for it. This is the shortest wait there is.
+	settings.Params["lock_wait_timeout"] = "1"
+	connector, err := newConnector(settings)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
 func open(connector driver.Connector, connections int) *sql.DB {
 	db := sql.OpenDB(connector)
 	db.SetConnMaxIdleTime(time.Second)
@@ -78,7 +93,8 @@ func (c Config) settings() (*mysql.Config, error) {
 	settings.Loc = time.UTC
 	settings.ClientFoundRows = false
 	settings.MultiStatements = false
-	settings.RejectReadOnly = false // it would hide the cause; Pool reconnects by itself
+	settings.RejectReadOnly = false                    // it would hide the cause; Pool reconnects by itself
+	settings.ReadTimeout, settings.WriteTimeout = 0, 0 // they would replace each statement's own deadline
 	settings.Timeout = cmp.Or(settings.Timeout, 2*time.Second)
 	settings.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	if settings.Params == nil {

@@ -101,9 +101,7 @@ func run(ctx context.Context, session Session, statement func(context.Context, *
 		if deadline, set := ctx.Deadline(); set {
 			limit = min(max(time.Until(deadline), minStatementTime), limit)
 		}
-		begun, cancel := context.WithTimeout(context.Background(), limit)
-		defer cancel()
-		return failure(statement(begun, conn, limit))
+		return failure(statement(deadlineOnly{context.Background(), time.Now().Add(limit)}, conn, limit))
 	})
 }
 

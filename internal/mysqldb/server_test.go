@@ -17,6 +17,7 @@ import (
 	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -30,7 +31,7 @@ func TestAServerAsItReallyIs(t *testing.T) {
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.CreateDatabase(t.Context(), "shop"))
 	config := mysqldb.Config{DSN: server.DSN("shop"), MaxConnections: 20}
-	require.NoError(t, mysqldb.Schema{Config: config, Migrations: counters}.Migrate(t.Context()))
+	require.NoError(t, schema.Database{Config: config, Migrations: counters}.Migrate(t.Context()))
 
 	// The server counts these against a host, and locks it out at max_connect_errors.
 	t.Run("a stall leaves no handshake abandoned", func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/seckill/seckill/internal/cli"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -54,7 +55,7 @@ func testSettingsAtTheStart(t *testing.T, config mysqldb.Config) {
 				assert.NoError(t, err)
 			}
 			accepted := start(cli.Database{MySQL: config, AcceptLostCommits: true})
-			migrated := mysqldb.Schema{Config: config, Migrations: counters}.Migrate(t.Context())
+			migrated := schema.Database{Config: config, Migrations: counters}.Migrate(t.Context())
 			if c.acceptable {
 				assert.NoError(t, accepted)
 				assert.NoError(t, migrated)

@@ -2,6 +2,7 @@ package mysqldb
 
 import (
 	"context"
+	"fmt"
 	"strings"
 )
 
@@ -14,20 +15,28 @@ type Range struct {
 	Where        Where
 }
 
-func (r Range) from(conditions ...Where) (clauses string, args []any) {
+func (r Range) from(join string, conditions ...Where) (clauses string, args []any) {
 	where := All(r.Where, All(conditions...))
-	return " FROM " + r.Table + " FORCE INDEX (" + r.Index + ") WHERE TRUE" + where.SQL, where.Args
+	return " FROM " + r.Table + " FORCE INDEX (" + r.Index + ")" + join + " WHERE TRUE" + where.SQL, where.Args
 }
 
 // Count counts the range's entries, and stops at limit.
 func (r Range) Count(ctx context.Context, session Session, limit int) (int, error) {
-	from, args := r.from()
+	from, args := r.from("")
 	return QueryOne(ctx, session, nil, Column[int],
 		"SELECT COUNT(*) FROM (SELECT 1"+from+" LIMIT ?) AS entries", append(args, limit)...)
 }
 
 // Place is a point in a Walk: a value for each column of its Key. Nil is before the first row.
 type Place []any
+
+// Fields returns the destinations for reading a row into p.
+func (p Place) Fields() (fields []any) {
+	for i := range p {
+		fields = append(fields, &p[i])
+	}
+	return fields
+}
 
 // Walk is a query that is answered in bounded statements, however few rows match it.
 type Walk[Record any] struct {
@@ -36,7 +45,9 @@ type Walk[Record any] struct {
 	Key        []string
 	Descending bool
 	// Filter is what the range does not cover.
-	Filter  Where
+	Filter Where
+	// Join adds a table that has one row for each, and some of the Columns.
+	Join    string
 	Columns string
 	Fields  func(*Record) []any
 }
@@ -75,19 +86,16 @@ func (w Walk[Record]) Sorted(ctx context.Context, session Session, after Place, 
 }
 
 func (w Walk[Record]) read(ctx context.Context, session Session, limit int, bounds ...Where) ([]Record, error) {
-	from, args := w.from(All(bounds...), w.Filter)
+	from, args := w.from(w.Join, All(bounds...), w.Filter)
 	return Query(ctx, session, w.Fields, "SELECT "+w.Columns+from+w.orderBy()+" LIMIT ?", append(args, limit)...)
 }
 
 // edge returns the place that lies so many entries after another, or nil if the range ends sooner.
 func (w Walk[Record]) edge(ctx context.Context, session Session, after Place, entries int) (Place, error) {
-	from, args := w.from(w.past(after))
-	return QueryOne(ctx, session, nil, func(place *Place) (fields []any) {
+	from, args := w.from("", w.past(after))
+	return QueryOne(ctx, session, nil, func(place *Place) []any {
 		*place = make(Place, len(w.Key))
-		for i := range *place {
-			fields = append(fields, &(*place)[i])
-		}
-		return fields
+		return place.Fields()
 	}, "SELECT "+strings.Join(w.Key, ", ")+from+w.orderBy()+" LIMIT 1 OFFSET ?", append(args, entries-1)...)
 }
 
@@ -98,24 +106,34 @@ func (w Walk[Record]) orderBy() string {
 	return " ORDER BY " + strings.Join(w.Key, ", ")
 }
 
-func (w Walk[Record]) past(place Place) Where { return w.compare(place, !w.Descending, "") }
+func (w Walk[Record]) past(place Place) Where {
+	if w.Descending {
+		return Compare(w.Key, "<", place)
+	}
+	return Compare(w.Key, ">", place)
+}
 
-func (w Walk[Record]) through(place Place) Where { return w.compare(place, w.Descending, "=") }
+func (w Walk[Record]) through(place Place) Where {
+	if w.Descending {
+		return Compare(w.Key, ">=", place)
+	}
+	return Compare(w.Key, "<=", place)
+}
 
-// compare spells (a, b) > (?, ?) as a > ? OR a = ? AND b > ?, since only that becomes a range of the index.
-func (w Walk[Record]) compare(place Place, greater bool, orEqual string) Where {
+// Compare spells (a, b) > (?, ?) as a > ? OR a = ? AND b > ?, since only that becomes a range of the index.
+// For a nil place it has no condition.
+func Compare(key []string, operator Operator, place Place) Where {
 	if place == nil {
 		return Where{}
 	}
-	operator := " <"
-	if greater {
-		operator = " >"
-	}
-	last := len(w.Key) - 1
-	condition, args := w.Key[last]+operator+orEqual+" ?", []any{place[last]}
+	last := len(key) - 1
+	condition, args := fmt.Sprintf("%s %s ?", key[last], operator), []any{place[last]}
 	for i := last - 1; i >= 0; i-- {
-		condition = "(" + w.Key[i] + operator + " ? OR " + w.Key[i] + " = ? AND " + condition + ")"
+		condition = fmt.Sprintf("(%[1]s %[2]s ? OR %[1]s = ? AND %[3]s)", key[i], operator[:1], condition)
 		args = append([]any{place[i], place[i]}, args...)
 	}
 	return Cond(condition, args...)
 }
+
+// Operator is one of <, <=, > and >=.
+type Operator string

@@ -4,6 +4,7 @@ package together
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/seckill/seckill/internal/protocol"
@@ -12,11 +13,11 @@ import (
 )
 
 // Slices returns a function like run whose concurrent callers' items are handled together, a full batch at a time.
+// A caller who finds no other runs it at once: handing over to the batcher would only add to their wait.
 func Slices[In, Out any](stage string, timeout time.Duration, run batch.Func[In, Out]) batch.Func[In, Out] {
 	options, size := telemetry.StageOfSlices(stage, timeout)
-	return batch.New(options, func(ctx context.Context, calls [][]In) ([][]Out, error) {
-		var results []Out
-		for items := range slices.Chunk(slices.Concat(calls...), protocol.MaxBatch) {
+	runAll := func(ctx context.Context, all []In) (results []Out, err error) {
+		for items := range slices.Chunk(all, protocol.MaxBatch) {
 			size.Observe(float64(len(items)))
 			part, err := run(ctx, items)
 			if err != nil {
@@ -24,8 +25,28 @@ func Slices[In, Out any](stage string, timeout time.Duration, run batch.Func[In,
 			}
 			results = append(results, part...)
 		}
+		return results, nil
+	}
+	batcher := batch.New(options, func(ctx context.Context, calls [][]In) ([][]Out, error) {
+		results, err := runAll(ctx, slices.Concat(calls...))
+		if err != nil {
+			return nil, err
+		}
 		return Split(results, calls), nil
-	}).Do
+	})
+	var callers atomic.Int64
+	return func(ctx context.Context, items []In) ([]Out, error) {
+		defer callers.Add(-1)
+		if callers.Add(1) > 1 {
+			return batcher.Do(ctx, items)
+		}
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		ctx, finished := options.Observer.Started(ctx, []context.Context{ctx})
+		results, err := runAll(ctx, items)
+		finished(err)
+		return results, err
+	}
 }
 
 // Split gives each call its part of the results of all the calls' items.

@@ -107,6 +107,7 @@ func (k *Keyed[Key, In, Out]) leave(b *batch[In, Out]) {
 }
 
 func (k *Keyed[Key, In, Out]) drain(key Key, l *lane[In, Out]) {
+	growStack()
 	runtime.Gosched() // callers that are about to join share the first batch
 	for b := k.next(key, l); b != nil; b = k.next(key, l) {
 		b.dropDeparted()
@@ -119,6 +120,17 @@ func (k *Keyed[Key, In, Out]) drain(key Key, l *lane[In, Out]) {
 		close(b.done)
 	}
 }
+
+// growStack makes room for a database driver's calls while that is cheap. Later, each doubling would copy them all.
+//
+//go:noinline
+func growStack() {
+	var frame [24 << 10]byte
+	keep(frame[:])
+}
+
+//go:noinline
+func keep([]byte) {}
 
 // next closes the oldest batch to newcomers and returns it, or retires an empty lane.
 func (k *Keyed[Key, In, Out]) next(key Key, l *lane[In, Out]) *batch[In, Out] {

@@ -126,6 +126,8 @@ func options(config Config, tlsConfig *tls.Config, gate *gate) []grpc.ServerOpti
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(proto.Name)}),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.ReadBufferSize(readBufferBytes),
+		// A window that tunes itself pings after each message, which doubles a lone call's packets. Requests are small.
+		grpc.StaticConnWindowSize(maxRequestBytes),
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		// The gate cannot count a call whose request has yet to arrive. The margin lets it refuse first.

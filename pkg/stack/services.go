@@ -125,6 +125,14 @@ func (s *Stack) orderEnv() []string {
 	}, s.cfg.OrderEnv)
 }
 
+// migrate also changes the format of an earlier release's data. Its output goes to the replica's log.
+func (s *Stack) migrate(ctx context.Context, r replica, env []string) error {
+	return process.Run(ctx, process.Config{
+		Path: r.path, Args: []string{"migrate", "--change-format"}, Env: slices.Concat(os.Environ(), env),
+		Log: filepath.Join(s.cfg.Dir, r.name+".log"),
+	})
+}
+
 // startReplicas starts a service's replicas together, as one tier.
 func (s *Stack) startReplicas(
 	ctx context.Context, planned replicas, probe func(replica, context.Context) error, args, env []string,

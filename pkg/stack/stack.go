@@ -95,6 +95,11 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if err := errors.Join(s.startRedis(ctx), s.startMySQL(ctx)); err != nil {
 		return err
 	}
+	if s.cfg.OrderDSN == "" { // its own databases, where no other replica can be running
+		if err := errors.Join(s.migrate(ctx, vouchers[0], s.voucherEnv()), s.migrate(ctx, orders[0], s.orderEnv())); err != nil {
+			return err
+		}
+	}
 	if err := s.startReplicas(ctx, vouchers, replica.probeGRPC, s.cfg.VoucherArgs, s.voucherEnv()); err != nil {
 		return err
 	}

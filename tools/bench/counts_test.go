@@ -35,6 +35,7 @@ func TestCounts(t *testing.T) {
 	t.Run("concurrent purchases share their round trips", func(t *testing.T) { s.testPurchases(t, everyone) })
 	t.Run("settled refusals leave voucher-svc alone", func(t *testing.T) { s.testRefusals(t, everyone) })
 	require.NoError(t, s.audit(t.Context()))
+	t.Run("many vouchers share their calls and their commits", s.testManyVouchers)
 	t.Run("finished sales cost the background nothing", s.testIdle)
 	t.Run("payments are checked", s.testPayments)
 	t.Run("the crowd buys what is cancelled", s.testTrickle)
@@ -73,6 +74,22 @@ func (s counted) testPurchases(t *testing.T, buyers crowd) {
 		"each buyer locks and unlocks in Redis")
 }
 
+func (s counted) testManyVouchers(t *testing.T) {
+	const vouchers = 200
+	ids, err := s.openSales(t.Context(), vouchers, crowdSize)
+	require.NoError(t, err)
+	decrements := scrape.Of("seckill_call_duration_seconds_count", `method="DecrementStock"`)
+	before := s.metric(t, decrements)
+
+	_, err = s.send(t.Context(), crowd{
+		pace: load.Config{Callers: crowdSize, Calls: crowdSize}, vouchers: ids, expected: []reason.Reason{load.OK},
+	})
+
+	require.NoError(t, err)
+	assert.Less(t, s.metric(t, decrements)-before, vouchers*3/4, "calls of DecrementStock")
+	require.NoError(t, s.system.awaitSettled(t.Context()))
+}
+
 func (s counted) testRefusals(t *testing.T, losers crowd) {
 	const snapshotAge = 250 * time.Millisecond
 	var (
@@ -98,7 +115,7 @@ func (s counted) testRefusals(t *testing.T, losers crowd) {
 func (s counted) testIdle(t *testing.T) {
 	const manySales = 2000
 	few, _ := s.idleCost(t)
-	require.NoError(t, history{manySales, 2}.fill(t.Context(), s.databases, int(s.sales[0].voucherID)))
+	require.NoError(t, history{manySales, 2}.fill(t.Context(), s.bed, s.system.(*ours)))
 	many, passes := s.idleCost(t)
 
 	t.Logf("with one sale %+v; with %d, %+v in %d passes", few, manySales, many, passes)

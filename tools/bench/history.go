@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,39 +10,33 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // history is sales that sold out and ended long ago, with all their orders redeemed.
-// Each has at most 1,000 orders, which is as far as MySQL lets a query recurse.
 type history struct{ sales, ordersEach int }
 
 const salesPerStatement = 100
 
-// The tables are filled from the same formulas, so the ledger and the orders
-// agree. The table of payments stays empty, since no purchase reads it.
-const (
-	numbers = ` WITH RECURSIVE
-		sales (sale) AS (SELECT {first} UNION ALL SELECT sale + 1 FROM sales WHERE sale < {last}),
-		units (unit) AS (SELECT 1 UNION ALL SELECT unit + 1 FROM units WHERE unit < {each}) `
-	saleTime     = `TIMESTAMP '2020-01-01 00:00:00' + INTERVAL sale MINUTE`
-	entryColumns = `voucher_id, seq, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline`
-	entryValues  = `sale, unit, LEFT(SHA2(sale * 1000 + unit, 256), 32), 1, RIGHT(SHA2(sale * 1000 + unit, 256), 32), 500, 'USD', ` +
-		saleTime + `, ` + saleTime + ` + INTERVAL 15 MINUTE`
-	orderID = `sale * 1000 + unit`
+// A history is one real sale and copies of its rows, so that it suits a baseline with other tables too.
+// No purchase reads an order's payment, code or events, so those are left out.
+var (
+	copiedTables = []string{"vouchers", "descriptions", "settlements", "ledger", "terms", "orders"}
+	// copiedValues has the columns that differ between copies, by name or by table and name.
+	copiedValues = map[string]string{
+		"vouchers.id": "sale", "voucher_id": "sale", "orders.id": "sale * 1000 + seq", "order_id": "sale * 1000 + seq",
+		"user_id":    "LEFT(SHA2(sale * 1000 + seq, 256), 32)",
+		"request_id": "RIGHT(SHA2(sale * 1000 + seq, 256), 32)", "vouchers.request_id": "NULL", "descriptions.request_id": "NULL",
+		"begin_time": saleTime, "end_time": saleTime + " + INTERVAL 1 HOUR",
+		"create_time": saleTime, "pay_deadline": saleTime, "create_us": saleMicros, "deadline_us": saleMicros, "status": "3",
+	}
+)
 
-	fillVouchers = `INSERT INTO {vouchers}.vouchers (id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value,
-		currency, external_ref, initial_stock, total_stock, remaining_stock, last_seq, begin_time, end_time,
-		per_user_limit, payment_window_ns, paused, hidden)` + numbers + `
-		SELECT sale, '', 0, 'Finished', '', '', 500, 0, 'USD', '', {each}, {each}, 0, {each}, ` +
-		saleTime + `, ` + saleTime + ` + INTERVAL 1 HOUR, 1, 900e9, FALSE, FALSE FROM sales`
-	fillSettlements = `INSERT INTO {vouchers}.settlements (voucher_id, settled_seq)` + numbers +
-		`SELECT sale, {each} FROM sales`
-	fillLedger = `INSERT INTO {vouchers}.ledger (` + entryColumns + `, order_id)` + numbers +
-		`SELECT ` + entryValues + `, ` + orderID + ` FROM sales, units ORDER BY sale, unit`
-	fillOrders = `INSERT INTO {orders}.orders (` + entryColumns + `, id, status, pay_time, use_time)` + numbers +
-		`SELECT ` + entryValues + `, ` + orderID + `, 3, ` + saleTime + `, ` + saleTime +
-		` FROM sales, units ORDER BY sale, unit`
+const (
+	saleTime   = "TIMESTAMP '2020-01-01 00:00:00' + INTERVAL sale MINUTE"
+	saleMicros = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', " + saleTime + ")"
 )
 
 // databasesOf returns databases that hold c's history, and fills them on first use.
@@ -63,11 +58,11 @@ func (b *testbed) databasesOf(ctx context.Context, c contender) (databases, erro
 
 	h, began := c.history, time.Now()
 	output.Note("Storing %s sales of %s orders", grouped(h.sales), grouped(h.ordersEach))
-	if err := h.fill(ctx, dbs, 0); err != nil {
+	if err := h.fill(ctx, b, services); err != nil {
 		return dbs, fmt.Errorf("store the earlier sales: %w", err)
 	}
 	output.Note("Stored them in %v", time.Since(began).Round(time.Second))
-	for _, id := range []int{1, h.sales} {
+	for _, id := range []int{2, h.sales} {
 		if orders, err := services.audit(ctx, sale{voucherID: int64(id)}); err != nil || orders != int64(h.ordersEach) {
 			return dbs, errors.Join(fmt.Errorf("earlier sale %d does not have its %d orders", id, h.ordersEach), err)
 		}
@@ -83,24 +78,54 @@ func (b *testbed) dropHistories(ctx context.Context) (err error) {
 	return err
 }
 
-// fill gives its sales the ids after afterID. It turns MySQL's logs off until it is done.
-// MariaDB cannot do without its redo log, and skips the statements in /*! */.
-func (h history) fill(ctx context.Context, dbs databases, afterID int) error {
+// fill turns MySQL's logs off until it is done. MariaDB cannot do without its redo log, and skips the statements in /*! */.
+func (h history) fill(ctx context.Context, b *testbed, services *ours) error {
+	dbs := services.databases
+	models, _, err := (&trial{sizes: b.sizes, bed: b, system: services, databases: dbs}).sellOut(ctx, h.ordersEach)
+	if err != nil {
+		return err
+	}
+	copies, err := dbs.copiesOf(ctx, models[0])
+	if err != nil {
+		return err
+	}
 	if err := dbs.exec(ctx, "/*!80021 ALTER INSTANCE DISABLE INNODB REDO_LOG */"); err != nil {
 		return err
 	}
-	lastID := afterID + h.sales
+	lastID := int(models[0]) + h.sales - 1
 	var filling errgroup.Group
-	for _, template := range []string{fillVouchers, fillSettlements, fillLedger, fillOrders} {
+	for _, template := range copies {
 		statements := []string{"SET sql_log_bin = 0"}
-		for first := afterID + 1; first <= lastID; first += salesPerStatement {
-			statements = append(statements, strings.NewReplacer(
-				"{orders}", dbs.orders, "{vouchers}", dbs.vouchers, "{each}", output.Int(h.ordersEach),
-				"{first}", output.Int(first), "{last}", output.Int(min(first+salesPerStatement-1, lastID)),
-			).Replace(template))
+		for first := int(models[0]) + 1; first <= lastID; first += salesPerStatement {
+			statements = append(statements, fmt.Sprintf(template, first, min(first+salesPerStatement-1, lastID)))
 		}
 		filling.Go(func() error { return dbs.exec(ctx, append(statements, "SET sql_log_bin = 1")...) })
 	}
 	return errors.Join(filling.Wait(),
 		dbs.exec(ctx, "/*!80021 ALTER INSTANCE ENABLE INNODB REDO_LOG */"), dbs.flush(ctx))
+}
+
+// copiesOf returns a statement for each table, which takes the first and the last id of the sales to make.
+func (d databases) copiesOf(ctx context.Context, model int64) ([]string, error) {
+	type table struct{ database, name, columns string }
+	tables, err := mysqldb.Query(ctx, mysqldb.NewPool(d.server), func(t *table) []any { return []any{&t.database, &t.name, &t.columns} },
+		`SELECT table_schema, table_name, GROUP_CONCAT(column_name) FROM information_schema.columns
+		WHERE table_schema IN (?, ?) AND table_name IN (?) AND extra NOT LIKE '%GENERATED%' GROUP BY 1, 2`,
+		d.orders, d.vouchers, copiedTables)
+	return xslices.Map(tables, func(t table) string {
+		values := xslices.Map(strings.Split(t.columns, ","), func(column string) string {
+			return cmp.Or(copiedValues[t.name+"."+column], copiedValues[column], column)
+		})
+		voucher, order := "voucher_id", "sale"
+		switch t.name {
+		case "vouchers":
+			voucher = "id"
+		case "ledger", "orders":
+			order = "sale, seq"
+		}
+		return fmt.Sprintf(`INSERT INTO %[1]s.%[2]s (%[3]s)
+			WITH RECURSIVE sales (sale) AS (SELECT %%d UNION ALL SELECT sale + 1 FROM sales WHERE sale < %%d)
+			SELECT %[4]s FROM %[1]s.%[2]s, sales WHERE %[5]s = %[6]d ORDER BY %[7]s`,
+			t.database, t.name, t.columns, strings.Join(values, ", "), voucher, model, order)
+	}), err
 }

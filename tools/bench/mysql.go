@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
 // databases names one system's pair of databases.
@@ -64,19 +63,6 @@ func (d databases) unsettledVouchers(ctx context.Context) (count int, err error)
 	err = d.server.QueryRowContext(ctx,
 		"SELECT COUNT(*) FROM "+d.vouchers+".vouchers WHERE unsettled = TRUE").Scan(&count)
 	return count, err
-}
-
-type paidOrder struct {
-	id         int64
-	paymentRef string // empty unless the table of payments agrees with the order
-}
-
-func (d databases) paidOrders(ctx context.Context) ([]paidOrder, error) {
-	return mysqldb.Query(ctx, mysqldb.NewPool(d.server),
-		func(o *paidOrder) []any { return []any{&o.id, &o.paymentRef} }, fmt.Sprintf(`
-		SELECT o.id, COALESCE(p.payment_ref, '') FROM %[1]s.orders o
-		LEFT JOIN %[1]s.payments p ON p.payment_ref = o.payment_ref AND p.order_id = o.id
-		WHERE o.status = %[2]d`, d.orders, orderv1.OrderStatus_ORDER_STATUS_PAID))
 }
 
 // mysqlCounts are the server's own counts of its work.

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -71,17 +72,22 @@ func (s *till) pay(ctx context.Context, orderIDs []int64, length time.Duration) 
 
 // audit checks that the payments stored are those that were confirmed, each on its own order.
 func (s *till) audit(ctx context.Context) error {
-	stored, err := s.trial.databases.paidOrders(ctx)
-	if err != nil {
-		return err
-	}
-	if len(stored) != len(s.refs) {
-		return fmt.Errorf("%d orders are stored as paid, but %d payments ended OK", len(stored), len(s.refs))
-	}
-	for _, o := range stored {
-		if confirmed, ok := s.refs[o.id]; !ok || o.paymentRef != confirmed {
-			return fmt.Errorf("order %d has the payment %q stored, but %q was confirmed", o.id, o.paymentRef, confirmed)
+	request := &orderv1.ListOrdersRequest{Status: orderv1.OrderStatus_ORDER_STATUS_PAID, PageSize: protocol.MaxBatch}
+	stored := 0
+	for more := true; more; more = request.GetPageToken() != "" {
+		page, err := orderv1.NewOrderServiceClient(s.trial.system.(*ours).orderAdmin).ListOrders(ctx, request)
+		if err != nil {
+			return err
 		}
+		for _, o := range page.GetOrders() {
+			if confirmed, ok := s.refs[o.GetId()]; !ok || o.GetPaymentRef() != confirmed {
+				return fmt.Errorf("order %d has the payment %q stored, but %q was confirmed", o.GetId(), o.GetPaymentRef(), confirmed)
+			}
+		}
+		stored, request.PageToken = stored+len(page.GetOrders()), page.GetNextPageToken()
+	}
+	if stored != len(s.refs) {
+		return fmt.Errorf("%d orders are stored as paid, but %d payments ended OK", stored, len(s.refs))
 	}
 	return nil
 }

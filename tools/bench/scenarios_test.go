@@ -52,7 +52,8 @@ func (s counted) testTrickle(t *testing.T) {
 
 		var cancelled int
 		require.NoError(t, s.bed.mysqlClient.QueryRowContext(ctx,
-			"SELECT COUNT(cancel_time) FROM "+s.databases.orders+".orders WHERE voucher_id = ?", fresh.sales[0].voucherID).Scan(&cancelled))
+			"SELECT COUNT(*) FROM "+s.databases.orders+".orders WHERE status = 4 AND voucher_id = ?",
+			fresh.sales[0].voucherID).Scan(&cancelled))
 		assert.Equal(t, 2+cancelsPerSecond, cancelled, "in the warm-up and the run")
 		rebuys := r.Outcomes[load.OK]
 		assert.EqualValues(t, rebuys, r.Figures[rebuysPerSecond])

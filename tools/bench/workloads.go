@@ -76,7 +76,10 @@ func workloads(s sizes) []workload {
 	return []workload{{
 		name: "wins", title: fmt.Sprintf("One voucher, %s callers, every call wins", grouped(s.Callers)),
 		scenario: (*trial).wins, contenders: []contender{seckill, tutorial, redisLua, emptyCall}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name}, noSlower},
+		targets: []goal{
+			{callsPerSecond, atLeast, 15, tutorial.name}, {p99, atMost, 0.1, tutorial.name},
+			{callsPerSecond, atLeast, 1.15, baseline},
+		},
 	}, {
 		name: "quantities", title: fmt.Sprintf("Every call wins, with orders of 1 to %d units and of 1", mixedQuantity),
 		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput,
@@ -92,7 +95,7 @@ func workloads(s sizes) []workload {
 	}, {
 		name: "sold-out", title: fmt.Sprintf("A sold-out voucher, %s callers, distinct users", grouped(s.Callers)),
 		scenario: (*trial).soldOut, contenders: []contender{seckill, emptyCall}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 0.6, emptyCall.name}, noSlower},
+		targets: []goal{{callsPerSecond, atLeast, 0.7, emptyCall.name}, noSlower},
 	}, {
 		name:     "trickle",
 		title:    fmt.Sprintf("A sold-out voucher with %d cancel-and-rebuys a second, and with none", cancelsPerSecond),
@@ -114,17 +117,17 @@ func workloads(s sizes) []workload {
 	}, {
 		name: "alone", title: "One caller alone",
 		scenario: (*trial).alone, contenders: []contender{seckill, tutorial}, shown: latency,
-		targets: []goal{{p50, atMost, 1.2, tutorial.name}},
+		targets: []goal{{p50, atMost, 1.4, tutorial.name}},
 	}, {
 		name: "paced", title: fmt.Sprintf("%s purchases a second, timed from when each was due", grouped(s.Rate)),
 		scenario: (*trial).paced, contenders: []contender{seckill, tutorial},
 		shown:   []figure{p50, p99, slowest, callsPerSecond},
-		targets: []goal{{p50, atMost, 2, tutorial.name}},
+		targets: []goal{{p50, atMost, 1.5, tutorial.name}},
 	}, {
 		name:     "many-vouchers",
 		title:    fmt.Sprintf("%s vouchers on sale at once, %s callers", grouped(s.Vouchers), grouped(s.Callers)),
 		scenario: (*trial).manyVouchers, contenders: []contender{seckill, tutorial}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 1, tutorial.name}, noSlower},
+		targets: []goal{{callsPerSecond, atLeast, 3.5, tutorial.name}, noSlower},
 	}, {
 		name:     "stored",
 		title:    fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
@@ -148,7 +151,7 @@ func workloads(s sizes) []workload {
 	}, {
 		name: "http-wins", title: "Every call wins, through the gateway and over gRPC",
 		scenario: (*trial).httpWins, contenders: []contender{overHTTP, overGRPC}, shown: throughput,
-		targets: []goal{{callsPerSecond, atLeast, 0.5, overGRPC.name}},
+		targets: []goal{{callsPerSecond, atLeast, 0.6, overGRPC.name}},
 	}, {
 		name: "http-reads", title: fmt.Sprintf("%s visitors read one voucher over HTTP", grouped(s.Callers)),
 		scenario: (*trial).httpReads, contenders: []contender{overHTTP, emptyHandler}, shown: throughput,

@@ -38,7 +38,7 @@ func rpcPage(descriptors, openAPI []byte) (*page, error) {
 	}
 	w.block("[The API](api.md) has the roles, conventions and limits, " +
 		"and [Errors](errors.md) the reasons for which a call fails.\n" +
-		"The RPCs that order-svc alone calls are in the [`.proto` files](../../proto/seckill/voucher/v1/service.proto).")
+		"The RPCs that order-svc alone calls are in the [`.proto` files](../../proto/seckill/voucher/v1).")
 	for _, name := range publicServices {
 		service, err := files.FindDescriptorByName(name)
 		if err != nil {

@@ -23,6 +23,7 @@ const Deadline = 10 * time.Second
 type Client struct {
 	orderv1.OrderServiceClient
 	voucherv1.VoucherServiceClient
+	voucherv1.InternalServiceClient
 	orders, vouchers route
 }
 
@@ -38,6 +39,7 @@ func (c Client) with(change func(*route)) Client {
 	change(&c.vouchers)
 	c.OrderServiceClient = orderv1.NewOrderServiceClient(c.orders)
 	c.VoucherServiceClient = voucherv1.NewVoucherServiceClient(c.vouchers)
+	c.InternalServiceClient = voucherv1.NewInternalServiceClient(c.vouchers)
 	return c
 }
 

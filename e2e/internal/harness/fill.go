@@ -33,30 +33,30 @@ func (s *Stack) FillSale(t testing.TB, sale PastSale) (voucherID int64) {
 		numbers (seq) AS (SELECT 1000 * high.n + low.n + 1 FROM thousand high, thousand low WHERE 1000 * high.n < %[2]d),
 		entries AS (SELECT %[1]d AS voucher_id, seq, (%[1]d %% 1000000) * 10000000 + 2 * seq + 1 AS order_id,
 			CONCAT('past-', %[1]d, '-', LPAD(seq, 7, '0')) AS user_id,
-			CAST(? AS DATETIME(6)) + INTERVAL seq MICROSECOND AS create_time, CAST(? AS DATETIME(6)) AS pay_deadline,
+			? + seq AS create_us, ? AS deadline_us,
 			CASE WHEN seq > %[2]d - %[3]d THEN 1 WHEN seq > %[2]d - %[3]d - %[4]d THEN 4
 				WHEN seq > %[2]d - %[3]d - %[4]d - %[5]d THEN 5 ELSE 2 END AS status
 			FROM numbers WHERE seq <= %[2]d)`, voucherID, sale.Orders, sale.Unpaid, sale.Cancelled, sale.Refunding)
 	began := time.Now().Add(-time.Second)
 
+	Exec(t, s.OrderDB, "INSERT INTO terms (voucher_id, terms_version, unit_price, currency) VALUES (?, 0, 0, '')", voucherID)
 	var tables errgroup.Group
 	tables.Go(func() error {
 		_, err := s.VoucherDB.ExecContext(t.Context(), `INSERT INTO ledger
-			(voucher_id, seq, order_id, user_id, purchase_number, request_id, pay_value, currency,
-				create_time, pay_deadline, restored) `+entries+`
-			SELECT voucher_id, seq, order_id, user_id, 1, 'click', 0, '', create_time, pay_deadline, status = 4 FROM entries ORDER BY seq`,
-			began, sale.PayDeadline)
+			(voucher_id, seq, order_id, user_id, purchase_number, request_id, create_us, deadline_us, returned_units) `+entries+`
+			SELECT voucher_id, seq, order_id, user_id, 1, 'click', create_us, deadline_us, status = 4 FROM entries ORDER BY seq`,
+			began.UnixMicro(), sale.PayDeadline.UnixMicro())
 		return err
 	})
 	tables.Go(func() error {
 		_, err := s.OrderDB.ExecContext(t.Context(), `INSERT INTO orders
-			(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline, status) `+entries+`
-			SELECT voucher_id, seq, order_id, user_id, 1, 'click', 0, '', create_time, pay_deadline, status FROM entries ORDER BY seq`,
-			began, sale.PayDeadline)
+			(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us, status, returned_units) `+entries+`
+			SELECT voucher_id, seq, order_id, user_id, 1, 'click', create_us, deadline_us, status, status = 4 FROM entries ORDER BY seq`,
+			began.UnixMicro(), sale.PayDeadline.UnixMicro())
 		return err
 	})
 	require.NoError(t, tables.Wait())
-	Exec(t, s.VoucherDB, "UPDATE settlements SET settled_seq = ? WHERE voucher_id = ?", sale.Orders, voucherID)
+	Exec(t, s.VoucherDB, "UPDATE settlements SET settled_through = ? WHERE voucher_id = ?", sale.Orders, voucherID)
 	Exec(t, s.VoucherDB,
 		"UPDATE vouchers SET last_seq = ?, remaining_stock = ? WHERE id = ?", sale.Orders, sale.Cancelled, voucherID)
 	return voucherID

@@ -46,6 +46,7 @@ func startProxy(t testing.TB) *Proxy {
 	server := grpc.NewServer(grpc.UnaryInterceptor(p.carry),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
 	voucherv1.RegisterVoucherServiceServer(server, voucherv1.UnimplementedVoucherServiceServer{})
+	voucherv1.RegisterInternalServiceServer(server, voucherv1.UnimplementedInternalServiceServer{})
 	go server.Serve(listener) //nolint:errcheck // it ends with Stop
 	t.Cleanup(server.Stop)
 	return p

@@ -20,7 +20,16 @@ const (
 // is sent through this DSN waits until before has seen it and returned.
 func TappedDatabase(t testing.TB, before func(statement string)) string {
 	t.Helper()
-	config, err := mysql.ParseDSN(testenv.Database(t))
+	return Tap(t, testenv.Database(t), func(statement string) bool {
+		before(statement)
+		return true
+	})
+}
+
+// Tap returns another DSN for a database. A statement that does not pass is lost with its connection.
+func Tap(t testing.TB, dsn string, passes func(statement string) bool) string {
+	t.Helper()
+	config, err := mysql.ParseDSN(dsn)
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -32,7 +41,7 @@ func TappedDatabase(t testing.TB, before func(statement string)) string {
 			if err != nil {
 				return
 			}
-			go relay(conn, server, before)
+			go relay(conn, server, passes)
 		}
 	}()
 	config.Addr = listener.Addr().String()
@@ -40,7 +49,7 @@ func TappedDatabase(t testing.TB, before func(statement string)) string {
 }
 
 // relay passes an error on as the network would: by closing the connection.
-func relay(caller net.Conn, serverAddr string, before func(string)) {
+func relay(caller net.Conn, serverAddr string, passes func(string) bool) {
 	defer caller.Close()
 	server, err := net.Dial("tcp", serverAddr)
 	if err != nil {
@@ -60,8 +69,8 @@ func relay(caller net.Conn, serverAddr string, before func(string)) {
 		if _, err := io.ReadFull(caller, body); err != nil {
 			return
 		}
-		if header[3] == 0 && len(body) > 0 && body[0] == queryCommand {
-			before(string(body[1:]))
+		if header[3] == 0 && len(body) > 0 && body[0] == queryCommand && !passes(string(body[1:])) {
+			return
 		}
 		if _, err := server.Write(append(header, body...)); err != nil {
 			return

@@ -5,18 +5,20 @@ import (
 	"database/sql"
 	"io/fs"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/testenv"
 )
 
 // Open returns a service's pools on a new database, and connections of the test's own to it.
-func Open(t *testing.T, migrations fs.FS) (mysqldb.Pools, *sql.DB) {
+func Open(t *testing.T, migrations schema.Migrations) (mysqldb.Pools, *sql.DB) {
 	t.Helper()
 	config := mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 20}
-	require.NoError(t, mysqldb.Schema{Config: config, Migrations: migrations}.Migrate(t.Context()))
+	require.NoError(t, schema.Database{Config: config, Migrations: migrations}.Migrate(t.Context()))
 	return Connect(t, config)
 }
 
@@ -33,23 +35,38 @@ func Connect(t *testing.T, config mysqldb.Config) (mysqldb.Pools, *sql.DB) {
 	return pools, db
 }
 
+// Released returns a database that has had the migrations before the fence, and connections of the test's own to it.
+func Released(t *testing.T, migrations schema.Migrations) (schema.Database, mysqldb.Pools, *sql.DB) {
+	t.Helper()
+	names, err := fs.Glob(migrations.Files, "*.sql")
+	require.NoError(t, err)
+	released := fstest.MapFS{}
+	for _, name := range names[:migrations.Fence-1] {
+		released[name] = &fstest.MapFile{}
+		released[name].Data, err = fs.ReadFile(migrations.Files, name)
+		require.NoError(t, err)
+	}
+	config := mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 20}
+	require.NoError(t, schema.Database{Config: config, Migrations: schema.Migrations{Files: released}}.Migrate(t.Context()))
+	pools, db := Connect(t, config)
+	return schema.Database{Config: config, Migrations: migrations}, pools, db
+}
+
+// Tables describes every column and every index of a database.
+func Tables(t *testing.T, db *sql.DB) []string {
+	t.Helper()
+	lines, err := mysqldb.Query(t.Context(), mysqldb.NewPool(db), mysqldb.Column[string],
+		`SELECT CONCAT_WS(' ', table_name, column_name, column_type, is_nullable, column_default, collation_name)
+		FROM information_schema.columns WHERE table_schema = DATABASE()
+		UNION ALL SELECT CONCAT_WS(' ', table_name, index_name, non_unique, seq_in_index, column_name)
+		FROM information_schema.statistics WHERE table_schema = DATABASE() ORDER BY 1`)
+	require.NoError(t, err)
+	return lines
+}
+
 // Numbers is a table for a FROM clause. Its column n counts from 1 to 100,000.
 const Numbers = `(WITH RECURSIVE r (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < 999)
 	SELECT a.i * 1000 + b.i + 1 AS n FROM r a, r b WHERE a.i < 100) AS numbers`
-
-// MigrateTwice checks that each migration can run again, as it does after a death before goose has recorded it.
-func MigrateTwice(t *testing.T, migrations fs.FS) {
-	t.Helper()
-	schema := mysqldb.Schema{
-		Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: migrations,
-	}
-	require.NoError(t, schema.Migrate(t.Context()))
-	_, db := Connect(t, schema.Config)
-	_, err := db.ExecContext(t.Context(), "DELETE FROM goose_db_version")
-	require.NoError(t, err)
-	require.NoError(t, schema.Migrate(t.Context()))
-	require.NoError(t, schema.Check(t.Context()))
-}
 
 // Status adds up the server's counters whose names are LIKE pattern.
 func Status(t *testing.T, db *sql.DB, pattern string) (sum int) {

@@ -91,5 +91,5 @@ func (s *Server) change(ctx context.Context, id int64, step order.Step) (*orderv
 	restoring, cancel := context.WithTimeout(ctx, restoreWait)
 	defer cancel()
 	_ = s.Reconciler.Restore(restoring, o) // the job covers a failure
-	return s.show(ctx, o)
+	return s.show(ctx, &o)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/seckill/seckill/internal/offer"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/audit"
@@ -18,9 +18,10 @@ import (
 // maxPageWithRules keeps a page under the 4 MiB that gRPC clients accept by default.
 const maxPageWithRules = 100
 
-func (s *Server) show(ctx context.Context, o order.Order) (*orderv1.Order, error) {
-	terms, err := s.Terms.Of(ctx, o.Entry)
-	return orderToProto(ctx, o, terms[o.TermsKey()]), err
+// show takes a pointer, since a copy in each frame would make every caller's stack grow.
+func (s *Server) show(ctx context.Context, o *order.Order) (*orderv1.Order, error) {
+	terms, err := s.Terms.OfOne(ctx, o.Entry)
+	return orderToProto(ctx, o, terms), err
 }
 
 func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSize int) (terms.Found, error) {
@@ -36,15 +37,14 @@ func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSiz
 
 // orderToProto keeps the redeem code from viewers, since whoever knows it can spend the voucher, and the
 // payment from tills.
-func orderToProto(ctx context.Context, o order.Order, terms *order.Terms) *orderv1.Order {
-	role := auth.FromContext(ctx).Role
+func orderToProto(ctx context.Context, o *order.Order, terms *order.Terms) *orderv1.Order {
+	role, shown := auth.FromContext(ctx).Role, wholeOrder(o, terms)
 	if !role.In(shop | auth.Buyer | auth.Till) {
-		o.RedeemCode = ""
+		shown.RedeemCode = ""
 	}
 	if !role.In(everyUser | auth.Buyer) {
-		o.PaymentRef, o.RefundReason = "", ""
+		shown.PaymentRef, shown.RefundReason = "", ""
 	}
-	shown := wholeOrder(o, terms)
 	if terms != nil {
 		shown.RedeemBeginTime = wire.Timestamp(terms.Window.Begin)
 		shown.RedeemEndTime = wire.Timestamp(terms.Window.End)
@@ -59,13 +59,14 @@ func termsToProto(t *order.Terms) *orderv1.OrderTerms {
 	return &orderv1.OrderTerms{Title: t.Title, ShopId: t.ShopID, ActualValue: t.ActualValue, Rules: t.Rules}
 }
 
-func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
+func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
+	deadline := o.Deadline
 	if o.PaymentNotNeeded {
-		o.Deadline = time.Time{}
+		deadline = time.Time{}
 	}
 	var offered *orderv1.Offer
-	if origin, isOffer := offer.OriginOf(o.RequestID); isOffer {
-		offered = &orderv1.Offer{Ticket: origin.Ticket, Drawn: origin.Drawn}
+	if o.Origin.IsOffer() {
+		offered = &orderv1.Offer{Ticket: o.Origin.ID, Drawn: o.Origin.Kind == origin.Draw}
 	}
 	return &orderv1.Order{
 		Id:              o.OrderID,
@@ -73,10 +74,10 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 		VoucherId:       o.VoucherID,
 		Status:          orderv1.OrderStatus(o.Status),
 		PayType:         orderv1.PayType(o.PayType),
-		PayValue:        o.PayValue,
+		PayValue:        o.PayValue(),
 		Currency:        o.Currency,
 		RequestId:       o.RequestID,
-		PayDeadline:     wire.Timestamp(o.Deadline),
+		PayDeadline:     wire.Timestamp(deadline),
 		PaymentRef:      o.PaymentRef,
 		RedeemCode:      o.RedeemCode,
 		CancelReason:    orderv1.CancelReason(o.CancelReason),
@@ -98,7 +99,7 @@ func wholeOrder(o order.Order, terms *order.Terms) *orderv1.Order {
 		RedeemRequestId:    o.RedeemRequestID,
 		Quantity:           o.Quantity,
 		Offer:              offered,
-		UnitPrice:          o.PayValue / int64(max(o.Quantity, 1)),
+		UnitPrice:          o.UnitPrice,
 	}
 }
 

@@ -156,7 +156,7 @@ func (s *Server) readEvents(ctx context.Context, q eventQuery) (feed.Page, []*or
 func eventToProto(e order.Event, terms *order.Terms) *orderv1.OrderEvent {
 	event := &orderv1.OrderEvent{
 		Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor),
-		Order: wholeOrder(e.Order, terms),
+		Order: wholeOrder(&e.Order, terms),
 	}
 	if r := e.Refused; r != nil {
 		event.RefusedPayment = &orderv1.RefusedPayment{

@@ -42,7 +42,7 @@ func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := s.show(ctx, o)
+	shown, err := s.show(ctx, &o)
 	return &orderv1.PayOrderResponse{Order: shown}, err
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/seckill/seckill/internal/check"
-	"github.com/seckill/seckill/internal/offer"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
@@ -27,7 +27,7 @@ func (s *Server) PlaceOrder(
 	); err != nil {
 		return nil, err
 	}
-	for _, reserved := range []string{order.ReplacementPrefix, offer.Prefix} {
+	for _, reserved := range origin.ReservedPrefixes {
 		if strings.HasPrefix(request.GetRequestId(), reserved) {
 			return nil, reason.Invalid("request_id", "must not begin with %q, which is the server's own", reserved)
 		}
@@ -37,7 +37,7 @@ func (s *Server) PlaceOrder(
 		s.Refusals.Note(request.GetVoucherId(), err)
 		return nil, err
 	}
-	shown, err := s.show(ctx, *o)
+	shown, err := s.show(ctx, o)
 	return &orderv1.PlaceOrderResponse{Order: shown}, err
 }
 

@@ -35,7 +35,7 @@ func (s *Server) ListOrders(
 	}
 	terms, err := s.termsOfPage(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry }), size)
 	response.Orders = xslices.Map(orders, func(o order.Order) *orderv1.Order {
-		return orderToProto(ctx, o, terms[o.TermsKey()])
+		return orderToProto(ctx, &o, terms[o.TermsKey()])
 	})
 	return response, err
 }

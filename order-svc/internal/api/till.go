@@ -39,7 +39,7 @@ func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest)
 		}
 	}
 	return &orderv1.GetOrderResponse{
-		Order: orderToProto(ctx, o, terms), RedeemBeginTime: wire.Timestamp(window.Begin),
+		Order: orderToProto(ctx, &o, terms), RedeemBeginTime: wire.Timestamp(window.Begin),
 		RedeemEndTime: wire.Timestamp(window.End),
 	}, err
 }
@@ -78,7 +78,7 @@ func (s *Server) RedeemOrder(
 			redeemed, repeated, err = s.redeem(ctx, o.OrderID, requestID, window)
 		}
 	}
-	return &orderv1.RedeemOrderResponse{Order: orderToProto(ctx, redeemed, terms), Repeated: repeated}, err
+	return &orderv1.RedeemOrderResponse{Order: orderToProto(ctx, &redeemed, terms), Repeated: repeated}, err
 }
 
 func (s *Server) redeem(
@@ -105,8 +105,7 @@ func (s *Server) UndoRedeem(
 
 // termsAtShop refuses an order of another shop than the one named, or than the till's own.
 func (s *Server) termsAtShop(ctx context.Context, o order.Order, named int64) (*order.Terms, error) {
-	found, err := s.Terms.Of(ctx, o.Entry)
-	terms := found[o.TermsKey()]
+	terms, err := s.Terms.OfOne(ctx, o.Entry)
 	for _, shopID := range []int64{auth.FromContext(ctx).ShopID, named} {
 		switch {
 		case err != nil || shopID == 0:

@@ -76,7 +76,7 @@ func (s *Server) ListWaitlistEntries(
 	offers, err := s.Orders.GetSeveral(ctx, slices.DeleteFunc(orderIDs, func(id int64) bool { return id == 0 }))
 	response := &orderv1.ListWaitlistEntriesResponse{
 		Entries: listed.GetEntries(),
-		Offers:  xslices.Map(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, o, nil) }),
+		Offers:  xslices.Map(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, &o, nil) }),
 	}
 	if listed.GetLastPlace() != 0 {
 		response.NextPageToken = page.Token(listed.GetLastPlace())

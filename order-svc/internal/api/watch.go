@@ -51,7 +51,7 @@ func (s *Server) watchOrders(
 		func(update watch.Update) error {
 			return send(&orderv1.WatchOrdersResponse{
 				Orders: xslices.Map(update.Orders, func(o watch.Order) *orderv1.Order {
-					return orderToProto(ctx, o.Order, o.Terms)
+					return orderToProto(ctx, &o.Order, o.Terms)
 				}),
 				CaughtUp:   update.CaughtUp,
 				ServerTime: wire.Timestamp(update.Now),

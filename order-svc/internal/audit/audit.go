@@ -83,7 +83,7 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 	}
 	// A unit may have been restored between those two reads, so its absence needs a second look.
 	after := before
-	if slices.ContainsFunc(orders, func(o order.Order) bool { return o.Dead() && !before.Restored[o.Sequence] }) {
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return before.Returned[o.Sequence] < o.ReturnedUnits() }) {
 		if after, err = a.Ledger.EntriesToAudit(ctx, span); err != nil {
 			return err
 		}
@@ -102,10 +102,10 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 			report.checkStray(o)
 		case o.Dead():
 			report.checkTerms(o, entry)
-			report.checkDead(o, after.Restored[o.Sequence], now)
+			report.checkDead(o, after.Returned[o.Sequence] == o.ReturnedUnits(), now)
 		default:
 			report.checkTerms(o, entry)
-			report.checkLive(o, before.Restored[o.Sequence])
+			report.checkLive(o, before.Returned[o.Sequence] > 0)
 		}
 	}
 	for _, entry := range before.Entries {

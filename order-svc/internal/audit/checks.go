@@ -58,8 +58,8 @@ func (r *Report) checkTerms(o order.Order, entry order.Entry) {
 	if o.TermsVersion == 0 { // orders of schema 1 have no version
 		entry.TermsVersion = 0
 	}
-	if o.Entry != entry {
-		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry), terms(entry))
+	if o.Entry != entry || o.Price != r.Stock.Price {
+		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry, o.Price), terms(entry, r.Stock.Price))
 	}
 }
 
@@ -96,10 +96,10 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 	}
 }
 
-func terms(e order.Entry) string {
+func terms(e order.Entry, p order.Price) string {
 	return fmt.Sprintf(
-		"id %d, user %q, purchase %d, request %q, quantity %d, price %d %q, sold %s, due %s, terms %d, born paid %t",
-		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Quantity, e.PayValue, e.Currency,
+		"id %d, user %q, purchase %d, request %q, origin %v, quantity %d, unit price %d %q, sold %s, due %s, terms %d, born paid %t",
+		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Origin, e.Quantity, p.UnitPrice, p.Currency,
 		e.CreateTime.Format(time.RFC3339Nano),
-		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, e.PaymentNotNeeded)
+		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, p.PaymentNotNeeded)
 }

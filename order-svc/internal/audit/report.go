@@ -44,7 +44,8 @@ type Stock struct {
 	Initial, Total, Remaining int64
 	Entries                   int64
 	Taken, Restored           int64 // in units
-	PerUserLimit              int
+	PerUserLimit              int32
+	Price                     order.Price
 	Adjustments               []Adjustment
 	SettlementMissing         bool
 }

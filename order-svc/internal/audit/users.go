@@ -3,12 +3,13 @@ package audit
 import (
 	"slices"
 
+	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
 // holding is what has been seen of one user's orders.
 type holding struct {
-	units    int
+	limit.Holding
 	requests []string
 }
 
@@ -22,9 +23,7 @@ func (r *Report) tally(o order.Order) {
 		return
 	}
 	h.requests = append(h.requests, o.RequestID)
-	if !o.Dead() {
-		h.units += int(o.Quantity)
-	}
+	h.Add(o.OrderID, o.Quantity, o.ReturnedUnits())
 	r.repeatBuyers[o.UserID] = h
 	if o.PurchaseNumber == 1 {
 		r.checkUser(o.UserID)
@@ -36,8 +35,8 @@ func (r *Report) tally(o order.Order) {
 func (r *Report) checkUser(userID string) {
 	h, about := r.repeatBuyers[userID], order.Entry{Buyer: order.Buyer{UserID: userID}}
 	delete(r.repeatBuyers, userID)
-	if h.units > r.Stock.PerUserLimit {
-		r.add(OverLimit, about, "user %q holds %d units, and the limit is %d", userID, h.units, r.Stock.PerUserLimit)
+	if h.Room(r.Stock.PerUserLimit) < 0 {
+		r.add(OverLimit, about, "user %q holds %d units, and the limit is %d", userID, h.Units, r.Stock.PerUserLimit)
 	}
 	slices.Sort(h.requests)
 	if orders, requests := len(h.requests), len(slices.Compact(h.requests)); requests < orders {

@@ -41,7 +41,7 @@ func TestTheDeadlineAfterExtensions(t *testing.T) {
 		"the operator's during an outage":        {extensions: all{outage(10, 30), operator(20, 60)}, now: 30, want: 60},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := order.New(order.Entry{CreateTime: at(0), PayDeadline: at(15)})
+			o := order.New(order.Entry{CreateTime: at(0), PayDeadline: at(15)}, order.Price{})
 			o.Extensions = c.extensions
 			if c.lapse != 0 {
 				o.LapseTime = at(c.lapse)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -22,14 +23,12 @@ type Entry struct {
 	PurchaseNumber int32
 	OrderID        int64
 	RequestID      string
+	Origin         origin.Origin
 	Quantity       int32
-	PayValue       int64 // for all its units
-	Currency       string
 	CreateTime     time.Time
 	// PayDeadline is as it was sold.
-	PayDeadline      time.Time
-	TermsVersion     int32
-	PaymentNotNeeded bool
+	PayDeadline  time.Time
+	TermsVersion int32
 }
 
 // CheckStored fails only if the two databases disagree, as after one was restored from a backup.
@@ -41,9 +40,10 @@ func (e Entry) CheckStored(stored Order) error {
 	return nil
 }
 
-// Order is a ledger entry and what has happened since.
+// Order is a ledger entry, the price in its terms, and what has happened since.
 type Order struct {
 	Entry
+	Price
 	Status Status
 	// Version counts its events, and EventTime is that of the latest after PLACED.
 	Version   int32
@@ -53,7 +53,6 @@ type Order struct {
 	// Extensions are those that may move its Deadline, by their beginning. They are known only to steps.
 	Extensions []Extension
 	// LapseTime is the end of its voucher's validity, if any, as order-svc last heard it.
-	// Only steps on an unpaid order know it.
 	LapseTime time.Time
 	// Recall is set if its sale has been cancelled or its user revoked. It too is known only to steps.
 	Recall *Recall
@@ -79,12 +78,31 @@ type Order struct {
 }
 
 // New returns the order that follows from entry.
-func New(entry Entry) Order {
-	o := Order{Entry: entry, Status: Unpaid, Version: 1, Deadline: entry.PayDeadline, UpdateTime: entry.CreateTime}
-	if entry.PaymentNotNeeded {
+func New(entry Entry, price Price) Order {
+	o := Order{Entry: entry, Price: price, Status: Unpaid, Version: 1, Deadline: entry.PayDeadline, UpdateTime: entry.CreateTime}
+	if price.PaymentNotNeeded {
 		o.Status, o.PayTime = Paid, entry.CreateTime
 	}
 	return o
+}
+
+// PayValue is the price of all its units.
+func (o *Order) PayValue() int64 { return o.UnitPrice * int64(o.Quantity) }
+
+// PaidAmount is what its payment came to, or 0 if it has had none.
+func (o *Order) PaidAmount() int64 {
+	if o.PaymentRef == "" {
+		return 0
+	}
+	return o.PayValue()
+}
+
+// ReturnedUnits are those that it has given up.
+func (o *Order) ReturnedUnits() int32 {
+	if o.Dead() {
+		return o.Quantity
+	}
+	return 0
 }
 
 // Dead reports whether the order has given up its units. A dead order never lives again.
@@ -168,7 +186,7 @@ func (s Span) Pages(yield func(Span) bool) {
 // LedgerPage is what a ledger held in a span at one moment.
 type LedgerPage struct {
 	Entries []Entry
-	// Restored holds the sequence numbers whose units were back on sale.
-	Restored map[int64]bool
+	// Returned has the units that were back on sale, by sequence number.
+	Returned map[int64]int32
 	Now      time.Time
 }

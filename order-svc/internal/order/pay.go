@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-const (
-	// maxRefusedPayments is how many one order records. One that has so many can no longer be replaced.
-	maxRefusedPayments = 50
-	// ReplacementPrefix and an order's id are the request id of its replacement. So it has at most one.
-	ReplacementPrefix = "seckill:replaces:"
-)
+// maxRefusedPayments is how many one order records. One that has so many can no longer be replaced.
+const maxRefusedPayments = 50
 
 // What Pay says when the outcome is another order's to decide.
 var (
@@ -49,7 +44,7 @@ type Payment struct {
 	Reacquire        bool
 }
 
-// RefusedPayment is one that the shop was told to refund. Its JSON is stored.
+// RefusedPayment is one that the shop was told to refund. Its event stores it as JSON.
 type RefusedPayment struct {
 	Ref    string        `json:"ref"`
 	Type   PayType       `json:"type"`
@@ -68,19 +63,16 @@ func IsFinal(refusal error) bool {
 
 // Replaces returns the id of the expired order that this one was bought in place of, or 0.
 func (e Entry) Replaces() int64 {
-	digits, isReplacement := strings.CutPrefix(e.RequestID, ReplacementPrefix)
-	if !isReplacement {
+	if e.Origin.Kind != origin.Replacement {
 		return 0
 	}
-	id, _ := strconv.ParseInt(digits, 10, 64)
-	return id
+	return e.Origin.ID
 }
 
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
-	return Request{
-		Buyer: e.Buyer, RequestID: ReplacementPrefix + strconv.FormatInt(e.OrderID, 10), Quantity: e.Quantity,
-	}
+	from := origin.Origin{Kind: origin.Replacement, ID: e.OrderID}
+	return Request{Buyer: e.Buyer, RequestID: from.RequestID(), Origin: from, Quantity: e.Quantity}
 }
 
 // Pay records a payment. It records no refusal: [Refuse] does.
@@ -166,9 +158,9 @@ func (o *Order) checkAmount(p Payment) error {
 		advice = "; this payment has paid it"
 	}
 	switch {
-	case p.Amount != nil && *p.Amount != o.PayValue:
+	case p.Amount != nil && *p.Amount != o.PayValue():
 		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d%s", *p.Amount,
-			o.OrderID, o.PayValue, advice)
+			o.OrderID, o.PayValue(), advice)
 	case p.Currency != "" && p.Currency != o.Currency:
 		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s%s", p.Currency, o.OrderID,
 			cmp.Or(o.Currency, "no named currency"), advice)

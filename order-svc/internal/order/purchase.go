@@ -3,6 +3,8 @@ package order
 import (
 	"context"
 	"errors"
+
+	"github.com/seckill/seckill/internal/limit"
 )
 
 // attempt is one request's way through one batch.
@@ -12,22 +14,24 @@ type attempt struct {
 	hasLock      bool // its caller has waited for the user's lock, and holds it
 
 	number int32
-	held   Holding
+	held   limit.Holding
 	entry  Entry
 	outcome
 }
 
 // outcome is how an attempt ended: with an order or with an error.
 type outcome struct {
-	order *Order
-	err   error
+	order  *Order
+	err    error
+	madeID int64 // with errStored
 }
 
-// The outcomes after which a request tries again, in a later batch.
+// The outcomes after which a request goes on outside its batch, or in a later one.
 var (
 	errLockNotFree   = errors.New("the user's lock was not free")
 	errLongHistory   = errors.New("the user has too many orders for a shared read")
 	errOthersRequest = errors.New("the purchase number went to another request")
+	errStored        = errors.New("the request has made its order before")
 )
 
 // purchase is the protocol, for all who were waiting in one line.
@@ -39,10 +43,8 @@ func (s *Seller) purchase(ctx context.Context, line line, attempts []attempt) ([
 
 	// 2. Read each user's orders. They may answer the call; if not, they number this purchase.
 	step(ctx, attempts, (*attempt).request, s.reader(line), func(a *attempt, history History) {
-		a.order, a.number, a.held = history.Made, history.Consecutive+1, history.Held
-		if a.order == nil {
-			a.err = history.refusal(a.Quantity, a.perUserLimit, s.MaxCancellations)
-		}
+		a.number, a.held = history.Consecutive+1, history.Held
+		a.madeID, a.err = history.MadeID, history.refusal(a.Quantity, a.perUserLimit, int32(s.MaxCancellations))
 	})
 
 	// 3. Take the units. If a lock has failed, racers ask for the same number and get the same entry.
@@ -125,12 +127,13 @@ func (s *Seller) decrement(ctx context.Context, purchases []Purchase) (_ []Decis
 			return nil, err
 		}
 	}
-	return s.Stock.Decrement(ctx, purchases[0].VoucherID, purchases)
+	return s.Stock.Decrement(ctx, purchases)
 }
 
 func (s *Seller) save(ctx context.Context, entries []Entry) ([]Order, error) {
-	if err := s.Terms.Keep(ctx, entries); err != nil {
+	orders, err := s.Terms.OrdersFor(ctx, entries)
+	if err != nil {
 		return nil, err
 	}
-	return s.Orders.Save(ctx, entries)
+	return s.Orders.Save(ctx, orders)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -57,15 +58,15 @@ type Snapshot struct {
 // refusal returns what a user without any order can be told from the snapshot alone, or nil.
 func (s Snapshot) refusal(r Request) error {
 	_, inTransit := slices.BinarySearch(s.InTransit, r.UserID)
-	switch {
+	switch none := (limit.Holding{}); {
 	case inTransit || !s.Accounted: // this user may have a unit, and no order yet
 		return nil
 	case s.Closed == ErrNoVoucher || s.Hidden && r.PublicOnly:
 		return ErrNoVoucher
 	case r.Quantity > s.MaxQuantity:
 		return OverQuantity(s.MaxQuantity)
-	case r.Quantity > s.PerUserLimit:
-		return Holding{}.OverLimit(s.PerUserLimit)
+	case r.Quantity > none.Room(s.PerUserLimit):
+		return none.Refusal(s.PerUserLimit)
 	case s.Closed == ErrNotStarted && s.OpensIn > 0 && time.Since(s.AskedAt) >= s.OpensIn:
 		return nil
 	case s.Closed != nil:
@@ -74,4 +75,11 @@ func (s Snapshot) refusal(r Request) error {
 		return InsufficientStock(s.Available)
 	}
 	return nil
+}
+
+// letsPass reports whether a snapshot of any age will do. Only a refusal needs a recent one, so a sale's few buyers go
+// on to voucher-svc: with many vouchers on sale, most would otherwise wait for a snapshot. A crowd shares a new one.
+func (s Snapshot) letsPass(r Request, uses int64) bool {
+	const few = 8
+	return uses <= few && s.Closed == nil && s.refusal(r) == nil
 }

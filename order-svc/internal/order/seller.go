@@ -5,12 +5,14 @@ import (
 	"errors"
 	"time"
 
+	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/batch"
 )
 
 // batchTimeout is more than the four steps' own timeouts together.
-const batchTimeout = 15 * time.Second
+const batchTimeout = 20 * time.Second
 
 // Config is what a Seller works with.
 type Config struct {
@@ -52,6 +54,7 @@ func NewSeller(config Config) *Seller {
 type Request struct {
 	Buyer
 	RequestID  string
+	Origin     origin.Origin
 	Quantity   int32
 	PublicOnly bool // a hidden voucher does not exist for this caller
 }
@@ -60,12 +63,12 @@ type Request struct {
 type Purchase struct {
 	Request
 	Number  int32
-	Held    Holding
+	Held    limit.Holding
 	OrderID int64
 }
 
 // Decision is the ledger's answer to a Purchase: the entry for its buyer and number,
-// whichever request made it, or else a refusal or ErrOrderIDInUse.
+// whichever request made it, or else a refusal.
 type Decision struct {
 	Entry   Entry
 	Refusal error
@@ -77,28 +80,31 @@ type Orders interface {
 	Histories(ctx context.Context, requests []Request) ([]History, error)
 	// WholeHistories is slower, and cuts none short.
 	WholeHistories(ctx context.Context, requests []Request) ([]History, error)
-	// Save commits each entry's order unless it exists, and returns the orders as stored.
-	Save(ctx context.Context, entries []Entry) ([]Order, error)
+	// Stored returns an order that a History has named.
+	Stored(ctx context.Context, id int64) (*Order, error)
+	// Save commits each order unless it exists, and returns them as stored.
+	Save(ctx context.Context, orders []Order) ([]Order, error)
 }
 
 // TermsKeeper stores terms before their first order, so that the order can be redeemed while voucher-svc is down.
 type TermsKeeper interface {
-	Keep(ctx context.Context, entries []Entry) error
+	// OrdersFor returns the orders that follow from entries, once their terms are stored.
+	OrdersFor(ctx context.Context, entries []Entry) ([]Order, error)
 }
 
 // Stock is voucher-svc.
 type Stock interface {
 	// Snapshot returns a reading that was asked for at or after since.
 	Snapshot(ctx context.Context, voucherID int64, since time.Time) (Snapshot, error)
-	// Decrement asks once. If it gets no answer, its error is ErrOutcomeUnknown.
-	Decrement(ctx context.Context, voucherID int64, purchases []Purchase) ([]Decision, error)
+	// Cached returns the last reading, of any age, and how many callers have had it, this one included.
+	// That is 0 if there is none, or if Decrement has cast doubt on it.
+	Cached(voucherID int64) (_ Snapshot, uses int64)
+	// Decrement asks once about one voucher's purchases. If it gets no answer, its error is ErrOutcomeUnknown.
+	Decrement(ctx context.Context, purchases []Purchase) ([]Decision, error)
 }
 
-// The failures of Stock.Decrement that are worth another attempt.
-var (
-	ErrOrderIDInUse   = errors.New("the order id is in use")
-	ErrOutcomeUnknown = errors.New("no answer to DecrementStock")
-)
+// ErrOutcomeUnknown is the failure of Stock.Decrement that is worth another attempt.
+var ErrOutcomeUnknown = errors.New("no answer to DecrementStock")
 
 // Locks keeps one user's concurrent calls in line. No promise depends on it. An unlock does not wait for Redis.
 type Locks interface {
@@ -113,7 +119,7 @@ type Limits interface {
 	Admit(ctx context.Context, userID string) error
 }
 
-// IDs draws order ids, which repeat only if Redis loses its data.
+// IDs draws order ids.
 type IDs interface {
 	Next(ctx context.Context) (int64, error)
 }

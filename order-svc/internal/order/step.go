@@ -23,16 +23,24 @@ func (o *Order) Take(step Step, now time.Time) error {
 	return step(o, now)
 }
 
-// ClearDebt notes that a dead order's units are back on sale.
-func ClearDebt(o *Order, _ time.Time) error {
-	o.OwesUnit = false
-	return nil
+// ClearDebts notes that the ledger has these orders' figures. An order that has given up more since then still owes.
+func ClearDebts(restored []Due) Step {
+	told := make(map[int64]int32, len(restored))
+	for _, d := range restored {
+		told[d.OrderID] = max(told[d.OrderID], d.ReturnedUnits)
+	}
+	return func(o *Order, _ time.Time) error {
+		if told[o.OrderID] == o.ReturnedUnits() {
+			o.OwesUnit = false
+		}
+		return nil
+	}
 }
 
 // Cancel gives up an unpaid order, or gives back an unused one that needed no payment.
 func Cancel(why CancelReason) Step {
 	return func(o *Order, now time.Time) error {
-		asSold := New(o.Entry).Status
+		asSold := New(o.Entry, o.Price).Status
 		switch {
 		case o.Status == Cancelled:
 			return nil
@@ -75,6 +83,7 @@ type Changer interface {
 // Due is an order that a job has to attend to.
 type Due struct {
 	VoucherID, Sequence, OrderID int64
+	ReturnedUnits                int32
 	Deadline                     time.Time
 }
 

@@ -18,7 +18,7 @@ var (
 	pay      = order.Pay(order.Payment{Ref: "p"})
 )
 
-func unpaid() order.Order { return order.New(order.Entry{PayDeadline: deadline}) }
+func unpaid() order.Order { return order.New(order.Entry{PayDeadline: deadline}, order.Price{}) }
 
 func TestTheDeadlineItselfIsTooLate(t *testing.T) {
 	early, late := unpaid(), unpaid()
@@ -29,7 +29,7 @@ func TestTheDeadlineItselfIsTooLate(t *testing.T) {
 }
 
 func TestARepeatedPaymentMustRepeatItsAmount(t *testing.T) {
-	o := order.New(order.Entry{PayValue: 500, PayDeadline: deadline})
+	o := order.New(order.Entry{Quantity: 1, PayDeadline: deadline}, order.Price{UnitPrice: 500})
 	payOf := func(amount int64) reason.Reason {
 		return reason.Of(o.Take(order.Pay(order.Payment{Ref: "p", Amount: &amount}), inTime))
 	}
@@ -92,15 +92,24 @@ func TestAWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 	for at, want := range map[time.Time]reason.Reason{
 		inTime: reason.NotYetValid, deadline: "", window.End.Add(-1): "", window.End: reason.NoLongerValid,
 	} {
-		o := order.New(order.Entry{PaymentNotNeeded: true})
+		o := order.New(order.Entry{}, order.Price{PaymentNotNeeded: true})
 		assert.Equal(t, want, reason.Of(o.Take(order.Redeem("scan", window), at)), at)
 	}
 }
 
 func TestUndoingIsBounded(t *testing.T) {
-	o := order.New(order.Entry{PaymentNotNeeded: true})
+	o := order.New(order.Entry{}, order.Price{PaymentNotNeeded: true})
 	for i := range 21 {
 		require.NoError(t, o.Take(order.Redeem(strconv.Itoa(i), order.Window{}), inTime))
 		assert.Equal(t, i == 20, reason.Of(o.Take(order.UndoRedeem(strconv.Itoa(i)), inTime)) == reason.TooManyUndos)
+	}
+}
+
+func TestADebtIsClearedOnlyByTheOrdersOwnFigure(t *testing.T) {
+	o := order.New(order.Entry{OrderID: 1, Quantity: 3, PayDeadline: deadline}, order.Price{})
+	require.NoError(t, o.Take(order.Cancel(order.ByShop), deadline.Add(-1)))
+	for _, told := range []int32{0, 2, 3} {
+		require.NoError(t, o.Take(order.ClearDebts([]order.Due{{OrderID: 1, ReturnedUnits: told}}), deadline))
+		assert.Equal(t, told != 3, o.OwesUnit, "the ledger was told of %d", told)
 	}
 }

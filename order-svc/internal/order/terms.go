@@ -12,12 +12,20 @@ type TermsKey struct {
 	Version   int32
 }
 
-// TermsKey returns that of the terms which the unit was sold at.
+// TermsKey returns that of the terms which the units were sold at.
 func (e Entry) TermsKey() TermsKey { return TermsKey{e.VoucherID, e.TermsVersion} }
+
+// Price is what all orders of a sale have in common. The first of them fixes it.
+type Price struct {
+	UnitPrice        int64
+	Currency         string
+	PaymentNotNeeded bool
+}
 
 // Terms is what was sold. Only its Window ever changes, and only by widening.
 type Terms struct {
 	TermsKey
+	Price
 	ShopID       int64
 	Title, Rules string
 	ActualValue  int64

@@ -23,7 +23,7 @@ func (r *Reconciler) backfill(ctx context.Context) (more bool, err error) {
 	ledger, err := r.vouchers.Position(ctx, voucherID)
 	if err == nil {
 		firstTerms := order.Entry{Buyer: order.Buyer{VoucherID: voucherID}}
-		err = r.terms.Keep(ctx, []order.Entry{firstTerms})
+		_, err = r.terms.OrdersFor(ctx, []order.Entry{firstTerms})
 	}
 	if err != nil && !errors.Is(err, order.ErrNoVoucher) { // a lost voucher is the audit's to report
 		return false, err

@@ -39,11 +39,10 @@ func (r *Reconciler) expire(ctx context.Context, overdue []order.Due) (more bool
 	return len(overdue) == pageSize && len(changed) > 0, err
 }
 
-// byVoucher returns the orders' ids.
-func byVoucher(due []order.Due) map[int64][]int64 {
-	ids := map[int64][]int64{}
+func byVoucher(due []order.Due) map[int64][]order.Due {
+	split := map[int64][]order.Due{}
 	for _, d := range due {
-		ids[d.VoucherID] = append(ids[d.VoucherID], d.OrderID)
+		split[d.VoucherID] = append(split[d.VoucherID], d)
 	}
-	return ids
+	return split
 }

@@ -23,8 +23,8 @@ type Orders interface {
 	Owing(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error)
 	// Count returns how many orders are stored in each span, by voucher.
 	Count(ctx context.Context, spans ...order.Span) (map[int64]int64, error)
-	// SaveAll stores the entries' orders, and returns how many had none.
-	SaveAll(ctx context.Context, entries []order.Entry) (int64, error)
+	// SaveAll stores the orders, and returns how many were new.
+	SaveAll(ctx context.Context, orders []order.Order) (int64, error)
 }
 
 // Feed is the events and the statistics.
@@ -41,8 +41,8 @@ type Reconciler struct {
 	terms    order.TermsKeeper
 	feed     Feed
 
-	restores    *batch.Keyed[int64, []int64, int] // from order ids to how many debts were cleared, by voucher
-	checkpoints map[int64]checkpoint              // by voucher; used by settle alone
+	restores    *batch.Keyed[int64, []order.Due, int] // from owing orders to how many debts were cleared, by voucher
+	checkpoints map[int64]checkpoint                  // by voucher; used by settle alone
 }
 
 // New returns a Reconciler.

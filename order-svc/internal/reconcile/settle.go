@@ -119,10 +119,11 @@ func (r *Reconciler) repair(ctx context.Context, span order.Span) error {
 		if len(page.Entries) == 0 { // damage, which is the audit's to report
 			continue
 		}
-		if err := r.terms.Keep(ctx, page.Entries); err != nil {
+		orders, err := r.terms.OrdersFor(ctx, page.Entries)
+		if err != nil {
 			return err
 		}
-		written, err := r.orders.SaveAll(ctx, page.Entries)
+		written, err := r.orders.SaveAll(ctx, orders)
 		if written > 0 {
 			repairs.Add(float64(written))
 			slog.Info("wrote orders that their purchases had not", "voucher_id", part.VoucherID, "orders", written)

@@ -15,9 +15,12 @@ func (s *Store) LastSequence(ctx context.Context, voucherID int64) (int64, error
 
 // InSpan returns the span's first 1,000 orders, and MySQL's time if there is one.
 func (s *Store) InSpan(ctx context.Context, span order.Span) (orders []order.Order, now time.Time, err error) {
-	orders, err = mysqldb.Query(ctx, s.pools.Scans, orderAndTime(&now),
-		"SELECT "+orderColumns+
+	rows, err := mysqldb.Query(ctx, s.pools.Scans, rowAndTime(&now),
+		"SELECT "+rowColumns+
 			", NOW(6) FROM orders FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT 1000",
 		span.VoucherID, span.After, span.Through)
+	if err == nil {
+		orders, err = complete(ctx, s.pools.Scans, rows)
+	}
 	return orders, now, err
 }

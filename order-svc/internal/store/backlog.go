@@ -9,12 +9,16 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-// maxCounted is where CountOwing stops.
-const maxCounted = 2 * mysqldb.Window
+const (
+	// maxCounted is where CountOwing stops.
+	maxCounted = 2 * mysqldb.Window
+	// spansPerStatement is low because MySQL tries a statement's spans one by one on each row that it reads.
+	spansPerStatement = 50
+)
 
 var (
 	unpaid  = mysqldb.Cond("owes_unit = FALSE AND status = ?", order.Unpaid)
-	overdue = mysqldb.All(unpaid, mysqldb.Cond("pay_deadline <= NOW(6)"))
+	overdue = mysqldb.All(unpaid, mysqldb.Cond("deadline_us <= "+mysqldb.NowMicros))
 	// Only dead orders owe. Given a list of their statuses, MySQL would scan the whole index for a walk's edge.
 	owing = mysqldb.Cond("owes_unit = TRUE AND status >= ?", order.Cancelled)
 )
@@ -60,7 +64,7 @@ func inSpans(spans []order.Span) (conditions []mysqldb.Where) {
 	}
 	for len(pages) > 0 {
 		n, rows := 0, int64(0)
-		for ; n < len(pages) && rows+pages[n].Len() <= mysqldb.Window; n++ {
+		for ; n < min(len(pages), spansPerStatement) && rows+pages[n].Len() <= mysqldb.Window; n++ {
 			rows += pages[n].Len()
 		}
 		conditions = append(conditions, mysqldb.AnyOf(pages[:n], "voucher_id = ? AND seq > ? AND seq <= ?",
@@ -80,7 +84,10 @@ func (s *Store) Overdue(ctx context.Context, exceptVouchers []int64, limit int) 
 
 // Owing returns the oldest dead orders that owe their unit.
 func (s *Store) Owing(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error) {
-	return dueOrders(owing, exceptVouchers).Page(ctx, s.pools.Background, nil, limit)
+	walk := dueOrders(owing, exceptVouchers)
+	walk.Columns = "voucher_id, seq, id, returned_units"
+	walk.Fields = func(d *order.Due) []any { return []any{&d.VoucherID, &d.Sequence, &d.OrderID, &d.ReturnedUnits} }
+	return walk.Page(ctx, s.pools.Background, nil, limit)
 }
 
 // CountOwing returns how many dead orders owe their unit, up to 10,000.
@@ -92,18 +99,18 @@ func (s *Store) CountOwing(ctx context.Context) (int, error) {
 func (s *Store) DueBefore(ctx context.Context, t time.Time, after order.Due, limit int) ([]order.Due, error) {
 	var place mysqldb.Place
 	if after.OrderID != 0 {
-		place = mysqldb.Place{order.Unpaid, after.Deadline, after.VoucherID, after.Sequence}
+		place = mysqldb.Place{order.Unpaid, after.Deadline.UnixMicro(), after.VoucherID, after.Sequence}
 	}
-	return dueOrders(mysqldb.All(unpaid, mysqldb.Cond("pay_deadline < ?", t)), nil).Page(ctx,
+	return dueOrders(mysqldb.All(unpaid, mysqldb.Cond("deadline_us < ?", t.UnixMicro())), nil).Page(ctx,
 		s.pools.Background, place, limit)
 }
 
 func dueOrders(kind mysqldb.Where, exceptVouchers []int64) mysqldb.Walk[order.Due] {
 	return mysqldb.Walk[order.Due]{
 		Range:   orders("by_status", kind),
-		Key:     []string{"status", "pay_deadline", "voucher_id", "seq"},
+		Key:     []string{"status", "deadline_us", "voucher_id", "seq"},
 		Filter:  mysqldb.If(len(exceptVouchers) > 0, "voucher_id NOT IN (?)", exceptVouchers),
-		Columns: "voucher_id, seq, id, pay_deadline",
-		Fields:  func(d *order.Due) []any { return []any{&d.VoucherID, &d.Sequence, &d.OrderID, &d.Deadline} },
+		Columns: "voucher_id, seq, id, deadline_us",
+		Fields:  func(d *order.Due) []any { return []any{&d.VoucherID, &d.Sequence, &d.OrderID, (*micros)(&d.Deadline)} },
 	}
 }

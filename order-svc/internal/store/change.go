@@ -85,7 +85,7 @@ func (s *Store) ChangeMany(
 	if err != nil {
 		return nil, err
 	}
-	return xslices.Map(changedOnes(outcomes), func(o outcome) order.Order { return o.after }), nil
+	return xslices.Map(changedOnes(outcomes), func(o *outcome) order.Order { return o.after }), nil
 }
 
 // apply is the one way in which a stored order changes. It takes one step on each order; a second is left out.
@@ -119,7 +119,11 @@ func (s *Store) apply(
 		if err := recordPayments(ctx, tx, outcomes); err != nil {
 			return err
 		}
-		if err := update(ctx, tx, changedOnes(outcomes)); err != nil {
+		changed := changedOnes(outcomes)
+		if err := recordSteps(ctx, tx, changed); err != nil {
+			return err
+		}
+		if err := update(ctx, tx, changed); err != nil {
 			return err
 		}
 		return recordEvents(ctx, tx, transitions(changes, outcomes))
@@ -132,30 +136,24 @@ func (s *Store) apply(
 func lockOrders(
 	ctx context.Context, tx mysqldb.Session, m txMode, ids []int64,
 ) (byID map[int64]order.Order, now time.Time, err error) {
-	type row struct {
-		order.Order
-		storeTime time.Time
+	rows, err := mysqldb.Query(ctx, tx, rowAndTime(&now),
+		"SELECT "+rowColumns+", SYSDATE(6) FROM orders FORCE INDEX (by_id) WHERE id IN (?) ORDER BY id FOR UPDATE"+m.ifLocked(), ids)
+	if err != nil {
+		return nil, now, err
 	}
-	fields := func(r *row) []any {
-		return append(orderFields(&r.Order), (*optionalTime)(&r.storeTime), (*optionalTime)(&r.LapseTime), &now)
-	}
-	rows, err := mysqldb.Query(ctx, tx, fields, "SELECT "+orderColumns+`, late_store_time,
-		IF(status = ?, (SELECT redeem_end_time FROM terms t WHERE t.voucher_id = o.voucher_id AND t.terms_version = o.terms_version), NULL),
-		SYSDATE(6) FROM orders o FORCE INDEX (by_id) WHERE id IN (?) ORDER BY id FOR UPDATE`+m.ifLocked(),
-		order.Unpaid, ids)
-	byID = make(map[int64]order.Order, len(rows))
-	for _, r := range rows {
+	for i, r := range rows {
 		if r.storeTime.Sub(r.CreateTime) > order.MinOutage {
-			r.Extensions = []order.Extension{{Begin: r.CreateTime, End: r.storeTime, Outage: true}}
+			rows[i].Extensions = []order.Extension{{Begin: r.CreateTime, End: r.storeTime, Outage: true}}
 		}
-		byID[r.OrderID] = r.Order
 	}
-	return byID, now, err
+	orders, err := complete(ctx, tx, rows)
+	return indexByID(orders), now, err
 }
 
-func changedOnes(outcomes []outcome) (changed []outcome) {
-	for _, o := range outcomes {
-		if changeableValues(o.before) != changeableValues(o.after) {
+// changedOnes goes by this: every change has an event, but the clearing of a debt.
+func changedOnes(outcomes []outcome) (changed []*outcome) {
+	for i := range outcomes {
+		if o := &outcomes[i]; o.after.Version != o.before.Version || o.after.OwesUnit != o.before.OwesUnit {
 			changed = append(changed, o)
 		}
 	}
@@ -176,7 +174,7 @@ func transitions(changes []change, outcomes []outcome) (made []order.Transition)
 }
 
 // update writes all the orders with one statement. Most columns are unchanged or the same for all, and need no CASE.
-func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
+func update(ctx context.Context, tx mysqldb.Session, changed []*outcome) error {
 	if len(changed) == 0 {
 		return nil
 	}
@@ -184,8 +182,8 @@ func update(ctx context.Context, tx mysqldb.Session, changed []outcome) error {
 	var touched [len(changeableColumns)]bool
 	for i, o := range changed {
 		ids[i] = o.after.OrderID
-		rows[i] = changeableValues(o.after)
-		for c, before := range changeableValues(o.before) {
+		rows[i] = changeableValues(&o.after)
+		for c, before := range changeableValues(&o.before) {
 			touched[c] = touched[c] || before != rows[i][c]
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
@@ -14,11 +15,10 @@ import (
 )
 
 func TestABornPaidOrderKeepsTheCodeOfItsFirstInsert(t *testing.T) {
-	f, free := open(t, entry(1, 1, "a")), entry(2, 1, "b")
-	free.PaymentNotNeeded = true
-	first, err := f.Save(t.Context(), []order.Entry{entry(1, 2, "c"), free, free})
+	f, free := open(t, entry(1, 1, "a")), entry(freeVoucher, 1, "b")
+	first, err := f.Save(t.Context(), sold(entry(1, 2, "c"), free, free))
 	require.NoError(t, err)
-	again, err := f.Save(t.Context(), []order.Entry{free})
+	again, err := f.Save(t.Context(), sold(free))
 	require.NoError(t, err)
 	found, err := f.ForReader().WithCode(t.Context(), first[1].RedeemCode)
 	require.NoError(t, err)
@@ -28,14 +28,14 @@ func TestABornPaidOrderKeepsTheCodeOfItsFirstInsert(t *testing.T) {
 
 func TestAnExtensionCoversALockedOrderButNotOneThatWasOverdue(t *testing.T) {
 	f := open(t, entry(1, 1, "free"), entry(1, 2, "locked"), entry(1, 3, "overdue"), entry(2, 1, "other"))
-	_, err := f.db.ExecContext(t.Context(), "UPDATE orders SET late_store_time = NULL, pay_deadline = NOW(6) WHERE id = 103")
+	_, err := f.db.ExecContext(t.Context(), "UPDATE orders SET late_store_time = NULL, deadline_us = "+mysqldb.NowMicros+" WHERE id = 103")
 	require.NoError(t, err)
 	release := dbtest.Hold(t, f.db, "SELECT id FROM orders WHERE id IN (102, 103) FOR UPDATE")
 	until := time.Date(3000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	extended, err := f.ExtendAll(t.Context(), 1, order.TheSystem, until)
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, extended)
-	release("UPDATE orders SET late_store_time = NULL, pay_deadline = NOW(6) WHERE id IN (102, 201)")
+	release("UPDATE orders SET late_store_time = NULL, deadline_us = " + mysqldb.NowMicros + " WHERE id IN (102, 201)")
 
 	for id, spared := range map[int64]bool{101: true, 102: true, 103: false, 201: false} {
 		o, err := f.Change(t.Context(), id, order.TheSystem, order.ApplyExtensions)
@@ -53,7 +53,7 @@ func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 		refusal <- err
 	}()
 	dbtest.AwaitBlocked(t, f.db, 1)
-	release("UPDATE orders SET late_store_time = NULL, pay_deadline = NOW(6)")
+	release("UPDATE orders SET late_store_time = NULL, deadline_us = " + mysqldb.NowMicros)
 	assert.Equal(t, reason.OrderExpired, reason.Of(<-refusal))
 	o, err := f.Get(t.Context(), 101)
 	require.NoError(t, err)

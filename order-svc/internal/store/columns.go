@@ -2,73 +2,86 @@ package store
 
 import (
 	"database/sql/driver"
-	"encoding/json"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-const (
-	saleColumns = "voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, " +
-		"terms_version, quantity"
-	entryColumns = saleColumns + ", payment_not_needed, COALESCE(sold_deadline, pay_deadline)"
-	orderColumns = entryColumns +
-		`, status, owes_unit, pay_type, payment_ref, redeem_code, redeem_request_id, cancel_reason,
-		refund_requests, refund_reason, pay_time, use_time, cancel_time, refund_time,
-		COALESCE(update_time, create_time), version, event_time,
-		pay_deadline, replacement_id, refused_payments, undone_redemptions, refund_origin`
+type (
+	optionalTime = mysqldb.OptionalTime
+	micros       = mysqldb.Micros
 )
 
-func entryFields(e *order.Entry) []any {
+// row is an order as its own row has it, before [complete].
+type row struct {
+	order.Order
+	records   recordSet
+	storeTime time.Time // zero unless it was late
+}
+
+// entryColumns never change.
+const entryColumns = `voucher_id, seq, id, user_id, purchase_number, request_id, create_us,
+	COALESCE(sold_deadline_us, deadline_us), quantity, terms_version, origin, origin_id`
+
+func entryFields(r *row) []any {
 	return []any{
-		&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID, &e.PayValue,
-		&e.Currency, &e.CreateTime,
-		&e.TermsVersion, &e.Quantity, &e.PaymentNotNeeded, &e.PayDeadline,
+		&r.VoucherID, &r.Sequence, &r.OrderID, &r.UserID, &r.PurchaseNumber, &r.RequestID, (*micros)(&r.CreateTime),
+		(*micros)(&r.PayDeadline), &r.Quantity, &r.TermsVersion, &r.Origin.Kind, &r.Origin.ID,
 	}
 }
 
-type optionalTime = mysqldb.OptionalTime
+const rowColumns = entryColumns + `, deadline_us, status, cancel_reason, owes_unit, records, version, event_time,
+	update_time, late_store_time`
 
-func orderFields(o *order.Order) []any {
-	return append(entryFields(&o.Entry),
-		&o.Status, &o.OwesUnit, &o.PayType, &o.PaymentRef, &o.RedeemCode, &o.RedeemRequestID, &o.CancelReason,
-		(*list[string])(&o.RefundRequests), &o.RefundReason,
-		(*optionalTime)(&o.PayTime), (*optionalTime)(&o.UseTime),
-		(*optionalTime)(&o.CancelTime), (*optionalTime)(&o.RefundTime), &o.UpdateTime,
-		&o.Version, (*optionalTime)(&o.EventTime),
-		&o.Deadline, &o.ReplacementID,
-		(*list[order.RefusedPayment])(&o.RefusedPayments), (*list[string])(&o.UndoneRedemptions),
-		&o.RefundOrigin,
-	)
+func rowFields(r *row) []any {
+	return append(entryFields(r), (*micros)(&r.Deadline), &r.Status, &r.CancelReason, &r.OwesUnit, &r.records, &r.Version,
+		(*optionalTime)(&r.EventTime), (*optionalTime)(&r.UpdateTime), (*optionalTime)(&r.storeTime))
+}
+
+// rowAndTime reads a row's columns and then a clock, into now.
+func rowAndTime(now *time.Time) func(*row) []any {
+	return func(r *row) []any { return append(rowFields(r), now) }
+}
+
+var newOrders = mysqldb.Shape{
+	Table: "orders",
+	Columns: []string{
+		"voucher_id", "seq", "id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
+		"quantity", "terms_version", "origin", "origin_id", "status", "records", "late_store_time",
+	},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), order.Unpaid, recordSet(0), nil},
+}
+
+func newRow(o *order.Order, storeTime driver.Value) mysqldb.Row {
+	return mysqldb.Row{
+		o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID,
+		o.CreateTime.UnixMicro(), o.PayDeadline.UnixMicro(),
+		o.Quantity, o.TermsVersion, o.Origin.Kind, o.Origin.ID, o.Status, recordsOf(o), storeTime,
+	}
 }
 
 // changeableColumns are those that a step can change, and changeableRow is their values.
 var changeableColumns = [...]string{
-	"status", "owes_unit", "pay_type", "payment_ref", "redeem_code", "redeem_request_id", "cancel_reason",
-	"refund_requests", "refund_reason", "pay_time", "use_time", "cancel_time", "refund_time", "update_time",
-	"version", "event_time",
-	"pay_deadline", "sold_deadline", "replacement_id", "refused_payments", "undone_redemptions", "refund_origin",
+	"status", "cancel_reason", "returned_units", "owes_unit", "records", "version", "event_time", "update_time",
+	"deadline_us", "sold_deadline_us",
 }
 
 type changeableRow [len(changeableColumns)]driver.Value
 
-func changeableValues(o order.Order) changeableRow {
-	var soldDeadline time.Time
-	if !o.Deadline.Equal(o.PayDeadline) {
-		soldDeadline = o.PayDeadline
-	}
+func changeableValues(o *order.Order) changeableRow {
 	return changeableRow{
-		int64(o.Status), o.OwesUnit, int64(o.PayType), o.PaymentRef, o.RedeemCode,
-		o.RedeemRequestID, int64(o.CancelReason),
-		listValue(o.RefundRequests), o.RefundReason,
-		optionalTime(o.PayTime), optionalTime(o.UseTime), optionalTime(o.CancelTime),
-		optionalTime(o.RefundTime), o.UpdateTime,
-		int64(o.Version), optionalTime(o.EventTime),
-		o.Deadline, optionalTime(soldDeadline), o.ReplacementID, listValue(o.RefusedPayments),
-		listValue(o.UndoneRedemptions),
-		int64(o.RefundOrigin),
+		int64(o.Status), int64(o.CancelReason), int64(o.ReturnedUnits()), o.OwesUnit, int64(recordsOf(o)), int64(o.Version),
+		optionalTime(o.EventTime), o.UpdateTime, o.Deadline.UnixMicro(), soldDeadline(o),
 	}
+}
+
+func soldDeadline(o *order.Order) driver.Value {
+	if o.Deadline.Equal(o.PayDeadline) {
+		return nil
+	}
+	return o.PayDeadline.UnixMicro()
 }
 
 func indexByID(orders []order.Order) map[int64]order.Order {
@@ -77,28 +90,4 @@ func indexByID(orders []order.Order) map[int64]order.Order {
 		byID[o.OrderID] = o
 	}
 	return byID
-}
-
-// orderAndTime reads an order's columns and then a clock, into now.
-func orderAndTime(now *time.Time) func(*order.Order) []any {
-	return func(o *order.Order) []any { return append(orderFields(o), now) }
-}
-
-// list is a JSON array, or NULL when empty.
-type list[Item any] []Item
-
-func (l *list[Item]) Scan(column any) error {
-	*l = nil
-	if array, present := column.([]byte); present {
-		return json.Unmarshal(array, l)
-	}
-	return nil
-}
-
-func listValue[Item any](l []Item) driver.Value {
-	if len(l) == 0 {
-		return nil
-	}
-	array, _ := json.Marshal(l) // strings and numbers cannot fail
-	return string(array)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
@@ -19,3 +20,13 @@ func (s *Store) ChangeTogether(ctx context.Context, changes ...SharedChange) (re
 }
 
 var RecordEvents = recordEvents
+
+// GetWithin lets meanwhile run between the reading of an order's row and that of its records.
+func (s *Store) GetWithin(ctx context.Context, id int64, meanwhile func()) ([]order.Order, error) {
+	rows, err := mysqldb.Query(ctx, s.pools.Reads, rowFields, "SELECT "+rowColumns+" FROM orders WHERE id = ?", id)
+	if err != nil {
+		return nil, err
+	}
+	meanwhile()
+	return complete(ctx, s.pools.Reads, rows)
+}

@@ -29,9 +29,9 @@ func (s *Store) ExtendAll(
 	if err != nil {
 		return 0, err
 	}
-	walk := mysqldb.Walk[order.Entry]{
+	walk := mysqldb.Walk[row]{
 		Range: orders("PRIMARY", mysqldb.Cond("voucher_id = ? AND seq <= ?", voucherID, last)), Key: []string{"seq"},
-		Filter:  mysqldb.Cond("status = ? AND pay_deadline < ?", order.Unpaid, deadline),
+		Filter:  mysqldb.Cond("status = ? AND deadline_us < ?", order.Unpaid, deadline.UnixMicro()),
 		Columns: entryColumns, Fields: entryFields,
 	}
 	for after := mysqldb.Place(nil); ; {
@@ -40,7 +40,7 @@ func (s *Store) ExtendAll(
 			return extended, err
 		}
 		changed, err := s.ChangeMany(ctx,
-			xslices.Map(page, func(e order.Entry) int64 { return e.OrderID }), caller, order.Extend(deadline))
+			xslices.Map(page, func(r row) int64 { return r.OrderID }), caller, order.Extend(deadline))
 		if err != nil {
 			return extended, err
 		}

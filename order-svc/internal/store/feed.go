@@ -47,7 +47,7 @@ func readFeedState(ctx context.Context, session mysqldb.Session, locking string)
 	return mysqldb.QueryOne(ctx, session, errNoFeed, func(s *feedState) []any {
 		return []any{&s.id, &s.lastNumber, &s.droppedThrough,
 			(*optionalTime)(&s.publishTime), (*optionalTime)(&s.droppedTime), &s.completeTime, &s.now}
-	}, "SELECT id, last_number, dropped_through, publish_time, dropped_time, complete_time, "+
+	}, "SELECT id, published_through, dropped_through, publish_time, dropped_time, complete_time, "+
 		"SYSDATE(6) FROM feed WHERE singleton = 1"+locking)
 }
 
@@ -62,7 +62,7 @@ func (f *Feed) underLock(ctx context.Context, work func(tx mysqldb.Session, s *f
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx,
-			"UPDATE feed SET last_number = ?, dropped_through = ?, publish_time = ?, dropped_time = ? WHERE singleton = 1",
+			"UPDATE feed SET published_through = ?, dropped_through = ?, publish_time = ?, dropped_time = ? WHERE singleton = 1",
 			s.lastNumber, s.droppedThrough, optionalTime(s.publishTime), optionalTime(s.droppedTime))
 		return err
 	})

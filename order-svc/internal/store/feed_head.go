@@ -13,7 +13,7 @@ func (f *Feed) Head(ctx context.Context) (feed.Head, error) {
 	var oldestChange time.Time
 	head, err := mysqldb.QueryOne(ctx, f.pools.Reads, errNoFeed, func(h *feed.Head) []any {
 		return []any{&h.FeedID, &h.Number, &h.Now, (*optionalTime)(&oldestChange)}
-	}, `SELECT id, last_number, SYSDATE(6),
+	}, `SELECT id, published_through, SYSDATE(6),
 		(SELECT change_time FROM event_runs FORCE INDEX (by_number) WHERE number = 0 ORDER BY event_runs.id LIMIT 1)
 		FROM feed WHERE singleton = 1`)
 	if !oldestChange.IsZero() {

@@ -19,9 +19,10 @@ func readOrderEvents(
 	if err != nil || after == last {
 		return nil, last, err
 	}
+	sold := order.New(o.Entry, o.Price)
 	for at, version := o.EventTime, o.Version; !at.IsZero(); version-- {
 		var event feed.Event
-		if event, at, err = findChange(ctx, snapshot, o.Entry, version, at); err != nil {
+		if event, at, err = findChange(ctx, snapshot, sold, version, at); err != nil {
 			return nil, 0, err
 		}
 		events = append(events, event)
@@ -30,7 +31,7 @@ func readOrderEvents(
 		"voucher_id = ? AND change_time IS NULL AND last_seq >= ? ORDER BY last_seq LIMIT 1", o.VoucherID, o.Sequence)
 	for _, r := range placed {
 		if later := r.lastSequence - o.Sequence; later < r.size {
-			events = append(events, feed.Event{Event: storedEvent{}.event(r, o.Entry), Number: r.number - later})
+			events = append(events, feed.Event{Event: storedEvent{}.event(r, sold), Number: r.number - later})
 		}
 	}
 	events = slices.DeleteFunc(events, func(e feed.Event) bool { return e.Number <= after })
@@ -44,19 +45,19 @@ func readOrderEvents(
 // findChange also returns the time of the change before.
 // The event has no number if it is unpublished, or no longer kept.
 func findChange(
-	ctx context.Context, snapshot mysqldb.Session, entry order.Entry, version int32, at time.Time,
+	ctx context.Context, snapshot mysqldb.Session, sold order.Order, version int32, at time.Time,
 ) (event feed.Event, previous time.Time, err error) {
 	runs, err := selectRuns(ctx, snapshot, "by_order",
-		"voucher_id = ? AND change_time = ? AND last_seq >= ?", entry.VoucherID, at, entry.Sequence)
+		"voucher_id = ? AND change_time = ? AND last_seq >= ?", sold.VoucherID, at, sold.Sequence)
 	if err != nil {
 		return event, previous, err
 	}
 	changesOf, err := loadChanges(ctx, snapshot, runs)
 	for _, r := range runs {
 		for i, c := range changesOf[r.id] {
-			if c.Sequence == entry.Sequence && c.Version == version {
+			if c.Sequence == sold.Sequence && c.Version == version {
 				if r.number != 0 {
-					event = feed.Event{Event: c.event(r, entry), Number: r.after() + int64(i) + 1}
+					event = feed.Event{Event: c.event(r, sold), Number: r.after() + int64(i) + 1}
 				}
 				return event, c.Previous, nil
 			}

@@ -112,11 +112,11 @@ func expand(ctx context.Context, snapshot mysqldb.Session, runs []run, after, th
 			sequencesOf[r.voucherID] = append(sequencesOf[r.voucherID], c.Sequence)
 		}
 	}
-	entries, err := readEntries(ctx, snapshot, sequencesOf)
+	sold, err := readAsSold(ctx, snapshot, sequencesOf)
 	events := make([]feed.Event, 0, len(parts))
 	for _, p := range parts {
-		if entry, stored := entries[p.run.voucherID][p.stored.Sequence]; stored { // a missing order is the audit's to report
-			events = append(events, feed.Event{Event: p.stored.event(*p.run, entry), Number: p.number})
+		if o, stored := sold[p.run.voucherID][p.stored.Sequence]; stored { // a missing order is the audit's to report
+			events = append(events, feed.Event{Event: p.stored.event(*p.run, o), Number: p.number})
 		}
 	}
 	return events, err

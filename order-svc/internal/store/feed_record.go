@@ -104,15 +104,15 @@ func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[
 	return changesOf, err
 }
 
-// event puts a change together with its run and its order's entry.
-func (c storedEvent) event(r run, entry order.Entry) order.Event {
+// event puts a change together with its run and its order as that was sold.
+func (c storedEvent) event(r run, sold order.Order) order.Event {
 	if r.eventType == order.WasPlaced {
-		return order.Event{Type: order.WasPlaced, Order: order.New(entry)}
+		return order.Event{Type: order.WasPlaced, Order: sold}
 	}
 	o := order.Order{
-		Entry: entry, Status: r.to, Version: c.Version, EventTime: r.changeTime,
+		Entry: sold.Entry, Price: sold.Price, Status: r.to, Version: c.Version, EventTime: r.changeTime,
 		UpdateTime: cmp.Or(c.UpdateTime, r.changeTime),
-		Deadline:   cmp.Or(c.Deadline, entry.PayDeadline), RedeemRequestID: c.RedeemRequestID,
+		Deadline:   cmp.Or(c.Deadline, sold.PayDeadline), RedeemRequestID: c.RedeemRequestID,
 		ReplacementID: c.ReplacementID,
 		PayType:       c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
 		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,

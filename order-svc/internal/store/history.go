@@ -3,10 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -23,16 +24,16 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 	for _, r := range requests {
 		usersOf[r.VoucherID] = append(usersOf[r.VoucherID], r.UserID)
 	}
-	buyers := mysqldb.AnyOf(slices.Collect(maps.Keys(usersOf)), "voucher_id = ? AND user_id IN (?)",
-		func(voucherID int64) mysqldb.Row { return mysqldb.Row{voucherID, usersOf[voucherID]} })
-	where := mysqldb.All(buyers, mysqldb.Cond("purchase_number <= ?", maxSharedHistory))
+	where := mysqldb.All(mysqldb.Among("user_id", usersOf), mysqldb.Cond("purchase_number <= ?", maxSharedHistory))
 	// Left to itself, MySQL goes on scanning the voucher's orders while it thinks that they are few.
-	orders, err := mysqldb.Query(ctx, s.pools.Sale, orderFields,
-		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_buyer) WHERE TRUE"+where.SQL, where.Args...)
-	slices.SortFunc(orders, func(a, b order.Order) int { return cmp.Compare(a.PurchaseNumber, b.PurchaseNumber) })
-	ordersOf := map[order.Buyer][]*order.Order{}
-	for i, o := range orders {
-		ordersOf[o.Buyer] = append(ordersOf[o.Buyer], &orders[i])
+	orders, err := mysqldb.Query(ctx, s.pools.Sale, func(o *order.Past) []any {
+		return []any{&o.VoucherID, &o.UserID, &o.PurchaseNumber, &o.OrderID, &o.RequestID, &o.Quantity, &o.ReturnedUnits}
+	}, `SELECT voucher_id, user_id, purchase_number, id, request_id, quantity, returned_units
+		FROM orders FORCE INDEX (by_buyer) WHERE TRUE`+where.SQL, where.Args...)
+	slices.SortFunc(orders, func(a, b order.Past) int { return cmp.Compare(a.PurchaseNumber, b.PurchaseNumber) })
+	ordersOf := map[order.Buyer][]order.Past{}
+	for _, o := range orders {
+		ordersOf[o.Buyer] = append(ordersOf[o.Buyer], o)
 	}
 	histories := make([]order.History, len(requests))
 	for i, r := range requests {
@@ -48,24 +49,38 @@ func (s *Store) readHistories(ctx context.Context, requests []order.Request) ([]
 func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([]order.History, error) {
 	histories := make([]order.History, len(requests))
 	for i, r := range requests {
-		var madeID int64
 		history, err := mysqldb.QueryOne(ctx, s.longReads, nil,
 			func(h *order.History) []any {
-				return []any{&h.Held.Units, &h.Dead, &h.Held.NewestOrder, &h.Orders, &h.Consecutive, &madeID}
+				return []any{&h.Held.Units, &h.Held.GivenUp, &h.Held.NewestOrder, &h.Orders, &h.Consecutive, &h.MadeID}
 			},
-			`SELECT SUM(quantity * live), SUM(NOT live), MAX(id * live), COUNT(*), SUM(consecutive), MAX(id * made) FROM (
-				SELECT id, quantity, purchase_number = ROW_NUMBER() OVER (ORDER BY purchase_number) AS consecutive,
-					status NOT IN (?, ?) OR use_time IS NOT NULL AS live, request_id = ? AS made
+			`SELECT SUM(units), SUM(units = 0), `+mysqldb.LastBy("purchase_number", "id", "units > 0")+`,
+				COUNT(*), SUM(consecutive), MAX(id * made) FROM (
+				SELECT id, purchase_number, quantity - returned_units AS units, request_id = ? AS made,
+					purchase_number = ROW_NUMBER() OVER (ORDER BY purchase_number) AS consecutive
 				FROM orders FORCE INDEX (by_buyer) WHERE user_id = ? AND voucher_id = ?
-			) AS history HAVING COUNT(*) > 0`, order.Cancelled, order.Refunded, r.RequestID, r.UserID, r.VoucherID)
-		if err == nil && madeID != 0 {
-			history.Made = new(order.Order)
-			*history.Made, err = getOrder(ctx, s.saleWaits, madeID)
-		}
+			) AS history HAVING COUNT(*) > 0`, r.RequestID, r.UserID, r.VoucherID)
 		if err != nil {
 			return nil, err
 		}
 		histories[i] = history
 	}
 	return histories, nil
+}
+
+// Stored implements order.Orders. Concurrent callers share the reads, apart from those of new purchases.
+func (s *Store) Stored(ctx context.Context, id int64) (*order.Order, error) {
+	o, err := s.retries.Do(ctx, id)
+	if err == nil && o == nil {
+		return nil, fmt.Errorf("the table orders has lost order %d", id)
+	}
+	return o, err
+}
+
+func (s *Store) readStored(ctx context.Context, ids []int64) ([]*order.Order, error) {
+	orders, err := getSeveral(ctx, s.pools.Sale, ids)
+	byID := make(map[int64]*order.Order, len(orders))
+	for i, o := range orders {
+		byID[o.OrderID] = &orders[i]
+	}
+	return xslices.Map(ids, func(id int64) *order.Order { return byID[id] }), err
 }

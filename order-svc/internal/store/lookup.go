@@ -1,38 +1,50 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
 func getOrder(ctx context.Context, session mysqldb.Session, id int64) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, session, order.NotFound(id), orderFields,
-		"SELECT "+orderColumns+" FROM orders WHERE id = ?", id)
+	return selectOrder(ctx, session, order.NotFound(id), "WHERE id = ?", id)
 }
 
-// readEntries returns the part of some orders that never changes, by voucher and sequence number.
-func readEntries(
+// selectOrder is selectOrders for at most one. Without it, it returns the error missing, which may be nil.
+func selectOrder(ctx context.Context, session mysqldb.Session, missing error, clauses string, args ...any) (order.Order, error) {
+	orders, err := selectOrders(ctx, session, clauses, args...)
+	if len(orders) == 0 {
+		return order.Order{}, cmp.Or(err, missing)
+	}
+	return orders[0], err
+}
+
+// readAsSold returns some orders as they were when they were placed, by voucher and sequence number.
+func readAsSold(
 	ctx context.Context, session mysqldb.Session, sequencesOf map[int64][]int64,
-) (map[int64]map[int64]order.Entry, error) {
+) (map[int64]map[int64]order.Order, error) {
 	if len(sequencesOf) == 0 {
 		return nil, nil
 	}
-	byVoucher := map[int64]map[int64]order.Entry{}
-	for voucherID, sequences := range sequencesOf {
-		byVoucher[voucherID] = make(map[int64]order.Entry, len(sequences))
-	}
-	wanted := mysqldb.AnyOf(slices.Collect(maps.Keys(sequencesOf)), "voucher_id = ? AND seq IN (?)",
-		func(voucherID int64) mysqldb.Row { return mysqldb.Row{voucherID, sequencesOf[voucherID]} })
-	entries, err := mysqldb.Query(ctx, session, entryFields,
+	wanted := mysqldb.Among("seq", sequencesOf)
+	rows, err := mysqldb.Query(ctx, session, entryFields,
 		"SELECT "+entryColumns+" FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+wanted.SQL, wanted.Args...)
-	for _, e := range entries {
-		byVoucher[e.VoucherID][e.Sequence] = e
+	if err != nil {
+		return nil, err
 	}
-	return byVoucher, err
+	if err := addTerms(ctx, session, rows); err != nil {
+		return nil, err
+	}
+	byVoucher := map[int64]map[int64]order.Order{}
+	for voucherID, sequences := range sequencesOf {
+		byVoucher[voucherID] = make(map[int64]order.Order, len(sequences))
+	}
+	for _, r := range rows {
+		byVoucher[r.VoucherID][r.Sequence] = order.New(r.Entry, r.Price)
+	}
+	return byVoucher, nil
 }
 
 // lastSequence returns the highest sequence number among a voucher's orders, or 0.
@@ -62,16 +74,11 @@ func (l Lookups) WithID(ctx context.Context, id int64) (order.Order, error) {
 
 // WithCode returns the order that has this redeem code, or the zero Order.
 func (l Lookups) WithCode(ctx context.Context, code string) (order.Order, error) {
-	return l.byPayment(ctx, "redeem_code", code)
+	return selectOrder(ctx, l.pool, nil, "WHERE id = (SELECT order_id FROM codes WHERE redeem_code = ?)", code)
 }
 
 // PaidBy returns the order that a payment has paid, or the zero Order.
 func (l Lookups) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
-	return l.byPayment(ctx, "payment_ref", paymentRef)
-}
-
-func (l Lookups) byPayment(ctx context.Context, column, value string) (order.Order, error) {
-	return mysqldb.QueryOne(ctx, l.pool, nil, orderFields,
-		"SELECT "+orderColumns+" FROM orders WHERE id = (SELECT order_id FROM payments WHERE payments."+column+" = ?)",
-		value)
+	return selectOrder(ctx, l.pool, nil,
+		"WHERE id = (SELECT order_id FROM payments WHERE payment_ref = ? AND paid = TRUE)", paymentRef)
 }

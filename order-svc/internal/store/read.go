@@ -22,8 +22,7 @@ func getSeveral(ctx context.Context, session mysqldb.Session, ids []int64) ([]or
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return mysqldb.Query(ctx, session, orderFields,
-		"SELECT "+orderColumns+" FROM orders FORCE INDEX (by_id) WHERE id IN (?)", ids)
+	return selectOrders(ctx, session, "FORCE INDEX (by_id) WHERE id IN (?)", ids)
 }
 
 // Filter selects orders. A zero field selects all.
@@ -42,21 +41,33 @@ type Cursor struct {
 // CursorOf returns the place of o.
 func CursorOf(o order.Order) Cursor { return Cursor{o.CreateTime.UnixMicro(), o.VoucherID, o.Sequence} }
 
-// List returns up to limit orders, newest first. If an index narrows the filter to a few
-// orders, it sorts those. Otherwise it walks back in time until the page is full.
+// List returns up to limit orders, newest first.
 func (s *Store) List(ctx context.Context, f Filter, limit int) ([]order.Order, error) {
+	rows, err := s.search(ctx, f, limit)
+	if err != nil {
+		return nil, err
+	}
+	if f.UserID != "" {
+		return complete(ctx, s.pools.Reads, rows)
+	}
+	return complete(ctx, s.pools.Scans, rows)
+}
+
+// search sorts the orders that an index narrows the filter to, if they are few.
+// Otherwise it walks back in time until the page is full.
+func (s *Store) search(ctx context.Context, f Filter, limit int) ([]row, error) {
 	var (
 		user    = mysqldb.If(f.UserID != "", "user_id = ?", f.UserID)
 		voucher = mysqldb.If(f.VoucherID != 0, "voucher_id = ?", f.VoucherID)
 		status  = mysqldb.If(f.Status != 0, "owes_unit IN (FALSE, TRUE) AND status = ?", f.Status)
-		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_time >= ?", f.Begin),
-			mysqldb.If(!f.End.IsZero(), "create_time < ?", f.End))
+		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_us >= ?", f.Begin.UnixMicro()),
+			mysqldb.If(!f.End.IsZero(), "create_us < ?", f.End.UnixMicro()))
 	)
-	walk := mysqldb.Walk[order.Order]{
-		Range: orders("by_time", period), Key: []string{"create_time", "voucher_id", "seq"}, Descending: true,
-		Filter: mysqldb.All(user, voucher, status), Columns: orderColumns, Fields: orderFields,
+	walk := mysqldb.Walk[row]{
+		Range: orders("by_time", period), Key: []string{"create_us", "voucher_id", "seq"}, Descending: true,
+		Filter: mysqldb.All(user, voucher, status), Columns: rowColumns, Fields: rowFields,
 	}
-	before := mysqldb.Place{time.UnixMicro(f.Before.CreateMicros), f.Before.VoucherID, f.Before.Sequence}
+	before := mysqldb.Place{f.Before.CreateMicros, f.Before.VoucherID, f.Before.Sequence}
 	if f.VoucherID != 0 && period.SQL == "" { // within one voucher, the ledger's order is the order in time
 		walk.Range, walk.Filter = orders("PRIMARY", voucher), mysqldb.All(user, status)
 		walk.Key, before = walk.Key[2:], before[2:]

@@ -48,10 +48,10 @@ func TestEveryFilterExaminesABoundedNumberOfRows(t *testing.T) {
 	const stored, pageSize = 30_000, 10
 	f := open(t)
 	_, err := f.db.Exec(`INSERT INTO orders
-		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline, status)
-		SELECT IF(n <= 20, 2, 1), n, n, IF(n <= 40 AND n % 2, 'rare', IF(n <= 6000, 'common', n)), n, n, 0, '',
-			CAST(? AS DATETIME(6)) + INTERVAL n SECOND, ?, IF(n <= 40 AND n % 2, 5, 1)
-		FROM `+dbtest.Numbers+` WHERE n <= ?`, past, future, stored)
+		(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us, status)
+		SELECT IF(n <= 20, 2, 1), n, n, IF(n <= 40 AND n % 2, 'rare', IF(n <= 6000, 'common', n)), n, n,
+			? + n * 1000000, ?, IF(n <= 40 AND n % 2, 5, 1)
+		FROM `+dbtest.Numbers+` WHERE n <= ?`, past.UnixMicro(), future.UnixMicro(), stored)
 	require.NoError(t, err)
 	at := func(n int) time.Time { return past.Add(time.Duration(n) * time.Second) }
 	matches := func(f store.Filter, n int) bool {

@@ -18,7 +18,7 @@ const everyone = ""
 // these users or, given none, of everyone.
 func markRecalled(ctx context.Context, tx mysqldb.Session, voucherID int64, userIDs []string, r order.Recall) error {
 	if _, err := mysqldb.Exec(ctx, tx,
-		"INSERT INTO sales (voucher_id, has_marks) VALUES (?, TRUE) ON DUPLICATE KEY UPDATE has_marks = TRUE",
+		"INSERT INTO sale_locks (voucher_id, has_marks) VALUES (?, TRUE) ON DUPLICATE KEY UPDATE has_marks = TRUE",
 		voucherID); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func shareSales(
 	ids := slices.Sorted(maps.Keys(voucherIDs))
 	if m.waits { // a row that does not exist cannot be locked; IGNORE takes only a shared lock on one that does
 		for _, id := range ids {
-			if _, err := mysqldb.Exec(ctx, tx, "INSERT IGNORE INTO sales (voucher_id) VALUES (?)", id); err != nil {
+			if _, err := mysqldb.Exec(ctx, tx, "INSERT IGNORE INTO sale_locks (voucher_id) VALUES (?)", id); err != nil {
 				return nil, err
 			}
 		}
@@ -82,7 +82,7 @@ func shareSales(
 		hasMarks  bool
 	}
 	sales, err := mysqldb.Query(ctx, tx, func(s *sale) []any { return []any{&s.voucherID, &s.hasMarks} },
-		"SELECT voucher_id, has_marks FROM sales FORCE INDEX (PRIMARY) WHERE voucher_id IN (?)"+mysqldb.ForShare+
+		"SELECT voucher_id, has_marks FROM sale_locks FORCE INDEX (PRIMARY) WHERE voucher_id IN (?)"+mysqldb.ForShare+
 			m.ifLocked(), ids)
 	hasMarks = make(map[int64]bool, len(sales))
 	for _, s := range sales {

@@ -10,7 +10,7 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
 
-const selectSweeps = "SELECT voucher_id, user_ids, request_id, actor, swept_seq, last_seq, done FROM recall_sweeps"
+const selectSweeps = "SELECT voucher_id, user_ids, request_id, actor, swept_through, last_seq, done FROM recall_sweeps"
 
 func sweepFields(s *recall.Sweep) []any {
 	return []any{&s.VoucherID, (*userList)(&s.UserIDs), &s.RequestID, &s.Actor, &s.Swept, &s.Last, &s.Done}
@@ -70,8 +70,8 @@ func findSweep(ctx context.Context, session mysqldb.Session, like recall.Sweep) 
 func (s *Store) SaveSweep(ctx context.Context, sweep recall.Sweep) error {
 	_, err := mysqldb.Exec(ctx, s.pools.Background, `UPDATE recall_sweeps SET
 			last_seq = IF(last_seq = ?, ?, last_seq),
-			swept_seq = LEAST(GREATEST(swept_seq, ?), last_seq),
-			done = swept_seq = last_seq
+			swept_through = LEAST(GREATEST(swept_through, ?), last_seq),
+			done = swept_through = last_seq
 		WHERE voucher_id = ? AND digest = ?`,
 		recall.StillSelling, sweep.Last, sweep.Swept, sweep.VoucherID, userList(sweep.UserIDs).digest())
 	return err

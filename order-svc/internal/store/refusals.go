@@ -19,7 +19,7 @@ func (s *Store) AddRefusals(ctx context.Context, calls map[stats.Refusal]int64) 
 		return cmp.Or(cmp.Compare(a.VoucherID, b.VoucherID), cmp.Compare(a.Reason, b.Reason))
 	})
 	rows := xslices.Map(keys, func(r stats.Refusal) mysqldb.Row { return mysqldb.Row{r.VoucherID, r.Reason, calls[r]} })
-	_, err := mysqldb.InsertRows(ctx, s.pools.Background, "sale_refusals (voucher_id, reason, calls)", rows,
+	_, err := mysqldb.InsertRows(ctx, s.pools.Background, "refusal_counts (voucher_id, reason, calls)", rows,
 		"calls = calls + VALUES(calls)")
 	return err
 }
@@ -31,7 +31,7 @@ func (s *Store) Refusals(ctx context.Context, voucherID int64) (map[reason.Reaso
 		calls  int64
 	}
 	rows, err := mysqldb.Query(ctx, s.pools.Reads, func(r *row) []any { return []any{&r.reason, &r.calls} },
-		"SELECT reason, calls FROM sale_refusals WHERE voucher_id = ?", voucherID)
+		"SELECT reason, calls FROM refusal_counts WHERE voucher_id = ?", voucherID)
 	calls := make(map[reason.Reason]int64, len(rows))
 	for _, r := range rows {
 		calls[r.reason] = r.calls

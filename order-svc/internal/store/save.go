@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"slices"
 	"time"
 
@@ -12,92 +13,86 @@ import (
 )
 
 // Save implements order.Orders. Concurrent callers share one INSERT.
-func (s *Store) Save(ctx context.Context, entries []order.Entry) ([]order.Order, error) {
-	orders, err := s.inserts(ctx, entries)
+func (s *Store) Save(ctx context.Context, orders []order.Order) ([]order.Order, error) {
+	stored, err := s.inserts(ctx, orders)
 	if err != nil && reason.Of(err) == "" { // a full queue too: the units are taken, so it is too late to refuse
 		return nil, reason.Outage("the database", err)
 	}
-	return orders, err
+	return stored, err
 }
 
-func (s *Store) saveTogether(ctx context.Context, entries []order.Entry) ([]order.Order, error) {
-	orders, _, err := insert(ctx, s.pools.Sale, entries)
-	return orders, err
+func (s *Store) saveTogether(ctx context.Context, orders []order.Order) ([]order.Order, error) {
+	stored, _, err := insert(ctx, s.pools.Sale, orders)
+	return stored, err
 }
 
-// SaveAll is Save for a job. It returns how many had no order.
-func (s *Store) SaveAll(ctx context.Context, entries []order.Entry) (written int64, err error) {
-	orders, written, err := insert(ctx, s.pools.Background, entries)
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = entries[i].CheckStored(orders[i])
+// SaveAll is Save for a job. It returns how many were new.
+func (s *Store) SaveAll(ctx context.Context, orders []order.Order) (written int64, err error) {
+	stored, written, err := insert(ctx, s.pools.Background, orders)
+	for i := 0; err == nil && i < len(orders); i++ {
+		err = orders[i].CheckStored(stored[i])
 	}
 	return written, err
 }
 
-// insert returns, for each entry, the order that is stored under its id.
-func insert(
-	ctx context.Context, pool *mysqldb.Pool, entries []order.Entry,
-) (orders []order.Order, written int64, err error) {
-	fresh := xslices.Map(entries, order.New)
-	if !slices.ContainsFunc(entries, func(e order.Entry) bool { return e.PaymentNotNeeded }) {
-		return insertRows(ctx, pool, fresh, false)
-	}
-	for i, o := range fresh {
-		if o.PaymentNotNeeded {
-			fresh[i].RedeemCode = order.NewRedeemCode()
+// insert returns, for each order, the one that is stored under its id. It gives a code to those that are born paid.
+func insert(ctx context.Context, pool *mysqldb.Pool, fresh []order.Order) (stored []order.Order, written int64, err error) {
+	var bornPaid []*order.Order
+	for i := range fresh {
+		if o := &fresh[i]; o.PaymentNotNeeded {
+			o.RedeemCode, bornPaid = order.NewRedeemCode(), append(bornPaid, o)
 		}
 	}
-	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
-		if orders, written, err = insertRows(ctx, tx, fresh, true); err != nil {
-			return err
-		}
-		var ours []order.Order // an order that was there already has its own code
-		for i, o := range orders {
-			if o.PaymentNotNeeded && o.RedeemCode == fresh[i].RedeemCode {
-				ours = append(ours, o)
+	if len(bornPaid) == 0 {
+		written, err = insertRows(ctx, pool, fresh)
+	} else {
+		err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
+			if written, err = insertRows(ctx, tx, fresh); err != nil {
+				return err
 			}
-		}
-		return recordCodes(ctx, tx, ours)
-	})
-	return orders, written, err
-}
-
-func insertRows(
-	ctx context.Context, session mysqldb.Session, orders []order.Order, somePaid bool,
-) (_ []order.Order, written int64, err error) {
-	columns := saleColumns + ", pay_deadline"
-	if somePaid {
-		columns += ", payment_not_needed, status, redeem_code, pay_time"
+			return recordFirstCodes(ctx, tx, bornPaid, written == int64(len(fresh)))
+		})
 	}
-	// Nobody could pay a late order until now.
-	var storeTime time.Time
-	if slices.ContainsFunc(orders, func(o order.Order) bool { return time.Since(o.CreateTime) > order.MinOutage }) {
-		columns += ", late_store_time"
-		storeTime, err = mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[time.Time], "SELECT NOW(6)")
-		if err != nil {
-			return nil, 0, err
-		}
-	}
-	rows := xslices.Map(orders, func(o order.Order) mysqldb.Row {
-		row := mysqldb.Row{
-			o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID, o.PayValue, o.Currency,
-			o.CreateTime, o.TermsVersion, o.Quantity, o.PayDeadline,
-		}
-		if somePaid {
-			row = append(row, o.PaymentNotNeeded, o.Status, o.RedeemCode, optionalTime(o.PayTime))
-		}
-		if !storeTime.IsZero() {
-			row = append(row, storeTime)
-		}
-		return row
-	})
-	written, err = mysqldb.InsertRows(ctx, session, "orders ("+columns+")", rows, "id = id")
-	if err != nil || written == int64(len(orders)) {
-		return orders, written, err
+	if err != nil || written == int64(len(fresh)) {
+		return fresh, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
-	ids := xslices.Map(orders, func(o order.Order) int64 { return o.OrderID })
-	stored, err := getSeveral(ctx, session, ids)
+	ids := xslices.Map(fresh, func(o order.Order) int64 { return o.OrderID })
+	stored, err = getSeveral(ctx, pool, ids)
 	byID := indexByID(stored)
 	return xslices.Map(ids, func(id int64) order.Order { return byID[id] }), written, err
+}
+
+func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order) (written int64, err error) {
+	// Nobody could pay a late order until now.
+	var storeTime driver.Value
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return time.Since(o.CreateTime) > order.MinOutage }) {
+		if storeTime, err = mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[time.Time], "SELECT NOW(6)"); err != nil {
+			return 0, err
+		}
+	}
+	rows := make([]mysqldb.Row, len(orders))
+	for i := range orders {
+		rows[i] = newRow(&orders[i], storeTime)
+	}
+	return newOrders.Insert(ctx, session, rows, "id = id")
+}
+
+// recordFirstCodes leaves out the orders that were there already, or are listed twice, since they have their code.
+func recordFirstCodes(ctx context.Context, tx mysqldb.Session, orders []*order.Order, allNew bool) error {
+	if allNew {
+		return recordCodes(ctx, tx, orders)
+	}
+	coded, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64], "SELECT order_id FROM codes WHERE order_id IN (?)",
+		xslices.Map(orders, func(o *order.Order) int64 { return o.OrderID }))
+	if err != nil {
+		return err
+	}
+	var uncoded []*order.Order
+	for _, o := range orders {
+		if !slices.Contains(coded, o.OrderID) {
+			uncoded, coded = append(uncoded, o), append(coded, o.OrderID)
+		}
+	}
+	return recordCodes(ctx, tx, uncoded)
 }

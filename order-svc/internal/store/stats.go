@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/offer"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
@@ -50,27 +50,25 @@ func (sales statsByVoucher) save(ctx context.Context, tx mysqldb.Session) error 
 	return err
 }
 
-// statusView is the SQL for the status under which an order is counted.
-type statusView string
+// view is the status under which an order is counted.
+type view bool
 
 const (
-	asPlaced    statusView = "IF(payment_not_needed, 2, 1)"
-	asTheyStand statusView = "status"
+	asPlaced    view = false
+	asTheyStand view = true
 )
 
 // count adds the stored orders of each span to its voucher's Sale.
-func (sales statsByVoucher) count(
-	ctx context.Context, session mysqldb.Session, view statusView, spans ...order.Span,
-) error {
-	fields := func(g *group) []any { return append([]any{&g.voucherID, &g.second}, g.fields()...) }
+func (sales statsByVoucher) count(ctx context.Context, session mysqldb.Session, as view, spans ...order.Span) error {
 	for _, where := range inSpans(spans) {
-		groups, err := mysqldb.Query(ctx, session, fields,
-			"SELECT voucher_id, TIMESTAMPDIFF(SECOND, '1970-01-01', create_time), "+string(view)+groupTotals+
-				" FROM orders FORCE INDEX (PRIMARY) WHERE TRUE"+where.SQL+" GROUP BY 1, 2, 3", where.Args...)
+		groups, err := readGroups(ctx, session, "PRIMARY", where)
 		if err != nil {
 			return err
 		}
 		for _, g := range groups {
+			if as == asPlaced {
+				g.status = order.New(order.Entry{}, g.price).Status
+			}
 			g.addTo(sales[g.voucherID])
 			sales[g.voucherID].Timeline.Add(g.second, g.Orders)
 		}
@@ -82,9 +80,7 @@ func (sales statsByVoucher) count(
 func statsOfUsers(
 	ctx context.Context, session mysqldb.Session, voucherID int64, userIDs []string,
 ) (*stats.Sale, error) {
-	groups, err := mysqldb.Query(ctx, session, (*group).fields, "SELECT status"+groupTotals+
-		" FROM orders FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN (?) GROUP BY status",
-		voucherID, userIDs)
+	groups, err := readGroups(ctx, session, "by_buyer", mysqldb.Cond("voucher_id = ? AND user_id IN (?)", voucherID, userIDs))
 	sale := stats.NewSale()
 	for _, g := range groups {
 		g.addTo(sale)
@@ -92,25 +88,32 @@ func statsOfUsers(
 	return sale, err
 }
 
-// group is orders of one status that MySQL has added up.
+// group is orders of one second and one status that MySQL has added up.
 type group struct {
 	voucherID, second int64
 	status            order.Status
+	origin            origin.Origin
+	price             order.Price
 	stats.Tally
-	offers, price int64
-	currency      string
 }
 
-// groupTotals follows the status, and fields reads both.
-const groupTotals = ", COUNT(*), SUM(quantity), SUM(request_id LIKE '" + offer.Prefix +
-	"%'), MAX(pay_value DIV quantity), MAX(currency)"
-
-func (g *group) fields() []any {
-	return []any{&g.status, &g.Orders, &g.Units, &g.offers, &g.price, &g.currency}
+// readGroups adds the prices afterwards, which costs a lookup for each group and not for each order.
+func readGroups(ctx context.Context, session mysqldb.Session, index string, where mysqldb.Where) ([]group, error) {
+	return mysqldb.Query(ctx, session, func(g *group) []any {
+		return []any{
+			&g.voucherID, &g.second, &g.status, &g.origin.Kind, &g.Orders, &g.Units,
+			&g.price.UnitPrice, &g.price.Currency, &g.price.PaymentNotNeeded,
+		}
+	}, `SELECT voucher_id, second, status, origin, orders, units, unit_price, currency, payment_not_needed FROM (
+			SELECT voucher_id, terms_version, create_us DIV 1000000 AS second, status, origin, COUNT(*) AS orders, SUM(quantity) AS units
+			FROM orders FORCE INDEX (`+index+`) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5
+		) AS totals STRAIGHT_JOIN terms USING (voucher_id, terms_version)`, where.Args...)
 }
 
 func (g *group) addTo(sale *stats.Sale) {
-	sale.Price, sale.Currency = g.price, g.currency
-	sale.Offers += g.offers
+	sale.Price, sale.Currency = g.price.UnitPrice, g.price.Currency
+	if g.origin.IsOffer() {
+		sale.Offers += g.Orders
+	}
 	sale.Add(g.status, g.Tally)
 }

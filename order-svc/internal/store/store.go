@@ -3,8 +3,6 @@ package store
 
 import (
 	"context"
-	"embed"
-	"io/fs"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -13,12 +11,6 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/batch"
 )
-
-//go:embed migrations
-var files embed.FS
-
-// Migrations create and upgrade the schema.
-var Migrations, _ = fs.Sub(files, "migrations")
 
 const batchTimeout = 3 * time.Second
 
@@ -32,7 +24,8 @@ type Store struct {
 
 	changes   *batch.Batcher[change, outcome]
 	histories batch.Func[order.Request, order.History]
-	inserts   batch.Func[order.Entry, order.Order]
+	inserts   batch.Func[order.Order, order.Order]
+	retries   *batch.Batcher[int64, *order.Order]
 }
 
 // New returns a Store on pools.
@@ -44,5 +37,6 @@ func New(pools mysqldb.Pools) *Store {
 		})
 	s.histories = together.Slices("history", batchTimeout, s.readHistories)
 	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)
+	s.retries = batch.New(telemetry.Stage("stored_order", batchTimeout), s.readStored)
 	return s
 }

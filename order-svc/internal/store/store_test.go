@@ -11,11 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/store/migrations"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -32,13 +35,25 @@ type fixture struct {
 }
 
 func open(t *testing.T, entries ...order.Entry) fixture {
-	pools, db := dbtest.Open(t, store.Migrations)
+	pools, db := dbtest.Open(t, migrations.All)
 	f := fixture{store.New(pools), t, db}
-	if len(entries) > 0 {
-		_, err := f.SaveAll(t.Context(), entries)
-		require.NoError(t, err)
+	for _, voucherID := range []int64{1, 2, freeVoucher} {
+		terms := order.Terms{TermsKey: order.TermsKey{VoucherID: voucherID}, Price: priceOf(voucherID)}
+		require.NoError(t, f.TermsForSale().Save(t.Context(), terms))
 	}
+	_, err := f.SaveAll(t.Context(), sold(entries...))
+	require.NoError(t, err)
 	return f
+}
+
+const freeVoucher = 9
+
+func priceOf(voucherID int64) order.Price {
+	return order.Price{UnitPrice: 800, PaymentNotNeeded: voucherID == freeVoucher}
+}
+
+func sold(entries ...order.Entry) []order.Order {
+	return xslices.Map(entries, func(e order.Entry) order.Order { return order.New(e, priceOf(e.VoucherID)) })
 }
 
 // entry has the order id 100×voucher + sequence.
@@ -46,7 +61,7 @@ func entry(voucherID, sequence int64, user string) order.Entry {
 	return order.Entry{
 		Buyer: order.Buyer{VoucherID: voucherID, UserID: user}, Sequence: sequence, PurchaseNumber: int32(sequence),
 		OrderID: 100*voucherID + sequence, RequestID: "r" + strconv.FormatInt(sequence, 10), Quantity: 1,
-		PayValue: 800, CreateTime: past, PayDeadline: future,
+		CreateTime: past, PayDeadline: future,
 	}
 }
 
@@ -60,11 +75,9 @@ func (f fixture) change(id int64, step order.Step) order.Order {
 	return o
 }
 
-func TestEachMigrationCanRunAgain(t *testing.T) { dbtest.MigrateTwice(t, store.Migrations) }
-
 func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 	f := open(t, entry(1, 1, "ab"), entry(1, 2, "Ab"), entry(1, 3, "ab "), entry(1, 4, "ab"), entry(2, 1, "ab"), entry(2, 2, `'"\你`))
-	cancelled := f.change(104, order.Cancel(order.ByShop))
+	f.change(104, order.Cancel(order.ByShop))
 	request := func(voucherID int64, userID string) order.Request {
 		return order.Request{Buyer: order.Buyer{VoucherID: voucherID, UserID: userID}, RequestID: "r4"}
 	}
@@ -75,11 +88,11 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 		histories, err := read(t.Context(), requests)
 		require.NoError(t, err)
 		assert.Equal(t, []order.History{
-			{Made: &cancelled, Dead: 1, Held: order.Holding{Units: 1, NewestOrder: 101}, Orders: 2, Consecutive: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 102}, Orders: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 103}, Orders: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 201}, Orders: 1, Consecutive: 1},
-			{Held: order.Holding{Units: 1, NewestOrder: 202}, Orders: 1},
+			{MadeID: 104, Held: limit.Holding{Units: 1, NewestOrder: 101, GivenUp: 1}, Orders: 2, Consecutive: 1},
+			{Held: limit.Holding{Units: 1, NewestOrder: 102}, Orders: 1},
+			{Held: limit.Holding{Units: 1, NewestOrder: 103}, Orders: 1},
+			{Held: limit.Holding{Units: 1, NewestOrder: 201}, Orders: 1, Consecutive: 1},
+			{Held: limit.Holding{Units: 1, NewestOrder: 202}, Orders: 1},
 			{},
 		}, histories)
 	}
@@ -88,8 +101,8 @@ func TestEachBuyerGetsTheirOwnHistory(t *testing.T) {
 func TestASharedReadCutsALongHistoryShort(t *testing.T) {
 	f := open(t)
 	_, err := f.db.Exec(`INSERT INTO orders
-		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
-		SELECT 1, n, n, 'a', n, n, 0, '', NOW(), '2999-01-01' FROM ` + dbtest.Numbers + ` WHERE n <= 9000`)
+		(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us)
+		SELECT 1, n, n, 'a', n, n, 17e14, 3e16 FROM ` + dbtest.Numbers + ` WHERE n <= 9000`)
 	require.NoError(t, err)
 	requests := []order.Request{{Buyer: order.Buyer{VoucherID: 1, UserID: "a"}, RequestID: "8000"}}
 	var histories []order.History
@@ -100,7 +113,7 @@ func TestASharedReadCutsALongHistoryShort(t *testing.T) {
 
 	histories, err = f.WholeHistories(t.Context(), requests)
 	require.NoError(t, err)
-	assert.Equal(t, []int64{9000, 8000}, []int64{int64(histories[0].Held.Units), histories[0].Made.OrderID})
+	assert.Equal(t, []int64{9000, 8000}, []int64{int64(histories[0].Held.Units), histories[0].MadeID})
 }
 
 func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {
@@ -108,16 +121,16 @@ func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {
 	f.change(101, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	f.change(101, order.RequestRefund(`"r"`, "太贵了 🙃"))
 	refunded := f.change(101, order.ResolveRefund(`"r"`, true))
-	stored, err := f.Save(t.Context(), []order.Entry{entry(1, 2, "b"), entry(1, 1, "a")})
+	stored, err := f.Save(t.Context(), sold(entry(1, 2, "b"), entry(1, 1, "a")))
 	require.NoError(t, err)
-	assert.Equal(t, []order.Order{order.New(entry(1, 2, "b")), refunded}, stored)
+	assert.Equal(t, []order.Order{sold(entry(1, 2, "b"))[0], refunded}, stored)
 }
 
 func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 	f := open(t, entry(1, 1, "a"))
 	reissued := entry(1, 1, "b")
 	reissued.OrderID = 999
-	stored, err := f.Save(t.Context(), []order.Entry{reissued, entry(1, 2, "c")})
+	stored, err := f.Save(t.Context(), sold(reissued, entry(1, 2, "c")))
 	require.NoError(t, err)
 	assert.ErrorContains(t, reissued.CheckStored(stored[0]), "audit the voucher")
 	assert.NoError(t, entry(1, 2, "c").CheckStored(stored[1]), "its neighbour")
@@ -126,7 +139,7 @@ func TestAnEntryWhosePlaceIsTakenIsNotReportedSaved(t *testing.T) {
 func TestTheBacklogsAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	f := open(t, entry(1, 1, "a"), entry(1, 2, "b"), entry(1, 3, "c"), entry(2, 1, "a"))
 	f.change(102, order.Pay(order.Payment{Type: 4, Ref: "p"}))
-	_, err := f.db.Exec("UPDATE orders SET late_store_time = NULL, pay_deadline = IF(id = 103, pay_deadline, NOW(6))")
+	_, err := f.db.Exec("UPDATE orders SET late_store_time = NULL, deadline_us = IF(id = 103, deadline_us, " + mysqldb.NowMicros + ")")
 	require.NoError(t, err)
 	list := func(due func(context.Context, []int64, int) ([]order.Due, error), except ...int64) []int64 {
 		page, err := due(t.Context(), except, 10)
@@ -150,7 +163,7 @@ func TestTheBacklogsAreOverdueUnpaidOrdersAndThenTheirDebts(t *testing.T) {
 	assert.Empty(t, list(f.Overdue))
 	assert.Equal(t, []int64{101, 201}, list(f.Owing))
 	assert.Equal(t, []int64{201}, list(f.Owing, 1))
-	assert.Equal(t, 1, sweep(order.ClearDebt, 201))
+	assert.Equal(t, 1, sweep(order.ClearDebts([]order.Due{{OrderID: 201, ReturnedUnits: 1}}), 201))
 	count, err := f.CountOwing(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, 1, count)
@@ -173,8 +186,8 @@ func TestTheCountsBehindTheReconcilerAndTheAudit(t *testing.T) {
 func TestTheJobsPassNoOrderThatIsNotDue(t *testing.T) {
 	f := open(t)
 	f.exec(`INSERT INTO orders
-		(voucher_id, seq, id, user_id, purchase_number, request_id, pay_value, currency, create_time, pay_deadline)
-		SELECT 1, n, n, n, 1, n, 0, '', NOW(), '2999-01-01' FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
+		(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us)
+		SELECT 1, n, n, n, 1, n, 17e14, 3e16 FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
 	rows, _ := dbtest.Cost(t, f.db, func() {
 		_, workErr := f.FindWork(t.Context())
 		_, overdueErr := f.Overdue(t.Context(), []int64{2}, 10)

@@ -15,7 +15,7 @@ import (
 // retriesPerStatement keeps a replay's locks brief.
 const retriesPerStatement = 1000
 
-var errNoWebhook = errors.New("the table webhooks has lost a row; restart order-svc")
+var errNoWebhook = errors.New("the table webhook_endpoints has lost a row; restart order-svc")
 
 // Webhooks implements webhook.Store.
 type Webhooks struct{ pools mysqldb.Pools }
@@ -29,7 +29,7 @@ func (w Webhooks) Add(ctx context.Context, id webhook.ID) error {
 	if err != nil {
 		return err
 	}
-	_, err = mysqldb.InsertRows(ctx, w.pools.Background, "webhooks (id, sent_through)",
+	_, err = mysqldb.InsertRows(ctx, w.pools.Background, "webhook_endpoints (id, sent_through)",
 		[]mysqldb.Row{{id, end.lastNumber}}, "id = id")
 	return err
 }
@@ -51,17 +51,17 @@ func readProgress(
 	}
 	return mysqldb.QueryOne(ctx, session, errNoWebhook, fields, `SELECT
 			replays, failed_rounds, sent_through, missed, wake_after, gone, last_failure, pause_end, last_failure_time,
-			(SELECT dropped_through FROM feed WHERE singleton = 1), (SELECT last_number FROM feed WHERE singleton = 1),
+			(SELECT dropped_through FROM feed WHERE singleton = 1), (SELECT published_through FROM feed WHERE singleton = 1),
 			EXISTS (SELECT 1 FROM webhook_retries FORCE INDEX (by_due)
-				WHERE webhook_id = ? AND given_up IN (FALSE, TRUE) AND due_time <= NOW(6)),
+				WHERE endpoint_id = ? AND given_up IN (FALSE, TRUE) AND due_time <= NOW(6)),
 			SYSDATE(6)
-		FROM webhooks WHERE id = ?`+locking, id, id)
+		FROM webhook_endpoints WHERE id = ?`+locking, id, id)
 }
 
 // Status implements webhook.Store.
 func (w Webhooks) Status(ctx context.Context, id webhook.ID) (p webhook.Progress, setAside, givenUp int64, err error) {
 	count := func(givenUp bool) (int64, error) {
-		theirs := mysqldb.Cond("webhook_id = ? AND given_up = ?", id, givenUp)
+		theirs := mysqldb.Cond("endpoint_id = ? AND given_up = ?", id, givenUp)
 		n, err := mysqldb.Range{
 			Table: "webhook_retries", Index: "by_due", Where: theirs,
 		}.Count(ctx, w.pools.Reads, mysqldb.Window)
@@ -84,7 +84,7 @@ func (w Webhooks) Change(ctx context.Context, id webhook.ID, change func(*webhoo
 			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx,
-			`UPDATE webhooks SET replays = ?, failed_rounds = ?, sent_through = ?, missed = ?,
+			`UPDATE webhook_endpoints SET replays = ?, failed_rounds = ?, sent_through = ?, missed = ?,
 			wake_after = ?, gone = ?, last_failure = ?, pause_end = ?, last_failure_time = ? WHERE id = ?`,
 			p.Replays, p.FailedRounds, p.SentThrough, p.Missed,
 			p.WakeAfter, p.Gone, p.LastFailure, optionalTime(p.PauseEnd), optionalTime(p.LastFailureTime), id)
@@ -96,7 +96,7 @@ func saveRetries(ctx context.Context, tx mysqldb.Session, id webhook.ID, retries
 	if len(retries.Accepted) > 0 {
 		accepted := xslices.Map(retries.Accepted, func(m webhook.Message) string { return m.ID })
 		_, err := mysqldb.Exec(ctx, tx,
-			"DELETE FROM webhook_retries WHERE webhook_id = ? AND event_id IN (?)", id, accepted)
+			"DELETE FROM webhook_retries WHERE endpoint_id = ? AND event_id IN (?)", id, accepted)
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func saveRetries(ctx context.Context, tx mysqldb.Session, id webhook.ID, retries
 		return mysqldb.Row{id, m.ID, m.OrderID, m.Body, m.Attempts, m.IsGivenUp(), m.DueTime}
 	})
 	_, err := mysqldb.InsertRows(ctx, tx,
-		"webhook_retries (webhook_id, event_id, order_id, body, attempts, given_up, due_time)", rows,
+		"webhook_retries (endpoint_id, event_id, order_id, body, attempts, given_up, due_time)", rows,
 		"attempts = VALUES(attempts), given_up = VALUES(given_up), due_time = VALUES(due_time)")
 	return err
 }
@@ -113,7 +113,7 @@ func saveRetries(ctx context.Context, tx mysqldb.Session, id webhook.ID, retries
 // DueRetries implements webhook.Store.
 func (w Webhooks) DueRetries(ctx context.Context, id webhook.ID, now time.Time, limit int) ([]webhook.Message, error) {
 	_, err := mysqldb.Exec(ctx, w.pools.Background,
-		"DELETE FROM webhook_retries WHERE webhook_id = ? AND given_up = TRUE AND due_time <= ? LIMIT ?",
+		"DELETE FROM webhook_retries WHERE endpoint_id = ? AND given_up = TRUE AND due_time <= ? LIMIT ?",
 		id, now, limit)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (w Webhooks) DueRetries(ctx context.Context, id webhook.ID, now time.Time, 
 	fields := func(m *webhook.Message) []any { return []any{&m.ID, &m.OrderID, &m.Body, &m.Attempts} }
 	return mysqldb.Query(ctx, w.pools.Background, fields,
 		`SELECT event_id, order_id, body, attempts FROM webhook_retries FORCE INDEX (by_due)
-		WHERE webhook_id = ? AND given_up = FALSE AND due_time <= ? ORDER BY due_time LIMIT ?`, id, now, limit)
+		WHERE endpoint_id = ? AND given_up = FALSE AND due_time <= ? ORDER BY due_time LIMIT ?`, id, now, limit)
 }
 
 // MakeDue implements webhook.Store.
@@ -132,7 +132,7 @@ func (w Webhooks) MakeDue(ctx context.Context, id webhook.ID, now time.Time) (er
 		args := slices.Concat([]any{now, id}, which.Args, []any{retriesPerStatement})
 		for changed := int64(retriesPerStatement); changed == retriesPerStatement; {
 			changed, err = mysqldb.Exec(ctx, w.pools.Scans, `UPDATE webhook_retries FORCE INDEX (by_due)
-				SET given_up = FALSE, attempts = 0, due_time = ? WHERE webhook_id = ?`+which.SQL+" LIMIT ?", args...)
+				SET given_up = FALSE, attempts = 0, due_time = ? WHERE endpoint_id = ?`+which.SQL+" LIMIT ?", args...)
 			if err != nil {
 				return err
 			}

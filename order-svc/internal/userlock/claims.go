@@ -32,20 +32,30 @@ const (
 	unanswered
 )
 
-// The first argument is the lease, and then each key has its verb and its owner in one.
+// The first argument is the lease. Then each run of keys with one verb and one owner has those two and its length.
 // A release is announced as package lock does it, for the callers who wait there.
 const claimScript = `
-local replies = {}
-for i, key in ipairs(KEYS) do
-	local owner = string.sub(ARGV[i + 1], 2)
-	if string.sub(ARGV[i + 1], 1, 1) == "+" then
-		local holder = redis.call("SET", key, owner, "NX", "GET", "PX", ARGV[1])
-		replies[i] = (not holder or holder == owner) and 1 or 0
-	elseif redis.call("GET", key) == owner then
-		redis.pcall("PUBLISH", key, "")
-		replies[i] = redis.call("DEL", key)
+local replies, last = {}, 0
+for run = 2, #ARGV, 3 do
+	local owner, first = ARGV[run + 1], last + 1
+	last = last + ARGV[run + 2]
+	if ARGV[run] == "+" then
+		for i = first, last do
+			local holder = redis.call("SET", KEYS[i], owner, "NX", "GET", "PX", ARGV[1])
+			replies[i] = (not holder or holder == owner) and 1 or 0
+		end
 	else
-		replies[i] = 0
+		local owned = {}
+		for i = first, last do
+			replies[i] = redis.call("GET", KEYS[i]) == owner and 1 or 0
+			if replies[i] == 1 then
+				owned[#owned + 1] = KEYS[i]
+				redis.pcall("PUBLISH", KEYS[i], "")
+			end
+		end
+		if #owned > 0 then
+			redis.call("DEL", unpack(owned))
+		end
 	end
 end
 return replies`
@@ -84,9 +94,12 @@ func (c *claimer) sendScripts(ctx context.Context, claims []claim, perScript int
 	pipeline := c.client.Pipeline()
 	var scripts []*redis.Cmd
 	for part := range slices.Chunk(claims, perScript) {
-		keys, args := make([]string, len(part)), append(make([]any, 0, len(part)+1), c.lease.Milliseconds())
-		for i, claim := range part {
-			keys[i], args = claim.key, append(args, string(claim.verb)+claim.owner)
+		keys, args := make([]string, len(part)), []any{c.lease.Milliseconds()}
+		for i, first := 0, 0; i < len(part); i++ {
+			keys[i] = part[i].key
+			if next := i + 1; next == len(part) || part[next].verb != part[i].verb || part[next].owner != part[i].owner {
+				args, first = append(args, string(part[i].verb), part[i].owner, next-first), next
+			}
 		}
 		scripts = append(scripts, pipeline.Eval(ctx, claimScript, keys, args...))
 	}

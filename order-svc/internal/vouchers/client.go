@@ -2,6 +2,8 @@
 package vouchers
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -10,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/batch"
 	"github.com/seckill/seckill/pkg/reason"
@@ -27,21 +30,31 @@ const (
 
 // Client calls voucher-svc.
 type Client struct {
-	rpc       voucherv1.VoucherServiceClient
-	refreshes *batch.Batcher[refresh, order.Snapshot]
-	snapshots *lru.Cache[int64, order.Snapshot]
+	rpc            services
+	freeDecrements batch.Func[order.Purchase, *voucherv1.PurchaseResult]
+	refreshes      *batch.Batcher[refresh, order.Snapshot]
+	snapshots      *lru.Cache[int64, *reading]
 
 	// firstLooks is refreshes for the ids that are not known to be vouchers'. Only its batches touch restUntil.
 	firstLooks *batch.Batcher[refresh, order.Snapshot]
 	restUntil  time.Time
 }
 
+type services struct {
+	voucherv1.VoucherServiceClient
+	voucherv1.InternalServiceClient
+}
+
 // New returns a Client. The connection must not retry calls: a purchase has to know of each attempt.
 func New(conn grpc.ClientConnInterface) *Client {
-	c := &Client{rpc: voucherv1.NewVoucherServiceClient(conn)}
+	c := &Client{rpc: services{voucherv1.NewVoucherServiceClient(conn), voucherv1.NewInternalServiceClient(conn)}}
+	c.freeDecrements = together.Slices("shared_decrement", decrementTimeout,
+		func(ctx context.Context, purchases []order.Purchase) ([]*voucherv1.PurchaseResult, error) {
+			return c.decrementStock(ctx, 0, purchases)
+		})
 	c.refreshes = batch.New(telemetry.Stage("snapshot", snapshotTimeout), c.refreshTogether)
 	c.firstLooks = batch.New(telemetry.Stage("first_snapshot", snapshotTimeout+longestRest), c.lookFirst)
-	c.snapshots, _ = lru.New[int64, order.Snapshot](cachedSnapshots) // fails only for a size below 1
+	c.snapshots, _ = lru.New[int64, *reading](cachedSnapshots) // fails only for a size below 1
 	return c
 }
 
@@ -49,6 +62,9 @@ func New(conn grpc.ClientConnInterface) *Client {
 func outage(err error) error {
 	if err == nil {
 		return nil
+	}
+	if status.Code(err) == codes.Unimplemented {
+		err = fmt.Errorf("its release has another storage format than this one; run the same release of both: %w", err)
 	}
 	if lasting(err) {
 		return &reason.Error{Reason: reason.Internal, Message: "voucher-svc failed; its log has the cause", Cause: err}

@@ -2,69 +2,105 @@ package vouchers
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"time"
 
-	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
 var refusals = map[voucherv1.PurchaseOutcome]error{
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_ORDER_ID_IN_USE: order.ErrOrderIDInUse,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_FOUND:       order.ErrNoVoucher,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_STARTED:     order.ErrNotStarted,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT:        order.ErrSoldOut,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_PAUSED:          order.ErrPaused,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_ENDED:           order.ErrEnded,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_CANCELLED:       order.ErrCancelled,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BARRED:          order.ErrBarred,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_FOUND:   order.ErrNoVoucher,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_STARTED: order.ErrNotStarted,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT:    order.ErrSoldOut,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_PAUSED:      order.ErrPaused,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_ENDED:       order.ErrEnded,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_CANCELLED:   order.ErrCancelled,
+	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BARRED:      order.ErrBarred,
 }
 
-// Decrement implements order.Stock.
-func (c *Client) Decrement(ctx context.Context, voucherID int64, purchases []order.Purchase) ([]order.Decision, error) {
-	ctx, cancel := context.WithTimeout(ctx, decrementTimeout)
-	defer cancel()
-	response, err := c.rpc.DecrementStock(ctx, &voucherv1.DecrementStockRequest{
-		VoucherId: voucherID,
-		Purchases: xslices.Map(purchases, func(p order.Purchase) *voucherv1.Purchase {
-			return &voucherv1.Purchase{
-				UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID,
-				PublicOnly: p.PublicOnly,
-				Quantity:   p.Quantity, HeldUnits: p.Held.Units,
-			}
-		}),
-	})
-	switch {
-	case lasting(err):
-		return nil, outage(err)
-	case err != nil:
+// Decrement implements order.Stock. All vouchers share one call, which waits for no row.
+// A voucher whose row was busy then has a call of its own, and so holds up only its own buyers.
+func (c *Client) Decrement(ctx context.Context, purchases []order.Purchase) ([]order.Decision, error) {
+	voucherID := purchases[0].VoucherID
+	results, err := c.freeDecrements(ctx, purchases)
+	if err == nil {
+		err = c.askAgainIfBusy(ctx, purchases, results)
+	}
+	if err != nil {
+		c.doubt(voucherID)
+		if lasting(err) {
+			return nil, outage(err)
+		}
 		return nil, fmt.Errorf("%w: %w", order.ErrOutcomeUnknown, err)
-	case len(response.GetResults()) != len(purchases):
-		return nil, fmt.Errorf("DecrementStock gave %d results for %d purchases",
-			len(response.GetResults()), len(purchases))
 	}
 	decisions := make([]order.Decision, len(purchases))
-	for i, result := range response.GetResults() {
+	for i, result := range results {
 		if result.GetEntry() != nil {
 			decisions[i].Entry = entryFromProto(voucherID, result.GetEntry())
 		} else {
 			decisions[i].Refusal = refusalFromProto(result.GetOutcome(), result.GetBound(), purchases[i].Held)
 		}
 	}
-	if errors.Is(decisions[len(decisions)-1].Refusal, order.ErrSoldOut) {
-		c.forgetIfOpen(voucherID)
+	if slices.ContainsFunc(results, concernsEveryone) {
+		c.doubt(voucherID)
 	}
 	return decisions, nil
 }
 
-func refusalFromProto(outcome voucherv1.PurchaseOutcome, bound int32, held order.Holding) error {
+// askAgainIfBusy replaces the results that are BUSY. A line's batch can be split over two calls, so some may not be.
+func (c *Client) askAgainIfBusy(ctx context.Context, purchases []order.Purchase, results []*voucherv1.PurchaseResult) error {
+	var busy []int
+	for i, result := range results {
+		if result.GetOutcome() == voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BUSY {
+			busy = append(busy, i)
+		}
+	}
+	if len(busy) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, decrementTimeout)
+	defer cancel()
+	decided, err := c.decrementStock(ctx, purchases[0].VoucherID, xslices.Map(busy, func(i int) order.Purchase { return purchases[i] }))
+	for k, result := range decided {
+		results[busy[k]] = result
+	}
+	return err
+}
+
+func (c *Client) decrementStock(
+	ctx context.Context, waitFor int64, purchases []order.Purchase,
+) ([]*voucherv1.PurchaseResult, error) {
+	response, err := c.rpc.DecrementStock(ctx, &voucherv1.DecrementStockRequest{
+		VoucherId: waitFor,
+		Purchases: xslices.Map(purchases, func(p order.Purchase) *voucherv1.Purchase {
+			return &voucherv1.Purchase{
+				VoucherId: p.VoucherID, UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID,
+				PublicOnly: p.PublicOnly, Quantity: p.Quantity, HeldUnits: p.Held.Units, ReplacesOrderId: p.Origin.ID,
+			}
+		}),
+	})
+	if results := response.GetResults(); err == nil && len(results) != len(purchases) {
+		return nil, fmt.Errorf("DecrementStock gave %d results for %d purchases", len(results), len(purchases))
+	}
+	return response.GetResults(), err
+}
+
+// concernsEveryone reports whether a snapshot could have given the same refusal.
+func concernsEveryone(result *voucherv1.PurchaseResult) bool {
+	return result.GetEntry() == nil && result.GetOutcome() != voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BARRED
+}
+
+func refusalFromProto(outcome voucherv1.PurchaseOutcome, bound int32, held limit.Holding) error {
 	switch outcome {
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_QUANTITY:
 		return order.OverQuantity(bound)
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_LIMIT:
-		return held.OverLimit(bound)
+		return held.Refusal(bound)
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK:
 		return order.InsufficientStock(bound)
 	}
@@ -82,12 +118,9 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		OrderID:        e.GetOrderId(),
 		RequestID:      e.GetRequestId(),
 		Quantity:       e.GetQuantity(),
-		PayValue:       e.GetPayValue(),
-		Currency:       e.GetCurrency(),
-		CreateTime:     wire.Time(e.GetCreateTime()),
-		PayDeadline:    wire.Time(e.GetPayDeadline()),
-
-		TermsVersion:     e.GetTermsVersion(),
-		PaymentNotNeeded: e.GetPaymentNotNeeded(),
+		Origin:         origin.Origin{Kind: origin.Kind(e.GetOrigin()), ID: e.GetOriginId()},
+		CreateTime:     time.UnixMicro(e.GetCreateMicros()).UTC(),
+		PayDeadline:    time.UnixMicro(e.GetPayDeadlineMicros()).UTC(),
+		TermsVersion:   e.GetTermsVersion(),
 	}
 }

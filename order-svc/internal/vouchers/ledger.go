@@ -57,17 +57,22 @@ func (c *Client) entries(ctx context.Context, span order.Span, forAudit bool) (o
 	response, err := c.rpc.ListLedgerEntries(ctx, &voucherv1.ListLedgerEntriesRequest{
 		VoucherId: span.VoucherID, AfterSequence: span.After, ThroughSequence: span.Through, ForAudit: forAudit,
 	})
-	page := order.LedgerPage{Restored: map[int64]bool{}, Now: wire.Time(response.GetServerTime())}
+	page := order.LedgerPage{Returned: map[int64]int32{}, Now: wire.Time(response.GetServerTime())}
 	for _, entry := range response.GetEntries() {
 		page.Entries = append(page.Entries, entryFromProto(span.VoucherID, entry))
-		page.Restored[entry.GetSequence()] = entry.GetRestored()
+		page.Returned[entry.GetSequence()] = entry.GetReturnedUnits()
 	}
 	return page, outage(err)
 }
 
-// Restore puts the units of dead orders back on sale.
-func (c *Client) Restore(ctx context.Context, voucherID int64, orderIDs []int64) error {
-	_, err := c.rpc.RestoreStock(ctx, &voucherv1.RestoreStockRequest{VoucherId: voucherID, OrderIds: orderIDs})
+// Restore puts the units that orders have given up back on sale.
+func (c *Client) Restore(ctx context.Context, voucherID int64, owing []order.Due) error {
+	_, err := c.rpc.RestoreStock(ctx, &voucherv1.RestoreStockRequest{
+		VoucherId: voucherID,
+		Returns: xslices.Map(owing, func(o order.Due) *voucherv1.Return {
+			return &voucherv1.Return{Sequence: o.Sequence, OrderId: o.OrderID, Units: o.ReturnedUnits}
+		}),
+	})
 	return outage(err)
 }
 
@@ -94,7 +99,8 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 		Entries:      response.GetEntryCount(),
 		Taken:        response.GetTakenUnits(),
 		Restored:     response.GetRestoredCount(),
-		PerUserLimit: int(response.GetVoucher().GetPerUserLimit()),
+		PerUserLimit: response.GetVoucher().GetPerUserLimit(),
+		Price:        priceOf(response.GetVoucher()),
 		Adjustments: xslices.Map(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
 			return audit.Adjustment{
 				RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime()),

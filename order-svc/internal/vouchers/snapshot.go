@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -17,6 +18,14 @@ var closedStates = map[voucherv1.VoucherState]*reason.Error{
 	voucherv1.VoucherState_VOUCHER_STATE_PAUSED:      order.ErrPaused,
 	voucherv1.VoucherState_VOUCHER_STATE_ENDED:       order.ErrEnded,
 	voucherv1.VoucherState_VOUCHER_STATE_CANCELLED:   order.ErrCancelled,
+}
+
+// reading is a snapshot, and what has happened since.
+type reading struct {
+	order.Snapshot
+	uses atomic.Int64
+	// doubted is set once DecrementStock has contradicted it, or failed.
+	doubted atomic.Bool
 }
 
 // refresh asks for a snapshot that is no older than since.
@@ -53,15 +62,25 @@ func (c *Client) lookFirst(ctx context.Context, refreshes []refresh) ([]order.Sn
 }
 
 func (c *Client) cached(wanted refresh) (snapshot order.Snapshot, fresh bool) {
-	snapshot, found := c.snapshots.Get(wanted.voucherID)
-	return snapshot, found && !snapshot.AskedAt.Before(wanted.since)
+	r, found := c.snapshots.Get(wanted.voucherID)
+	if !found {
+		return snapshot, false
+	}
+	return r.Snapshot, !r.doubted.Load() && !r.AskedAt.Before(wanted.since)
 }
 
-// forgetIfOpen drops a snapshot that voucher-svc has contradicted.
-// Until it aged, it would send every loser to the voucher's row.
-func (c *Client) forgetIfOpen(voucherID int64) {
-	if snapshot, found := c.snapshots.Peek(voucherID); found && snapshot.Closed == nil {
-		c.snapshots.Remove(voucherID)
+// Cached implements order.Stock.
+func (c *Client) Cached(voucherID int64) (_ order.Snapshot, uses int64) {
+	if r, found := c.snapshots.Get(voucherID); found && !r.doubted.Load() {
+		return r.Snapshot, r.uses.Add(1)
+	}
+	return order.Snapshot{}, 0
+}
+
+// doubt has the next caller renew the snapshot of an open sale, which would send every loser to the voucher's row.
+func (c *Client) doubt(voucherID int64) {
+	if r, found := c.snapshots.Peek(voucherID); found && r.Closed == nil {
+		r.doubted.Store(true)
 	}
 }
 
@@ -102,8 +121,13 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 	for i, wanted := range refreshes {
 		if snapshot, refreshed := stale[wanted.voucherID]; refreshed {
 			snapshots[i] = snapshot
-			c.snapshots.Add(wanted.voucherID, snapshot)
 		}
+	}
+	for voucherID, snapshot := range stale {
+		c.snapshots.Add(voucherID, &reading{Snapshot: snapshot})
+	}
+	for _, wanted := range refreshes {
+		c.Cached(wanted.voucherID) // each of these callers uses it
 	}
 	return snapshots, nil
 }

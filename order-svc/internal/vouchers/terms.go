@@ -3,27 +3,29 @@ package vouchers
 import (
 	"context"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
 // Terms implements terms.Source.
-func (c *Client) Terms(ctx context.Context, key order.TermsKey) (order.Terms, error) {
-	version, err := c.rpc.GetVoucherVersion(ctx, &voucherv1.GetVoucherVersionRequest{
-		VoucherId: key.VoucherID, TermsVersion: key.Version,
+func (c *Client) Terms(ctx context.Context, keys []order.TermsKey) ([]order.Terms, error) {
+	response, err := c.rpc.ListVoucherVersions(ctx, &voucherv1.ListVoucherVersionsRequest{
+		Versions: xslices.Map(keys, func(key order.TermsKey) *voucherv1.VoucherVersion {
+			return &voucherv1.VoucherVersion{VoucherId: key.VoucherID, TermsVersion: key.Version}
+		}),
 	})
-	v := version.GetVoucher()
-	if status.Code(err) == codes.NotFound {
-		return order.Terms{}, order.ErrNoVoucher
-	}
-	return order.Terms{
-		TermsKey: key, ShopID: v.GetShopId(), Title: v.GetTitle(), Rules: v.GetRules(), ActualValue: v.GetActualValue(),
-		Window: windowOf(v),
-	}, outage(err)
+	return xslices.Map(response.GetVouchers(), func(v *voucherv1.Voucher) order.Terms {
+		return order.Terms{
+			TermsKey: order.TermsKey{VoucherID: v.GetId(), Version: v.GetTermsVersion()}, Price: priceOf(v), Window: windowOf(v),
+			ShopID: v.GetShopId(), Title: v.GetTitle(), Rules: v.GetRules(), ActualValue: v.GetActualValue(),
+		}
+	}), outage(err)
+}
+
+func priceOf(v *voucherv1.Voucher) order.Price {
+	return order.Price{UnitPrice: v.GetPayValue(), Currency: v.GetCurrency(), PaymentNotNeeded: v.GetPaymentNotNeeded()}
 }
 
 // Window implements terms.Source.

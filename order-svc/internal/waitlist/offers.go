@@ -44,9 +44,9 @@ func (w *Waitlists) offer(ctx context.Context, queue *voucherv1.DueQueue) (advan
 	if err != nil || len(entries) == 0 {
 		return advanced, err
 	}
-	if err := w.Terms.Keep(ctx, entries); err != nil {
-		return true, err
+	orders, err := w.Terms.OrdersFor(ctx, entries)
+	if err == nil {
+		_, err = w.Orders.SaveAll(ctx, orders)
 	}
-	_, err = w.Orders.SaveAll(ctx, entries)
 	return true, err
 }

@@ -23,7 +23,7 @@ const batchTimeout = 5 * time.Second
 // Orders is the order database.
 type Orders interface {
 	Get(ctx context.Context, id int64) (order.Order, error)
-	SaveAll(ctx context.Context, entries []order.Entry) (int64, error)
+	SaveAll(ctx context.Context, orders []order.Order) (int64, error)
 }
 
 // Config is what Waitlists works with.

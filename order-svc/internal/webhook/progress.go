@@ -12,7 +12,7 @@ const (
 	saveTimeout  = 4 * time.Second
 )
 
-// Progress is how far an endpoint has come. The migration of the table webhooks explains the stored fields.
+// Progress is how far an endpoint has come. The migration of the table webhook_endpoints explains the stored fields.
 type Progress struct {
 	Replays, FailedRounds          int
 	SentThrough, Missed, WakeAfter int64

@@ -114,7 +114,7 @@ func (f *fixture) work() (requests []string) {
 }
 
 func (f *fixture) pass(d time.Duration) {
-	f.Exec("UPDATE webhooks SET pause_end = pause_end - INTERVAL ? SECOND", d.Seconds())
+	f.Exec("UPDATE webhook_endpoints SET pause_end = pause_end - INTERVAL ? SECOND", d.Seconds())
 	f.Exec("UPDATE webhook_retries SET due_time = due_time - INTERVAL ? SECOND", d.Seconds())
 }
 
@@ -156,7 +156,7 @@ func TestARefusedEventIsRetriedForThreeDaysAndBlocksNoOther(t *testing.T) {
 	f.refuse("100001")
 	f.Settle(f.Sell(1, 1))
 	f.work()
-	f.Exec("UPDATE webhooks SET pause_end = NOW() + INTERVAL 1 HOUR")
+	f.Exec("UPDATE webhook_endpoints SET pause_end = NOW() + INTERVAL 1 HOUR")
 	f.Settle(f.Sell(1, 1))
 	assert.Contains(t, f.work(), "100002-1", "a new event ends the pause")
 	require.EqualValues(t, 1, f.status().SetAside)

@@ -5,6 +5,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/wire"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
@@ -16,19 +18,20 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 		Title:       v.GetTitle(),
 		Subtitle:    v.GetSubtitle(),
 		Rules:       v.GetRules(),
+		PayValue:    v.GetPayValue(),
+		Currency:    v.GetCurrency(),
 		ActualValue: v.GetActualValue(),
 		ExternalRef: v.GetExternalRef(),
 		TotalStock:  v.GetTotalStock(),
 
-		RedeemBeginTime: wire.Time(v.GetRedeemBeginTime()),
+		PaymentNotNeeded: v.GetPaymentNotNeeded(),
+		RedeemBeginTime:  wire.Time(v.GetRedeemBeginTime()),
 		Queue: voucher.Queue{
 			OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(),
 			DrawSource: v.GetDrawSource(),
 		},
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
-			PayValue:      v.GetPayValue(),
-			Currency:      v.GetCurrency(),
 			BeginTime:     wire.Time(v.GetBeginTime()),
 			EndTime:       wire.Time(v.GetEndTime()),
 			PerUserLimit:  v.GetPerUserLimit(),
@@ -36,10 +39,9 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 			Paused:        v.GetPaused(),
 			Hidden:        v.GetHidden(),
 
-			PaymentNotNeeded: v.GetPaymentNotNeeded(),
-			MaxQuantity:      v.GetMaxQuantity(),
-			RedeemEndTime:    wire.Time(v.GetRedeemEndTime()),
-			Admission:        voucher.Admission(v.GetAdmission()),
+			MaxQuantity:   v.GetMaxQuantity(),
+			RedeemEndTime: wire.Time(v.GetRedeemEndTime()),
+			Admission:     voucher.Admission(v.GetAdmission()),
 		},
 	}
 }
@@ -88,14 +90,19 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 }
 
 func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
-	return voucher.Purchase{
-		Key:        voucher.Key{UserID: p.GetUserId(), PurchaseNumber: p.GetPurchaseNumber()},
+	buyer := voucher.Buyer{VoucherID: p.GetVoucherId(), UserID: p.GetUserId()}
+	purchase := voucher.Purchase{
+		Key:        voucher.Key{Buyer: buyer, PurchaseNumber: p.GetPurchaseNumber()},
 		OrderID:    p.GetOrderId(),
 		RequestID:  p.GetRequestId(),
 		PublicOnly: p.GetPublicOnly(),
 		Quantity:   cmp.Or(p.GetQuantity(), 1),
-		HeldUnits:  p.GetHeldUnits(),
+		Held:       limit.Holding{Units: p.GetHeldUnits()},
 	}
+	if p.GetReplacesOrderId() != 0 {
+		purchase.Origin = origin.Origin{Kind: origin.Replacement, ID: p.GetReplacesOrderId()}
+	}
+	return purchase
 }
 
 func resultToProto(r voucher.Result) *voucherv1.PurchaseResult {
@@ -108,20 +115,18 @@ func resultToProto(r voucher.Result) *voucherv1.PurchaseResult {
 
 func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
 	return &voucherv1.LedgerEntry{
-		Sequence:       e.Sequence,
-		UserId:         e.UserID,
-		PurchaseNumber: e.PurchaseNumber,
-		OrderId:        e.OrderID,
-		RequestId:      e.RequestID,
-		PayValue:       e.PayValue,
-		Currency:       e.Currency,
-		CreateTime:     wire.Timestamp(e.CreateTime),
-		PayDeadline:    wire.Timestamp(e.PayDeadline),
-		Restored:       e.Restored,
-
-		TermsVersion:     e.TermsVersion,
-		PaymentNotNeeded: e.PaymentNotNeeded,
-		Quantity:         e.Quantity,
+		Sequence:          e.Sequence,
+		UserId:            e.UserID,
+		PurchaseNumber:    e.PurchaseNumber,
+		OrderId:           e.OrderID,
+		RequestId:         e.RequestID,
+		CreateMicros:      e.CreateTime.UnixMicro(),
+		PayDeadlineMicros: e.PayDeadline.UnixMicro(),
+		ReturnedUnits:     e.ReturnedUnits,
+		TermsVersion:      e.TermsVersion,
+		Origin:            voucherv1.Origin(e.Origin.Kind),
+		OriginId:          e.Origin.ID,
+		Quantity:          e.Quantity,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -48,12 +49,18 @@ func (s *Server) ListLedgerEntries(
 	}, nil
 }
 
-// GetVoucherVersion returns a voucher as it was described when an entry was made.
-func (s *Server) GetVoucherVersion(
-	ctx context.Context, request *voucherv1.GetVoucherVersionRequest,
-) (*voucherv1.GetVoucherVersionResponse, error) {
-	v, err := s.store.Version(ctx, request.GetVoucherId(), request.GetTermsVersion())
-	return &voucherv1.GetVoucherVersionResponse{Voucher: voucherToProto(v)}, err
+// ListVoucherVersions returns vouchers as they were described when some entries were made.
+func (s *Server) ListVoucherVersions(
+	ctx context.Context, request *voucherv1.ListVoucherVersionsRequest,
+) (*voucherv1.ListVoucherVersionsResponse, error) {
+	wanted := xslices.Map(request.GetVersions(), func(v *voucherv1.VoucherVersion) voucher.Version {
+		return voucher.Version{VoucherID: v.GetVoucherId(), Number: v.GetTermsVersion()}
+	})
+	if err := check.Range("the number of versions", len(wanted), 1, protocol.MaxVersions); err != nil {
+		return nil, err
+	}
+	found, err := s.store.Versions(ctx, wanted)
+	return &voucherv1.ListVoucherVersionsResponse{Vouchers: xslices.Map(found, voucherToProto)}, err
 }
 
 // SettleLedgers acknowledges that ledger entries have their orders.

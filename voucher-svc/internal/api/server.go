@@ -1,4 +1,4 @@
-// Package api serves seckill.voucher.v1.VoucherService.
+// Package api serves seckill.voucher.v1.VoucherService and InternalService.
 package api
 
 import (
@@ -16,29 +16,30 @@ import (
 
 // Rules says who may call what.
 var Rules = auth.Rules{
-	voucherv1.VoucherService_GetVoucher_FullMethodName:           auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_ListVouchers_FullMethodName:         auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_WatchVoucher_FullMethodName:         auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_CreateVoucher_FullMethodName:        auth.Admin,
-	voucherv1.VoucherService_UpdateVoucher_FullMethodName:        auth.Admin,
-	voucherv1.VoucherService_AdjustStock_FullMethodName:          auth.Admin,
-	voucherv1.VoucherService_DecrementStock_FullMethodName:       auth.Internal,
-	voucherv1.VoucherService_RestoreStock_FullMethodName:         auth.Internal,
-	voucherv1.VoucherService_SnapshotSales_FullMethodName:        auth.Internal,
-	voucherv1.VoucherService_ListUnsettledLedgers_FullMethodName: auth.Internal,
-	voucherv1.VoucherService_ListLedgerEntries_FullMethodName:    auth.Internal,
-	voucherv1.VoucherService_SettleLedgers_FullMethodName:        auth.Internal,
-	voucherv1.VoucherService_GetVoucherVersion_FullMethodName:    auth.Internal,
-	voucherv1.VoucherService_StopSelling_FullMethodName:          auth.Internal,
-	voucherv1.VoucherService_FindWork_FullMethodName:             auth.Internal,
-	voucherv1.VoucherService_ReadClock_FullMethodName:            auth.Internal,
-	voucherv1.VoucherService_ChangeQueue_FullMethodName:          auth.Internal,
-	voucherv1.VoucherService_FindInQueue_FullMethodName:          auth.Internal,
-	voucherv1.VoucherService_ListQueue_FullMethodName:            auth.Internal,
-	voucherv1.VoucherService_ConsultDraw_FullMethodName:          auth.Internal,
-	voucherv1.VoucherService_ListDueQueues_FullMethodName:        auth.Internal,
-	voucherv1.VoucherService_MakeOffers_FullMethodName:           auth.Internal,
-	voucherv1.VoucherService_SummarizeLedger_FullMethodName:      auth.Internal,
+	voucherv1.VoucherService_GetVoucher_FullMethodName:     auth.SignedIn | auth.Public,
+	voucherv1.VoucherService_ListVouchers_FullMethodName:   auth.SignedIn | auth.Public,
+	voucherv1.VoucherService_WatchVoucher_FullMethodName:   auth.SignedIn | auth.Public,
+	voucherv1.VoucherService_CreateVoucher_FullMethodName:  auth.Admin,
+	voucherv1.VoucherService_UpdateVoucher_FullMethodName:  auth.Admin,
+	voucherv1.VoucherService_AdjustStock_FullMethodName:    auth.Admin,
+	voucherv1.VoucherService_DecrementStock_FullMethodName: auth.Internal,
+
+	voucherv1.InternalService_RestoreStock_FullMethodName:         auth.Internal,
+	voucherv1.InternalService_SnapshotSales_FullMethodName:        auth.Internal,
+	voucherv1.InternalService_ListUnsettledLedgers_FullMethodName: auth.Internal,
+	voucherv1.InternalService_ListLedgerEntries_FullMethodName:    auth.Internal,
+	voucherv1.InternalService_SettleLedgers_FullMethodName:        auth.Internal,
+	voucherv1.InternalService_ListVoucherVersions_FullMethodName:  auth.Internal,
+	voucherv1.InternalService_StopSelling_FullMethodName:          auth.Internal,
+	voucherv1.InternalService_FindWork_FullMethodName:             auth.Internal,
+	voucherv1.InternalService_ReadClock_FullMethodName:            auth.Internal,
+	voucherv1.InternalService_ChangeQueue_FullMethodName:          auth.Internal,
+	voucherv1.InternalService_FindInQueue_FullMethodName:          auth.Internal,
+	voucherv1.InternalService_ListQueue_FullMethodName:            auth.Internal,
+	voucherv1.InternalService_ConsultDraw_FullMethodName:          auth.Internal,
+	voucherv1.InternalService_ListDueQueues_FullMethodName:        auth.Internal,
+	voucherv1.InternalService_MakeOffers_FullMethodName:           auth.Internal,
+	voucherv1.InternalService_SummarizeLedger_FullMethodName:      auth.Internal,
 }
 
 const (
@@ -52,9 +53,11 @@ const (
 // Server holds the handlers.
 type Server struct {
 	voucherv1.UnimplementedVoucherServiceServer
-	store      *store.Store
-	hub        *watch.Hub
-	reads      *batch.Batcher[int64, voucher.Voucher]
+	voucherv1.UnimplementedInternalServiceServer
+	store *store.Store
+	hub   *watch.Hub
+	reads *batch.Batcher[int64, voucher.Voucher]
+	// decrements has a line for each voucher whose calls wait for its row, and one for all the calls that do not.
 	decrements *batch.Keyed[int64, []voucher.Purchase, []voucher.Result]
 }
 

@@ -28,27 +28,34 @@ var (
 		Help: "Purchases that got past the user's lock and found their ledger key taken."})
 )
 
-// DecrementStock decides purchases. Concurrent calls for one voucher share a transaction.
+// DecrementStock decides purchases. Concurrent calls share a transaction.
 func (s *Server) DecrementStock(
 	ctx context.Context, request *voucherv1.DecrementStockRequest,
 ) (*voucherv1.DecrementStockResponse, error) {
-	purchases := xslices.Map(request.GetPurchases(), purchaseFromProto)
-	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), checkCount("purchases", purchases)); err != nil {
+	id, purchases := request.GetVoucherId(), xslices.Map(request.GetPurchases(), purchaseFromProto)
+	if err := checkCount("purchases", purchases); err != nil {
 		return nil, err
 	}
-	for _, p := range purchases {
+	for i := range purchases {
+		p := &purchases[i]
+		p.VoucherID = cmp.Or(p.VoucherID, id)
+		if id != 0 && p.VoucherID != id {
+			return nil, reason.Invalid("purchases.voucher_id", "differs from the request's")
+		}
 		if err := cmp.Or(
+			check.ID("voucher_id", p.VoucherID),
+			check.OptionalID("purchases.replaces_order_id", p.Origin.ID),
 			check.Key("purchases.user_id", p.UserID),
 			check.Range("purchases.purchase_number", p.PurchaseNumber, 1, math.MaxInt32),
 			check.ID("purchases.order_id", p.OrderID),
 			check.Key("purchases.request_id", p.RequestID),
 			check.Range("purchases.quantity", p.Quantity, 1, math.MaxInt32),
-			check.Range("purchases.held_units", p.HeldUnits, 0, math.MaxInt32),
+			check.Range("purchases.held_units", p.Held.Units, 0, math.MaxInt32),
 		); err != nil {
 			return nil, err
 		}
 	}
-	results, err := s.decrements.Do(ctx, request.GetVoucherId(), purchases)
+	results, err := s.decrements.Do(ctx, id, purchases)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +64,14 @@ func (s *Server) DecrementStock(
 
 func (s *Server) decrementTogether(
 	ctx context.Context, id int64, calls [][]voucher.Purchase,
-) ([][]voucher.Result, error) {
+) (_ [][]voucher.Result, err error) {
 	purchases := slices.Concat(calls...)
-	results, err := s.store.Decrement(ctx, id, purchases)
+	var results []voucher.Result
+	if id == 0 {
+		results, err = s.store.DecrementFree(ctx, purchases)
+	} else {
+		results, err = s.store.Decrement(ctx, id, purchases)
+	}
 	if reason.Of(err) == reason.NotFound {
 		results, err = slices.Repeat([]voucher.Result{{Outcome: voucher.RefusedNotFound}}, len(purchases)), nil
 	}
@@ -77,17 +89,20 @@ func (s *Server) decrementTogether(
 	return together.Split(results, calls), nil
 }
 
-// RestoreStock puts the units of dead orders back on sale.
+// RestoreStock puts units back on sale.
 func (s *Server) RestoreStock(
 	ctx context.Context, request *voucherv1.RestoreStockRequest,
 ) (*voucherv1.RestoreStockResponse, error) {
 	if err := cmp.Or(
 		check.ID("voucher_id", request.GetVoucherId()),
-		checkCount("order_ids", request.GetOrderIds()),
+		checkCount("returns", request.GetReturns()),
 	); err != nil {
 		return nil, err
 	}
-	restored, err := s.store.Restore(ctx, request.GetVoucherId(), request.GetOrderIds())
+	returns := xslices.Map(request.GetReturns(), func(r *voucherv1.Return) voucher.Return {
+		return voucher.Return{Sequence: r.GetSequence(), OrderID: r.GetOrderId(), Units: r.GetUnits()}
+	})
+	restored, err := s.store.Restore(ctx, request.GetVoucherId(), returns)
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summar
 	err = mysqldb.AtOneInstant(ctx, s.pools.Scans, func(instant mysqldb.Session) error {
 		summary, err = mysqldb.QueryOne(ctx, instant, voucher.NotFound(id), func(s *voucher.Summary) []any {
 			return append(voucherFields(&s.Voucher), &s.InitialStock, &s.SettledSequence, &s.SettlementMissing)
-		}, "SELECT "+voucherColumns+statementTime+`, initial_stock, COALESCE(settled_seq, 0), settled_seq IS NULL
-			FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id = ?`, id)
+		}, "SELECT "+voucherColumns+statementTime+`, initial_stock, COALESCE(settled_through, 0), settled_through IS NULL`+
+			fromVouchers+" LEFT JOIN settlements ON settlements.voucher_id = id WHERE id = ?", id)
 		if err != nil {
 			return err
 		}
@@ -45,8 +45,8 @@ func countEntries(ctx context.Context, instant mysqldb.Session, summary *voucher
 		}
 		window, err := mysqldb.QueryOne(ctx, instant, nil,
 			func(c *count) []any { return []any{&c.entries, &c.taken, &c.restored} },
-			"SELECT COUNT(*), COALESCE(SUM(quantity), 0), COALESCE(SUM(quantity * restored), "+
-				"0) FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?",
+			`SELECT COUNT(*), COALESCE(SUM(quantity), 0), COALESCE(SUM(returned_units), 0)
+			FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq > ? AND seq <= ?`,
 			summary.Voucher.ID, after, through)
 		if err != nil {
 			return err

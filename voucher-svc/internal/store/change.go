@@ -31,8 +31,12 @@ func (s *Store) Update(
 				return err
 			}
 		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+saleSettings+" WHERE id = ?", append(saleValues(v), v.ID)...)
+		if err != nil {
+			return err
+		}
 		_, err = mysqldb.Exec(ctx, tx,
-			"UPDATE vouchers SET "+settings+" WHERE id = ?", append(settingValues(v), v.ID)...)
+			"UPDATE descriptions SET "+descriptionSettings+" WHERE voucher_id = ?", append(descriptionValues(v), v.ID)...)
 		return err
 	})
 	return v, err

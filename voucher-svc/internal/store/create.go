@@ -23,11 +23,15 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 		return draft, err
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		v.ID, err = mysqldb.Insert(ctx, tx,
-			"INSERT INTO vouchers SET "+settings+
-				", request_id = ?, request_digest = ?, initial_stock = ?, total_stock = ?, remaining_stock = ?",
-			append(settingValues(v), sql.NullString{String: requestID, Valid: requestID != ""}, digest(draft),
-				v.TotalStock, v.TotalStock, v.TotalStock)...)
+		v.ID, err = mysqldb.Insert(ctx, tx, "INSERT INTO vouchers SET "+saleSettings+", total_stock = ?, remaining_stock = ?",
+			append(saleValues(v), v.TotalStock, v.TotalStock)...)
+		if err != nil {
+			return err
+		}
+		request := sql.NullString{String: requestID, Valid: requestID != ""}
+		_, err = mysqldb.Exec(ctx, tx,
+			"INSERT INTO descriptions SET "+descriptionSettings+", voucher_id = ?, request_id = ?, request_digest = ?, initial_stock = ?",
+			append(descriptionValues(v), v.ID, request, digest(draft), v.TotalStock)...)
 		if err != nil {
 			return err
 		}
@@ -54,7 +58,8 @@ func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID 
 	var stored []byte
 	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil,
 		func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
-		"SELECT "+voucherColumns+statementTime+", request_digest FROM vouchers WHERE request_id = ?", requestID)
+		"SELECT "+voucherColumns+statementTime+", request_digest FROM descriptions JOIN vouchers ON id = voucher_id WHERE request_id = ?",
+		requestID)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
 		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one",
 			requestID, v.ID)

@@ -3,122 +3,77 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-// maxSharedEntries keeps the INSERT of a shared transaction far below MySQL's packet limit.
-const maxSharedEntries = 8000
-
-// maxReadings ends a transaction whose duplicate no reading explains, as in a damaged ledger.
-const maxReadings = 10
-
-// voucherBatch is the purchases of one voucher.
-type voucherBatch struct {
-	voucherID int64
-	purchases []voucher.Purchase
-}
-
-// Decrement decides purchases and records those that won, in one transaction.
-// Where it can, it shares that transaction with other vouchers.
-func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) ([]voucher.Result, error) {
-	results, err := s.shared.Do(ctx, voucherBatch{id, purchases})
-	if err != nil || results != nil {
-		return results, err
-	}
-	return s.decrementAlone(ctx, id, purchases)
-}
-
-// decrementShared serves the batches whose row is free and whose purchases all win,
-// and leaves the others without results. It waits for no voucher's row, so none holds up the rest.
-func (s *Store) decrementShared(ctx context.Context, batches []voucherBatch) (results [][]voucher.Result, err error) {
-	ids := make([]int64, len(batches))
-	for i, d := range batches {
-		ids[i] = d.voucherID
-	}
-	err = mysqldb.Transact(ctx, s.pools.Sale, func(tx mysqldb.Session) error {
-		results = make([][]voucher.Result, len(batches))
-		free, err := lockFreeSales(ctx, tx, ids)
-		if err != nil {
-			return err
-		}
-		var entries []voucher.Entry
-		for i, d := range batches {
-			sale, locked := free[d.voucherID]
-			if !locked || sale.HasBars || len(entries)+len(d.purchases) > maxSharedEntries {
-				continue
-			}
-			if decided, won := voucher.Decide(sale, d.purchases, voucher.Known{}); len(won) == len(d.purchases) {
-				results[i], entries = decided, append(entries, won...)
-				delete(free, d.voucherID) // its stock has changed, so a second batch for it must read the row again
-			}
-		}
-		return take(ctx, tx, entries)
-	})
-	// A repeat, or a ledger key that a stalled transaction holds, concerns one voucher. Each now goes alone.
-	if mysqldb.IsDuplicate(err) || mysqldb.IsLockConflict(err) {
-		return make([][]voucher.Result, len(batches)), nil
-	}
-	return results, err
-}
-
-func (s *Store) decrementAlone(
-	ctx context.Context, id int64, purchases []voucher.Purchase,
-) (results []voucher.Result, err error) {
+// Decrement decides the purchases of one voucher and records those that won, in one transaction.
+func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		// The lock comes first: a key that is looked up without it may be taken a moment later.
 		sale, err := lockSale(ctx, tx, id)
-		if err != nil {
-			return err
-		}
-		var known voucher.Known
-		if known.Barred, err = barred(ctx, tx, sale, usersOf(purchases)); err != nil {
-			return err
-		}
-		// Nearly always every purchase is new, and then the INSERT's unique keys are lookup enough.
-		var entries []voucher.Entry
-		results, entries = voucher.Decide(sale, purchases, known)
-		if len(entries) == len(purchases) {
-			if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
-				return err
-			}
-		}
-		// Another voucher may take one of these order ids after they are read. The next reading then shows it.
-		for range maxReadings {
-			if known.Entries, err = earlierEntries(ctx, tx, id, purchases); err != nil {
-				return err
-			}
-			results, entries = voucher.Decide(sale, purchases, known)
-			if err = take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
-				return err
-			}
+		if err == nil {
+			results, err = sell(ctx, tx, []voucher.Sale{sale}, purchases)
 		}
 		return err
 	})
 	return results, err
+}
+
+// DecrementFree is Decrement for any number of vouchers. It waits for no voucher's row, so that none holds up
+// the rest: the purchases of one that is locked are Busy.
+func (s *Store) DecrementFree(ctx context.Context, purchases []voucher.Purchase) (results []voucher.Result, err error) {
+	err = mysqldb.Transact(ctx, s.pools.Sale, func(tx mysqldb.Session) error {
+		sales, err := lockFreeSales(ctx, tx, slices.Collect(maps.Keys(usersByVoucher(purchases))))
+		if err == nil {
+			results, err = sell(ctx, tx, sales, purchases)
+		}
+		return err
+	})
+	// A ledger key that a stalled transaction holds, or a damaged ledger, concerns one voucher.
+	if mysqldb.IsLockConflict(err) || mysqldb.IsDuplicate(err) {
+		return slices.Repeat([]voucher.Result{{Outcome: voucher.Busy}}, len(purchases)), nil
+	}
+	return results, err
+}
+
+// sell needs its sales locked: a key that is looked up without the lock may be taken a moment later.
+func sell(
+	ctx context.Context, tx mysqldb.Session, sales []voucher.Sale, purchases []voucher.Purchase,
+) (_ []voucher.Result, err error) {
+	var known voucher.Known
+	if slices.ContainsFunc(sales, func(sale voucher.Sale) bool { return sale.HasBars }) {
+		if known.Barred, err = barred(ctx, tx, usersByVoucher(purchases)); err != nil {
+			return nil, err
+		}
+	}
+	// Nearly always every purchase is new, and then the INSERT's unique key is lookup enough.
+	results, entries := voucher.Decide(sales, purchases, known)
+	if !slices.ContainsFunc(results, voucher.Result.IsRefusal) {
+		if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
+			return results, err
+		}
+	}
+	if known.Entries, err = earlierEntries(ctx, tx, purchases); err != nil {
+		return nil, err
+	}
+	results, entries = voucher.Decide(sales, purchases, known)
+	return results, take(ctx, tx, entries)
 }
 
 // take appends entries to their ledgers and takes their units from stock.
 func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) error {
-	if len(entries) == 0 {
-		return nil
+	if _, err := ledger.Insert(ctx, tx, xslices.Map(entries, entryRow), ""); err != nil {
+		return err
 	}
 	type share struct{ entries, units int32 }
 	shareOf := map[int64]share{}
-	rows := make([]mysqldb.Row, len(entries))
-	for i, e := range entries {
+	for _, e := range entries {
 		shareOf[e.VoucherID] = share{shareOf[e.VoucherID].entries + 1, shareOf[e.VoucherID].units + e.Quantity}
-		rows[i] = mysqldb.Row{
-			e.VoucherID, e.Sequence, e.UserID, e.PurchaseNumber, e.OrderID, e.RequestID, e.PayValue, e.Currency,
-			e.CreateTime, e.PayDeadline, e.TermsVersion, e.PaymentNotNeeded, e.Quantity,
-		}
 	}
-	if _, err := mysqldb.InsertRows(ctx, tx, "ledger ("+entryColumns+")", rows, ""); err != nil {
-		return err
-	}
-
 	vouchersGiving := map[share][]int64{} // those that give alike have one UPDATE
 	for id, given := range shareOf {
 		vouchersGiving[given] = append(vouchersGiving[given], id)
@@ -137,20 +92,21 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 	return nil
 }
 
-// earlierEntries returns at least the entries that share a key or an order id with a purchase.
-func earlierEntries(
-	ctx context.Context, tx mysqldb.Session, id int64, purchases []voucher.Purchase,
-) ([]voucher.Entry, error) {
+// earlierEntries returns at least the entries that share a key with a purchase.
+func earlierEntries(ctx context.Context, tx mysqldb.Session, purchases []voucher.Purchase) ([]voucher.Entry, error) {
 	lowest := purchases[0].PurchaseNumber
 	for _, p := range purchases {
 		lowest = min(lowest, p.PurchaseNumber)
 	}
-	return mysqldb.Query(ctx, tx, entryFields, "SELECT "+entryColumns+`, restored FROM ledger FORCE INDEX (by_purchase)
-			WHERE voucher_id = ? AND purchase_number >= ? AND user_id IN (?)
-		UNION ALL SELECT `+entryColumns+", restored FROM ledger FORCE INDEX (by_order) WHERE order_id IN (?)",
-		id, lowest, usersOf(purchases), xslices.Map(purchases, func(p voucher.Purchase) int64 { return p.OrderID }))
+	keys := mysqldb.All(mysqldb.Among("user_id", usersByVoucher(purchases)), mysqldb.Cond("purchase_number >= ?", lowest))
+	return mysqldb.Query(ctx, tx, entryFields,
+		"SELECT "+entryColumns+" FROM ledger FORCE INDEX (by_purchase) WHERE TRUE"+keys.SQL, keys.Args...)
 }
 
-func usersOf(purchases []voucher.Purchase) []string {
-	return xslices.Map(purchases, func(p voucher.Purchase) string { return p.UserID })
+func usersByVoucher(purchases []voucher.Purchase) map[int64][]string {
+	usersOf := map[int64][]string{}
+	for _, p := range purchases {
+		usersOf[p.VoucherID] = append(usersOf[p.VoucherID], p.UserID)
+	}
+	return usersOf
 }

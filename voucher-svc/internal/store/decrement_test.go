@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -11,27 +12,34 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/xslices"
-	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
 func purchase(user string, orderID int64) voucher.Purchase {
 	return voucher.Purchase{
-		Key: voucher.Key{UserID: user, PurchaseNumber: 1}, Quantity: 1, OrderID: orderID, RequestID: "r" + strconv.FormatInt(orderID, 10),
+		Key:      voucher.Key{Buyer: voucher.Buyer{UserID: user}, PurchaseNumber: 1},
+		Quantity: 1, OrderID: orderID, RequestID: "r" + strconv.FormatInt(orderID, 10),
 	}
 }
 
 func (f fixture) decrement(id int64, purchases ...voucher.Purchase) []voucher.Outcome {
-	results, err := f.Decrement(f.t.Context(), id, purchases)
+	results, err := f.Decrement(f.t.Context(), id, of(id, purchases...))
 	assert.NoError(f.t, err)
 	return xslices.Map(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
 }
 
-// share runs one shared transaction and tells which batches it met.
-func (f fixture) share(batches ...store.SharedBatch) []bool {
-	results, err := f.DecrementShared(f.t.Context(), batches)
+func of(id int64, purchases ...voucher.Purchase) []voucher.Purchase {
+	for i := range purchases {
+		purchases[i].VoucherID = id
+	}
+	return purchases
+}
+
+// share runs one transaction for several vouchers.
+func (f fixture) share(batches ...[]voucher.Purchase) []voucher.Outcome {
+	results, err := f.DecrementFree(f.t.Context(), slices.Concat(batches...))
 	require.NoError(f.t, err)
-	return xslices.Map(results, func(r []voucher.Result) bool { return r != nil })
+	return xslices.Map(results, func(r voucher.Result) voucher.Outcome { return r.Outcome })
 }
 
 func (f fixture) remaining(ids ...int64) []int64 {
@@ -43,8 +51,7 @@ func TestARepeatFailsNoNeighbour(t *testing.T) {
 	id, other := f.create(draft(4)), f.create(draft(1))
 	f.decrement(other, purchase("ab", 1))
 	f.decrement(id, purchase("ab", 2))
-	assert.Equal(t, []voucher.Outcome{voucher.AlreadyTaken, voucher.OrderIDInUse, voucher.Taken},
-		f.decrement(id, purchase("ab", 3), purchase("ab ", 1), purchase("Ab", 4)))
+	assert.Equal(t, []voucher.Outcome{voucher.AlreadyTaken, voucher.Taken}, f.decrement(id, purchase("ab", 3), purchase("Ab", 4)))
 	assert.Equal(t, []voucher.Outcome{voucher.Taken, voucher.Taken, voucher.RefusedSoldOut, voucher.AlreadyTaken},
 		f.decrement(id, purchase("ab ", 5), purchase("c", 6), purchase("d", 7), purchase("Ab", 8)))
 
@@ -84,63 +91,42 @@ func TestASaleThatEndsDuringTheWaitForItsLockSellsNothing(t *testing.T) {
 func TestVouchersShareATransaction(t *testing.T) {
 	f := open(t)
 	one, two, alsoTwo := f.create(draft(5)), f.create(draft(5)), f.create(draft(2))
-	assert.Equal(t, []bool{true, true, true}, f.share(
-		store.VoucherBatch(one, purchase("a", 1)),
-		store.VoucherBatch(two, purchase("a", 2), purchase("b", 3)),
-		store.VoucherBatch(alsoTwo, purchase("a", 4), purchase("b", 5))))
+	commits := dbtest.Status(t, f.db, "Com_commit")
+	assert.Equal(t, slices.Repeat([]voucher.Outcome{voucher.Taken}, 5), f.share(
+		of(one, purchase("a", 1)), of(two, purchase("a", 2), purchase("b", 3)), of(alsoTwo, purchase("a", 4), purchase("b", 5))))
+	assert.Equal(t, commits+1, dbtest.Status(t, f.db, "Com_commit"))
 	assert.Equal(t, []int64{4, 3, 0}, f.remaining(one, two, alsoTwo))
 }
 
-func TestASharedTransactionLeavesWhatItCannotMeet(t *testing.T) {
+func TestASharedTransactionGivesEachPurchaseItsOwnOutcome(t *testing.T) {
 	f := open(t)
-	locked, short, twice, plenty := f.create(draft(5)), f.create(draft(1)), f.create(draft(1)), f.create(draft(9000))
-	tooMany := make([]voucher.Purchase, store.MaxSharedEntries)
-	for i := range tooMany {
-		tooMany[i] = purchase(strconv.Itoa(i), int64(100+i))
-	}
-	release := dbtest.Hold(t, f.db, fmt.Sprintf("SELECT id FROM vouchers WHERE id = %d FOR UPDATE", locked))
-	defer release()
-	assert.Equal(t, []bool{false, false, false, true, false, false}, f.share(
-		store.VoucherBatch(404, purchase("a", 1)),
-		store.VoucherBatch(locked, purchase("a", 2)),
-		store.VoucherBatch(short, purchase("a", 3), purchase("b", 4)),
-		store.VoucherBatch(twice, purchase("a", 5)),
-		store.VoucherBatch(twice, purchase("b", 6)),
-		store.VoucherBatch(plenty, tooMany...)))
-	assert.Equal(t, []int64{5, 1, 0, 9000}, f.remaining(locked, short, twice, plenty))
+	locked, short, repeated, barring := f.create(draft(5)), f.create(draft(1)), f.create(draft(5)), f.create(draft(5))
+	f.decrement(repeated, purchase("a", 100))
+	_, err := f.Bar(t.Context(), barring, []string{"a"})
+	require.NoError(t, err)
+	defer dbtest.Hold(t, f.db, fmt.Sprintf("SELECT id FROM vouchers WHERE id = %d FOR UPDATE", locked))()
+	assert.Equal(t, []voucher.Outcome{
+		voucher.Busy, voucher.Busy, voucher.Taken, voucher.AlreadyTaken, voucher.Taken, voucher.RefusedBarred, voucher.Taken,
+		voucher.RefusedSoldOut,
+	}, f.share(
+		of(404, purchase("a", 1)),
+		of(locked, purchase("a", 2)),
+		of(short, purchase("a", 3)),
+		of(repeated, purchase("a", 4), purchase("b", 5)),
+		of(barring, purchase("a", 6), purchase("b", 7)),
+		of(short, purchase("b", 8))))
+	assert.Equal(t, []int64{5, 0, 3, 4}, f.remaining(locked, short, repeated, barring))
 }
 
-func TestARepeatVoidsASharedTransaction(t *testing.T) {
+func TestAStalledLedgerKeyOrADamagedLedgerSendsEachVoucherOnAlone(t *testing.T) {
 	f := open(t)
 	id, other := f.create(draft(5)), f.create(draft(5))
-	f.decrement(id, purchase("a", 1))
-	assert.Equal(t, []bool{false, false}, f.share(store.VoucherBatch(other, purchase("a", 2)), store.VoucherBatch(id, purchase("a", 3))))
-	assert.Equal(t, []int64{4, 5}, f.remaining(id, other))
-}
-
-func TestAStalledLedgerKeyVoidsASharedTransaction(t *testing.T) {
-	f := open(t)
-	id, other := f.create(draft(5)), f.create(draft(5))
-	release := dbtest.Hold(t, f.db,
-		"INSERT INTO ledger (voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, "+
-			"create_time, pay_deadline) VALUES (404, 1, 'a', 1, 3, '', 0, '', NOW(), NOW())")
-	assert.Equal(t, []bool{false, false}, f.share(store.VoucherBatch(other, purchase("a", 2)), store.VoucherBatch(id, purchase("a", 3))))
+	const entry = `INSERT INTO ledger (voucher_id, seq, user_id, purchase_number, order_id, request_id, create_us, deadline_us)
+		VALUES (%d, 1, 'z', 1, 3, '', 0, 0)`
+	release := dbtest.Hold(t, f.db, fmt.Sprintf(entry, id))
+	busy := []voucher.Outcome{voucher.Busy, voucher.Busy}
+	assert.Equal(t, busy, f.share(of(other, purchase("a", 2)), of(id, purchase("a", 3))))
 	release()
+	assert.Equal(t, busy, f.share(of(other, purchase("a", 2)), of(id, purchase("a", 4))), "the voucher's next seq is taken")
 	assert.Equal(t, []int64{5, 5}, f.remaining(id, other))
-}
-
-func TestAnOrderIDThatAnotherVoucherIsJustTakingFailsNoNeighbour(t *testing.T) {
-	f := open(t)
-	id := f.create(draft(2))
-	release := dbtest.Hold(t, f.db, `INSERT INTO ledger
-		(voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, create_time, pay_deadline)
-		VALUES (99, 1, 'a', 1, 7, 'r', 0, '', NOW(), NOW())`)
-	var purchases sync.WaitGroup
-	purchases.Go(func() {
-		assert.Equal(t, []voucher.Outcome{voucher.OrderIDInUse, voucher.Taken, voucher.Taken},
-			f.decrement(id, purchase("a", 7), purchase("b", 8), purchase("c", 9)))
-	})
-	dbtest.AwaitBlocked(t, f.db, 1)
-	release()
-	purchases.Wait()
 }

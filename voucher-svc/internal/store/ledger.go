@@ -2,20 +2,39 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-// entryColumns are those written at a sale. Reads add the column restored.
-const entryColumns = "voucher_id, seq, user_id, purchase_number, order_id, request_id, pay_value, currency, " +
-	"create_time, pay_deadline, terms_version, payment_not_needed, quantity"
+var ledger = mysqldb.Shape{
+	Table: "ledger",
+	Columns: []string{
+		"voucher_id", "seq", "order_id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
+		"quantity", "terms_version", "origin", "origin_id", "returned_units",
+	},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), int32(0)},
+}
+
+var entryColumns = strings.Join(ledger.Columns, ", ")
+
+func entryRow(e voucher.Entry) mysqldb.Row {
+	return mysqldb.Row{
+		e.VoucherID, e.Sequence, e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID,
+		e.CreateTime.UnixMicro(), e.PayDeadline.UnixMicro(),
+		e.Quantity, e.TermsVersion, e.Origin.Kind, e.Origin.ID, e.ReturnedUnits,
+	}
+}
 
 func entryFields(e *voucher.Entry) []any {
-	return []any{&e.VoucherID, &e.Sequence, &e.UserID, &e.PurchaseNumber, &e.OrderID, &e.RequestID,
-		&e.PayValue, &e.Currency, &e.CreateTime, &e.PayDeadline, &e.TermsVersion, &e.PaymentNotNeeded,
-		&e.Quantity, &e.Restored}
+	return []any{
+		&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID,
+		(*mysqldb.Micros)(&e.CreateTime), (*mysqldb.Micros)(&e.PayDeadline),
+		&e.Quantity, &e.TermsVersion, &e.Origin.Kind, &e.Origin.ID, &e.ReturnedUnits,
+	}
 }
 
 // Entries returns the ledger's entries in (after, through], and MySQL's time if there is one.
@@ -27,7 +46,7 @@ func readEntries(
 	ctx context.Context, pool *mysqldb.Pool, id, after, through int64,
 ) (entries []voucher.Entry, now time.Time, err error) {
 	entries, err = mysqldb.Query(ctx, pool, func(e *voucher.Entry) []any { return append(entryFields(e), &now) },
-		"SELECT "+entryColumns+", restored, "+statementTime+
+		"SELECT "+entryColumns+", "+statementTime+
 			" FROM ledger WHERE voucher_id = ? AND seq > ? AND seq <= ? ORDER BY seq",
 		id, after, through)
 	return entries, now, err
@@ -37,7 +56,7 @@ func readEntries(
 func (s *Store) Unsettled(ctx context.Context, afterID int64, limit int) ([]voucher.Position, error) {
 	return mysqldb.Query(ctx, s.pools.Background,
 		func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
-		`SELECT id, COALESCE(settled_seq, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled) LEFT JOIN settlements ON voucher_id = id
+		`SELECT id, COALESCE(settled_through, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled) LEFT JOIN settlements ON voucher_id = id
 		WHERE unsettled = TRUE AND id > ? ORDER BY id LIMIT ?`, afterID, limit)
 }
 
@@ -61,8 +80,8 @@ func (s *Store) Settle(ctx context.Context, positions []voucher.Position) error 
 		rows = append(rows, mysqldb.Row{sale.ID, settled[sale.ID]})
 	}
 	return mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
-		_, err := mysqldb.InsertRows(ctx, tx, "settlements (voucher_id, settled_seq)", rows,
-			"settled_seq = GREATEST(settled_seq, VALUES(settled_seq))")
+		_, err := mysqldb.InsertRows(ctx, tx, "settlements (voucher_id, settled_through)", rows,
+			"settled_through = GREATEST(settled_through, VALUES(settled_through))")
 		if err != nil {
 			return err
 		}

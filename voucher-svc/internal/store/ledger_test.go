@@ -19,7 +19,10 @@ func TestAUnitIsRestoredOnce(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			_, err := f.Restore(t.Context(), id, []int64{1, 1, 2, 4, 99})
+			_, err := f.Restore(t.Context(), id, []voucher.Return{
+				{Sequence: 1, OrderID: 1, Units: 1}, {Sequence: 1, OrderID: 1, Units: 1}, {Sequence: 2, OrderID: 2, Units: 1},
+				{Sequence: 3, OrderID: 4, Units: 1}, {Sequence: 99, OrderID: 99, Units: 1}, // another's order, and no entry
+			})
 			assert.NoError(t, err)
 		})
 	}
@@ -27,6 +30,18 @@ func TestAUnitIsRestoredOnce(t *testing.T) {
 	summary := f.summary(id)
 	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredUnits, summary.EntryCount})
 	assert.Zero(t, f.summary(other).RestoredUnits)
+}
+
+func TestReturnsCanBeRepeatedAndReordered(t *testing.T) {
+	f, threeAtOnce, three := open(t), draft(5), purchase("a", 1)
+	threeAtOnce.MaxQuantity, three.Quantity = 3, 3
+	id := f.create(threeAtOnce)
+	f.decrement(id, three)
+	for _, step := range []struct{ told, restored, remaining int64 }{{2, 2, 4}, {1, 0, 4}, {2, 0, 4}, {-1, 0, 4}, {99, 1, 5}, {3, 0, 5}} {
+		restored, err := f.Restore(t.Context(), id, []voucher.Return{{Sequence: 1, OrderID: 1, Units: int32(step.told)}})
+		require.NoError(t, err)
+		assert.Equal(t, []int64{step.restored, step.remaining}, append([]int64{restored}, f.remaining(id)...), "%+v", step)
+	}
 }
 
 func TestSettling(t *testing.T) {

@@ -97,7 +97,7 @@ func (l listing) walk() mysqldb.Walk[voucher.Voucher] {
 		Key: []string{"id"}, Descending: true,
 		Filter: mysqldb.All(mysqldb.If(l.State != 0, stateColumn+" = ?", l.State),
 			mysqldb.If(l.PublicOnly, "NOT hidden")),
-		Columns: voucherColumns + statementTime, Fields: voucherFields,
+		Join: withDescriptions, Columns: voucherColumns + statementTime, Fields: voucherFields,
 	}
 }
 

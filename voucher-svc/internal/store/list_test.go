@@ -43,11 +43,13 @@ func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
 
 // fill stores 30,000 waiting lists that are on sale, and then changes them.
 func (f fixture) fill(assignments string) {
-	_, err := f.db.Exec(`INSERT INTO vouchers (id, request_digest, shop_id, title, subtitle, rules, pay_value, actual_value, currency,
-		external_ref, initial_stock, total_stock, remaining_stock, begin_time, end_time,
-			per_user_limit, payment_window_ns, paused, hidden, admission)
-		SELECT n, '', 1, '', '', '', 0, 0, '', '', 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, FALSE, FALSE, 2
-		FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
+	_, err := f.db.Exec(`INSERT INTO vouchers
+		(id, shop_id, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, admission)
+		SELECT n, 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, 2 FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
+	require.NoError(f.t, err)
+	_, err = f.db.Exec(`INSERT INTO descriptions
+		(voucher_id, request_digest, title, subtitle, rules, pay_value, actual_value, currency, external_ref, initial_stock)
+		SELECT id, '', '', '', '', 0, 0, '', '', 1 FROM vouchers`)
 	require.NoError(f.t, err)
 	_, err = f.db.Exec("UPDATE vouchers SET " + assignments)
 	require.NoError(f.t, err)
@@ -57,11 +59,11 @@ func TestEveryFilterExaminesABoundedNumberOfRows(t *testing.T) {
 	f := open(t)
 	f.fill("shop_id = 2, paused = TRUE, waiting = 1 WHERE id <= 3")
 	for filter, want := range map[store.Filter]struct{ listed, examined int }{
-		{}:                                 {10, 20},
+		{}:                                 {10, 31},
 		{BeforeID: 5}:                      {4, 20},
 		{ShopID: 2}:                        {3, 20},
 		{ShopID: 2, State: voucher.Paused}: {3, 20},
-		{PublicOnly: true}:                 {10, 1020},
+		{PublicOnly: true}:                 {10, 1031},
 		{State: voucher.Paused}:            {3, 20},
 		{State: voucher.Paused, PublicOnly: true}: {3, 20},
 		{ShopID: 1, State: voucher.Ended}:         {0, 20},

@@ -26,17 +26,25 @@ func withQueue(
 			return err
 		}
 		v = q.Voucher
-		if v != before {
-			if _, err := mysqldb.Exec(ctx, tx, `UPDATE vouchers SET
-				waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?, draw_value = ?, draw_time = ? WHERE id = ?`,
-				v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, v.PublicValue,
-				mysqldb.OptionalTime(v.DrawTime), id); err != nil {
-				return err
-			}
+		if err := saveQueue(ctx, tx, before, v); err != nil {
+			return err
 		}
 		return saveTickets(ctx, tx, id, q.Changed())
 	})
 	return v, err
+}
+
+func saveQueue(ctx context.Context, tx mysqldb.Session, before, v voucher.Voucher) (err error) {
+	if v != before {
+		_, err = mysqldb.Exec(ctx, tx,
+			`UPDATE vouchers SET waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?,
+			draw_time = ? WHERE id = ?`,
+			v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, optionalTime(v.DrawTime), v.ID)
+	}
+	if err == nil && v.PublicValue != before.PublicValue {
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE descriptions SET draw_value = ? WHERE voucher_id = ?", v.PublicValue, v.ID)
+	}
+	return err
 }
 
 // ChangeQueue lets users join and leave, as if they came one at a time.
@@ -51,7 +59,9 @@ func (s *Store) ChangeQueue(
 		if q.Holdings, err = holdings(ctx, tx, q.Sale, userIDs); err != nil {
 			return err
 		}
-		q.Barred, err = barred(ctx, tx, q.Sale, userIDs)
+		if q.HasBars {
+			q.Barred, err = barred(ctx, tx, map[int64][]string{id: userIDs})
+		}
 		answers = xslices.Map(changes, q.Apply)
 		return err
 	})

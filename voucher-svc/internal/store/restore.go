@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-// Restore puts the units of these orders back on sale, and returns how many were not back already.
-func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restored int64, err error) {
+// Restore puts the units back on sale that it had not heard of, and returns how many they are.
+func (s *Store) Restore(ctx context.Context, id int64, returns []voucher.Return) (restored int64, err error) {
 	endTurn, err := s.takeJobsTurn(ctx, id)
 	if err != nil {
 		return 0, err
@@ -17,18 +19,33 @@ func (s *Store) Restore(ctx context.Context, id int64, orderIDs []int64) (restor
 		if _, err := lockSale(ctx, tx, id); err != nil {
 			return err
 		}
-		const owed = " WHERE voucher_id = ? AND NOT restored AND order_id IN (?)"
-		restored, err = mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64],
-			"SELECT COALESCE(SUM(quantity), 0) FROM ledger FORCE INDEX (by_order)"+owed, id, orderIDs)
-		if err != nil || restored == 0 {
+		entries, err := mysqldb.Query(ctx, tx,
+			func(e *voucher.Entry) []any { return []any{&e.Sequence, &e.OrderID, &e.Quantity, &e.ReturnedUnits} },
+			"SELECT seq, order_id, quantity, returned_units FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq IN (?)",
+			id, xslices.Map(returns, func(r voucher.Return) int64 { return r.Sequence }))
+		if err != nil {
 			return err
 		}
-		if _, err := mysqldb.Exec(ctx, tx,
-			"UPDATE ledger FORCE INDEX (by_order) SET restored = TRUE"+owed, id, orderIDs); err != nil {
-			return err
+		told := map[int64]int32{} // by order
+		for _, r := range returns {
+			told[r.OrderID] = max(told[r.OrderID], r.Units)
 		}
-		_, err = mysqldb.Exec(ctx, tx,
-			"UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
+		restored = 0
+		entriesReturning := map[int32][]int64{} // those that return alike have one UPDATE
+		for _, e := range entries {
+			if units := min(told[e.OrderID], e.Quantity); units > e.ReturnedUnits {
+				restored += int64(units - e.ReturnedUnits)
+				entriesReturning[units] = append(entriesReturning[units], e.Sequence)
+			}
+		}
+		for units, sequences := range entriesReturning {
+			_, err := mysqldb.Exec(ctx, tx,
+				"UPDATE ledger FORCE INDEX (PRIMARY) SET returned_units = ? WHERE voucher_id = ? AND seq IN (?)", units, id, sequences)
+			if err != nil {
+				return err
+			}
+		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
 		return err
 	})
 	return restored, err

@@ -23,7 +23,7 @@ func readSnapshots(ctx context.Context, pool *mysqldb.Pool, ids []int64) ([]vouc
 	return mysqldb.Query(ctx, pool,
 		func(s *voucher.Snapshot) []any { return append(saleFields(&s.Sale), &s.SettledSequence) },
 		"SELECT "+saleColumns+statementTime+
-			", COALESCE(settled_seq, 0) FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id IN (?)", ids)
+			", COALESCE(settled_through, 0) FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id IN (?)", ids)
 }
 
 // nameUnsettledUsers does so for the sales that refuse someone. An entry's user never

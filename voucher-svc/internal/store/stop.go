@@ -43,16 +43,14 @@ func (s *Store) Bar(ctx context.Context, id int64, userIDs []string) (lastSequen
 	return v.LastSequence, err
 }
 
-// barred returns those of the users who are barred from a locked sale.
-func barred(ctx context.Context, tx mysqldb.Session, sale voucher.Sale, userIDs []string) (map[string]bool, error) {
-	if !sale.HasBars {
-		return nil, nil
-	}
-	found, err := mysqldb.Query(ctx, tx, mysqldb.Column[string],
-		"SELECT user_id FROM bars WHERE voucher_id = ? AND user_id IN (?)", sale.ID, userIDs)
-	set := make(map[string]bool, len(found))
-	for _, userID := range found {
-		set[userID] = true
+// barred returns those of the users who are barred. Their vouchers must be locked.
+func barred(ctx context.Context, tx mysqldb.Session, usersOf map[int64][]string) (map[voucher.Buyer]bool, error) {
+	theirs := mysqldb.Among("user_id", usersOf)
+	found, err := mysqldb.Query(ctx, tx, func(b *voucher.Buyer) []any { return []any{&b.VoucherID, &b.UserID} },
+		"SELECT voucher_id, user_id FROM bars WHERE TRUE"+theirs.SQL, theirs.Args...)
+	set := make(map[voucher.Buyer]bool, len(found))
+	for _, buyer := range found {
+		set[buyer] = true
 	}
 	return set, err
 }

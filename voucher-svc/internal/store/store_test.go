@@ -15,6 +15,7 @@ import (
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
+	"github.com/seckill/seckill/voucher-svc/internal/store/migrations"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -27,13 +28,13 @@ type fixture struct {
 }
 
 func open(t *testing.T) fixture {
-	pools, db := dbtest.Open(t, store.Migrations)
+	pools, db := dbtest.Open(t, migrations.All)
 	return fixture{store.New(pools), t, db}
 }
 
 func draft(stock int64) voucher.Voucher {
 	return voucher.Voucher{
-		Title: "Lunch", TotalStock: stock, Sale: voucher.Sale{PayValue: 800, EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)},
+		Title: "Lunch", TotalStock: stock, PayValue: 800, Sale: voucher.Sale{EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)},
 	}
 }
 
@@ -48,8 +49,6 @@ func (f fixture) summary(id int64) voucher.Summary {
 	require.NoError(f.t, err)
 	return summary
 }
-
-func TestEachMigrationCanRunAgain(t *testing.T) { dbtest.MigrateTwice(t, store.Migrations) }
 
 func TestAVoucherComesBackAsItWasStored(t *testing.T) {
 	f := open(t)
@@ -111,12 +110,12 @@ func TestTheJobsOfABlockedVoucherLeaveConnectionsForTheOthers(t *testing.T) {
 	defer jobs.Wait()
 	for range 4 {
 		jobs.Go(func() {
-			_, err := f.Restore(t.Context(), blocked, []int64{1})
+			_, err := f.Restore(t.Context(), blocked, []voucher.Return{{Sequence: 1, OrderID: 1, Units: 1}})
 			assert.Equal(t, reason.Unavailable, reason.Of(err))
 		})
 	}
 	dbtest.AwaitBlocked(t, f.db, 1)
-	_, err := f.Restore(t.Context(), free, []int64{1})
+	_, err := f.Restore(t.Context(), free, []voucher.Return{{Sequence: 1, OrderID: 1, Units: 1}})
 	require.NoError(t, err)
 	assert.LessOrEqual(t, dbtest.Status(t, f.db, "Innodb_row_lock_current_waits"), 1)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -16,16 +16,35 @@ func keepTerms(ctx context.Context, tx mysqldb.Session, v voucher.Voucher) error
 	return err
 }
 
-// Version returns a voucher with the terms that it has, or had. A sale's first order waits for this.
-func (s *Store) Version(ctx context.Context, id int64, version int32) (voucher.Voucher, error) {
-	v, err := readVoucher(ctx, s.pools.Sale, id)
-	if err != nil || version == v.TermsVersion {
-		return v, err
+// Versions returns vouchers with the terms that they have, or had. A sale's first order waits for this.
+func (s *Store) Versions(ctx context.Context, wanted []voucher.Version) (found []voucher.Voucher, err error) {
+	present, err := findVouchers(ctx, s.pools.Sale, xslices.Map(wanted, func(v voucher.Version) int64 { return v.VoucherID }))
+	if err != nil {
+		return nil, err
 	}
-	return mysqldb.QueryOne(ctx, s.pools.Sale,
-		reason.NotFound.Errorf("voucher %d has had no terms_version %d", v.ID, version),
-		func(past *voucher.Voucher) []any {
-			*past = v
-			return []any{&past.TermsVersion, &past.Title, &past.Rules, &past.ActualValue}
-		}, "SELECT "+termsColumns+" FROM past_terms WHERE voucher_id = ? AND terms_version = ?", v.ID, version)
+	var past []voucher.Version
+	for _, version := range wanted {
+		switch v, exists := present[version.VoucherID]; {
+		case exists && v.TermsVersion == version.Number:
+			found = append(found, v)
+		case exists:
+			past = append(past, version)
+		}
+	}
+	if len(past) == 0 {
+		return found, nil
+	}
+	theirs := mysqldb.AnyOf(past, "voucher_id = ? AND terms_version = ?",
+		func(v voucher.Version) mysqldb.Row { return mysqldb.Row{v.VoucherID, v.Number} })
+	terms, err := mysqldb.Query(ctx, s.pools.Sale,
+		func(t *voucher.Voucher) []any {
+			return []any{&t.ID, &t.TermsVersion, &t.Title, &t.Rules, &t.ActualValue}
+		},
+		"SELECT voucher_id, "+termsColumns+" FROM past_terms WHERE TRUE"+theirs.SQL, theirs.Args...)
+	for _, t := range terms {
+		v := present[t.ID]
+		v.TermsVersion, v.Title, v.Rules, v.ActualValue = t.TermsVersion, t.Title, t.Rules, t.ActualValue
+		found = append(found, v)
+	}
+	return found, err
 }

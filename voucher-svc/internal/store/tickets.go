@@ -76,8 +76,9 @@ func holdings(
 		waitlist.Holding
 	}
 	rows, err := mysqldb.Query(ctx, tx,
-		func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.Restored, &r.LastNumber} },
-		`SELECT user_id, SUM(IF(restored, 0, quantity)), MAX(IF(restored, 0, order_id)), SUM(restored), MAX(purchase_number)
+		func(r *row) []any { return []any{&r.userID, &r.Units, &r.NewestOrder, &r.GivenUp, &r.LastNumber} },
+		`SELECT user_id, SUM(quantity - returned_units), `+mysqldb.LastBy("purchase_number", "order_id", "returned_units < quantity")+`,
+			SUM(returned_units = quantity), MAX(purchase_number)
 		FROM ledger FORCE INDEX (by_purchase) WHERE voucher_id = ? AND user_id IN (?) GROUP BY user_id`, sale.ID,
 		userIDs)
 	byUser := make(map[string]waitlist.Holding, len(rows))

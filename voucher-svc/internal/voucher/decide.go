@@ -9,7 +9,7 @@ type Outcome int32
 const (
 	Taken Outcome = iota + 1
 	AlreadyTaken
-	OrderIDInUse
+	_
 	RefusedNotFound
 	RefusedNotStarted
 	RefusedSoldOut
@@ -20,6 +20,7 @@ const (
 	RefusedOverQuantity
 	RefusedOverLimit
 	RefusedInsufficientStock
+	Busy
 )
 
 var refusals = map[State]Outcome{
@@ -37,38 +38,47 @@ type Result struct {
 	Bound int32
 }
 
+// IsRefusal reports whether the sale has turned the purchase down.
+func (r Result) IsRefusal() bool {
+	return r.Outcome >= RefusedNotFound && r.Outcome <= RefusedInsufficientStock
+}
+
 // Known is what has been looked up for some purchases.
 type Known struct {
-	// Entries holds every stored entry that has the key or the order id of one of them.
+	// Entries holds every stored entry that has the key of one of them.
 	Entries []Entry
 	// Barred holds those of their users who may not buy.
-	Barred map[string]bool
+	Barred map[Buyer]bool
 }
 
 // Decide answers purchases as if they came one at a time, and returns the entries to append.
-func Decide(sale Sale, purchases []Purchase, known Known) (results []Result, appended []Entry) {
+// A purchase of any other voucher than those that are locked is Busy.
+func Decide(locked []Sale, purchases []Purchase, known Known) (results []Result, appended []Entry) {
+	sales := make(map[int64]*Sale, len(locked))
+	for _, sale := range locked {
+		sales[sale.ID] = &sale
+	}
 	byKey := make(map[Key]*Entry, len(purchases))
-	orderIDs := make(map[int64]bool, len(purchases))
 	for i, entry := range known.Entries {
-		orderIDs[entry.OrderID] = true
-		if entry.VoucherID == sale.ID {
-			byKey[entry.Key] = &known.Entries[i]
-		}
+		byKey[entry.Key] = &known.Entries[i]
 	}
 	results = make([]Result, len(purchases))
 	appended = make([]Entry, 0, len(purchases))
 	for i, purchase := range purchases {
-		switch refusal := sale.refusal(purchase, known.Barred[purchase.UserID]); {
+		sale := sales[purchase.VoucherID]
+		if sale == nil {
+			results[i].Outcome = Busy
+			continue
+		}
+		switch refusal := sale.refusal(purchase, known.Barred[purchase.Buyer]); {
 		case byKey[purchase.Key] != nil: // first, so that a retry succeeds after a sell-out, the end or a change of terms
 			results[i] = Result{Outcome: AlreadyTaken, Entry: byKey[purchase.Key]}
 		case refusal.Outcome != 0:
 			results[i] = refusal
-		case orderIDs[purchase.OrderID]:
-			results[i].Outcome = OrderIDInUse
 		default:
 			appended = append(appended, sale.Take(purchase))
 			entry := &appended[len(appended)-1]
-			byKey[entry.Key], orderIDs[entry.OrderID] = entry, true
+			byKey[entry.Key] = entry
 			results[i] = Result{Outcome: Taken, Entry: entry}
 		}
 	}
@@ -86,7 +96,7 @@ func (s *Sale) refusal(p Purchase, barred bool) Result {
 		return Result{Outcome: RefusedBarred}
 	case p.Quantity > s.MaxQuantity:
 		return Result{Outcome: RefusedOverQuantity, Bound: s.MaxQuantity}
-	case p.Quantity > s.PerUserLimit-p.HeldUnits: // order-svc has checked a limit that may since have been corrected
+	case p.Quantity > p.Held.Room(s.PerUserLimit): // order-svc has checked a limit that may since have been corrected
 		return Result{Outcome: RefusedOverLimit, Bound: s.PerUserLimit}
 	case state != OnSale:
 		return Result{Outcome: refusals[state]}
@@ -101,18 +111,14 @@ func (s *Sale) Take(purchase Purchase) Entry {
 	s.RemainingStock -= int64(purchase.Quantity)
 	s.LastSequence++
 	return Entry{
-		Key:         purchase.Key,
-		VoucherID:   s.ID,
-		Sequence:    s.LastSequence,
-		OrderID:     purchase.OrderID,
-		RequestID:   purchase.RequestID,
-		Quantity:    purchase.Quantity,
-		PayValue:    s.PayValue * int64(purchase.Quantity),
-		Currency:    s.Currency,
-		CreateTime:  s.Now,
-		PayDeadline: s.capAtLapse(s.Now.Add(s.PaymentWindow)).Truncate(time.Microsecond),
-
-		TermsVersion:     s.TermsVersion,
-		PaymentNotNeeded: s.PaymentNotNeeded,
+		Key:          purchase.Key,
+		Sequence:     s.LastSequence,
+		OrderID:      purchase.OrderID,
+		RequestID:    purchase.RequestID,
+		Quantity:     purchase.Quantity,
+		Origin:       purchase.Origin,
+		TermsVersion: s.TermsVersion,
+		CreateTime:   s.Now,
+		PayDeadline:  s.capAtLapse(s.Now.Add(s.PaymentWindow)).Truncate(time.Microsecond),
 	}
 }

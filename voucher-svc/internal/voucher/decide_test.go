@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -17,17 +18,17 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 var noon = time.Date(2030, time.June, 1, 12, 0, 0, 0, time.UTC)
 
-// Few users and ids, so that keys and order ids collide often.
+// Few users, so that keys collide often.
 var anyPurchase = rapid.Custom(func(t *rapid.T) voucher.Purchase {
 	return voucher.Purchase{
 		Key: voucher.Key{
-			UserID:         rapid.SampledFrom([]string{"ab", "Ab", "ab ", "c"}).Draw(t, "user"),
+			Buyer:          voucher.Buyer{VoucherID: 1, UserID: rapid.SampledFrom([]string{"ab", "Ab", "ab ", "c"}).Draw(t, "user")},
 			PurchaseNumber: rapid.Int32Range(1, 3).Draw(t, "number"),
 		},
 		OrderID:    rapid.Int64Range(1, 15).Draw(t, "order id"),
 		RequestID:  rapid.StringN(1, 2, -1).Draw(t, "request id"),
 		Quantity:   rapid.Int32Range(1, 4).Draw(t, "quantity"),
-		HeldUnits:  rapid.Int32Range(0, 2).Draw(t, "held"),
+		Held:       limit.Holding{Units: rapid.Int32Range(0, 2).Draw(t, "held")},
 		PublicOnly: rapid.Bool().Draw(t, "public only"),
 	}
 })
@@ -40,8 +41,8 @@ type shop struct {
 }
 
 func (s *shop) sell(purchases ...voucher.Purchase) {
-	results, appended := voucher.Decide(s.sale, purchases, voucher.Known{
-		Entries: slices.Clone(s.ledger), Barred: map[string]bool{"c": true},
+	results, appended := voucher.Decide([]voucher.Sale{s.sale}, purchases, voucher.Known{
+		Entries: slices.Clone(s.ledger), Barred: map[voucher.Buyer]bool{{VoucherID: 1, UserID: "c"}: true},
 	})
 	s.results, s.ledger = append(s.results, results...), append(s.ledger, appended...)
 	for _, entry := range appended {
@@ -68,11 +69,11 @@ func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
 		}
 		require.Equal(t, singly, together)
 		require.GreaterOrEqual(t, together.sale.RemainingStock, int64(0))
-		keys, orderIDs := map[voucher.Key]bool{}, map[int64]bool{}
+		keys := map[voucher.Key]bool{}
 		for i, entry := range together.ledger {
 			require.EqualValues(t, i+1, entry.Sequence)
-			require.False(t, keys[entry.Key] || orderIDs[entry.OrderID], "entry %d repeats a key or an order id", entry.Sequence)
-			keys[entry.Key], orderIDs[entry.OrderID] = true, true
+			require.False(t, keys[entry.Key], "entry %d repeats a key", entry.Sequence)
+			keys[entry.Key] = true
 		}
 	})
 }
@@ -87,7 +88,7 @@ func TestTheWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 		sale := voucher.Sale{
 			RemainingStock: 1, MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset),
 		}
-		results, _ := voucher.Decide(sale, []voucher.Purchase{{Quantity: 1}}, voucher.Known{})
+		results, _ := voucher.Decide([]voucher.Sale{sale}, []voucher.Purchase{{Quantity: 1}}, voucher.Known{})
 		assert.Equal(t, want, results[0].Outcome, "at %s", offset)
 	}
 }

@@ -1,11 +1,21 @@
 package voucher
 
-import "time"
+import (
+	"time"
 
-// Key identifies a purchase within a voucher's ledger. Racing requests of one
-// user ask for the same key, and only one of them gets it.
+	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/origin"
+)
+
+// Buyer is one user at one voucher's sale.
+type Buyer struct {
+	VoucherID int64
+	UserID    string
+}
+
+// Key identifies a purchase. Racing requests of one user ask for the same key, and only one of them gets it.
 type Key struct {
-	UserID         string
+	Buyer
 	PurchaseNumber int32
 }
 
@@ -14,27 +24,37 @@ type Purchase struct {
 	Key
 	OrderID    int64
 	RequestID  string
+	Origin     origin.Origin
 	PublicOnly bool // a hidden voucher does not exist for this buyer
 	Quantity   int32
-	HeldUnits  int32 // by the user's earlier purchases
+	// Held is by the user's entries with lower numbers. While this number is free, they have no others.
+	Held limit.Holding
 }
 
-// Entry records units leaving stock, with the terms they were sold at.
+// Entry records units leaving stock, and the terms that they were sold at.
 type Entry struct {
 	Key
-	VoucherID   int64
-	Sequence    int64
-	OrderID     int64
-	RequestID   string
-	Quantity    int32
-	PayValue    int64 // for all of them
-	Currency    string
-	CreateTime  time.Time
-	PayDeadline time.Time
-	Restored    bool
+	Sequence      int64
+	OrderID       int64
+	RequestID     string
+	Origin        origin.Origin
+	Quantity      int32
+	TermsVersion  int32
+	CreateTime    time.Time
+	PayDeadline   time.Time
+	ReturnedUnits int32
+}
 
-	TermsVersion     int32
-	PaymentNotNeeded bool
+// Return says how many of an entry's units have come back in all.
+type Return struct {
+	Sequence, OrderID int64
+	Units             int32
+}
+
+// Version names one version of a voucher's terms.
+type Version struct {
+	VoucherID int64
+	Number    int32
 }
 
 // Position says how far a ledger has been turned into orders.

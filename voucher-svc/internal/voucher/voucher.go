@@ -28,13 +28,16 @@ var currencyCode = regexp.MustCompile(`^([A-Z]{3})?$`)
 // Voucher is a sale and all that describes it.
 type Voucher struct {
 	Sale
-	ShopID      int64
-	Title       string
-	Subtitle    string
-	Rules       string
-	ActualValue int64
-	ExternalRef string
-	TotalStock  int64
+	ShopID           int64
+	Title            string
+	Subtitle         string
+	Rules            string
+	PayValue         int64
+	Currency         string
+	PaymentNotNeeded bool
+	ActualValue      int64
+	ExternalRef      string
+	TotalStock       int64
 	// RedeemBeginTime is zero for a voucher that can be used at once.
 	RedeemBeginTime time.Time
 	Queue
@@ -42,21 +45,18 @@ type Voucher struct {
 
 // Sale is the part of a voucher that decides a purchase, as of one reading.
 type Sale struct {
-	ID               int64
-	PayValue         int64
-	Currency         string
-	RemainingStock   int64
-	BeginTime        time.Time
-	EndTime          time.Time
-	PerUserLimit     int32
-	PaymentWindow    time.Duration
-	Paused           bool
-	Hidden           bool
-	LastSequence     int64
-	TermsVersion     int32
-	PaymentNotNeeded bool
-	MaxQuantity      int32
-	Cancelled        bool
+	ID             int64
+	RemainingStock int64
+	BeginTime      time.Time
+	EndTime        time.Time
+	PerUserLimit   int32
+	PaymentWindow  time.Duration
+	Paused         bool
+	Hidden         bool
+	LastSequence   int64
+	TermsVersion   int32
+	MaxQuantity    int32
+	Cancelled      bool
 	// HasBars is true once any user is barred from it.
 	HasBars   bool
 	Admission Admission

@@ -3,7 +3,7 @@ package waitlist
 import (
 	"cmp"
 
-	"github.com/seckill/seckill/internal/offer"
+	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -22,13 +22,13 @@ func (q *Queue) Offer(head []Ticket, orderIDs []int64) (entries []voucher.Entry)
 				break
 			}
 			held := q.Holdings[t.UserID]
-			if quantity := min(t.Quantity, q.MaxQuantity, q.PerUserLimit-held.Units,
-				int32(q.RemainingStock)); quantity > 0 {
+			quantity := min(t.Quantity, q.MaxQuantity, held.Room(q.PerUserLimit), int32(q.RemainingStock))
+			if quantity > 0 {
 				t.OrderID = orderIDs[0]
+				buyer, from := voucher.Buyer{VoucherID: q.ID, UserID: t.UserID}, q.originOf(t)
 				entries = append(entries, q.Take(voucher.Purchase{
-					Key:     voucher.Key{UserID: t.UserID, PurchaseNumber: held.LastNumber + 1},
-					OrderID: t.OrderID, Quantity: quantity,
-					RequestID: offer.Origin{Ticket: t.Number, Drawn: t.Number <= q.Entrants}.RequestID(),
+					Key:     voucher.Key{Buyer: buyer, PurchaseNumber: held.LastNumber + 1},
+					OrderID: t.OrderID, Quantity: quantity, Origin: from, RequestID: from.RequestID(),
 				}))
 				q.End(t, Offered)
 			} else {
@@ -39,4 +39,11 @@ func (q *Queue) Offer(head []Ticket, orderIDs []int64) (entries []voucher.Entry)
 		q.ServedPosition++
 	}
 	return entries
+}
+
+func (q *Queue) originOf(t Ticket) origin.Origin {
+	if t.Number <= q.Entrants {
+		return origin.Origin{Kind: origin.Draw, ID: t.Number}
+	}
+	return origin.Origin{Kind: origin.Waitlist, ID: t.Number}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 
+	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -16,9 +16,15 @@ type Queue struct {
 	// Tickets has each user's latest.
 	Tickets  map[string]Ticket
 	Holdings map[string]Holding
-	Barred   map[string]bool
+	Barred   map[voucher.Buyer]bool
 
 	changed map[int64]Ticket
+}
+
+// Holding is what the ledger says of one user.
+type Holding struct {
+	limit.Holding
+	LastNumber int32
 }
 
 // Change is one user's wish to join or to leave.
@@ -145,22 +151,14 @@ func (q *Queue) closed() error {
 }
 
 func (q *Queue) couldNotBuy(c Change) error {
-	switch held := q.Holdings[c.UserID]; {
-	case q.Barred[c.UserID]:
+	switch {
+	case q.Barred[voucher.Buyer{VoucherID: q.ID, UserID: c.UserID}]:
 		return reason.UserBarred.Errorf("this user is barred from this voucher")
 	case c.Quantity > q.MaxQuantity:
 		return reason.Invalid("quantity", "must be at most %d, this voucher's max_quantity", q.MaxQuantity)
-	case held.Units >= q.PerUserLimit:
-		refusal := reason.AlreadyOrdered.Errorf(
-			"this user has reached the limit of %d for this voucher, with order %d", q.PerUserLimit, held.NewestOrder)
-		refusal.Metadata = map[string]string{"order_id": strconv.FormatInt(held.NewestOrder, 10)}
-		return refusal
-	case held.Restored >= c.MaxCancellations:
-		return reason.TooManyCancellations.Errorf(
-			"this user has had %d orders for this voucher cancelled or refunded, and cannot buy it again",
-			held.Restored)
 	}
-	return nil
+	held := q.Holdings[c.UserID] // one unit will do, since an offer is cut to the room that there is by then
+	return cmp.Or(held.Check(1, q.PerUserLimit), held.CheckCancellations(c.MaxCancellations))
 }
 
 // leftTooOften keeps one user from filling a queue with dead tickets, which all behind them would count and pass.

@@ -62,11 +62,3 @@ func StandingOf(t Ticket, v voucher.Voucher, place int64) Standing {
 	}
 	return s
 }
-
-// Holding is what the ledger says of one user.
-type Holding struct {
-	Units       int32 // not restored
-	NewestOrder int64 // of those
-	Restored    int32 // orders
-	LastNumber  int32
-}

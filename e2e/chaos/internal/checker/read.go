@@ -18,7 +18,7 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 	)
 	err := each(ctx, w.vouchers,
 		"SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, "+
-			"draw_value FROM vouchers",
+			"draw_value FROM vouchers JOIN descriptions ON voucher_id = id",
 		[]any{
 			&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue,
 		}, func() {
@@ -78,7 +78,8 @@ func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) er
 		restored sql.NullTime
 	)
 	return each(ctx, w.vouchers,
-		`SELECT voucher_id, order_id, user_id, request_id, quantity, create_time, IF(restored, written, NULL)
+		`SELECT voucher_id, order_id, user_id, request_id, quantity, FROM_UNIXTIME(create_us * 0.000001),
+			IF(returned_units = quantity, written, NULL)
 		FROM ledger LEFT JOIN witness_restores USING (order_id)`,
 		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken, &restored}, func() {
 			entry.Restored = restored.Time
@@ -92,10 +93,16 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		o                Order
 		died, paid, used sql.NullTime
 	)
-	return each(ctx, w.orders, `SELECT voucher_id, id, user_id, request_id, create_time,
-		CASE WHEN status = 4 THEN cancel_time WHEN status = 6 AND use_time IS NULL THEN refund_time END, status = 4, payment_ref,
-		status IN (5, 6), status, pay_value, pay_deadline, cancel_reason = 3, redeem_request_id, quantity, pay_time, use_time,
-		cancel_reason IN (4, 5) OR refund_reason <> '' FROM orders`,
+	return each(ctx, w.orders, `SELECT o.voucher_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001),
+		CASE WHEN status = 4 THEN update_time WHEN status = 6 AND u.create_time IS NULL THEN r.create_time END, status = 4,
+		COALESCE(p.payment_ref, ''), status IN (5, 6), status, unit_price * o.quantity,
+		FROM_UNIXTIME(deadline_us * 0.000001), cancel_reason = 3, COALESCE(u.request_id, ''), o.quantity,
+		IF(payment_not_needed, FROM_UNIXTIME(create_us * 0.000001), p.create_time), u.create_time,
+		cancel_reason IN (4, 5) OR EXISTS (SELECT 1 FROM refund_requests WHERE order_id = id AND reason <> '')
+		FROM orders o JOIN terms USING (voucher_id, terms_version)
+		LEFT JOIN payments p ON p.order_id = id AND paid
+		LEFT JOIN redemptions u ON u.order_id = id AND undone_version = 0
+		LEFT JOIN refunds r ON r.order_id = id`,
 		[]any{
 			&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef,
 			&o.RefundAsked, &o.Status, &o.Price,

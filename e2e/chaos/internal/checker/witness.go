@@ -17,7 +17,7 @@ var journal = []string{
 	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
-		IF NEW.restored AND NOT OLD.restored THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
+		IF NEW.returned_units > OLD.returned_units THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
 	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
 	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
 		voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
@@ -27,7 +27,8 @@ var journal = []string{
 	`CREATE TRIGGER witness_take AFTER INSERT ON ledger FOR EACH ROW INSERT INTO witness_moves
 		SELECT NULL, id, 0, FALSE, NEW.quantity, NEW.order_id,
 			remaining_stock - (SELECT SUM(quantity) FROM ledger WHERE voucher_id = NEW.voucher_id AND seq > last_seq),
-			paused OR cancelled OR admission = 3 AND draw_time IS NULL OR NEW.create_time NOT BETWEEN begin_time AND end_time
+			paused OR cancelled OR admission = 3 AND draw_time IS NULL
+				OR FROM_UNIXTIME(NEW.create_us * 0.000001) NOT BETWEEN begin_time AND end_time
 		FROM vouchers WHERE id = NEW.voucher_id AND admission > 1`,
 }
 
@@ -101,12 +102,12 @@ func (w *Witness) QueuesAreOver(ctx context.Context) (over bool, err error) {
 func (w *Witness) InTransit(ctx context.Context, t time.Time) (bool, error) {
 	var unsettled, owed int
 	err := w.vouchers.QueryRowContext(ctx, `SELECT COUNT(*) FROM settlements s STRAIGHT_JOIN ledger l
-		ON l.voucher_id = s.voucher_id AND l.seq = s.settled_seq + 1 WHERE l.create_time < ?`, t).Scan(&unsettled)
+		ON l.voucher_id = s.voucher_id AND l.seq = s.settled_through + 1 WHERE l.create_us < ?`, t.UnixMicro()).Scan(&unsettled)
 	if err != nil {
 		return false, err
 	}
 	err = w.orders.QueryRowContext(ctx, `SELECT COUNT(*) FROM orders
-		WHERE owes_unit = TRUE AND LEAST(update_time, pay_deadline) < ? OR owes_unit = FALSE AND status = 1 AND pay_deadline < ?`,
-		t, t).Scan(&owed)
+		WHERE owes_unit = TRUE AND (update_time < ? OR deadline_us < ?) OR owes_unit = FALSE AND status = 1 AND deadline_us < ?`,
+		t, t.UnixMicro(), t.UnixMicro()).Scan(&owed)
 	return unsettled+owed > 0, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
+	"github.com/seckill/seckill/order-svc/internal/store/migrations"
 )
 
 // Price is that of every order.
@@ -33,7 +34,7 @@ type Shop struct {
 // Open returns a Shop without orders.
 func Open(t *testing.T) *Shop {
 	s := &Shop{t: t, ledgers: map[int64]order.Position{}}
-	s.Pools, s.DB = dbtest.Open(t, store.Migrations)
+	s.Pools, s.DB = dbtest.Open(t, migrations.All)
 	s.Orders, s.Feed = store.New(s.Pools), store.NewFeed(s.Pools)
 	return s
 }
@@ -48,18 +49,20 @@ func (s *Shop) Sell(voucherID int64, orders int) order.Span {
 	p := s.ledgers[voucherID]
 	span := order.Span{VoucherID: voucherID, After: p.Last, Through: p.Last + int64(orders)}
 	s.ledgers[voucherID] = order.Position{VoucherID: voucherID, Settled: p.Settled, Last: span.Through}
+	terms := order.Terms{TermsKey: order.TermsKey{VoucherID: voucherID}, Price: order.Price{UnitPrice: Price, Currency: "EUR"}}
+	require.NoError(s.t, s.Orders.TermsForSale().Save(s.t.Context(), terms))
 	for page := range span.Pages {
-		var entries []order.Entry
+		var orders []order.Order
 		for sequence := page.After + 1; sequence <= page.Through; sequence++ {
 			now := time.Now().UTC().Truncate(time.Microsecond)
-			entries = append(entries, order.Entry{
+			orders = append(orders, order.New(order.Entry{
 				Buyer:    order.Buyer{VoucherID: voucherID, UserID: fmt.Sprint("user-", sequence)},
 				Sequence: sequence, PurchaseNumber: 1,
-				OrderID: 100_000*voucherID + sequence, RequestID: "click", Quantity: 1, PayValue: Price,
-				Currency: "EUR", CreateTime: now, PayDeadline: now.Add(time.Hour),
-			})
+				OrderID: 100_000*voucherID + sequence, RequestID: "click", Quantity: 1,
+				CreateTime: now, PayDeadline: now.Add(time.Hour),
+			}, terms.Price))
 		}
-		_, err := s.Orders.SaveAll(s.t.Context(), entries)
+		_, err := s.Orders.SaveAll(s.t.Context(), orders)
 		require.NoError(s.t, err)
 	}
 	return span

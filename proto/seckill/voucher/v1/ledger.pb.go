@@ -32,8 +32,6 @@ const (
 	PurchaseOutcome_PURCHASE_OUTCOME_TAKEN PurchaseOutcome = 1
 	// The key was in the ledger. The entry is the earlier one, perhaps another request's.
 	PurchaseOutcome_PURCHASE_OUTCOME_ALREADY_TAKEN PurchaseOutcome = 2
-	// Another entry has this order id. Ask again with a new one.
-	PurchaseOutcome_PURCHASE_OUTCOME_ORDER_ID_IN_USE PurchaseOutcome = 3
 	// There is no such voucher, or it is hidden from this buyer.
 	PurchaseOutcome_PURCHASE_OUTCOME_NOT_FOUND PurchaseOutcome = 4
 	// The sale has not begun.
@@ -54,6 +52,8 @@ const (
 	PurchaseOutcome_PURCHASE_OUTCOME_OVER_LIMIT PurchaseOutcome = 12
 	// Some units are left, but too few.
 	PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK PurchaseOutcome = 13
+	// Undecided, since the voucher's row could not be had at once. Ask again, with the voucher in the request.
+	PurchaseOutcome_PURCHASE_OUTCOME_BUSY PurchaseOutcome = 14
 )
 
 // Enum value maps for PurchaseOutcome.
@@ -62,7 +62,6 @@ var (
 		0:  "PURCHASE_OUTCOME_UNSPECIFIED",
 		1:  "PURCHASE_OUTCOME_TAKEN",
 		2:  "PURCHASE_OUTCOME_ALREADY_TAKEN",
-		3:  "PURCHASE_OUTCOME_ORDER_ID_IN_USE",
 		4:  "PURCHASE_OUTCOME_NOT_FOUND",
 		5:  "PURCHASE_OUTCOME_NOT_STARTED",
 		6:  "PURCHASE_OUTCOME_SOLD_OUT",
@@ -73,12 +72,12 @@ var (
 		11: "PURCHASE_OUTCOME_OVER_QUANTITY",
 		12: "PURCHASE_OUTCOME_OVER_LIMIT",
 		13: "PURCHASE_OUTCOME_INSUFFICIENT_STOCK",
+		14: "PURCHASE_OUTCOME_BUSY",
 	}
 	PurchaseOutcome_value = map[string]int32{
 		"PURCHASE_OUTCOME_UNSPECIFIED":        0,
 		"PURCHASE_OUTCOME_TAKEN":              1,
 		"PURCHASE_OUTCOME_ALREADY_TAKEN":      2,
-		"PURCHASE_OUTCOME_ORDER_ID_IN_USE":    3,
 		"PURCHASE_OUTCOME_NOT_FOUND":          4,
 		"PURCHASE_OUTCOME_NOT_STARTED":        5,
 		"PURCHASE_OUTCOME_SOLD_OUT":           6,
@@ -89,6 +88,7 @@ var (
 		"PURCHASE_OUTCOME_OVER_QUANTITY":      11,
 		"PURCHASE_OUTCOME_OVER_LIMIT":         12,
 		"PURCHASE_OUTCOME_INSUFFICIENT_STOCK": 13,
+		"PURCHASE_OUTCOME_BUSY":               14,
 	}
 )
 
@@ -119,6 +119,63 @@ func (PurchaseOutcome) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_voucher_v1_ledger_proto_rawDescGZIP(), []int{0}
 }
 
+// How an entry came about.
+type Origin int32
+
+const (
+	// By PlaceOrder.
+	Origin_ORIGIN_UNSPECIFIED Origin = 0
+	// As an offer to a ticket that was in no draw.
+	Origin_ORIGIN_WAITLIST Origin = 1
+	// As an offer to an entrant of a draw.
+	Origin_ORIGIN_DRAW Origin = 2
+	// By a late payment.
+	Origin_ORIGIN_REPLACEMENT Origin = 3
+)
+
+// Enum value maps for Origin.
+var (
+	Origin_name = map[int32]string{
+		0: "ORIGIN_UNSPECIFIED",
+		1: "ORIGIN_WAITLIST",
+		2: "ORIGIN_DRAW",
+		3: "ORIGIN_REPLACEMENT",
+	}
+	Origin_value = map[string]int32{
+		"ORIGIN_UNSPECIFIED": 0,
+		"ORIGIN_WAITLIST":    1,
+		"ORIGIN_DRAW":        2,
+		"ORIGIN_REPLACEMENT": 3,
+	}
+)
+
+func (x Origin) Enum() *Origin {
+	p := new(Origin)
+	*p = x
+	return p
+}
+
+func (x Origin) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Origin) Descriptor() protoreflect.EnumDescriptor {
+	return file_seckill_voucher_v1_ledger_proto_enumTypes[1].Descriptor()
+}
+
+func (Origin) Type() protoreflect.EnumType {
+	return &file_seckill_voucher_v1_ledger_proto_enumTypes[1]
+}
+
+func (x Origin) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Origin.Descriptor instead.
+func (Origin) EnumDescriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_ledger_proto_rawDescGZIP(), []int{1}
+}
+
 // A request for the units of one order. The voucher, user_id and purchase_number are its key in the ledger.
 type Purchase struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -126,7 +183,7 @@ type Purchase struct {
 	UserId string `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// One more than the user's orders for this voucher, dead ones included.
 	PurchaseNumber int32 `protobuf:"varint,2,opt,name=purchase_number,json=purchaseNumber,proto3" json:"purchase_number,omitempty"`
-	// The id that the order will have.
+	// The id that the order will have. No other purchase may have it.
 	OrderId int64 `protobuf:"varint,3,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// The PlaceOrder request behind it. 1 to 128 bytes.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
@@ -135,9 +192,13 @@ type Purchase struct {
 	// Units to take, all or none. Default: 1.
 	Quantity int32 `protobuf:"varint,6,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	// The units that the user holds by their earlier purchases.
-	HeldUnits     int32 `protobuf:"varint,7,opt,name=held_units,json=heldUnits,proto3" json:"held_units,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	HeldUnits int32 `protobuf:"varint,7,opt,name=held_units,json=heldUnits,proto3" json:"held_units,omitempty"`
+	// The voucher, if the request names none.
+	VoucherId int64 `protobuf:"varint,8,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// The expired order in whose place a late payment buys this one.
+	ReplacesOrderId int64 `protobuf:"varint,9,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Purchase) Reset() {
@@ -219,6 +280,20 @@ func (x *Purchase) GetHeldUnits() int32 {
 	return 0
 }
 
+func (x *Purchase) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *Purchase) GetReplacesOrderId() int64 {
+	if x != nil {
+		return x.ReplacesOrderId
+	}
+	return 0
+}
+
 // The decision on one purchase.
 type PurchaseResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -296,22 +371,20 @@ type LedgerEntry struct {
 	OrderId int64 `protobuf:"varint,4,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// The PlaceOrder request that won it.
 	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// The price of all its units when they were sold.
-	PayValue int64 `protobuf:"varint,6,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
-	// The price's currency.
-	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
-	// When it was sold.
-	CreateTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// When it was sold, in microseconds since 1970.
+	CreateMicros int64 `protobuf:"varint,17,opt,name=create_micros,json=createMicros,proto3" json:"create_micros,omitempty"`
 	// When the order expires unless paid.
-	PayDeadline *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=pay_deadline,json=payDeadline,proto3" json:"pay_deadline,omitempty"`
-	// Whether the units have gone back on sale.
-	Restored bool `protobuf:"varint,10,opt,name=restored,proto3" json:"restored,omitempty"`
-	// The voucher's terms_version when it was sold.
+	PayDeadlineMicros int64 `protobuf:"varint,18,opt,name=pay_deadline_micros,json=payDeadlineMicros,proto3" json:"pay_deadline_micros,omitempty"`
+	// The voucher's terms_version when it was sold. Those terms have the price.
 	TermsVersion int32 `protobuf:"varint,11,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
-	// The order is born paid.
-	PaymentNotNeeded bool `protobuf:"varint,12,opt,name=payment_not_needed,json=paymentNotNeeded,proto3" json:"payment_not_needed,omitempty"`
 	// Its units.
-	Quantity      int32 `protobuf:"varint,13,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	Quantity int32 `protobuf:"varint,13,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	// Those that have gone back on sale.
+	ReturnedUnits int32 `protobuf:"varint,14,opt,name=returned_units,json=returnedUnits,proto3" json:"returned_units,omitempty"`
+	// How it came about.
+	Origin Origin `protobuf:"varint,15,opt,name=origin,proto3,enum=seckill.voucher.v1.Origin" json:"origin,omitempty"`
+	// The ticket that got the offer, or the order that it replaces.
+	OriginId      int64 `protobuf:"varint,16,opt,name=origin_id,json=originId,proto3" json:"origin_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,39 +454,18 @@ func (x *LedgerEntry) GetRequestId() string {
 	return ""
 }
 
-func (x *LedgerEntry) GetPayValue() int64 {
+func (x *LedgerEntry) GetCreateMicros() int64 {
 	if x != nil {
-		return x.PayValue
+		return x.CreateMicros
 	}
 	return 0
 }
 
-func (x *LedgerEntry) GetCurrency() string {
+func (x *LedgerEntry) GetPayDeadlineMicros() int64 {
 	if x != nil {
-		return x.Currency
+		return x.PayDeadlineMicros
 	}
-	return ""
-}
-
-func (x *LedgerEntry) GetCreateTime() *timestamppb.Timestamp {
-	if x != nil {
-		return x.CreateTime
-	}
-	return nil
-}
-
-func (x *LedgerEntry) GetPayDeadline() *timestamppb.Timestamp {
-	if x != nil {
-		return x.PayDeadline
-	}
-	return nil
-}
-
-func (x *LedgerEntry) GetRestored() bool {
-	if x != nil {
-		return x.Restored
-	}
-	return false
+	return 0
 }
 
 func (x *LedgerEntry) GetTermsVersion() int32 {
@@ -423,16 +475,30 @@ func (x *LedgerEntry) GetTermsVersion() int32 {
 	return 0
 }
 
-func (x *LedgerEntry) GetPaymentNotNeeded() bool {
-	if x != nil {
-		return x.PaymentNotNeeded
-	}
-	return false
-}
-
 func (x *LedgerEntry) GetQuantity() int32 {
 	if x != nil {
 		return x.Quantity
+	}
+	return 0
+}
+
+func (x *LedgerEntry) GetReturnedUnits() int32 {
+	if x != nil {
+		return x.ReturnedUnits
+	}
+	return 0
+}
+
+func (x *LedgerEntry) GetOrigin() Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return Origin_ORIGIN_UNSPECIFIED
+}
+
+func (x *LedgerEntry) GetOriginId() int64 {
+	if x != nil {
+		return x.OriginId
 	}
 	return 0
 }
@@ -615,7 +681,7 @@ var File_seckill_voucher_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xe2\x01\n" +
+	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xad\x02\n" +
 	"\bPurchase\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12'\n" +
 	"\x0fpurchase_number\x18\x02 \x01(\x05R\x0epurchaseNumber\x12\x19\n" +
@@ -626,28 +692,28 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"publicOnly\x12\x1a\n" +
 	"\bquantity\x18\x06 \x01(\x05R\bquantity\x12\x1d\n" +
 	"\n" +
-	"held_units\x18\a \x01(\x05R\theldUnits\"\x9c\x01\n" +
+	"held_units\x18\a \x01(\x05R\theldUnits\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\b \x01(\x03R\tvoucherId\x12*\n" +
+	"\x11replaces_order_id\x18\t \x01(\x03R\x0freplacesOrderId\"\x9c\x01\n" +
 	"\x0ePurchaseResult\x12=\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2#.seckill.voucher.v1.PurchaseOutcomeR\aoutcome\x125\n" +
 	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\x12\x14\n" +
-	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xe5\x03\n" +
+	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xb3\x03\n" +
 	"\vLedgerEntry\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12'\n" +
 	"\x0fpurchase_number\x18\x03 \x01(\x05R\x0epurchaseNumber\x12\x19\n" +
 	"\border_id\x18\x04 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n" +
-	"\tpay_value\x18\x06 \x01(\x03R\bpayValue\x12\x1a\n" +
-	"\bcurrency\x18\a \x01(\tR\bcurrency\x12;\n" +
-	"\vcreate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime\x12=\n" +
-	"\fpay_deadline\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\x12\x1a\n" +
-	"\brestored\x18\n" +
-	" \x01(\bR\brestored\x12#\n" +
-	"\rterms_version\x18\v \x01(\x05R\ftermsVersion\x12,\n" +
-	"\x12payment_not_needed\x18\f \x01(\bR\x10paymentNotNeeded\x12\x1a\n" +
-	"\bquantity\x18\r \x01(\x05R\bquantity\"\x7f\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
+	"\rcreate_micros\x18\x11 \x01(\x03R\fcreateMicros\x12.\n" +
+	"\x13pay_deadline_micros\x18\x12 \x01(\x03R\x11payDeadlineMicros\x12#\n" +
+	"\rterms_version\x18\v \x01(\x05R\ftermsVersion\x12\x1a\n" +
+	"\bquantity\x18\r \x01(\x05R\bquantity\x12%\n" +
+	"\x0ereturned_units\x18\x0e \x01(\x05R\rreturnedUnits\x122\n" +
+	"\x06origin\x18\x0f \x01(\x0e2\x1a.seckill.voucher.v1.OriginR\x06origin\x12\x1b\n" +
+	"\torigin_id\x18\x10 \x01(\x03R\boriginId\"\x7f\n" +
 	"\x0eLedgerPosition\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +
@@ -662,12 +728,11 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12,\n" +
 	"\x12unsettled_user_ids\x18\x06 \x03(\tR\x10unsettledUserIds\x12!\n" +
 	"\fmax_quantity\x18\a \x01(\x05R\vmaxQuantity\x12'\n" +
-	"\x0favailable_units\x18\b \x01(\x03R\x0eavailableUnits*\xde\x03\n" +
+	"\x0favailable_units\x18\b \x01(\x03R\x0eavailableUnits*\xd3\x03\n" +
 	"\x0fPurchaseOutcome\x12 \n" +
 	"\x1cPURCHASE_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16PURCHASE_OUTCOME_TAKEN\x10\x01\x12\"\n" +
-	"\x1ePURCHASE_OUTCOME_ALREADY_TAKEN\x10\x02\x12$\n" +
-	" PURCHASE_OUTCOME_ORDER_ID_IN_USE\x10\x03\x12\x1e\n" +
+	"\x1ePURCHASE_OUTCOME_ALREADY_TAKEN\x10\x02\x12\x1e\n" +
 	"\x1aPURCHASE_OUTCOME_NOT_FOUND\x10\x04\x12 \n" +
 	"\x1cPURCHASE_OUTCOME_NOT_STARTED\x10\x05\x12\x1d\n" +
 	"\x19PURCHASE_OUTCOME_SOLD_OUT\x10\x06\x12\x1b\n" +
@@ -678,7 +743,13 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x12\"\n" +
 	"\x1ePURCHASE_OUTCOME_OVER_QUANTITY\x10\v\x12\x1f\n" +
 	"\x1bPURCHASE_OUTCOME_OVER_LIMIT\x10\f\x12'\n" +
-	"#PURCHASE_OUTCOME_INSUFFICIENT_STOCK\x10\rBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
+	"#PURCHASE_OUTCOME_INSUFFICIENT_STOCK\x10\r\x12\x19\n" +
+	"\x15PURCHASE_OUTCOME_BUSY\x10\x0e*^\n" +
+	"\x06Origin\x12\x16\n" +
+	"\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fORIGIN_WAITLIST\x10\x01\x12\x0f\n" +
+	"\vORIGIN_DRAW\x10\x02\x12\x16\n" +
+	"\x12ORIGIN_REPLACEMENT\x10\x03BEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
 	file_seckill_voucher_v1_ledger_proto_rawDescOnce sync.Once
@@ -692,31 +763,31 @@ func file_seckill_voucher_v1_ledger_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_ledger_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_seckill_voucher_v1_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_seckill_voucher_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_seckill_voucher_v1_ledger_proto_goTypes = []any{
 	(PurchaseOutcome)(0),          // 0: seckill.voucher.v1.PurchaseOutcome
-	(*Purchase)(nil),              // 1: seckill.voucher.v1.Purchase
-	(*PurchaseResult)(nil),        // 2: seckill.voucher.v1.PurchaseResult
-	(*LedgerEntry)(nil),           // 3: seckill.voucher.v1.LedgerEntry
-	(*LedgerPosition)(nil),        // 4: seckill.voucher.v1.LedgerPosition
-	(*SaleSnapshot)(nil),          // 5: seckill.voucher.v1.SaleSnapshot
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(Origin)(0),                   // 1: seckill.voucher.v1.Origin
+	(*Purchase)(nil),              // 2: seckill.voucher.v1.Purchase
+	(*PurchaseResult)(nil),        // 3: seckill.voucher.v1.PurchaseResult
+	(*LedgerEntry)(nil),           // 4: seckill.voucher.v1.LedgerEntry
+	(*LedgerPosition)(nil),        // 5: seckill.voucher.v1.LedgerPosition
+	(*SaleSnapshot)(nil),          // 6: seckill.voucher.v1.SaleSnapshot
 	(VoucherState)(0),             // 7: seckill.voucher.v1.VoucherState
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_seckill_voucher_v1_ledger_proto_depIdxs = []int32{
 	0, // 0: seckill.voucher.v1.PurchaseResult.outcome:type_name -> seckill.voucher.v1.PurchaseOutcome
-	3, // 1: seckill.voucher.v1.PurchaseResult.entry:type_name -> seckill.voucher.v1.LedgerEntry
-	6, // 2: seckill.voucher.v1.LedgerEntry.create_time:type_name -> google.protobuf.Timestamp
-	6, // 3: seckill.voucher.v1.LedgerEntry.pay_deadline:type_name -> google.protobuf.Timestamp
-	4, // 4: seckill.voucher.v1.SaleSnapshot.position:type_name -> seckill.voucher.v1.LedgerPosition
-	7, // 5: seckill.voucher.v1.SaleSnapshot.state:type_name -> seckill.voucher.v1.VoucherState
-	6, // 6: seckill.voucher.v1.SaleSnapshot.begin_time:type_name -> google.protobuf.Timestamp
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	4, // 1: seckill.voucher.v1.PurchaseResult.entry:type_name -> seckill.voucher.v1.LedgerEntry
+	1, // 2: seckill.voucher.v1.LedgerEntry.origin:type_name -> seckill.voucher.v1.Origin
+	5, // 3: seckill.voucher.v1.SaleSnapshot.position:type_name -> seckill.voucher.v1.LedgerPosition
+	7, // 4: seckill.voucher.v1.SaleSnapshot.state:type_name -> seckill.voucher.v1.VoucherState
+	8, // 5: seckill.voucher.v1.SaleSnapshot.begin_time:type_name -> google.protobuf.Timestamp
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_ledger_proto_init() }
@@ -730,7 +801,7 @@ func file_seckill_voucher_v1_ledger_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_ledger_proto_rawDesc), len(file_seckill_voucher_v1_ledger_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -1,0 +1,21 @@
+-- +goose Up
+-- The change to schema 3 begins here, in one statement. Each of the earlier releases' writes first names a table
+-- that is renamed here, and that comes back, if at all, without a column which that write needs.
+-- So from now on a replica of an earlier release can commit nothing.
+SET @change = IF(
+  EXISTS (SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'schema2_orders'),
+  'DO 0',
+  'RENAME TABLE
+    orders TO schema2_orders,
+    payments TO schema2_payments,
+    terms TO schema2_terms,
+    feed TO schema2_feed,
+    recall_sweeps TO schema2_recall_sweeps,
+    webhook_retries TO schema2_webhook_retries,
+    reprieves TO extensions,
+    sales TO sale_locks,
+    sale_refusals TO refusal_counts,
+    webhooks TO webhook_endpoints');
+PREPARE fence FROM @change;
+EXECUTE fence;
+DEALLOCATE PREPARE fence;

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+// Each list of columns goes with the function below it, and is followed by a clock.
+const (
+	statementTime = "NOW(6)"
+	// NOW is fixed when a statement starts; SYSDATE is read after the wait for the row's lock.
+	lockTime = "SYSDATE(6)"
+)
+
+type optionalTime = mysqldb.OptionalTime
+
+// saleColumns are all in the table vouchers.
+const saleColumns = `id, remaining_stock, wanted_units, last_seq, begin_time, end_time, redeem_end_time, draw_time,
+	per_user_limit, max_quantity, payment_window_ns, terms_version, admission, paused, hidden, cancelled, has_bars, `
+
+func saleFields(s *voucher.Sale) []any {
+	return []any{
+		&s.ID, &s.RemainingStock, &s.WantedUnits, &s.LastSequence, &s.BeginTime, &s.EndTime,
+		(*optionalTime)(&s.RedeemEndTime), (*optionalTime)(&s.DrawTime), &s.PerUserLimit, &s.MaxQuantity, &s.PaymentWindow,
+		&s.TermsVersion, &s.Admission, &s.Paused, &s.Hidden, &s.Cancelled, &s.HasBars, &s.Now,
+	}
+}
+
+const (
+	// withDescriptions reaches a voucher's own row first, so that a locking read waits there.
+	withDescriptions = " STRAIGHT_JOIN descriptions ON descriptions.voucher_id = id"
+	fromVouchers     = " FROM vouchers" + withDescriptions
+
+	voucherColumns = `shop_id, total_stock, waiting, last_ticket, entrants, served_place,
+		title, subtitle, rules, external_ref, pay_value, currency, payment_not_needed, actual_value, redeem_begin_time,
+		offer_window_ns, waitlist_limit, draw_source, draw_seed, draw_value, ` + saleColumns
+)
+
+func voucherFields(v *voucher.Voucher) []any {
+	return append([]any{
+		&v.ShopID, &v.TotalStock, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPosition,
+		&v.Title, &v.Subtitle, &v.Rules, &v.ExternalRef, &v.PayValue, &v.Currency, &v.PaymentNotNeeded, &v.ActualValue,
+		(*optionalTime)(&v.RedeemBeginTime), &v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue,
+	}, saleFields(&v.Sale)...)
+}
+
+// The next two assign the columns that creating or updating a voucher decides, in each of its tables.
+
+const saleSettings = `shop_id = ?, begin_time = ?, end_time = ?, redeem_end_time = ?, per_user_limit = ?, max_quantity = ?,
+	payment_window_ns = ?, terms_version = ?, admission = ?, draw_has_source = ?, draw_time = ?, paused = ?, hidden = ?`
+
+func saleValues(v voucher.Voucher) []any {
+	return []any{
+		v.ShopID, v.BeginTime, v.EndTime, optionalTime(v.RedeemEndTime), v.PerUserLimit, v.MaxQuantity,
+		v.PaymentWindow, v.TermsVersion, v.Admission, v.DrawSource != "", optionalTime(v.DrawTime), v.Paused, v.Hidden,
+	}
+}
+
+const descriptionSettings = `title = ?, subtitle = ?, rules = ?, external_ref = ?, pay_value = ?, currency = ?,
+	payment_not_needed = ?, actual_value = ?, redeem_begin_time = ?, offer_window_ns = ?, waitlist_limit = ?,
+	draw_source = ?, draw_seed = ?, draw_value = ?`
+
+func descriptionValues(v voucher.Voucher) []any {
+	return []any{
+		v.Title, v.Subtitle, v.Rules, v.ExternalRef, v.PayValue, v.Currency,
+		v.PaymentNotNeeded, v.ActualValue, optionalTime(v.RedeemBeginTime), v.OfferWindow, v.WaitlistLimit,
+		v.DrawSource, v.Seed, v.PublicValue,
+	}
+}
