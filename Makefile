@@ -74,7 +74,7 @@ $(CACHE)/prometheus:
 	$(call unpack,prometheus)
 
 .DEFAULT_GOAL := help
-.PHONY: help build build-release run demo bench test test-pages test-stores check-monitoring lint lint-pages generate
+.PHONY: help build build-release run demo bench test test-pages test-stores test-upgrade check-monitoring lint lint-pages generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -111,6 +111,13 @@ test-stores: | $(CACHE)/conda/mysql-server@8.4 $(CACHE)/mariadb ## Run the store
 		PATH=$$bin:$$PATH sh -c 'mysqld --version && CGO_ENABLED=0 go test -trimpath -count=1 -vet=off $(STORES)' || exit; \
 	done
 
+SCHEMA_1 := 11f2ec6
+
+test-upgrade: build-release ## Upgrade what the released commands wrote and were killed over
+	RELEASE=$(SCHEMA_1) scripts/build-release bin/schema-1
+	CGO_ENABLED=0 scripts/with-servers go test -trimpath -count=1 -vet=off -timeout=30m -tags upgrade ./e2e/upgrade $(TESTFLAGS) \
+		-schema-1=$(CURDIR)/bin/schema-1 -schema-2=$(CURDIR)/bin/release
+
 check-monitoring: | $(CACHE)/prometheus ## Test the alert rules and the dashboard's queries with promtool (Debian, root)
 	PATH=$(CACHE)/prometheus/usr/bin:$$PATH scripts/check-monitoring
 
@@ -127,7 +134,7 @@ lint: export GOFLAGS += -trimpath
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(TYPE_MAKER) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc, Biome and buf; fail on a broken API or stale generated code
-	go vet -tags kubernetes $(PACKAGES)
+	go vet -tags kubernetes,upgrade $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
 		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/shop.mjs
