@@ -32,13 +32,16 @@ dist: ## Build release archives for Linux and macOS in dist/
 	VERSION=$(VERSION) LDFLAGS='$(LDFLAGS)' scripts/dist dist $(PLATFORMS)
 
 e2e-kubernetes: export PATH := $(call bin-path,$(API_SERVER) $(NODE)):$(RUNTIME)/usr/bin:$(RUNTIME)/usr/sbin:$(PATH):$(RUNTIME)/usr/lib/cni
-e2e-kubernetes: images | $(API_SERVER) $(NODE) $(RUNTIME) ## Restart, scale and kill pods in mid-sale on a sealed cluster (needs root)
+e2e-kubernetes: images build-release | $(API_SERVER) $(NODE) $(RUNTIME) ## Upgrade, restart, scale and kill pods in mid-sale on a sealed cluster (needs root)
 	$(call image,e2e/cmd/pause,bin/images)
 	cp dist/images/*.tar bin/images/
+	for service in voucher-svc order-svc; do \
+		go run ./e2e/cmd/image bin/release/$$service --tag seckill-$$service:release --output bin/images/$$service-release.tar || exit; \
+	done
 	go test -c -tags kubernetes -o bin/ ./e2e/kubernetes
 	scripts/with-servers e2e/kubernetes/cluster/with-cluster bin/images e2e/kubernetes/sealed/with-databases \
 		bin/kubernetes.test -test.v -test.timeout 20m $(SCENARIO_FLAGS) \
-		-kubeconfig /run/cluster/kubeconfig -context sealed -kustomization e2e/kubernetes/sealed
+		-kubeconfig /run/cluster/kubeconfig -context sealed -kustomization e2e/kubernetes/sealed -manual docs/guides/upgrading.md
 
 check-deploy: export PATH := $(call bin-path,$(API_SERVER) $(CHECKERS)):$(PATH)
 check-deploy: | $(API_SERVER) $(CHECKERS) ## Validate the manifests on a real API server; check Compose, the workflow and the scripts

@@ -19,6 +19,7 @@ var (
 	kubeconfig    = flag.String("kubeconfig", "", "the kubeconfig `file` of the cluster to disturb")
 	kubeContext   = flag.String("context", "", "the `name` of its context")
 	kustomization = flag.String("kustomization", "", "the overlay `directory` to apply")
+	manualFile    = flag.String("manual", "../../docs/guides/upgrading.md", "the `file` whose kubectl lines upgrade the last release")
 	extend        = flag.Duration("extend", 0, "how much longer each rush runs, for a slow cluster")
 )
 

@@ -14,6 +14,7 @@ resources:
   - order-svc.yaml
   - network-policy.yaml
   - rush.yaml
+  - change-format.yaml
 
 patches:
   - path: replica.yaml
