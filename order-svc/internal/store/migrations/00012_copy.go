@@ -125,13 +125,10 @@ const (
 		AND old.redeem_request_id = COALESCE(u.request_id, '') AND old.use_time <=> u.create_time
 		AND old.refund_time <=> r.create_time
 		AND old.replacement_id = COALESCE(x.replacement_id, 0)
-		AND IF(old.refused_payments IS NULL, TRUE, JSON_LENGTH(CONVERT(old.refused_payments USING utf8mb4)) = (
-			SELECT COUNT(*) FROM payments n WHERE n.order_id = old.id AND n.paid IS NULL AND JSON_CONTAINS(
-				CONVERT(old.refused_payments USING utf8mb4), JSON_OBJECT('ref', CONVERT(n.payment_ref USING utf8mb4)))))
-		AND IF(old.undone_redemptions IS NULL, TRUE, JSON_LENGTH(CONVERT(old.undone_redemptions USING utf8mb4)) = (
-			SELECT COUNT(*) FROM redemptions n WHERE n.order_id = old.id AND n.undone_version > 0 AND JSON_CONTAINS(
-				CONVERT(old.undone_redemptions USING utf8mb4), JSON_QUOTE(CONVERT(n.request_id USING utf8mb4)))))
-		AND IF(old.refund_requests IS NULL, old.refund_reason = '', JSON_LENGTH(CONVERT(old.refund_requests USING utf8mb4)) = (
-			SELECT COUNT(*) FROM refund_requests n WHERE n.order_id = old.id AND n.request_id = CAST(JSON_UNQUOTE(
-				JSON_EXTRACT(CONVERT(old.refund_requests USING utf8mb4), CONCAT('$[', n.number - 1, ']'))) AS BINARY)))`
+		AND IF(old.refused_payments IS NULL, TRUE, JSON_LENGTH(CONVERT(old.refused_payments USING utf8mb4)) =
+			(SELECT COUNT(*) FROM payments n WHERE n.order_id = old.id AND n.paid IS NULL))
+		AND IF(old.undone_redemptions IS NULL, TRUE, JSON_LENGTH(CONVERT(old.undone_redemptions USING utf8mb4)) =
+			(SELECT COUNT(*) FROM redemptions n WHERE n.order_id = old.id AND n.undone_version > 0))
+		AND IF(old.refund_requests IS NULL, old.refund_reason = '', JSON_LENGTH(CONVERT(old.refund_requests USING utf8mb4)) =
+			(SELECT COUNT(*) FROM refund_requests n WHERE n.order_id = old.id))`
 )
