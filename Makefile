@@ -137,7 +137,7 @@ lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(TYPE_MAKER) $(call tool-dirs
 	go vet -tags kubernetes,upgrade $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
-		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/shop.mjs
+		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/*.mjs
 	PATH=$(BUF)/bin:$$PATH scripts/check-api
 	$(BUF)/bin/buf lint
 	$(BUF)/bin/buf format --diff --exit-code

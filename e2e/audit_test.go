@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
+	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -46,8 +47,10 @@ var damages = map[string]struct {
 		orders: "UPDATE terms SET unit_price = 1 WHERE voucher_id = ?",
 		also:   []string{"ORDER_MISMATCH", "ORDER_MISMATCH"}, // all three orders
 	},
-	"LIVE_ORDER_RESTORED": {orders: "UPDATE orders SET status = 2 WHERE voucher_id = ? AND seq = 2"},
-	"UNIT_NOT_RESTORED":   {orders: "UPDATE orders SET status = 4 WHERE voucher_id = ? AND seq = 1"},
+	"LIVE_ORDER_RESTORED": {orders: "UPDATE orders SET status = 1, returned_units = 0 WHERE voucher_id = ? AND seq = 2"},
+	"PAYMENT_MISMATCH":    {orders: "UPDATE orders SET status = 2 WHERE voucher_id = ? AND seq = 1"},
+	"REFUND_MISMATCH":     {orders: "UPDATE orders SET refunded_amount = 1 WHERE voucher_id = ? AND seq = 1"},
+	"UNIT_NOT_RESTORED":   {orders: "UPDATE orders SET status = 4, returned_units = 1 WHERE voucher_id = ? AND seq = 1"},
 }
 
 func TestAuditNamesEachKindOfDamage(t *testing.T) {
@@ -55,7 +58,7 @@ func TestAuditNamesEachKindOfDamage(t *testing.T) {
 	s := harness.Shared(t)
 	for _, name := range orderv1.DiscrepancyKind_name {
 		kind := strings.TrimPrefix(name, "DISCREPANCY_KIND_")
-		if kind == "UNSPECIFIED" || kind == "STUCK_IN_TRANSIT" { // TestAuditOfUnitsInTransit has that one
+		if kind == "UNSPECIFIED" || kind == "STUCK_IN_TRANSIT" || kind == "OVER_REFUNDED" { // the next two tests have those
 			continue
 		}
 		t.Run(kind, func(t *testing.T) {
@@ -77,6 +80,34 @@ func TestAuditNamesEachKindOfDamage(t *testing.T) {
 
 			assert.ElementsMatch(t, append(damage.also, kind), kindsIn(t, s.Audit(t, id)))
 		})
+	}
+}
+
+// Each order is of three units. One is used and one refunded, and a second payment was refused.
+func TestAuditFindsDamagedMoney(t *testing.T) {
+	t.Parallel()
+	s := harness.Shared(t)
+	for damage, kinds := range map[string]string{
+		"UPDATE payments SET amount = 1 WHERE state = 1 AND":        "PAYMENT_MISMATCH",
+		"DELETE FROM payments WHERE state = 1 AND":                  "PAYMENT_MISMATCH REFUND_MISMATCH OVER_REFUNDED",
+		"DELETE FROM payments WHERE state = 2 AND":                  "REFUND_MISMATCH",
+		"DELETE FROM refunds WHERE origin = 5 AND":                  "REFUND_MISMATCH",
+		"DELETE FROM refunds WHERE origin = 2 AND":                  "REFUND_MISMATCH",
+		"UPDATE refunds SET amount = 1 WHERE origin = 2 AND":        "REFUND_MISMATCH",
+		"UPDATE refunds SET state = 0 WHERE origin = 2 AND":         "REFUND_MISMATCH",
+		"UPDATE refunds SET amount = 3001 WHERE origin = 2 AND":     "OVER_REFUNDED",
+		"UPDATE redemptions SET quantity = 3 WHERE version > 0 AND": "OVER_REFUNDED",
+	} {
+		p := newPurchase(t, s, &voucherv1.Voucher{})
+		must(p.pay(&orderv1.PayOrderRequest{}))(t)
+		harness.RequireReason(t, reason.AlreadyPaid, failure(p.pay(&orderv1.PayOrderRequest{PaymentRef: harness.Unique("second")})))
+		must(p.redeem("scan", 1))(t)
+		must(p.refund(&orderv1.RefundOrderRequest{Quantity: new(int32(1))}))(t)
+		audit := s.AwaitCleanAudit(t, p.voucher)
+		assert.Equal(t, []int64{3000, 1000, 2}, []int64{audit.GetPaidAmount(), audit.GetRefundedAmount(), audit.GetDueRefunds()})
+
+		harness.Exec(t, s.OrderDB, damage+" order_id = ?", p.id)
+		assert.ElementsMatch(t, strings.Fields(kinds), kindsIn(t, s.Audit(t, p.voucher)), damage)
 	}
 }
 

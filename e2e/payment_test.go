@@ -126,11 +126,11 @@ func TestARefusedPaymentStaysRefusedAfterStockReturns(t *testing.T) {
 		requireHistory(t, s, b.order.GetId(), "PLACED EXPIRED PAYMENT_REFUSED")[2].GetRefusedPayment())
 
 	unrelated := s.Buy(t, s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1}))
-	must(s.Backend.Pay(t.Context(), unrelated.GetId(), b.ref))(t)
-	harness.RequireReason(t, reason.PaymentRefUsed, failure(b.pay(s.Backend, true)))
+	harness.RequireReason(t, reason.PaymentRefunded, failure(s.Backend.Pay(t.Context(), unrelated.GetId(), b.ref)))
+	harness.RequireReason(t, reason.PaymentRefunded, failure(s.Backend.Pay(t.Context(), 1<<62, b.ref)))
 }
 
-func TestAPaymentThatDoesNotFitRecordsAndBuysNothing(t *testing.T) {
+func TestAPaymentThatDoesNotFitBuysNothing(t *testing.T) {
 	t.Parallel()
 	s := harness.Shared(t)
 	b := newLateBuyer(t, s)
@@ -175,7 +175,7 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 	})
 	const (
 		beforeTheOrder   = "INSERT INTO orders"
-		beforeTheRefusal = "FROM payments WHERE payment_ref"
+		beforeTheRefusal = "FOR UPDATE SKIP LOCKED"
 		beforeTheLink    = "INSERT INTO replacements"
 		beforeThePayment = "INSERT INTO payments"
 	)
@@ -212,6 +212,10 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 	})
 	t.Run("the purchase overtakes the refusal", func(t *testing.T) {
 		b := newLateBuyer(t, s)
+		awaitRemaining(t, s, b.voucher, 1)
+		testenv.Await(t, "the jobs have done with it", func() bool {
+			return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM orders WHERE owes_unit") == 0
+		})
 		goOn := stopAt(b, beforeTheRefusal, s.Backend.At(0), false)
 		harness.RequireSame(t, must(b.pay(s.Backend.At(1), true))(t), must(goOn())(t))
 		b.requireOutcome(true)
@@ -243,7 +247,7 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 		goOn := stopAt(b, beforeThePayment, s.Backend.At(0), true)
 		require.NoError(t, s.Kill("order-svc-1"))
 		require.Error(t, failure(goOn()))
-		harness.RequireReason(t, reason.OrderExpired,
+		harness.RequireReason(t, reason.PaymentRefunded,
 			failure(s.Backend.Retrying().Pay(t.Context(), s.Orders(t, b.voucher)[0].GetId(), refused)))
 		b.requireOutcome(true)
 	})
@@ -330,7 +334,8 @@ func TestAnOrderThatNeedsNoPayment(t *testing.T) {
 	must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: code, RequestId: "scan"}))(t)
 
 	must(s.Backend.RefundOrder(t.Context(), &orderv1.RefundOrderRequest{OrderId: born.GetId(), RequestId: "back"}))(t)
-	harness.RequireReason(t, reason.AlreadyPaid, failure(s.Backend.Pay(t.Context(), born.GetId(), harness.Unique("payment"))))
+	needless := purchase{t: t, s: s, id: born.GetId(), ref: harness.Unique("payment")}
+	harness.RequireReason(t, reason.AlreadyPaid, failure(needless.pay(&orderv1.PayOrderRequest{Amount: new(int64(1))})))
 	requireHistory(t, s, born.GetId(), "PLACED REFUNDED PAYMENT_REFUSED")
 	assert.EqualValues(t, 1, s.AwaitCleanAudit(t, id).GetRemainingStock())
 	s.AwaitTrueStats(t, id)

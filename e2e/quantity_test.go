@@ -42,7 +42,7 @@ func TestAnOrderOfSeveralUnitsIsOneWhole(t *testing.T) {
 		OrderId: o.GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: user, Amount: new(int64(250)),
 	})
 	harness.RequireReason(t, reason.AmountMismatch, err)
-	must(s.Backend.Pay(ctx, o.GetId(), user))(t)
+	must(s.Backend.Pay(ctx, o.GetId(), harness.Unique("payment")))(t)
 	audit := s.AwaitCleanAudit(t, id)
 	assert.Equal(t, []int64{1, 3, 3}, []int64{audit.GetLiveOrders(), audit.GetLiveUnits(), audit.GetTakenUnits()})
 	s.AwaitTrueStats(t, id)

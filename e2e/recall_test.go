@@ -162,7 +162,7 @@ func TestRevokedUsersLoseTheirOrdersAndCannotBuyAgain(t *testing.T) {
 	requireInvalid(t, "user_ids", failure(revoke(false)))
 	requireInvalid(t, "user_ids[1]", failure(revoke(false, "ann", "")))
 	requireInvalid(t, "user_ids", failure(revoke(false, slices.Repeat([]string{"ann"}, 1001)...)))
-	harness.RequireSame(t, &orderv1.StatusTotal{Status: paid, Orders: 1, Units: 1, PayValue: 500},
+	harness.RequireSame(t, &orderv1.StatusTotal{Status: paid, Orders: 1, Units: 1, PayValue: 500, RefundableAmount: new(int64(500))},
 		must(revoke(true, append(ring, honest.GetUserId())...))(t).GetStatuses()[1])
 
 	must(revoke(false, ring...))(t)

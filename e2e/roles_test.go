@@ -37,6 +37,7 @@ var whoMayCall = map[string]string{
 	"SummarizeLedger":      "internal",
 	"FindWork":             "internal",
 	"ReadClock":            "internal",
+	"DeclareLapses":        "internal",
 	"StopSelling":          "internal",
 	"ChangeQueue":          "internal",
 	"FindInQueue":          "internal",
@@ -45,6 +46,11 @@ var whoMayCall = map[string]string{
 	"ListDueQueues":        "internal",
 	"MakeOffers":           "internal",
 	"ListVoucherVersions":  "internal",
+
+	"ListRefunds":           "admin backend viewer",
+	"ConfirmRefund":         "admin backend",
+	"ListUnmatchedPayments": "admin backend viewer",
+	"RefusePayment":         "admin backend",
 
 	"PlaceOrder":    "admin backend buyer",
 	"CancelOrder":   "admin backend buyer",

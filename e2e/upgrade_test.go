@@ -79,6 +79,17 @@ func TestTheDataOfSchema1OpensWhole(t *testing.T) {
 		sold := s.Voucher(t, recorded.GetVoucherId())
 		recorded.Version, recorded.RedeemRequestId = max(recorded.GetVersion(), 1), retried.GetRedeemRequestId()
 		recorded.Quantity, recorded.UnitPrice = 1, recorded.GetPayValue()
+		if recorded.GetPaymentRef() != "" {
+			recorded.PaidAmount = recorded.GetPayValue()
+		}
+		switch recorded.GetStatus() {
+		case paid:
+			recorded.UnusedQuantity = 1
+		case orderv1.OrderStatus_ORDER_STATUS_REFUNDING:
+			recorded.UnusedQuantity, recorded.RequestedQuantity = 1, 1
+		case orderv1.OrderStatus_ORDER_STATUS_REFUNDED:
+			recorded.RefundedQuantity, recorded.RefundedAmount = 1, recorded.GetPayValue()
+		}
 		recorded.Terms = &orderv1.OrderTerms{
 			Title: sold.GetTitle(), ShopId: sold.GetShopId(), ActualValue: sold.GetActualValue(), Rules: sold.GetRules(),
 		}
@@ -142,9 +153,15 @@ func TestTheDataOfSchema2OpensWhole(t *testing.T) {
 		}
 	}
 
+	owed := map[string]int64{}
+	for _, r := range must(s.Admin.ListRefunds(ctx, &orderv1.ListRefundsRequest{}))(t).GetRefunds() {
+		assert.Equal(t, orderv1.RefundState_REFUND_STATE_UNTRACKED, r.GetState())
+		owed[r.GetPaymentRef()] += r.GetAmount()
+	}
 	statuses := map[orderv1.OrderStatus]bool{}
 	for _, o := range must(s.Admin.ListOrders(ctx, &orderv1.ListOrdersRequest{}))(t).GetOrders() {
 		statuses[o.GetStatus()] = true
+		assert.Equal(t, o.GetRefundedAmount(), owed[o.GetPaymentRef()])
 		if !strings.HasPrefix(o.GetRequestId(), "seckill:") {
 			harness.RequireSame(t, o, must(s.Backend.PlaceMany(ctx, o.GetVoucherId(), o.GetUserId(), o.GetRequestId(), o.GetQuantity()))(t))
 		}
@@ -156,6 +173,7 @@ func TestTheDataOfSchema2OpensWhole(t *testing.T) {
 		case o.GetUserId() == "too-late":
 			late := &orderv1.PayOrderRequest{OrderId: o.GetId(), PayType: 1, PaymentRef: fmt.Sprint("charge-", o.GetId()), Reacquire: true}
 			harness.RequireReason(t, reason.OrderExpired, failure(s.Backend.PayOrder(ctx, late)))
+			assert.Equal(t, o.GetPayValue(), owed[late.GetPaymentRef()])
 		}
 	}
 	assert.Len(t, statuses, len(orderv1.OrderStatus_name)-1, "the dump has an order in every status")

@@ -39,6 +39,11 @@ http:
     - {selector: seckill.order.v1.OrderService.RequestRefund, post: "/v1/orders/{order_id}/request-refund", body: "*"}
     - {selector: seckill.order.v1.OrderService.ResolveRefund, post: "/v1/orders/{order_id}/resolve-refund", body: "*"}
 
+    - {selector: seckill.order.v1.OrderService.ListRefunds, get: /v1/refunds}
+    - {selector: seckill.order.v1.OrderService.ConfirmRefund, post: "/v1/refunds/{refund_id}/confirm", body: "*"}
+    - {selector: seckill.order.v1.OrderService.ListUnmatchedPayments, get: /v1/payments/unmatched}
+    - {selector: seckill.order.v1.OrderService.RefusePayment, post: /v1/payments/refuse, body: "*"}
+
     - {selector: seckill.order.v1.OrderService.JoinWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist", body: "*"}
     - {selector: seckill.order.v1.OrderService.LeaveWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist/leave", body: "*"}
     - {selector: seckill.order.v1.OrderService.GetWaitlistEntry, get: "/v1/vouchers/{voucher_id}/waitlist/entry"}

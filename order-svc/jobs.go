@@ -34,10 +34,14 @@ func (p parts) jobs(eventRetention time.Duration) []job.Group {
 		},
 	}, {
 		Lease: "vouchers",
-		Jobs:  map[job.Name]job.Job{"settle": p.Reconciler.SettleJob(), "offer": p.Waitlists.OfferJob()},
+		Jobs: map[job.Name]job.Job{
+			"settle": p.Reconciler.SettleJob(),
+			"offer":  p.Waitlists.OfferJob(),
+			"lapse":  p.Recalls.LapseJob(),
+		},
 		Look: func(ctx context.Context) (map[job.Name]bool, error) {
 			work, err := p.Vouchers.FindWork(ctx)
-			return map[job.Name]bool{"settle": work.Unsettled, "offer": work.Offers}, err
+			return map[job.Name]bool{"settle": work.Unsettled, "offer": work.Offers, "lapse": work.Lapses}, err
 		},
 	}, {
 		Lease:    "heartbeat",
@@ -51,9 +55,9 @@ func (p parts) jobs(eventRetention time.Duration) []job.Group {
 	return append(groups, p.Webhooks.Jobs()...)
 }
 
-// exportMetrics publishes how far the jobs are behind.
+// exportMetrics publishes how far the jobs, and the shop, are behind.
 func (p parts) exportMetrics() {
-	telemetry.ExportGauge("seckill_units_owed", "Dead orders whose units are not yet back on sale, up to 10,000.",
+	telemetry.ExportGauge("seckill_units_owed", "Orders that have given up units which are not yet back on sale, up to 10,000.",
 		func(ctx context.Context) (float64, error) {
 			count, err := p.Orders.CountOwing(ctx)
 			return float64(count), err
@@ -62,6 +66,16 @@ func (p parts) exportMetrics() {
 		func(ctx context.Context) (float64, error) {
 			head, err := p.Feed.Head(ctx)
 			return head.Lag.Seconds(), err
+		})
+	telemetry.ExportGauge("seckill_refund_due_seconds", "How long the oldest refund that is not confirmed has been due.",
+		func(ctx context.Context) (float64, error) {
+			age, err := p.Orders.OldestDueRefund(ctx)
+			return age.Seconds(), err
+		})
+	telemetry.ExportGauge("seckill_payments_unmatched", "Payments that wait for a person, up to 10,000.",
+		func(ctx context.Context) (float64, error) {
+			count, err := p.Orders.CountUnmatched(ctx)
+			return float64(count), err
 		})
 	prometheus.MustRegister(p.Webhooks)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/events"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/local"
+	"github.com/seckill/seckill/seckillctl/internal/money"
 	"github.com/seckill/seckill/seckillctl/internal/order"
 	"github.com/seckill/seckill/seckillctl/internal/rush"
 	"github.com/seckill/seckill/seckillctl/internal/voucher"
@@ -33,11 +34,13 @@ type commands struct {
 	Token    local.Token      `cmd:"" help:"Make a buyer's login token for the local stack."`
 	Voucher  voucher.Command  `cmd:"" help:"Create, change and watch vouchers."`
 	Order    order.Command    `cmd:"" help:"Place orders and take them through their life."`
+	Refund   money.Refunds    `cmd:"" help:"List, export and confirm the sums that the shop owes back."`
+	Payment  money.Payments   `cmd:"" help:"List and refuse the payments that have matched no order."`
 	Waitlist waitlist.Command `cmd:"" help:"Join, leave and list a voucher's waiting list."`
 	Draw     waitlist.Draw    `cmd:"" help:"Show, hold and verify a voucher's draw."`
 	Events   events.Command   `cmd:"" help:"List, follow and export what has happened to orders."`
 	Webhook  webhook.Command  `cmd:"" help:"Check, replay and receive webhooks."`
-	Audit    audit.Command    `cmd:"" help:"Compare a voucher's stock, ledger and orders."`
+	Audit    audit.Command    `cmd:"" help:"Compare a voucher's stock, ledger, orders and money."`
 	Rush     rush.Command     `cmd:"" help:"Rehearse a sale: send a crowd, then check every promise."`
 	Lab      lab.Command      `cmd:"" help:"Run the tutorials' ways to guard a sale, and watch them break."`
 	Bench    bench.Command    `cmd:"" help:"Measure the services beside three references, and judge the targets."`

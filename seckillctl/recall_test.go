@@ -32,7 +32,7 @@ func TestRevokingUsersAndCancellingASale(t *testing.T) {
 	}
 	assert.Contains(t, op.fail("order revoke --yes --users-file gbk.txt --voucher", id), "line 2 is not UTF-8")
 	assert.Contains(t, op.fail("order revoke --yes --users-file empty.txt --voucher", id), "name the users")
-	assert.Regexp(t, `(?s): 1501\..*UNPAID +1 +3 +1500 minor units +cancelled`,
+	assert.Regexp(t, `(?s): 1501\..*UNPAID +1 +3 +1500 minor units +0 +cancelled`,
 		op.run("order revoke --dry-run --users-file ring.txt --voucher", id))
 	assert.Regexp(t, `(?s)PAID +1 +2 .*nothing was changed`, op.fail("order revoke a,b --voucher", id))
 	op.run("order revoke --yes --users-file ring.txt --voucher", id)

@@ -26,7 +26,7 @@ func TestVoucherCommands(t *testing.T) {
 			"total_stock": "10", "remaining_stock": "10", "per_user_limit": 2.0, "max_quantity": 1.0, "payment_window": "86400s",
 			"begin_time": "2099-11-11T12:00:00Z", "end_time": "2099-11-12T00:00:00Z",
 			"admission": "ADMISSION_FIRST_COME", "draw_source": "", "waitlist_limit": 0.0, "waiting_count": "0", "reserved_stock": "0",
-			"served_position": "0", "draw_held": false,
+			"served_position": "0", "draw_held": false, "refund_on_lapse": false,
 			"payment_not_needed": false, "terms_version": 0.0, "paused": false, "hidden": false, "state": "VOUCHER_STATE_NOT_STARTED",
 		}, created)
 

@@ -57,6 +57,17 @@ groups:
           max by (webhook) (seckill_webhook_given_up) > 0 or max by (webhook) (delta(seckill_webhook_missed[1h])) > 0
         labels: { severity: warning }
         annotations: { summary: "Webhook {{ $labels.webhook }} has events that it will not get by itself." }
+      - alert: SeckillRefundsOverdue
+        expr: >-
+          max(seckill_refund_due_seconds) > 24 * 3600
+        labels: { severity: warning }
+        annotations: { summary: "A refund has been due for over a day." }
+      - alert: SeckillPaymentsUnmatched
+        expr: >-
+          max(seckill_payments_unmatched) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: "A payment has matched no order, and waits for a person." }
       - alert: SeckillOverloaded
         expr: >-
           sum by (method) (rate(seckill_calls_total{reason="OVERLOADED"}[2m])) > 0

@@ -20,6 +20,8 @@ tests:
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
       - { series: seckill_clock_skew_seconds, values: -1.5x10 }
       - { series: seckill_feed_lag_seconds, values: 0.4x10 }
+      - { series: seckill_refund_due_seconds, values: 3600x10 }
+      - { series: seckill_payments_unmatched, values: 0 0 0 0 0 0 0 0 1 1 1 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 40x10 }
       - { series: 'seckill_webhook_given_up{webhook="a"}', values: 0x10 }
       - { series: 'seckill_webhook_missed{webhook="a"}', values: 7x10 }
@@ -43,6 +45,8 @@ tests:
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
       - { series: seckill_clock_skew_seconds, values: -3600x10 }
       - { series: seckill_feed_lag_seconds, values: 0+60x10 }
+      - { series: seckill_refund_due_seconds, values: 86100+60x10 }
+      - { series: seckill_payments_unmatched, values: 1x10 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 0+60x10 }
       - { series: 'seckill_webhook_given_up{webhook="a"}', values: 2x10 }
       - { series: 'seckill_webhook_missed{webhook="b"}', values: 0+5x10 }
@@ -59,6 +63,8 @@ tests:
           - { labels: '{alertname="SeckillFeedBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookLosingEvents"}', value: 2 }
+          - { labels: '{alertname="SeckillRefundsOverdue"}', value: 1 }
+          - { labels: '{alertname="SeckillPaymentsUnmatched"}', value: 1 }
           - { labels: '{alertname="SeckillOverloaded"}', value: 1 }
           - { labels: '{alertname="SeckillPurchasesSlow"}', value: 1 }
           - { labels: '{alertname="SeckillPoolExhausted"}', value: 1 }

@@ -39,7 +39,7 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 			reply, err := t.client.Orders[0].GetSaleStats(t.Context(), &orderv1.GetSaleStatsRequest{VoucherId: v.ID})
 			for _, total := range reply.GetStats().GetStatuses() {
 				told.Stats[v.ID][checker.Status(total.GetStatus())] = checker.Total{
-					Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue(),
+					Orders: total.GetOrders(), Units: total.GetUnits(), Money: total.GetPayValue(), Refunded: total.GetRefundedAmount(),
 				}
 			}
 			return err == nil

@@ -48,7 +48,8 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 		crowd: crowd,
 		trial: newTrial(t, rig.Config{OrderReplicas: 3, VoucherReplicas: 2, MySQL: server, Sentinel: true, OrderArgs: audience.OrderArgs}),
 	}
-	s.audience = audience
+	s.audience, s.treasury = audience, workload.NewTreasury(s.client, crowd.Seed)
+	crowd.Treasury = s.treasury
 	var reading sync.WaitGroup
 	reading.Go(func() { audience.Read(t.Context(), s.client, s.witness) })
 	t.Cleanup(reading.Wait)
@@ -122,6 +123,15 @@ func (s *storm) finish() string {
 		"%d gave their unit back; %d events\n",
 		s.crowd.Seed, len(faults), len(history), duringFaults, orders, len(vouchers), dead, len(state.Told.Feed))
 	figures += fmt.Sprintf("%d tickets, of which %d got an offer; %d draws\n", tickets, offers, draws)
+	chargebacks := 0
+	for _, charge := range state.Books.Charges {
+		if charge.ChargedBack {
+			chargebacks++
+		}
+	}
+	assert.NotEmpty(s, state.Books.Transfers, "no refund was sent")
+	figures += fmt.Sprintf("%d charges, of which %d were charged back; %d refunds sent; the provider crashed %d times\n",
+		len(state.Books.Charges), chargebacks, len(state.Books.Transfers), state.Books.Crashes)
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		figures += fmt.Sprintf("%9d %s\n", outcomes[outcome], outcome)
 	}
@@ -152,7 +162,7 @@ func BenchmarkFaults(b *testing.B) {
 	}
 	fmt.Print("\n", s.finish())
 	if !b.Failed() {
-		fmt.Println("no promise was broken, every webhook arrived, and the audit and the statistics agreed on every sale")
+		fmt.Println("no promise was broken, every webhook arrived, the books agreed, and the audit and the statistics agreed on every sale")
 	}
 	fmt.Printf("slowest of %d recoveries: selling after %.1f s, clean audits after %.1f s\n", len(s.plan),
 		slowestSelling.Seconds(), slowestClean.Seconds())

@@ -32,6 +32,7 @@ type trial struct {
 	client   *workload.Client
 	witness  *checker.Witness
 	audience *workload.Audience // nil if nobody listens
+	treasury *workload.Treasury // nil if the payments are made up
 }
 
 func newTrial(t testing.TB, config rig.Config) *trial {
@@ -114,7 +115,15 @@ func (t *trial) verify() checker.State {
 		over, _ := t.witness.QueuesAreOver(t.Context())
 		return over
 	})
+	testenv.Await(t, "the last lapse", func() bool {
+		over, _ := t.witness.LapsesAreOver(t.Context())
+		return over
+	})
 	state := checker.State{MaxCancellations: rig.MaxCancellations}
+	if t.treasury != nil {
+		testenv.Await(t, "the last refund", t.treasury.CatchUp)
+		state.Books = t.treasury.Provider.Books()
+	}
 	for deadline := time.Now().Add(testenv.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {
 		if !assert.True(t, time.Now().Before(deadline), "units are still in transit") {
 			break

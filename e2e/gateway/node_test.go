@@ -1,9 +1,6 @@
 package gateway
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"net"
 	"net/http"
@@ -67,22 +64,27 @@ func TestTheExampleShop(t *testing.T) {
 	s := harness.Start(t, stack.Config{Gateway: true, OrderEnv: []string{
 		"SECKILL_WEBHOOK_URLS=http://" + addr + "/webhooks/seckill", "SECKILL_WEBHOOK_SECRETS=" + secret,
 	}})
-	_, awaitOutput := node(t, []string{"../../examples/shop/shop.mjs"}, "PORT="+port, "PAYMENT_SECRET=provider",
+	providerAddr := harness.FreeAddr(t)
+	_, providerPort, _ := net.SplitHostPort(providerAddr)
+	_, awaitProvider := node(t, []string{"../../examples/shop/provider.mjs"},
+		"PORT="+providerPort, "PAYMENT_SECRET=provider", "SHOP_URL=http://"+addr)
+	awaitProvider("The provider is at")
+	_, awaitOutput := node(t, []string{"../../examples/shop/shop.mjs"},
+		"PORT="+port, "PAYMENT_SECRET=provider", "PAYMENT_URL=http://"+providerAddr,
 		"SECKILL_URL=http://"+s.Info().GatewayAddr, "SECKILL_KEY="+s.Info().Keys.Backend, "SECKILL_WEBHOOK_SECRET="+secret)
 	awaitOutput("The shop is at")
-	shop := newCaller(t, addr)
-	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, PayValue: 8, Currency: "ISK"}) // which the provider counts in hundredths
+	shop, provider := newCaller(t, addr), newCaller(t, providerAddr)
+	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 3, PayValue: 8, Currency: "ISK"}) // which the provider counts in hundredths
 	hidden := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Hidden: true})
 	s.Buy(t, hidden) // waits until the services are connected
 	buy := func(user string, voucher int64) reply {
 		return shop.with("X-User", user).post("/buy", fmt.Sprintf(`{"voucher_id": "%d", "click_id": "click"}`, voucher))
 	}
-	charge := func(secret, order, charge string) int {
-		body := fmt.Sprintf(`{"order_id": %q, "charge_id": %q, "amount": "800"}`, order, charge)
-		signer := hmac.New(sha256.New, []byte(secret))
-		signer.Write([]byte(body))
-		return shop.with("X-Signature", base64.StdEncoding.EncodeToString(signer.Sum(nil))).post("/webhooks/payment", body).status
+	charge := func(order, amount string) string {
+		body := fmt.Sprintf(`{"order_id": %q, "amount": %q, "currency": "ISK"}`, order, amount)
+		return provider.post("/charges", body).ok().at("charge_id")
 	}
+	chargeBack := func(id string) { provider.post("/chargebacks", fmt.Sprintf(`{"charge_id": %q}`, id)).ok() }
 
 	listed := shop.get("/vouchers").ok()
 	assert.Equal(t, []string{fmt.Sprint(voucher), ""}, []string{listed.at("0.id"), listed.at("1")})
@@ -91,21 +93,33 @@ func TestTheExampleShop(t *testing.T) {
 	assert.Equal(t, order, buy("first", voucher).ok().at("order_id"))
 	second := buy("second", voucher).ok()
 	assert.Equal(t, "800", second.at("to_pay"))
-	assert.Equal(t, "SOLD_OUT", buy("third", voucher).at("reason"))
+	third := buy("third", voucher).ok().at("order_id")
+	assert.Equal(t, "SOLD_OUT", buy("fourth", voucher).at("reason"))
 	awaitOutput(`email "first" order.placed ` + order)
 
-	assert.Equal(t, http.StatusUnauthorized, charge("guess", order, "ch_0"))
-	assert.Equal(t, http.StatusNoContent, charge("provider", order, "ch_1"))
-	assert.Equal(t, http.StatusNoContent, charge("provider", order, "ch_1"))
-	assert.Equal(t, http.StatusNoContent, charge("provider", order, "ch_2"))
-	awaitOutput(`refund "ch_2" ALREADY_PAID`)
+	assert.Equal(t, http.StatusUnauthorized, shop.with("X-Signature", "Z3Vlc3M=").post("/webhooks/payment", "{}").status)
+	paid := charge(order, "800")
 	awaitOutput(`email "first" order.paid ` + order)
-	stored := must(s.Backend.ListOrders(t.Context(), &orderv1.ListOrdersRequest{UserId: "first"}))(t)
-	assert.Equal(t, "ch_1", stored.GetOrders()[0].GetPaymentRef())
+	twice, tooLittle := charge(order, "800"), charge(second.at("order_id"), "700")
+	chargeBack(charge(third, "800"))
+	awaitOutput(fmt.Sprintf("refunded %q 8", twice))
+	awaitOutput(`email "third" order.refunded ` + third)
+	awaitProvider(fmt.Sprintf(`"charge_id":%q`, tooLittle))
+	must(s.Admin.RefusePayment(t.Context(), &orderv1.RefusePaymentRequest{PaymentRef: tooLittle}))(t)
+	awaitOutput(fmt.Sprintf("refunded %q 7", tooLittle))
 
+	first := must(s.Admin.GetOrder(t.Context(), &orderv1.GetOrderRequest{PaymentRef: paid}))(t).GetOrder().GetId()
+	apology := &orderv1.RefundOrderRequest{OrderId: first, RequestId: "sorry", Quantity: new(int32(0)), Amount: new(int64(3))}
+	must(s.Admin.RefundOrder(t.Context(), apology))(t)
 	must(s.Admin.CancelSale(t.Context(), &orderv1.CancelSaleRequest{VoucherId: voucher, RequestId: "recall"}))(t)
-	assert.Equal(t, http.StatusNoContent, charge("provider", second.at("order_id"), "ch_3"))
-	awaitOutput(`refund "ch_3" SALE_CANCELLED`)
+	late := charge(second.at("order_id"), "800")
+	for _, line := range []string{fmt.Sprintf("%q 3", paid), fmt.Sprintf("%q 5", paid), fmt.Sprintf("%q 8", late)} {
+		awaitOutput("refunded " + line)
+	}
+	books := provider.get("/charges").ok()
+	for i := range 5 {
+		assert.Equal(t, books.at(fmt.Sprint(i, ".amount")), books.at(fmt.Sprint(i, ".returned")), "every buyer has their money back, once")
+	}
 
 	forged := shop.with("Webhook-Id", "1").with("Webhook-Timestamp",
 		fmt.Sprint(time.Now().Unix())).with("Webhook-Signature", "v1,"+strings.Repeat("A", 43)+"=")

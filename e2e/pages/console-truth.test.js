@@ -44,7 +44,7 @@ test('console: an order that was redeemed under an open question is not refunded
   await confirm(page, 'Refund', async (dialog) => {
     await sees(page, '1 unit will return');
     await redeem(order);
-    await dialog.getByRole('textbox').press('Enter');
+    await dialog.getByLabel('Reason').press('Enter');
     await sees(page, 'what was redeemed is not sold again');
     assert.equal((await orderNow(order)).status, 'ORDER_STATUS_REDEEMED');
   });

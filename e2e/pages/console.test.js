@@ -94,7 +94,7 @@ test('console: pauses, restocks, extends, exports, audits and cancels a sale', a
   );
 
   await page.getByRole('link', { name: 'Audit' }).click();
-  await sees(page, 'Stock, ledger and orders agree');
+  await sees(page, 'Stock, ledger, orders and money agree');
   await sees(page, '+1,000');
   await inspect(page, 'console-audit');
 

@@ -131,7 +131,10 @@ func requireOrders(t *testing.T, s *harness.Stack, voucherID int64, users []stri
 	assert.ElementsMatch(t, users, buyers)
 }
 
-var newInSchema3 = []protoreflect.Name{"position", "served_position", "draw_held", "refund_origin"}
+var newInSchema3 = []protoreflect.Name{
+	"position", "served_position", "draw_held", "refund_origin", "paid_amount", "refunded_amount", "refundable_amount",
+	"unused_quantity", "refunded_quantity", "requested_quantity", "unmatched_payments",
+}
 
 func TestSchema1IsReadTheSameAfterAChangeThatIsKilledAtEachStep(t *testing.T) {
 	t.Parallel()
@@ -143,8 +146,8 @@ func TestSchema1IsReadTheSameAfterAChangeThatIsKilledAtEachStep(t *testing.T) {
 
 	s := old.upgrade(t)
 
-	requireSame(t, before, readOrders(t, s, sold), "version", "terms", "quantity", "unit_price", "redeem_request_id", "max_quantity",
-		"admission", "taken_units", "live_units")
+	requireSame(t, before, readOrders(t, s, sold), append(slices.Clip(newInSchema3),
+		"version", "terms", "quantity", "unit_price", "redeem_request_id", "max_quantity", "admission", "taken_units", "live_units")...)
 	requireOrders(t, s, running, inTransit)
 	for _, id := range []int64{sold, running} {
 		s.Buy(t, id)

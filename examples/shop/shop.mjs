@@ -2,17 +2,22 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 
 /** @typedef {import('node:http').IncomingMessage} Request */
 /** @typedef {{status: number, body?: object}} Reply */
 // Ids and money are strings throughout: a Number would round an id.
-/** @typedef {{id: string, user_id: string, status: string, pay_value: string, currency: string}} Order */
+/** @typedef {{id: string, user_id: string, status: string, version: number, pay_value: string, currency: string}} Order */
+/** @typedef {Order & {paid_amount: string, refunded_amount: string, quantity: number, refunded_quantity: number}} PaidOrder */
+/** @typedef {{id: string, payment_ref: string, amount: string, currency: string}} Refund */
+/** @typedef {{type: 'charged' | 'charged_back', order_id: string, charge_id: string, amount?: string, currency?: string}} Notice */
 /** @typedef {{id: string, title: string, pay_value: string, remaining_stock: string, hidden: boolean}} Voucher */
 
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_WEBHOOK_AGE_SECONDS = 300;
-/** The refusals of a payment that leave its money with the shop, to be sent back. */
-const FINAL_REFUSALS = ['ORDER_EXPIRED', 'ORDER_CANCELLED', 'SALE_CANCELLED', 'ALREADY_PAID'];
+const REFUND_INTERVAL_MS = 2000;
+/** The refusals after which Seckill has the payment on one of its lists, so that the shop need remember nothing. */
+const RECORDED = ['ORDER_EXPIRED', 'ORDER_CANCELLED', 'SALE_CANCELLED', 'ALREADY_PAID', 'PAYMENT_REFUNDED', 'AMOUNT_MISMATCH'];
 /**
  * How many of your provider's units make one of Seckill's, which are those of ISO 4217. Check its list: some count
  * these currencies in hundredths, although they have no decimals.
@@ -30,6 +35,7 @@ function setting(name) {
 const gateway = setting('SECKILL_URL');
 const backendKey = setting('SECKILL_KEY');
 const seckillSecret = Buffer.from(setting('SECKILL_WEBHOOK_SECRET').replace(/^whsec_/, ''), 'base64');
+const provider = setting('PAYMENT_URL');
 const providerSecret = setting('PAYMENT_SECRET');
 
 /** A definite no from Seckill. Any other error leaves the outcome open, and the same request should be repeated. */
@@ -93,26 +99,65 @@ function isSigned(secret, signed, signature) {
 }
 
 /**
- * Your payment provider says that it has charged a buyer. It repeats this until it gets a 2xx.
+ * Your payment provider says that it has charged a buyer, or that the buyer has taken the money back. It repeats this
+ * until it gets a 2xx. Either notice can come first, so both record the payment.
  * @param {Request} request @param {string} body @returns {Promise<Reply>}
  */
 async function paymentWebhook(request, body) {
   if (!isSigned(providerSecret, body, String(request.headers['x-signature']))) return { status: 401 };
-  const charge = /** @type {{order_id: string, charge_id: string, amount?: string, currency?: string}} */ (JSON.parse(body));
-  const { order_id, charge_id } = charge;
-  if (!/^\d+$/.test(order_id) || !/^\d+$/.test(String(charge.amount))) return { status: 400 }; // with no amount, Seckill would check none
+  const { type, order_id, charge_id: payment_ref, amount, currency } = /** @type {Notice} */ (JSON.parse(body));
+  if (!/^\d+$/.test(order_id) || !/^\d+$/.test(String(amount))) return { status: 400 }; // with no amount, Seckill would check none
   const { order } = /** @type {{order: Order}} */ (await seckill(`/v1/orders/${order_id}`));
-  const [charged, units] = [BigInt(String(charge.amount)), PROVIDER_UNITS[order.currency] ?? 1n];
+  const [charged, units] = [BigInt(String(amount)), PROVIDER_UNITS[currency ?? order.currency] ?? 1n];
   if (charged % units !== 0n) return { status: 409, body: { reason: 'AMOUNT_MISMATCH' } };
+  const payment = { payment_ref, amount: String(charged / units), currency, already_sent: type === 'charged_back' };
   try {
-    const payment = { pay_type: 'PAY_TYPE_CARD', payment_ref: charge_id, amount: String(charged / units), currency: charge.currency };
-    await seckill(`/v1/orders/${order_id}/pay`, payment);
+    const paid = /** @type {{order: PaidOrder}} */ (await seckill(`/v1/orders/${order_id}/pay`, { ...payment, pay_type: 'PAY_TYPE_CARD' }));
+    if (type === 'charged_back') await recordChargeback(paid.order);
   } catch (error) {
-    if (!(error instanceof Refusal && FINAL_REFUSALS.includes(error.reason))) throw error;
-    // Ask the provider for a refund here, with charge_id as its idempotency key.
-    console.log('refund', JSON.stringify(charge_id), error.reason);
+    if (!(error instanceof Refusal && RECORDED.includes(error.reason))) throw error;
+    if (type === 'charged_back' && error.reason === 'AMOUNT_MISMATCH') await seckill('/v1/payments/refuse', payment);
   }
   return { status: 204 };
+}
+
+/**
+ * Refunds all that is left, as sent. If the order changes meanwhile, this fails and the notice comes again.
+ * @param {PaidOrder} order
+ */
+async function recordChargeback({ id, version, quantity, refunded_quantity, paid_amount, refunded_amount }) {
+  const left = { quantity: quantity - refunded_quantity, amount: String(BigInt(paid_amount) - BigInt(refunded_amount)) };
+  if (left.quantity === 0 && left.amount === '0') return;
+  await seckill(`/v1/orders/${id}/refund`, { ...left, request_id: `chargeback-${version}`, already_sent: true, expected_version: version });
+}
+
+/**
+ * The one rule: send each refund once, with its id as the idempotency key, then confirm it. Nothing else here sends money.
+ * @param {Refund} refund
+ */
+async function send({ id, payment_ref, amount, currency }) {
+  const response = await fetch(`${provider}/refunds`, {
+    method: 'POST',
+    headers: { 'idempotency-key': id },
+    body: JSON.stringify({ charge_id: payment_ref, amount: String(BigInt(amount) * (PROVIDER_UNITS[currency] ?? 1n)) }),
+    signal: AbortSignal.timeout(15_000),
+  });
+  const reply = /** @type {{id?: string, error?: string}} */ (await response.json());
+  // After a chargeback the buyer has this money already.
+  if (!response.ok && reply.error !== 'charged_back') throw new Error(`refund ${id}: ${reply.error}`);
+  await seckill(`/v1/refunds/${id}/confirm`, { provider_ref: reply.id });
+  console.log('refunded', JSON.stringify(payment_ref), amount);
+}
+
+/** A refund that fails stays due, and holds up no other. */
+async function sendRefunds() {
+  let token = '';
+  do {
+    const path = `/v1/refunds?state=REFUND_STATE_DUE&page_token=${token}`;
+    const page = /** @type {{refunds: Refund[], next_page_token: string}} */ (await seckill(path));
+    for (const refund of page.refunds) await send(refund).catch(console.error);
+    token = page.next_page_token;
+  } while (token);
 }
 
 /** Keep these in your database: an event can come twice, or after a later one. @type {Map<string, number>} */
@@ -128,7 +173,7 @@ async function seckillWebhook({ headers }, body) {
   const signatures = String(headers['webhook-signature']).split(' '); // two, during a rotation
   if (!isFresh || !signatures.some((one) => one.startsWith('v1,') && isSigned(seckillSecret, signed, one.slice(3)))) return { status: 401 };
 
-  const { type, data: { order } } = /** @type {{type: string, data: {order: Order & {version: number}}}} */ (JSON.parse(body));
+  const { type, data: { order } } = /** @type {{type: string, data: {order: Order}}} */ (JSON.parse(body));
   if (order.version > (versionOfOrder.get(order.id) ?? 0)) {
     versionOfOrder.set(order.id, order.version);
     console.log('email', JSON.stringify(order.user_id), type, order.id);
@@ -164,3 +209,8 @@ createServer(async (request, response) => {
   const { status, body } = await answer(request);
   response.writeHead(status, { 'content-type': 'application/json' }).end(body && JSON.stringify(body));
 }).listen(port, '127.0.0.1', () => console.log(`The shop is at http://127.0.0.1:${port}`));
+
+for (;;) {
+  await sendRefunds().catch(console.error);
+  await setTimeout(REFUND_INTERVAL_MS);
+}

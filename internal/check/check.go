@@ -80,6 +80,14 @@ func Range[Value ~int | ~int32 | ~int64](field string, value, low, high Value) e
 	return nil
 }
 
+// Within is Range for a figure whose caller cannot know its bounds. It names both.
+func Within[Value ~int32 | ~int64](field string, value, low, high Value) error {
+	if value < low || value > high {
+		return reason.Invalid(field, "must be at least %d and at most %d, not %d", low, high, value)
+	}
+	return nil
+}
+
 // Time requires a time that MySQL can store.
 func Time(field string, t time.Time) error {
 	if t.Year() < 1970 || t.Year() > 9999 {

@@ -35,9 +35,11 @@ const (
 	OrderCancelled       Reason = "ORDER_CANCELLED"
 	AlreadyPaid          Reason = "ALREADY_PAID"
 	PaymentRefUsed       Reason = "PAYMENT_REF_USED"
+	PaymentRefunded      Reason = "PAYMENT_REFUNDED"
 	AmountMismatch       Reason = "AMOUNT_MISMATCH"
 	WrongOrderStatus     Reason = "WRONG_ORDER_STATUS"
 	RefundAlreadyDecided Reason = "REFUND_ALREADY_DECIDED"
+	RefundAlreadySent    Reason = "REFUND_ALREADY_SENT"
 	TooManyRefunds       Reason = "TOO_MANY_REFUNDS"
 	WrongUser            Reason = "WRONG_USER"
 )

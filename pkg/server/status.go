@@ -113,6 +113,8 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.CursorExpired:        codes.OutOfRange,
 	reason.AlreadyOrdered:       codes.AlreadyExists,
 	reason.PaymentRefUsed:       codes.AlreadyExists,
+	reason.PaymentRefunded:      codes.FailedPrecondition,
+	reason.RefundAlreadySent:    codes.AlreadyExists,
 	reason.RequestIDReused:      codes.AlreadyExists,
 	reason.PurchaseInProgress:   codes.Aborted,
 	reason.RateLimited:          codes.ResourceExhausted,

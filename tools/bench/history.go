@@ -15,13 +15,13 @@ import (
 	"github.com/seckill/seckill/internal/xslices"
 )
 
-// history is sales that sold out and ended long ago, with all their orders redeemed.
+// history is sales that sold out and ended long ago, and needed no payment.
 type history struct{ sales, ordersEach int }
 
 const salesPerStatement = 100
 
 // A history is one real sale and copies of its rows, so that it suits a baseline with other tables too.
-// No purchase reads an order's payment, code or events, so those are left out.
+// No purchase reads an order's code or events, so those are left out.
 var (
 	copiedTables = []string{"vouchers", "descriptions", "settlements", "ledger", "terms", "orders"}
 	// copiedValues has the columns that differ between copies, by name or by table and name.
@@ -30,7 +30,8 @@ var (
 		"user_id":    "LEFT(SHA2(sale * 1000 + seq, 256), 32)",
 		"request_id": "RIGHT(SHA2(sale * 1000 + seq, 256), 32)", "vouchers.request_id": "NULL", "descriptions.request_id": "NULL",
 		"begin_time": saleTime, "end_time": saleTime + " + INTERVAL 1 HOUR",
-		"create_time": saleTime, "pay_deadline": saleTime, "create_us": saleMicros, "deadline_us": saleMicros, "status": "3",
+		"create_time": saleTime, "pay_deadline": saleTime, "create_us": saleMicros, "deadline_us": saleMicros, "status": "2",
+		"payment_not_needed": "TRUE",
 	}
 )
 

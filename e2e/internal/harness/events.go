@@ -41,10 +41,12 @@ func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.Sa
 		orders := map[orderv1.OrderStatus]int64{}
 		units := map[orderv1.OrderStatus]int64{}
 		money := map[orderv1.OrderStatus]int64{}
+		refunded := map[orderv1.OrderStatus]int64{}
 		unplaced := int64(0)
 		for _, o := range s.Orders(t, voucherID) {
 			orders[o.GetStatus()]++
-			money[o.GetStatus()] += o.GetPayValue()
+			money[o.GetStatus()] += o.GetPayValue() - o.GetDiscount() + o.GetSurcharge()
+			refunded[o.GetStatus()] += o.GetRefundedAmount()
 			units[o.GetStatus()] += int64(o.GetQuantity())
 			unplaced++
 		}
@@ -53,7 +55,7 @@ func (s *Stack) AwaitTrueStats(t testing.TB, voucherID int64) (stats *orderv1.Sa
 		}
 		for _, total := range stats.GetStatuses() {
 			if status := total.GetStatus(); total.GetOrders() != orders[status] || total.GetUnits() != units[status] ||
-				total.GetPayValue() != money[status] {
+				total.GetPayValue() != money[status] || total.GetRefundedAmount() != refunded[status] {
 				return false
 			}
 		}

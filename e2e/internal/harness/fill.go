@@ -50,9 +50,15 @@ func (s *Stack) FillSale(t testing.TB, sale PastSale) (voucherID int64) {
 	})
 	tables.Go(func() error {
 		_, err := s.OrderDB.ExecContext(t.Context(), `INSERT INTO orders
-			(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us, status, returned_units) `+entries+`
-			SELECT voucher_id, seq, order_id, user_id, 1, 'click', create_us, deadline_us, status, status = 4 FROM entries ORDER BY seq`,
-			began.UnixMicro(), sale.PayDeadline.UnixMicro())
+			(voucher_id, seq, id, user_id, purchase_number, request_id, create_us, deadline_us, status, returned_units, records) `+entries+`
+			SELECT voucher_id, seq, order_id, user_id, 1, 'click', create_us, deadline_us, status, status = 4, status IN (2, 5)
+			FROM entries ORDER BY seq`, began.UnixMicro(), sale.PayDeadline.UnixMicro())
+		if err != nil {
+			return err
+		}
+		_, err = s.OrderDB.ExecContext(t.Context(), `INSERT INTO payments
+			(voucher_id, order_id, version, payment_ref, state, pay_type, amount, currency, create_time)
+			SELECT voucher_id, id, 1, user_id, 1, 4, 0, '', NOW(6) FROM orders WHERE voucher_id = ? AND records = 1`, voucherID)
 		return err
 	})
 	require.NoError(t, tables.Wait())

@@ -215,7 +215,7 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Uses up a paid order.
+         * Uses some or all units of a paid order.
          *     Callers: admin, backend; till, by its shop's codes.
          */
         post: operations["RedeemOrder"];
@@ -235,7 +235,7 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Records the shop's own refund of a PAID, REFUNDING or REDEEMED order.
+         * Makes the shop's own refund of an order that has been paid: of units, used or not, or of money alone.
          *     Callers: admin, backend.
          */
         post: operations["RefundOrder"];
@@ -255,7 +255,7 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Asks for a paid order's refund.
+         * Asks for a refund of unused units.
          *     Callers: admin, backend; buyer, for their own.
          */
         post: operations["RequestRefund"];
@@ -295,10 +295,50 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Takes back a redemption, so that the order is PAID again.
+         * Takes back a redemption, so that its units are unused again.
          *     Callers: admin.
          */
         post: operations["UndoRedeem"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/payments/refuse": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
+         *     Callers: admin, backend.
+         */
+        post: operations["RefusePayment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/payments/unmatched": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Lists the payments that wait for a person, by order.
+         *     Callers: admin, backend, viewer.
+         */
+        get: operations["ListUnmatchedPayments"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -315,10 +355,50 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Uses up a paid order.
+         * Uses some or all units of a paid order.
          *     Callers: admin, backend; till, by its shop's codes.
          */
         post: operations["RedeemOrder2"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/refunds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Lists refunds, oldest first.
+         *     Callers: admin, backend, viewer.
+         */
+        get: operations["ListRefunds"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/refunds/{refund_id}/confirm": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Records that a refund's money has been sent.
+         *     Callers: admin, backend.
+         */
+        post: operations["ConfirmRefund"];
         delete?: never;
         options?: never;
         head?: never;
@@ -421,7 +501,7 @@ interface paths {
             cookie?: never;
         };
         /**
-         * Compares a voucher's stock, ledger and orders. It can run during a sale.
+         * Compares a voucher's stock, ledger, orders and money. It can run during a sale.
          *     Callers: admin, viewer.
          */
         get: operations["AuditVoucher"];
@@ -444,7 +524,7 @@ interface paths {
         put?: never;
         /**
          * Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
-         *     then cancelled and its paid ones refunded; repeat the call to follow that.
+         *     then cancelled and its unused units refunded; repeat the call to follow that.
          *     Callers: admin.
          */
         post: operations["CancelSale"];
@@ -734,7 +814,7 @@ interface components {
          */
         Admission: "ADMISSION_UNSPECIFIED" | "ADMISSION_FIRST_COME" | "ADMISSION_WAITLIST" | "ADMISSION_DRAW";
         /**
-         * @description A comparison of one voucher's stock, ledger and orders. During a sale the counts are read
+         * @description A comparison of one voucher's stock, ledger, orders and money. During a sale the counts are read
          *     moments apart; at rest, total_stock = remaining_stock + live_units + consumed_units.
          */
         Audit: {
@@ -744,17 +824,17 @@ interface components {
             consistent: boolean;
             /**
              * Format: int64
-             * @description Orders that were refunded after they were redeemed. Their units are not sold again.
+             * @description REFUNDED orders with a consumed unit.
              */
             consumed_orders: string;
             /**
              * Format: int64
-             * @description The units of consumed_orders.
+             * @description Units that were refunded after use, or kept off sale. They are not sold again.
              */
             consumed_units: string;
             /**
              * Format: int64
-             * @description Cancelled and refunded orders that give their units back.
+             * @description Cancelled and refunded orders that give all their units back.
              */
             dead_orders: string;
             /** @description At most 100 of each kind. */
@@ -766,19 +846,29 @@ interface components {
             discrepancy_count: string;
             /**
              * Format: int64
+             * @description Refunds that are DUE, those of refused payments included.
+             */
+            due_refunds: string;
+            /**
+             * Format: int64
              * @description Purchases that ever took stock.
              */
             ledger_entries: string;
             /**
              * Format: int64
-             * @description Orders that hold units.
+             * @description Orders with a unit that is neither cancelled nor refunded.
              */
             live_orders: string;
             /**
              * Format: int64
-             * @description The units of live_orders.
+             * @description Units that are neither cancelled nor refunded.
              */
             live_units: string;
+            /**
+             * Format: int64
+             * @description The sum of the orders' paid_amount. Each sum stops at the largest int64.
+             */
+            paid_amount: string;
             /**
              * Format: int64
              * @description In transit: units taken less than 10 seconds ago whose order is not yet written.
@@ -786,9 +876,14 @@ interface components {
             pending_orders: string;
             /**
              * Format: int64
-             * @description In transit: units of orders that died less than 10 seconds ago, not yet back on sale.
+             * @description In transit: units that orders gave up less than 10 seconds ago, not yet back on sale.
              */
             pending_restores: string;
+            /**
+             * Format: int64
+             * @description The sum of their refunded_amount.
+             */
+            refunded_amount: string;
             /**
              * Format: int64
              * @description Units on sale.
@@ -809,6 +904,11 @@ interface components {
              * @description Units in the sale.
              */
             total_stock: string;
+            /**
+             * Format: int64
+             * @description Payments that wait for a person.
+             */
+            unmatched_payments: string;
             /**
              * Format: int64
              * @description The voucher audited.
@@ -837,6 +937,8 @@ interface components {
          */
         CancelReason: "CANCEL_REASON_UNSPECIFIED" | "CANCEL_REASON_BUYER" | "CANCEL_REASON_SHOP" | "CANCEL_REASON_EXPIRED" | "CANCEL_REASON_SALE_CANCELLED" | "CANCEL_REASON_REVOKED";
         CancelSaleBody: {
+            /** @description The money has gone back already, so the refunds are born SENT. The first call decides. */
+            already_sent?: boolean;
             /** @description Only count the sale's orders, and change nothing. Leave request_id out. */
             dry_run?: boolean;
             /**
@@ -852,6 +954,14 @@ interface components {
             progress: components["schemas"]["RecallProgress"];
             /** @description For a dry run: one total for each status. Unlike GetSaleStats, they include what the feed has yet to publish. */
             statuses: components["schemas"]["StatusTotal"][];
+        };
+        ConfirmRefundBody: {
+            /** @description Optional; at most 128 bytes. The provider's reference for it. A repeat with another gets REFUND_ALREADY_SENT. */
+            provider_ref?: string;
+        };
+        ConfirmRefundResponse: {
+            /** @description The refund, SENT. */
+            refund?: components["schemas"]["Refund"];
         };
         CreateVoucherResponse: {
             /** @description The voucher as stored. */
@@ -882,15 +992,18 @@ interface components {
          *      - DISCREPANCY_KIND_MISSING_ORDER: A settled ledger entry has no order.
          *      - DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY: An order has no ledger entry.
          *      - DISCREPANCY_KIND_ORDER_MISMATCH: An order differs from its ledger entry.
-         *      - DISCREPANCY_KIND_LIVE_ORDER_RESTORED: A live order's units went back on sale.
-         *      - DISCREPANCY_KIND_UNIT_NOT_RESTORED: A dead order's units were not returned, and nothing will return them.
+         *      - DISCREPANCY_KIND_LIVE_ORDER_RESTORED: More units went back on sale than their order gave up.
+         *      - DISCREPANCY_KIND_UNIT_NOT_RESTORED: Units that an order gave up were not returned, and nothing will return them.
          *      - DISCREPANCY_KIND_STUCK_IN_TRANSIT: A unit has been in transit for over 10 seconds. After an outage this heals by itself.
          *      - DISCREPANCY_KIND_OVER_LIMIT: A user holds more units than per_user_limit.
          *      - DISCREPANCY_KIND_DUPLICATE_REQUEST: One request made several orders.
          *      - DISCREPANCY_KIND_MISSING_SETTLEMENT: The voucher has lost its row in the table settlements.
+         *      - DISCREPANCY_KIND_PAYMENT_MISMATCH: An order lacks its payment, or has one that is not its price less discount plus surcharge.
+         *      - DISCREPANCY_KIND_REFUND_MISMATCH: Refunds and redemptions do not add up to what their order says, or a refused payment and its refund differ.
+         *      - DISCREPANCY_KIND_OVER_REFUNDED: An order's refunds exceed its payment or its units.
          * @enum {string}
          */
-        DiscrepancyKind: "DISCREPANCY_KIND_OVERSOLD" | "DISCREPANCY_KIND_STOCK_MISMATCH" | "DISCREPANCY_KIND_TOTAL_MISMATCH" | "DISCREPANCY_KIND_LEDGER_GAP" | "DISCREPANCY_KIND_MISSING_ORDER" | "DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY" | "DISCREPANCY_KIND_ORDER_MISMATCH" | "DISCREPANCY_KIND_LIVE_ORDER_RESTORED" | "DISCREPANCY_KIND_UNIT_NOT_RESTORED" | "DISCREPANCY_KIND_STUCK_IN_TRANSIT" | "DISCREPANCY_KIND_OVER_LIMIT" | "DISCREPANCY_KIND_DUPLICATE_REQUEST" | "DISCREPANCY_KIND_MISSING_SETTLEMENT";
+        DiscrepancyKind: "DISCREPANCY_KIND_OVERSOLD" | "DISCREPANCY_KIND_STOCK_MISMATCH" | "DISCREPANCY_KIND_TOTAL_MISMATCH" | "DISCREPANCY_KIND_LEDGER_GAP" | "DISCREPANCY_KIND_MISSING_ORDER" | "DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY" | "DISCREPANCY_KIND_ORDER_MISMATCH" | "DISCREPANCY_KIND_LIVE_ORDER_RESTORED" | "DISCREPANCY_KIND_UNIT_NOT_RESTORED" | "DISCREPANCY_KIND_STUCK_IN_TRANSIT" | "DISCREPANCY_KIND_OVER_LIMIT" | "DISCREPANCY_KIND_DUPLICATE_REQUEST" | "DISCREPANCY_KIND_MISSING_SETTLEMENT" | "DISCREPANCY_KIND_PAYMENT_MISMATCH" | "DISCREPANCY_KIND_REFUND_MISMATCH" | "DISCREPANCY_KIND_OVER_REFUNDED";
         /**
          * @description The public facts of a draw. Tickets rank by the SHA-256 of these five lines, with no final newline, lowest first:
          *     "seckill-draw-v1", the voucher's id, seed, public_value, the ticket.
@@ -1083,6 +1196,18 @@ interface components {
             /** @description One page. */
             orders: components["schemas"]["Order"][];
         };
+        ListRefundsResponse: {
+            /** @description Empty on the last page. */
+            next_page_token: string;
+            /** @description One page. */
+            refunds: components["schemas"]["Refund"][];
+        };
+        ListUnmatchedPaymentsResponse: {
+            /** @description Empty on the last page. */
+            next_page_token: string;
+            /** @description One page. */
+            payments: components["schemas"]["UnmatchedPayment"][];
+        };
         ListVouchersResponse: {
             /** @description Empty on the last page. */
             next_page_token: string;
@@ -1116,7 +1241,7 @@ interface components {
              */
             ticket: string;
         };
-        /** @description Units of one voucher, sold to one user. They are paid, redeemed and refunded together. */
+        /** @description Units of one voucher, sold to one user. They are paid together, and can be redeemed and refunded in parts. */
         Order: {
             /** @description Why it was cancelled. */
             cancel_reason: components["schemas"]["CancelReason"];
@@ -1134,11 +1259,25 @@ interface components {
             currency: string;
             /**
              * Format: int64
+             * @description As PayOrder was told.
+             */
+            discount: string;
+            /**
+             * Format: int64
              * @description Assigned by the server. Ids are guessable: they prove nothing at a till.
              */
             id: string;
+            /** @description The shop's own pairs, from PlaceOrder. Buyers and tills do not see them. */
+            metadata: {
+                [key: string]: string;
+            };
             /** @description Set if it was offered to someone in the voucher's queue, and not bought with PlaceOrder. */
             offer?: components["schemas"]["Offer"];
+            /**
+             * Format: int64
+             * @description What its payment came to: pay_value, less discount, plus surcharge. 0 if it has had none.
+             */
+            paid_amount: string;
             /**
              * Format: date-time
              * @description An order still unpaid at this time is cancelled. ExtendOrder moves it, and so does an outage.
@@ -1178,19 +1317,29 @@ interface components {
              * @description When redeeming ends, likewise.
              */
             redeem_end_time?: string;
-            /** @description The RedeemOrder request that used it, which UndoRedeem names. */
+            /** @description Its latest RedeemOrder request that has not been undone, which UndoRedeem names. */
             redeem_request_id: string;
-            /** @description What led to its refund. Unspecified for a refund that was stored with schema 1 or 2. */
+            /** @description What led to its latest refund. Unspecified for a refund that was stored with schema 1 or 2. */
             refund_origin: components["schemas"]["RefundOrigin"];
             /** @description The reason given with that request. */
             refund_reason: string;
-            /** @description The latest refund request, which ResolveRefund names. Once it is REFUNDED, the request that did that. */
+            /** @description While it is REFUNDING, the request that ResolveRefund names. Otherwise that of its latest request or refund. */
             refund_request_id: string;
             /**
              * Format: date-time
-             * @description When it was refunded.
+             * @description When it last had a refund.
              */
             refund_time?: string;
+            /**
+             * Format: int64
+             * @description The part of paid_amount that has become refunds, sent or not.
+             */
+            refunded_amount: string;
+            /**
+             * Format: int32
+             * @description Units that have been refunded, used or not.
+             */
+            refunded_quantity: number;
             /**
              * Format: int64
              * @description The order that takes this expired one's payments.
@@ -1203,8 +1352,18 @@ interface components {
             replaces_order_id: string;
             /** @description The PlaceOrder request that made it. */
             request_id: string;
+            /**
+             * Format: int32
+             * @description While it is REFUNDING, the units that its request asks to have refunded.
+             */
+            requested_quantity: number;
             /** @description Where the order stands. */
             status: components["schemas"]["OrderStatus"];
+            /**
+             * Format: int64
+             * @description Likewise.
+             */
+            surcharge: string;
             /** @description What was sold. */
             terms?: components["schemas"]["OrderTerms"];
             /**
@@ -1213,13 +1372,18 @@ interface components {
              */
             unit_price: string;
             /**
+             * Format: int32
+             * @description Paid units that are neither redeemed nor refunded.
+             */
+            unused_quantity: number;
+            /**
              * Format: date-time
              * @description When its status last changed.
              */
             update_time: string;
             /**
              * Format: date-time
-             * @description When it was redeemed.
+             * @description When a unit was last redeemed.
              */
             use_time?: string;
             /** @description The buyer. */
@@ -1243,6 +1407,8 @@ interface components {
             id: string;
             /** @description The order as it stood afterwards, without its redeem code. */
             order: components["schemas"]["Order"];
+            /** @description Set on the one event that makes a sum due: that refund, as it was made. */
+            refund?: components["schemas"]["Refund"];
             /** @description Set for PAYMENT_REFUSED. */
             refused_payment?: components["schemas"]["RefusedPayment"];
             /**
@@ -1261,28 +1427,29 @@ interface components {
          *      - ORDER_EVENT_TYPE_PAID: It was paid.
          *      - ORDER_EVENT_TYPE_CANCELLED: The buyer or the shop cancelled it, or its whole sale. The order's cancel_reason tells which.
          *      - ORDER_EVENT_TYPE_EXPIRED: It was unpaid at its deadline.
-         *      - ORDER_EVENT_TYPE_REDEEMED: It was used at the till.
+         *      - ORDER_EVENT_TYPE_REDEEMED: All its units were used at once.
          *      - ORDER_EVENT_TYPE_REFUND_REQUESTED: Its refund was asked for.
          *      - ORDER_EVENT_TYPE_REFUND_DENIED: That request was denied.
-         *      - ORDER_EVENT_TYPE_REFUNDED: It was refunded.
+         *      - ORDER_EVENT_TYPE_REFUNDED: All its units and its whole payment were refunded at once.
          *      - ORDER_EVENT_TYPE_PAYMENT_REFUSED: A payment for it was refused for good. Its status is as before.
          *      - ORDER_EVENT_TYPE_REPLACED: It had expired, and a late payment bought its replacement.
          *      - ORDER_EVENT_TYPE_EXTENDED: Its pay_deadline was moved.
-         *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: Its redemption was undone.
+         *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: A redemption was undone.
+         *      - ORDER_EVENT_TYPE_PARTLY_REFUNDED: It had any other refund, even its last.
+         *      - ORDER_EVENT_TYPE_PARTLY_REDEEMED: Some of its units were used, even its last.
          * @enum {string}
          */
-        OrderEventType: "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE";
+        OrderEventType: "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE" | "ORDER_EVENT_TYPE_PARTLY_REFUNDED" | "ORDER_EVENT_TYPE_PARTLY_REDEEMED";
         /**
-         * @description Where an order stands. CANCELLED and REFUNDED orders are dead: their units go back on sale,
-         *     unless they were redeemed before the refund.
+         * @description Where an order stands. Cancelled and refunded units go back on sale, unless they were redeemed or are kept off sale.
          *
          *      - ORDER_STATUS_UNSPECIFIED: As a filter: any status.
          *      - ORDER_STATUS_UNPAID: Holding its units until pay_deadline.
-         *      - ORDER_STATUS_PAID: Paid, and ready to redeem.
-         *      - ORDER_STATUS_REDEEMED: Used at the till.
+         *      - ORDER_STATUS_PAID: Paid, with a unit left to redeem.
+         *      - ORDER_STATUS_REDEEMED: Every unit is used or refunded, and some are used.
          *      - ORDER_STATUS_CANCELLED: Cancelled or expired before payment, or given back unused if it needed none.
          *      - ORDER_STATUS_REFUNDING: Waiting for the shop's decision on a refund.
-         *      - ORDER_STATUS_REFUNDED: Refunded.
+         *      - ORDER_STATUS_REFUNDED: Every unit is refunded.
          * @enum {string}
          */
         OrderStatus: "ORDER_STATUS_UNPAID" | "ORDER_STATUS_PAID" | "ORDER_STATUS_REDEEMED" | "ORDER_STATUS_CANCELLED" | "ORDER_STATUS_REFUNDING" | "ORDER_STATUS_REFUNDED";
@@ -1304,18 +1471,37 @@ interface components {
             title: string;
         };
         PayOrderBody: {
+            /** @description If the payment is refused, its refund is born SENT. */
+            already_sent?: boolean;
             /**
              * Format: int64
-             * @description What was paid, in minor units. If given, it must be the order's pay_value.
+             * @description What was paid, in minor units. It must be the order's pay_value, less discount, plus surcharge; otherwise the
+             *     payment is recorded as unmatched. Default: what was recorded for this payment, or else that sum.
              */
             amount?: string;
             /** @description The amount's currency, in either case. If given, it must be the order's. */
             currency?: string;
+            /**
+             * Format: int64
+             * @description What the shop took off, as for a coupon: at most pay_value and surcharge together.
+             */
+            discount?: string;
+            /**
+             * Format: int32
+             * @description Optional. If the order has another version, as when it has expired, the call gets FIGURES_CHANGED and records
+             *     nothing. A repeat gets its first answer.
+             */
+            expected_version?: number;
             pay_type?: components["schemas"]["PayType"];
-            /** @description The shop's reference for the payment: 1 to 128 bytes. One reference pays one order. */
+            /** @description The shop's reference for the payment: 1 to 128 bytes. A reference has one outcome: it pays one order, or is refunded. */
             payment_ref?: string;
             /** @description If the order has expired, buy the voucher again for its user and pay that order. */
             reacquire?: boolean;
+            /**
+             * Format: int64
+             * @description What the shop added, as for shipping.
+             */
+            surcharge?: string;
             /** @description Who paid. If given, it must be the order's user. */
             user_id?: string;
         };
@@ -1336,6 +1522,10 @@ interface components {
          */
         PayType: "PAY_TYPE_UNSPECIFIED" | "PAY_TYPE_BALANCE" | "PAY_TYPE_ALIPAY" | "PAY_TYPE_WECHAT" | "PAY_TYPE_CARD" | "PAY_TYPE_OTHER";
         PlaceOrderBody: {
+            /** @description The shop's own pairs: at most 16, of 1,024 bytes together. A repeat gives the same, or none. Not for buyers. */
+            metadata?: {
+                [key: string]: string;
+            };
             /**
              * Format: int32
              * @description Units to buy: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
@@ -1353,7 +1543,7 @@ interface components {
             /** @description The stored order. */
             order: components["schemas"]["Order"];
         };
-        /** @description How far the orders of a CancelSale or a RevokeOrders have been taken back. Redeemed orders stay as they are. */
+        /** @description How far the orders of a CancelSale or a RevokeOrders have been taken back. Used units stay as they are. */
         RecallProgress: {
             /** @description True once no order concerned is UNPAID, PAID or REFUNDING, or can become so. */
             done: boolean;
@@ -1369,6 +1559,11 @@ interface components {
             total_orders: string;
         };
         RedeemOrderBody: {
+            /**
+             * Format: int32
+             * @description How many of the unused units to use. It may be left out, for all, only while none is used or refunded.
+             */
+            quantity?: number;
             /** @description The order's code. Only its Latin letters and digits count, in either case. */
             redeem_code?: string;
             /** @description Required; at most 128 bytes. It tells a retry from a second use. */
@@ -1390,6 +1585,11 @@ interface components {
              * @description The order to redeem. Give this or redeem_code; given both, they must agree.
              */
             order_id?: string;
+            /**
+             * Format: int32
+             * @description How many of the unused units to use. It may be left out, for all, only while none is used or refunded.
+             */
+            quantity?: number;
             /** @description The order's code. Only its Latin letters and digits count, in either case. */
             redeem_code?: string;
             /** @description Required; at most 128 bytes. It tells a retry from a second use. */
@@ -1408,32 +1608,99 @@ interface components {
         RedeemOrderResponse: {
             /** @description The order as it stands. */
             order: components["schemas"]["Order"];
+            /**
+             * Format: int32
+             * @description The units of this redemption, on a repeat too.
+             */
+            quantity: number;
             /** @description True if an earlier call with this request_id redeemed it. */
             repeated: boolean;
+        };
+        /** @description A sum that the shop owes back. Send each once, with its id as the idempotency key, and then confirm it. */
+        Refund: {
+            /**
+             * Format: int64
+             * @description In minor units. Never 0.
+             */
+            amount: string;
+            /**
+             * Format: date-time
+             * @description When it became due.
+             */
+            create_time: string;
+            /** @description The amount's currency, if it has one. */
+            currency: string;
+            /** @description Such as "123-4". It never changes, and names no other refund. */
+            id: string;
+            /**
+             * Format: int64
+             * @description The order that its payment paid, or was meant for.
+             */
+            order_id: string;
+            /** @description What led to it. Unspecified for an order's refund that was stored with schema 1 or 2. */
+            origin: components["schemas"]["RefundOrigin"];
+            /** @description The payment to which the sum goes back. */
+            payment_ref: string;
+            /** @description The payment provider's reference, as ConfirmRefund was told. */
+            provider_ref: string;
+            /**
+             * Format: int32
+             * @description The units that it is for. 0 for money alone, and for a refused payment.
+             */
+            quantity: number;
+            /**
+             * Format: date-time
+             * @description When it was confirmed.
+             */
+            sent_time?: string;
+            /** @description Whether it has been sent. */
+            state: components["schemas"]["RefundState"];
+            /**
+             * Format: int64
+             * @description Its order's voucher.
+             */
+            voucher_id: string;
         };
         /**
          * @description The shop's answer to a refund request.
          *
          *      - REFUND_DECISION_UNSPECIFIED: Refused as input.
-         *      - REFUND_DECISION_APPROVE: The order becomes REFUNDED.
+         *      - REFUND_DECISION_APPROVE: The units that it asks for are refunded.
          *      - REFUND_DECISION_DENY: The order goes back to PAID.
          * @enum {string}
          */
         RefundDecision: "REFUND_DECISION_APPROVE" | "REFUND_DECISION_DENY";
         RefundOrderBody: {
+            /** @description The money has gone back already, as in a chargeback, so the refund is born SENT. */
+            already_sent?: boolean;
+            /**
+             * Format: int64
+             * @description The sum, in minor units. It needs a quantity. Default: those units' share of paid_amount.
+             */
+            amount?: string;
             /**
              * Format: int32
              * @description Optional. If the order has another version, the call gets FIGURES_CHANGED. A repeat succeeds.
              */
             expected_version?: number;
+            /** @description Do not sell the units again, as for goods that were shipped. They go on counting toward the user's limit. */
+            keep_off_sale?: boolean;
+            /**
+             * Format: int32
+             * @description How many units; unused ones go first, and used ones are not sold again. Default: all that are not refunded yet.
+             *     With 0, money alone goes back.
+             */
+            quantity?: number;
             /** @description Optional. At most 500 characters. */
             reason?: string;
-            /** @description Required; at most 128 bytes. Only the request that refunded the order gets OK, however often it is repeated. */
+            /** @description Required; at most 128 bytes. A repeat must have the same figures, and returns the same refund. */
             request_id?: string;
         };
         RefundOrderResponse: {
-            /** @description The refunded order. */
+            /** @description The order as it stands. */
             order: components["schemas"]["Order"];
+            /** @description This request's refund, on a repeat too. Unset if nothing is owed. */
+            refund?: components["schemas"]["Refund"];
         };
         /**
          * @description What led to a refund.
@@ -1443,14 +1710,43 @@ interface components {
          *      - REFUND_ORIGIN_SHOP: RefundOrder.
          *      - REFUND_ORIGIN_SALE_CANCELLED: CancelSale.
          *      - REFUND_ORIGIN_REVOKED: RevokeOrders.
+         *      - REFUND_ORIGIN_PAYMENT_REFUSED: A payment that paid no order.
+         *      - REFUND_ORIGIN_LAPSED: The end of the validity of a voucher with refund_on_lapse.
          * @enum {string}
          */
-        RefundOrigin: "REFUND_ORIGIN_UNSPECIFIED" | "REFUND_ORIGIN_REQUEST" | "REFUND_ORIGIN_SHOP" | "REFUND_ORIGIN_SALE_CANCELLED" | "REFUND_ORIGIN_REVOKED";
-        /** @description A payment that the shop was told to refund. */
+        RefundOrigin: "REFUND_ORIGIN_UNSPECIFIED" | "REFUND_ORIGIN_REQUEST" | "REFUND_ORIGIN_SHOP" | "REFUND_ORIGIN_SALE_CANCELLED" | "REFUND_ORIGIN_REVOKED" | "REFUND_ORIGIN_PAYMENT_REFUSED" | "REFUND_ORIGIN_LAPSED";
+        /**
+         * @description Whether a refund has been sent.
+         *
+         *      - REFUND_STATE_UNSPECIFIED: As a filter: any state.
+         *      - REFUND_STATE_DUE: The shop has yet to confirm it.
+         *      - REFUND_STATE_SENT: Confirmed, or made with already_sent.
+         *      - REFUND_STATE_UNTRACKED: Stored with schema 1 or 2, which did not record that. It can be confirmed too.
+         * @enum {string}
+         */
+        RefundState: "REFUND_STATE_DUE" | "REFUND_STATE_SENT" | "REFUND_STATE_UNTRACKED";
+        RefusePaymentRequest: {
+            /** @description The money has gone back already, so the refund is born SENT. */
+            already_sent?: boolean;
+            /**
+             * Format: int64
+             * @description What was paid, in place of the recorded amount. Required if there is none.
+             */
+            amount?: string;
+            /** @description Its currency, in place of the recorded one. */
+            currency?: string;
+            /** @description The unmatched payment. */
+            payment_ref?: string;
+        };
+        RefusePaymentResponse: {
+            /** @description Unset if the amount is 0. */
+            refund?: components["schemas"]["Refund"];
+        };
+        /** @description A payment that will never pay an order. */
         RefusedPayment: {
             /**
              * Format: int64
-             * @description What was paid, if PayOrder was told.
+             * @description What was paid. An event of schema 2 has it only if PayOrder was told.
              */
             amount?: string;
             /** @description If it asked to reacquire, why that purchase was refused, such as SOLD_OUT. */
@@ -1459,7 +1755,7 @@ interface components {
             pay_type: components["schemas"]["PayType"];
             /** @description The shop's reference for it. */
             payment_ref: string;
-            /** @description The error's reason: ORDER_EXPIRED, ORDER_CANCELLED, SALE_CANCELLED or ALREADY_PAID. */
+            /** @description The error's reason: ORDER_EXPIRED, ORDER_CANCELLED, SALE_CANCELLED or ALREADY_PAID. For RefusePayment, AMOUNT_MISMATCH. */
             reason: string;
         };
         ReplayWebhookBody: {
@@ -1474,6 +1770,11 @@ interface components {
             webhook: components["schemas"]["Webhook"];
         };
         RequestRefundBody: {
+            /**
+             * Format: int32
+             * @description How many of the unused units. Default: all of them.
+             */
+            quantity?: number;
             /** @description Optional. At most 500 characters. */
             reason?: string;
             /** @description Required; at most 128 bytes. A repeat changes nothing, even after a denial. */
@@ -1484,6 +1785,8 @@ interface components {
             order: components["schemas"]["Order"];
         };
         ResolveRefundBody: {
+            /** @description The money has gone back already, as in a chargeback, so the refund is born SENT. */
+            already_sent?: boolean;
             decision?: components["schemas"]["RefundDecision"];
             /** @description The request_id of the refund request that this decides. */
             request_id?: string;
@@ -1491,8 +1794,12 @@ interface components {
         ResolveRefundResponse: {
             /** @description The order as it stands. */
             order: components["schemas"]["Order"];
+            /** @description The approved request's refund, on a repeat too. Unset if nothing is owed. */
+            refund?: components["schemas"]["Refund"];
         };
         RevokeOrdersBody: {
+            /** @description As for CancelSale. */
+            already_sent?: boolean;
             /** @description Only count their orders, and change nothing. */
             dry_run?: boolean;
             /** @description Optional. As for CancelSale, of these users' orders. */
@@ -1549,9 +1856,19 @@ interface components {
             orders: string;
             /**
              * Format: int64
-             * @description The sum of their pay_value. It stops at the largest int64.
+             * @description What was paid for them; for orders without a payment, their pay_value. Each sum stops at the largest int64.
              */
             pay_value: string;
+            /**
+             * Format: int64
+             * @description What a refund of all their unused units would come to. As an expected figure it may be left out.
+             */
+            refundable_amount?: string;
+            /**
+             * Format: int64
+             * @description The sum of their refunded_amount.
+             */
+            refunded_amount: string;
             /** @description The status. */
             status: components["schemas"]["OrderStatus"];
             /**
@@ -1569,9 +1886,19 @@ interface components {
             orders?: string;
             /**
              * Format: int64
-             * @description The sum of their pay_value. It stops at the largest int64.
+             * @description What was paid for them; for orders without a payment, their pay_value. Each sum stops at the largest int64.
              */
             pay_value?: string;
+            /**
+             * Format: int64
+             * @description What a refund of all their unused units would come to. As an expected figure it may be left out.
+             */
+            refundable_amount?: string;
+            /**
+             * Format: int64
+             * @description The sum of their refunded_amount.
+             */
+            refunded_amount?: string;
             /** @description The status. */
             status?: components["schemas"]["OrderStatus"];
             /**
@@ -1609,12 +1936,45 @@ interface components {
             orders: string;
         };
         UndoRedeemBody: {
+            /** @description If this makes a refund, it is born SENT. */
+            already_sent?: boolean;
             /** @description The request_id of the redemption, which the order has as redeem_request_id. */
             request_id?: string;
         };
         UndoRedeemResponse: {
             /** @description The order as it stands. */
             order: components["schemas"]["Order"];
+            /** @description Set if the units were refunded at once, since the sale is cancelled, the user revoked or the voucher lapsed. */
+            refund?: components["schemas"]["Refund"];
+        };
+        /** @description A payment that has neither paid an order nor been refused. A later PayOrder decides it, or RefusePayment. */
+        UnmatchedPayment: {
+            /**
+             * Format: int64
+             * @description What was paid, in minor units. Unset if no sum is known.
+             */
+            amount?: string;
+            /**
+             * Format: date-time
+             * @description When it was recorded.
+             */
+            create_time: string;
+            /** @description The amount's currency, if it has one. */
+            currency: string;
+            /**
+             * Format: int64
+             * @description The order that it was last sent for.
+             */
+            order_id: string;
+            /** @description How it was paid. */
+            pay_type: components["schemas"]["PayType"];
+            /** @description The shop's reference for it. */
+            payment_ref: string;
+            /**
+             * Format: int64
+             * @description That order's voucher.
+             */
+            voucher_id: string;
         };
         UpdateVoucherResponse: {
             /** @description The voucher after the change. */
@@ -1694,6 +2054,11 @@ interface components {
              *     Once a unit is sold this can only move later, or be cleared.
              */
             redeem_end_time?: string;
+            /**
+             * @description Units that are still unused at redeem_end_time are refunded, and that time is then final.
+             *     Once a unit is sold this cannot be turned off.
+             */
+            refund_on_lapse: boolean;
             /**
              * Format: int64
              * @description Unsold units, reserved_stock included. Output only.
@@ -1815,6 +2180,11 @@ interface components {
              *     Once a unit is sold this can only move later, or be cleared.
              */
             redeem_end_time?: string;
+            /**
+             * @description Units that are still unused at redeem_end_time are refunded, and that time is then final.
+             *     Once a unit is sold this cannot be turned off.
+             */
+            refund_on_lapse?: boolean;
             /** @description The conditions of use. At most 4,096 characters. */
             rules?: string;
             /**
@@ -2017,6 +2387,8 @@ type CancelOrderResponse = components['schemas']['CancelOrderResponse'];
 type CancelReason = components['schemas']['CancelReason'];
 type CancelSaleBody = components['schemas']['CancelSaleBody'];
 type CancelSaleResponse = components['schemas']['CancelSaleResponse'];
+type ConfirmRefundBody = components['schemas']['ConfirmRefundBody'];
+type ConfirmRefundResponse = components['schemas']['ConfirmRefundResponse'];
 type CreateVoucherResponse = components['schemas']['CreateVoucherResponse'];
 type Discrepancy = components['schemas']['Discrepancy'];
 type DiscrepancyKind = components['schemas']['DiscrepancyKind'];
@@ -2039,6 +2411,8 @@ type LeaveWaitlistBody = components['schemas']['LeaveWaitlistBody'];
 type LeaveWaitlistResponse = components['schemas']['LeaveWaitlistResponse'];
 type ListOrderEventsResponse = components['schemas']['ListOrderEventsResponse'];
 type ListOrdersResponse = components['schemas']['ListOrdersResponse'];
+type ListRefundsResponse = components['schemas']['ListRefundsResponse'];
+type ListUnmatchedPaymentsResponse = components['schemas']['ListUnmatchedPaymentsResponse'];
 type ListVouchersResponse = components['schemas']['ListVouchersResponse'];
 type ListWaitlistEntriesResponse = components['schemas']['ListWaitlistEntriesResponse'];
 type ListWebhooksResponse = components['schemas']['ListWebhooksResponse'];
@@ -2057,10 +2431,14 @@ type RecallProgress = components['schemas']['RecallProgress'];
 type RedeemOrderBody = components['schemas']['RedeemOrderBody'];
 type RedeemOrderRequest = components['schemas']['RedeemOrderRequest'];
 type RedeemOrderResponse = components['schemas']['RedeemOrderResponse'];
+type Refund = components['schemas']['Refund'];
 type RefundDecision = components['schemas']['RefundDecision'];
 type RefundOrderBody = components['schemas']['RefundOrderBody'];
 type RefundOrderResponse = components['schemas']['RefundOrderResponse'];
 type RefundOrigin = components['schemas']['RefundOrigin'];
+type RefundState = components['schemas']['RefundState'];
+type RefusePaymentRequest = components['schemas']['RefusePaymentRequest'];
+type RefusePaymentResponse = components['schemas']['RefusePaymentResponse'];
 type RefusedPayment = components['schemas']['RefusedPayment'];
 type ReplayWebhookBody = components['schemas']['ReplayWebhookBody'];
 type ReplayWebhookResponse = components['schemas']['ReplayWebhookResponse'];
@@ -2077,6 +2455,7 @@ type StockAdjustment = components['schemas']['StockAdjustment'];
 type TimelineInterval = components['schemas']['TimelineInterval'];
 type UndoRedeemBody = components['schemas']['UndoRedeemBody'];
 type UndoRedeemResponse = components['schemas']['UndoRedeemResponse'];
+type UnmatchedPayment = components['schemas']['UnmatchedPayment'];
 type UpdateVoucherResponse = components['schemas']['UpdateVoucherResponse'];
 type Voucher = components['schemas']['Voucher'];
 type VoucherInput = components['schemas']['VoucherInput'];
@@ -2138,16 +2517,18 @@ interface operations {
                  *      - ORDER_EVENT_TYPE_PAID: It was paid.
                  *      - ORDER_EVENT_TYPE_CANCELLED: The buyer or the shop cancelled it, or its whole sale. The order's cancel_reason tells which.
                  *      - ORDER_EVENT_TYPE_EXPIRED: It was unpaid at its deadline.
-                 *      - ORDER_EVENT_TYPE_REDEEMED: It was used at the till.
+                 *      - ORDER_EVENT_TYPE_REDEEMED: All its units were used at once.
                  *      - ORDER_EVENT_TYPE_REFUND_REQUESTED: Its refund was asked for.
                  *      - ORDER_EVENT_TYPE_REFUND_DENIED: That request was denied.
-                 *      - ORDER_EVENT_TYPE_REFUNDED: It was refunded.
+                 *      - ORDER_EVENT_TYPE_REFUNDED: All its units and its whole payment were refunded at once.
                  *      - ORDER_EVENT_TYPE_PAYMENT_REFUSED: A payment for it was refused for good. Its status is as before.
                  *      - ORDER_EVENT_TYPE_REPLACED: It had expired, and a late payment bought its replacement.
                  *      - ORDER_EVENT_TYPE_EXTENDED: Its pay_deadline was moved.
-                 *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: Its redemption was undone.
+                 *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: A redemption was undone.
+                 *      - ORDER_EVENT_TYPE_PARTLY_REFUNDED: It had any other refund, even its last.
+                 *      - ORDER_EVENT_TYPE_PARTLY_REDEEMED: Some of its units were used, even its last.
                  */
-                types?: ("ORDER_EVENT_TYPE_UNSPECIFIED" | "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE")[];
+                types?: ("ORDER_EVENT_TYPE_UNSPECIFIED" | "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE" | "ORDER_EVENT_TYPE_PARTLY_REFUNDED" | "ORDER_EVENT_TYPE_PARTLY_REDEEMED")[];
                 /** @description Default 50. More than 1,000 is read as 1,000. */
                 page_size?: number;
                 /** @description Only events that happened before this time, if set. */
@@ -2198,16 +2579,18 @@ interface operations {
                  *      - ORDER_EVENT_TYPE_PAID: It was paid.
                  *      - ORDER_EVENT_TYPE_CANCELLED: The buyer or the shop cancelled it, or its whole sale. The order's cancel_reason tells which.
                  *      - ORDER_EVENT_TYPE_EXPIRED: It was unpaid at its deadline.
-                 *      - ORDER_EVENT_TYPE_REDEEMED: It was used at the till.
+                 *      - ORDER_EVENT_TYPE_REDEEMED: All its units were used at once.
                  *      - ORDER_EVENT_TYPE_REFUND_REQUESTED: Its refund was asked for.
                  *      - ORDER_EVENT_TYPE_REFUND_DENIED: That request was denied.
-                 *      - ORDER_EVENT_TYPE_REFUNDED: It was refunded.
+                 *      - ORDER_EVENT_TYPE_REFUNDED: All its units and its whole payment were refunded at once.
                  *      - ORDER_EVENT_TYPE_PAYMENT_REFUSED: A payment for it was refused for good. Its status is as before.
                  *      - ORDER_EVENT_TYPE_REPLACED: It had expired, and a late payment bought its replacement.
                  *      - ORDER_EVENT_TYPE_EXTENDED: Its pay_deadline was moved.
-                 *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: Its redemption was undone.
+                 *      - ORDER_EVENT_TYPE_REDEMPTION_UNDONE: A redemption was undone.
+                 *      - ORDER_EVENT_TYPE_PARTLY_REFUNDED: It had any other refund, even its last.
+                 *      - ORDER_EVENT_TYPE_PARTLY_REDEEMED: Some of its units were used, even its last.
                  */
-                types?: ("ORDER_EVENT_TYPE_UNSPECIFIED" | "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE")[];
+                types?: ("ORDER_EVENT_TYPE_UNSPECIFIED" | "ORDER_EVENT_TYPE_PLACED" | "ORDER_EVENT_TYPE_PAID" | "ORDER_EVENT_TYPE_CANCELLED" | "ORDER_EVENT_TYPE_EXPIRED" | "ORDER_EVENT_TYPE_REDEEMED" | "ORDER_EVENT_TYPE_REFUND_REQUESTED" | "ORDER_EVENT_TYPE_REFUND_DENIED" | "ORDER_EVENT_TYPE_REFUNDED" | "ORDER_EVENT_TYPE_PAYMENT_REFUSED" | "ORDER_EVENT_TYPE_REPLACED" | "ORDER_EVENT_TYPE_EXTENDED" | "ORDER_EVENT_TYPE_REDEMPTION_UNDONE" | "ORDER_EVENT_TYPE_PARTLY_REFUNDED" | "ORDER_EVENT_TYPE_PARTLY_REDEEMED")[];
                 /** @description The most events in one message. Default 50. More than 1,000 is read as 1,000. */
                 page_size?: number;
                 /** @description Only events that happened before this time, if set. */
@@ -2286,11 +2669,11 @@ interface operations {
                  *
                  *      - ORDER_STATUS_UNSPECIFIED: As a filter: any status.
                  *      - ORDER_STATUS_UNPAID: Holding its units until pay_deadline.
-                 *      - ORDER_STATUS_PAID: Paid, and ready to redeem.
-                 *      - ORDER_STATUS_REDEEMED: Used at the till.
+                 *      - ORDER_STATUS_PAID: Paid, with a unit left to redeem.
+                 *      - ORDER_STATUS_REDEEMED: Every unit is used or refunded, and some are used.
                  *      - ORDER_STATUS_CANCELLED: Cancelled or expired before payment, or given back unused if it needed none.
                  *      - ORDER_STATUS_REFUNDING: Waiting for the shop's decision on a refund.
-                 *      - ORDER_STATUS_REFUNDED: Refunded.
+                 *      - ORDER_STATUS_REFUNDED: Every unit is refunded.
                  */
                 status?: "ORDER_STATUS_UNSPECIFIED" | "ORDER_STATUS_UNPAID" | "ORDER_STATUS_PAID" | "ORDER_STATUS_REDEEMED" | "ORDER_STATUS_CANCELLED" | "ORDER_STATUS_REFUNDING" | "ORDER_STATUS_REFUNDED";
                 /** @description Only orders created at or after this time, if set. */
@@ -2552,7 +2935,7 @@ interface operations {
             query?: never;
             header?: never;
             path: {
-                /** @description The order to refund. If it was redeemed, its units are not sold again. */
+                /** @description The order to refund. */
                 order_id: string;
             };
             cookie?: never;
@@ -2691,6 +3074,79 @@ interface operations {
             };
         };
     };
+    RefusePayment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RefusePaymentRequest"];
+            };
+        };
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RefusePaymentResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    ListUnmatchedPayments: {
+        parameters: {
+            query?: {
+                /** @description Only those for this voucher's orders, if set. */
+                voucher_id?: string;
+                /** @description Only those for this order, if set. */
+                order_id?: string;
+                /** @description Only those for this shop's orders, if set. */
+                shop_id?: string;
+                /** @description Default 50. More than 1,000 is read as 1,000. */
+                page_size?: number;
+                /** @description The previous page's next_page_token. */
+                page_token?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListUnmatchedPaymentsResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     RedeemOrder2: {
         parameters: {
             query?: never;
@@ -2724,6 +3180,91 @@ interface operations {
             };
         };
     };
+    ListRefunds: {
+        parameters: {
+            query?: {
+                /** @description Only this voucher's refunds, if set. */
+                voucher_id?: string;
+                /** @description Only this order's, if set. */
+                order_id?: string;
+                /** @description Only this shop's, if set. */
+                shop_id?: string;
+                /**
+                 * @description Only those in this state, if set.
+                 *
+                 *      - REFUND_STATE_UNSPECIFIED: As a filter: any state.
+                 *      - REFUND_STATE_DUE: The shop has yet to confirm it.
+                 *      - REFUND_STATE_SENT: Confirmed, or made with already_sent.
+                 *      - REFUND_STATE_UNTRACKED: Stored with schema 1 or 2, which did not record that. It can be confirmed too.
+                 */
+                state?: "REFUND_STATE_UNSPECIFIED" | "REFUND_STATE_DUE" | "REFUND_STATE_SENT" | "REFUND_STATE_UNTRACKED";
+                /** @description Default 50. More than 1,000 is read as 1,000. */
+                page_size?: number;
+                /** @description The previous page's next_page_token. */
+                page_token?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListRefundsResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    ConfirmRefund: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The refund that has been sent. */
+                refund_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfirmRefundBody"];
+            };
+        };
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConfirmRefundResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     ListOrders2: {
         parameters: {
             query?: {
@@ -2734,11 +3275,11 @@ interface operations {
                  *
                  *      - ORDER_STATUS_UNSPECIFIED: As a filter: any status.
                  *      - ORDER_STATUS_UNPAID: Holding its units until pay_deadline.
-                 *      - ORDER_STATUS_PAID: Paid, and ready to redeem.
-                 *      - ORDER_STATUS_REDEEMED: Used at the till.
+                 *      - ORDER_STATUS_PAID: Paid, with a unit left to redeem.
+                 *      - ORDER_STATUS_REDEEMED: Every unit is used or refunded, and some are used.
                  *      - ORDER_STATUS_CANCELLED: Cancelled or expired before payment, or given back unused if it needed none.
                  *      - ORDER_STATUS_REFUNDING: Waiting for the shop's decision on a refund.
-                 *      - ORDER_STATUS_REFUNDED: Refunded.
+                 *      - ORDER_STATUS_REFUNDED: Every unit is refunded.
                  */
                 status?: "ORDER_STATUS_UNSPECIFIED" | "ORDER_STATUS_UNPAID" | "ORDER_STATUS_PAID" | "ORDER_STATUS_REDEEMED" | "ORDER_STATUS_CANCELLED" | "ORDER_STATUS_REFUNDING" | "ORDER_STATUS_REFUNDED";
                 /** @description Only orders created at or after this time, if set. */
@@ -2984,6 +3525,11 @@ interface operations {
                      *     Once a unit is sold this can only move later, or be cleared.
                      */
                     redeem_end_time?: string;
+                    /**
+                     * @description Units that are still unused at redeem_end_time are refunded, and that time is then final.
+                     *     Once a unit is sold this cannot be turned off.
+                     */
+                    refund_on_lapse?: boolean;
                     /** @description The conditions of use. At most 4,096 characters. */
                     rules?: string;
                     /**

@@ -26,8 +26,8 @@ func (s *Server) CancelOrder(
 	if auth.FromContext(ctx).Role.In(shop) {
 		why = order.ByShop
 	}
-	o, err := s.change(ctx, request.GetOrderId(), order.Cancel(why))
-	return &orderv1.CancelOrderResponse{Order: o}, err
+	_, shown, err := s.change(ctx, request.GetOrderId(), order.Cancel(why))
+	return &orderv1.CancelOrderResponse{Order: shown}, err
 }
 
 // RequestRefund asks for a refund.
@@ -40,8 +40,9 @@ func (s *Server) RequestRefund(
 	); err != nil {
 		return nil, err
 	}
-	o, err := s.change(ctx, request.GetOrderId(), order.RequestRefund(request.GetRequestId(), request.GetReason()))
-	return &orderv1.RequestRefundResponse{Order: o}, err
+	_, shown, err := s.change(ctx, request.GetOrderId(),
+		order.RequestRefund(request.GetRequestId(), request.GetReason(), request.GetQuantity()))
+	return &orderv1.RequestRefundResponse{Order: shown}, err
 }
 
 // ResolveRefund decides a refund request.
@@ -55,8 +56,8 @@ func (s *Server) ResolveRefund(
 		return nil, err
 	}
 	approve := request.GetDecision() == orderv1.RefundDecision_REFUND_DECISION_APPROVE
-	o, err := s.change(ctx, request.GetOrderId(), order.ResolveRefund(request.GetRequestId(), approve))
-	return &orderv1.ResolveRefundResponse{Order: o}, err
+	o, shown, err := s.change(ctx, request.GetOrderId(), order.ResolveRefund(request.GetRequestId(), approve, request.GetAlreadySent()))
+	return &orderv1.ResolveRefundResponse{Order: shown, Refund: refundToProto(o.RefundFor(request.GetRequestId()))}, err
 }
 
 // RefundOrder records the shop's own refund.
@@ -69,15 +70,18 @@ func (s *Server) RefundOrder(
 	); err != nil {
 		return nil, err
 	}
-	o, err := s.change(ctx, request.GetOrderId(),
-		order.Refund(request.GetRequestId(), request.GetReason(), request.ExpectedVersion))
-	return &orderv1.RefundOrderResponse{Order: o}, err
+	asked := order.RefundTerms{
+		RequestID: request.GetRequestId(), Reason: request.GetReason(), Quantity: request.Quantity, Amount: request.Amount,
+		KeepOffSale: request.GetKeepOffSale(), AlreadySent: request.GetAlreadySent(),
+	}
+	o, shown, err := s.change(ctx, request.GetOrderId(), order.RefundOrder(asked, request.ExpectedVersion))
+	return &orderv1.RefundOrderResponse{Order: shown, Refund: refundToProto(o.RefundFor(asked.RequestID))}, err
 }
 
-// change takes a step on an order that the caller may touch, and returns the unit of one that dies.
-func (s *Server) change(ctx context.Context, id int64, step order.Step) (*orderv1.Order, error) {
+// change takes a step on an order that the caller may touch, and puts the units that it gives up back on sale.
+func (s *Server) change(ctx context.Context, id int64, step order.Step) (order.Order, *orderv1.Order, error) {
 	if err := cmp.Or(check.ID("order_id", id), s.limitBuyer(ctx)); err != nil {
-		return nil, err
+		return order.Order{}, nil, err
 	}
 	o, err := s.Orders.Change(ctx, id, actor(ctx), func(o *order.Order, now time.Time) error {
 		if err := checkOwner(ctx, o); err != nil {
@@ -86,10 +90,11 @@ func (s *Server) change(ctx context.Context, id int64, step order.Step) (*orderv
 		return step(o, now)
 	})
 	if err != nil {
-		return nil, err
+		return o, nil, err
 	}
 	restoring, cancel := context.WithTimeout(ctx, restoreWait)
 	defer cancel()
 	_ = s.Reconciler.Restore(restoring, o) // the job covers a failure
-	return s.show(ctx, &o)
+	shown, err := s.show(ctx, &o)
+	return o, shown, err
 }

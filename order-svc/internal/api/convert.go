@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
@@ -15,8 +17,23 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
-// maxPageWithRules keeps a page under the 4 MiB that gRPC clients accept by default.
-const maxPageWithRules = 100
+// These keep a page under the 4 MiB that gRPC clients accept by default.
+const (
+	maxPageWithRules = 100
+	maxPageBytes     = 3 << 20
+)
+
+// fitting returns how many of the items a page has room for.
+func fitting[Item proto.Message](items []Item) int {
+	size := 0
+	for i, item := range items {
+		size += proto.Size(item)
+		if size > maxPageBytes {
+			return i
+		}
+	}
+	return len(items)
+}
 
 // show takes a pointer, since a copy in each frame would make every caller's stack grow.
 func (s *Server) show(ctx context.Context, o *order.Order) (*orderv1.Order, error) {
@@ -36,7 +53,7 @@ func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSiz
 }
 
 // orderToProto keeps the redeem code from viewers, since whoever knows it can spend the voucher, and the
-// payment from tills.
+// payment from tills. Metadata is the shop's own.
 func orderToProto(ctx context.Context, o *order.Order, terms *order.Terms) *orderv1.Order {
 	role, shown := auth.FromContext(ctx).Role, wholeOrder(o, terms)
 	if !role.In(shop | auth.Buyer | auth.Till) {
@@ -44,6 +61,9 @@ func orderToProto(ctx context.Context, o *order.Order, terms *order.Terms) *orde
 	}
 	if !role.In(everyUser | auth.Buyer) {
 		shown.PaymentRef, shown.RefundReason = "", ""
+	}
+	if !role.In(everyUser) {
+		shown.Metadata = nil
 	}
 	if terms != nil {
 		shown.RedeemBeginTime = wire.Timestamp(terms.Window.Begin)
@@ -87,7 +107,7 @@ func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
 		CancelTime:      wire.Timestamp(o.CancelTime),
 		RefundTime:      wire.Timestamp(o.RefundTime),
 		UpdateTime:      wire.Timestamp(o.UpdateTime),
-		RefundRequestId: o.LatestRefundRequest(),
+		RefundRequestId: o.RefundRequestID,
 		RefundReason:    o.RefundReason,
 		RefundOrigin:    orderv1.RefundOrigin(o.RefundOrigin),
 		Version:         o.Version,
@@ -100,26 +120,39 @@ func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
 		Quantity:           o.Quantity,
 		Offer:              offered,
 		UnitPrice:          o.UnitPrice,
+		Metadata:           o.Metadata.Pairs(),
+
+		PaidAmount:        o.PaidAmount(),
+		Discount:          o.Discount,
+		Surcharge:         o.Surcharge,
+		RefundedAmount:    o.RefundedAmount,
+		UnusedQuantity:    o.UnusedUnits,
+		RefundedQuantity:  o.RefundedUnits,
+		RequestedQuantity: o.RequestedUnits,
 	}
 }
 
 func reportToProto(r *audit.Report) *orderv1.Audit {
 	return &orderv1.Audit{
-		VoucherId:        r.Stock.VoucherID,
-		Consistent:       r.DiscrepancyCount == 0,
-		TotalStock:       r.Stock.Total,
-		RemainingStock:   r.Stock.Remaining,
-		LedgerEntries:    r.Stock.Entries,
-		TakenUnits:       r.Stock.Taken,
-		LiveUnits:        r.LiveUnits,
-		ConsumedUnits:    r.ConsumedUnits,
-		RestoredUnits:    r.Stock.Restored,
-		LiveOrders:       r.LiveOrders,
-		DeadOrders:       r.DeadOrders,
-		ConsumedOrders:   r.ConsumedOrders,
-		PendingOrders:    r.PendingOrders,
-		PendingRestores:  r.PendingRestores,
-		DiscrepancyCount: r.DiscrepancyCount,
+		VoucherId:         r.Stock.VoucherID,
+		Consistent:        r.DiscrepancyCount == 0,
+		TotalStock:        r.Stock.Total,
+		RemainingStock:    r.Stock.Remaining,
+		LedgerEntries:     r.Stock.Entries,
+		TakenUnits:        r.Stock.Taken,
+		LiveUnits:         r.LiveUnits,
+		ConsumedUnits:     r.ConsumedUnits,
+		RestoredUnits:     r.Stock.Restored,
+		LiveOrders:        r.LiveOrders,
+		DeadOrders:        r.DeadOrders,
+		ConsumedOrders:    r.ConsumedOrders,
+		PendingOrders:     r.PendingOrders,
+		PendingRestores:   r.PendingRestores,
+		PaidAmount:        r.PaidAmount,
+		RefundedAmount:    r.RefundedAmount,
+		DueRefunds:        r.DueRefunds,
+		UnmatchedPayments: r.UnmatchedPayments,
+		DiscrepancyCount:  r.DiscrepancyCount,
 		Discrepancies: xslices.Map(r.Discrepancies, func(d audit.Discrepancy) *orderv1.Discrepancy {
 			return &orderv1.Discrepancy{
 				Kind: orderv1.DiscrepancyKind(d.Kind), Detail: d.Detail, OrderId: d.OrderID, UserId: d.UserID,

@@ -147,16 +147,18 @@ func (s *Server) readEvents(ctx context.Context, q eventQuery) (feed.Page, []*or
 	}
 	terms, err := s.termsOfPage(ctx,
 		xslices.Map(p.Events, func(e feed.Event) order.Entry { return e.Order.Entry }), q.size)
-	return p, xslices.Map(p.Events, func(e feed.Event) *orderv1.OrderEvent {
-		return eventToProto(e.Event, terms[e.Order.TermsKey()])
-	}), err
+	events := xslices.Map(p.Events, func(e feed.Event) *orderv1.OrderEvent { return eventToProto(e.Event, terms[e.Order.TermsKey()]) })
+	if n := fitting(events); n < len(events) {
+		events, p.Next.Number, p.CaughtUp = events[:n], p.Events[n-1].Number, false
+	}
+	return p, events, err
 }
 
 // eventToProto has no redeem code to hide: the feed stores none.
 func eventToProto(e order.Event, terms *order.Terms) *orderv1.OrderEvent {
 	event := &orderv1.OrderEvent{
 		Id: e.ID(), Type: orderv1.OrderEventType(e.Type), Time: wire.Timestamp(e.Time()), Actor: string(e.Actor),
-		Order: wholeOrder(&e.Order, terms),
+		Order: wholeOrder(&e.Order, terms), Refund: refundToProto(e.Refund),
 	}
 	if r := e.Refused; r != nil {
 		event.RefusedPayment = &orderv1.RefusedPayment{

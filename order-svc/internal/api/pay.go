@@ -21,22 +21,16 @@ var currencyCode = regexp.MustCompile(`^([A-Z]{3})?$`)
 
 // PayOrder records a payment.
 func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest) (*orderv1.PayOrderResponse, error) {
-	payment := order.Payment{
-		Type: order.PayType(request.GetPayType()), Ref: request.GetPaymentRef(), Amount: request.Amount,
-		Currency: strings.ToUpper(strings.TrimSpace(request.GetCurrency())), UserID: request.GetUserId(),
-		Reacquire: request.GetReacquire(),
-	}
+	payment, err := paymentOf(request, request.Amount)
+	payment.Type, payment.UserID, payment.Reacquire = order.PayType(request.GetPayType()), request.GetUserId(), request.GetReacquire()
+	payment.Discount, payment.Surcharge, payment.ExpectedVersion = request.GetDiscount(), request.GetSurcharge(), request.ExpectedVersion
 	if err := cmp.Or(
 		check.ID("order_id", request.GetOrderId()),
 		wire.RequireEnum("pay_type", request.GetPayType()),
-		check.Key("payment_ref", payment.Ref),
-		check.Range("amount", request.GetAmount(), 0, math.MaxInt64),
+		err,
 		check.OptionalKey("user_id", payment.UserID),
 	); err != nil {
 		return nil, err
-	}
-	if !currencyCode.MatchString(payment.Currency) {
-		return nil, reason.Invalid("currency", "must be three letters, such as USD")
 	}
 	o, err := s.Cashier.Pay(ctx, request.GetOrderId(), actor(ctx), payment)
 	if err != nil {
@@ -44,6 +38,36 @@ func (s *Server) PayOrder(ctx context.Context, request *orderv1.PayOrderRequest)
 	}
 	shown, err := s.show(ctx, &o)
 	return &orderv1.PayOrderResponse{Order: shown}, err
+}
+
+// aboutPayment is what PayOrder and RefusePayment both take.
+type aboutPayment interface {
+	GetPaymentRef() string
+	GetAmount() int64
+	GetCurrency() string
+	GetAlreadySent() bool
+}
+
+func paymentOf(request aboutPayment, amount *int64) (order.Payment, error) {
+	p := order.Payment{
+		Ref: request.GetPaymentRef(), Amount: amount, Currency: strings.ToUpper(strings.TrimSpace(request.GetCurrency())),
+		AlreadySent: request.GetAlreadySent(),
+	}
+	err := cmp.Or(check.Key("payment_ref", p.Ref), check.Within("amount", request.GetAmount(), 0, math.MaxInt64))
+	if err == nil && !currencyCode.MatchString(p.Currency) {
+		err = reason.Invalid("currency", "must be three letters, such as USD")
+	}
+	return p, err
+}
+
+// RefusePayment makes an unmatched payment a refund.
+func (s *Server) RefusePayment(ctx context.Context, request *orderv1.RefusePaymentRequest) (*orderv1.RefusePaymentResponse, error) {
+	payment, err := paymentOf(request, request.Amount)
+	if err != nil {
+		return nil, err
+	}
+	refund, err := s.Cashier.Refuse(ctx, actor(ctx), payment)
+	return &orderv1.RefusePaymentResponse{Refund: refundToProto(refund)}, err
 }
 
 // ExtendOrder moves the deadline of one order, or of a voucher's.
@@ -81,7 +105,7 @@ func (s *Server) extendOne(ctx context.Context, id int64, deadline time.Time) (*
 			deadline = o.PayDeadline
 		}
 	}
-	shown, err := s.change(ctx, id, order.Extend(deadline))
+	_, shown, err := s.change(ctx, id, order.Extend(deadline))
 	return &orderv1.ExtendOrderResponse{Order: shown, PayDeadline: shown.GetPayDeadline()}, err
 }
 

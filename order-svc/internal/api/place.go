@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -20,8 +21,14 @@ func (s *Server) PlaceOrder(
 ) (*orderv1.PlaceOrderResponse, error) {
 	r, err := requestOf(ctx, request)
 	r.RequestID, r.Quantity = request.GetRequestId(), cmp.Or(request.GetQuantity(), 1)
+	packed, metadataErr := metadata.Pack(request.GetMetadata())
+	r.Metadata = packed
+	if r.PublicOnly && len(request.GetMetadata()) > 0 {
+		metadataErr = reason.PermissionDenied.Errorf("metadata is the shop's own, and needs a backend or admin key")
+	}
 	if err := cmp.Or(
 		err,
+		metadataErr,
 		check.OptionalKey("request_id", r.RequestID),
 		check.Range("quantity", r.Quantity, 1, protocol.MaxUnitsPerUser),
 	); err != nil {

@@ -28,15 +28,13 @@ func (s *Server) ListOrders(
 	if err != nil {
 		return nil, err
 	}
-	response := &orderv1.ListOrdersResponse{}
+	terms, err := s.termsOfPage(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry }), size)
+	shown := xslices.Map(orders, func(o order.Order) *orderv1.Order { return orderToProto(ctx, &o, terms[o.TermsKey()]) })
+	size = min(size, fitting(shown))
+	response := &orderv1.ListOrdersResponse{Orders: shown[:size]}
 	if len(orders) > size {
-		orders = orders[:size]
 		response.NextPageToken = page.Token(store.CursorOf(orders[size-1]))
 	}
-	terms, err := s.termsOfPage(ctx, xslices.Map(orders, func(o order.Order) order.Entry { return o.Entry }), size)
-	response.Orders = xslices.Map(orders, func(o order.Order) *orderv1.Order {
-		return orderToProto(ctx, &o, terms[o.TermsKey()])
-	})
 	return response, err
 }
 
@@ -78,7 +76,7 @@ func checkAllUsers(caller auth.Caller, request *orderv1.ListOrdersRequest) error
 	return nil
 }
 
-// AuditVoucher compares a voucher's stock, ledger and orders.
+// AuditVoucher compares a voucher's stock, ledger, orders and money.
 func (s *Server) AuditVoucher(
 	ctx context.Context, request *orderv1.AuditVoucherRequest,
 ) (*orderv1.AuditVoucherResponse, error) {

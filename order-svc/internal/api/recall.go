@@ -33,7 +33,7 @@ func (s *Server) CancelSale(
 		}
 		return &orderv1.CancelSaleResponse{Statuses: statusTotals(found)}, nil
 	}
-	r.RequestID = request.GetRequestId()
+	r.Why, r.RequestID, r.AlreadySent = order.SaleCancelled, request.GetRequestId(), request.GetAlreadySent()
 	progress, err := s.Recalls.Begin(ctx, r)
 	return &orderv1.CancelSaleResponse{Progress: progressToProto(progress)}, err
 }
@@ -49,7 +49,8 @@ func (s *Server) RevokeOrders(
 	if err != nil {
 		return nil, err
 	}
-	r.UserIDs, r.RequestID = request.GetUserIds(), order.RevokedRequestID
+	r.UserIDs = request.GetUserIds()
+	r.Why, r.RequestID, r.AlreadySent = order.Revoked, order.RevokedRequestID, request.GetAlreadySent()
 	preview := r
 	if !request.GetDryRun() {
 		preview.Expected = nil // a repeat finds other figures, and only Begin can tell that it is one
@@ -77,7 +78,7 @@ func (s *Server) recallOf(
 		return recall.Request{}, err
 	}
 	// A mark for a voucher that does not exist would fall on the one that gets this id later.
-	return recall.Request{VoucherID: voucherID, Caller: actor(ctx), Expected: totals}, s.requireVoucher(ctx, voucherID)
+	return recall.Request{VoucherID: voucherID, Recall: order.Recall{Actor: actor(ctx)}, Expected: totals}, s.requireVoucher(ctx, voucherID)
 }
 
 func totalsFromProto(expected []*orderv1.StatusTotal) (totals []recall.Total, err error) {
@@ -90,7 +91,7 @@ func totalsFromProto(expected []*orderv1.StatusTotal) (totals []recall.Total, er
 			return nil, reason.Invalid(field, "names %s again; give each status once", status)
 		}
 		totals = append(totals, recall.Total{
-			Status: status, Orders: t.GetOrders(), Units: t.GetUnits(), Money: t.GetPayValue(),
+			Status: status, Orders: t.GetOrders(), Units: t.GetUnits(), Money: t.GetPayValue(), Refundable: t.RefundableAmount,
 		})
 	}
 	return totals, nil

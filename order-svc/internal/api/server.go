@@ -51,6 +51,11 @@ var Rules = auth.Rules{
 	orderv1.OrderService_RevokeOrders_FullMethodName:  auth.Admin,
 	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
 
+	orderv1.OrderService_ListRefunds_FullMethodName:           everyUser,
+	orderv1.OrderService_ConfirmRefund_FullMethodName:         shop,
+	orderv1.OrderService_ListUnmatchedPayments_FullMethodName: everyUser,
+	orderv1.OrderService_RefusePayment_FullMethodName:         shop,
+
 	orderv1.OrderService_JoinWaitlist_FullMethodName:        shop | auth.Buyer,
 	orderv1.OrderService_LeaveWaitlist_FullMethodName:       shop | auth.Buyer,
 	orderv1.OrderService_GetWaitlistEntry_FullMethodName:    everyUser | auth.Buyer,

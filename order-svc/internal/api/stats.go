@@ -64,7 +64,8 @@ func statusTotals(sale *stats.Sale) (totals []*orderv1.StatusTotal) {
 	for status := range order.Statuses {
 		t, money := sale.Total(status)
 		totals = append(totals, &orderv1.StatusTotal{
-			Status: orderv1.OrderStatus(status), Orders: t.Orders, Units: t.Units, PayValue: money,
+			Status: orderv1.OrderStatus(status), Orders: t.Orders, Units: t.Units, PayValue: money.Value,
+			RefundedAmount: money.Refunded, RefundableAmount: &money.Refundable,
 		})
 	}
 	return totals

@@ -44,7 +44,7 @@ func (s *Server) GetOrder(ctx context.Context, request *orderv1.GetOrderRequest)
 	}, err
 }
 
-// RedeemOrder uses up a paid order.
+// RedeemOrder uses units of a paid order.
 func (s *Server) RedeemOrder(
 	ctx context.Context, request *orderv1.RedeemOrderRequest,
 ) (*orderv1.RedeemOrderResponse, error) {
@@ -71,23 +71,25 @@ func (s *Server) RedeemOrder(
 	if terms != nil {
 		window = terms.Window
 	}
-	redeemed, repeated, err := s.redeem(ctx, o.OrderID, requestID, window)
+	redeemed, repeated, err := s.redeem(ctx, o.OrderID, request, window)
 	if why := reason.Of(err); why == reason.NotYetValid || why == reason.NoLongerValid { // the window may have been widened
 		window, err = s.Terms.LatestWindow(ctx, o.TermsKey())
 		if err == nil {
-			redeemed, repeated, err = s.redeem(ctx, o.OrderID, requestID, window)
+			redeemed, repeated, err = s.redeem(ctx, o.OrderID, request, window)
 		}
 	}
-	return &orderv1.RedeemOrderResponse{Order: orderToProto(ctx, &redeemed, terms), Repeated: repeated}, err
+	return &orderv1.RedeemOrderResponse{
+		Order: orderToProto(ctx, &redeemed, terms), Repeated: repeated, Quantity: redeemed.Redemption(requestID).Quantity,
+	}, err
 }
 
 func (s *Server) redeem(
-	ctx context.Context, id int64, requestID string, window order.Window,
+	ctx context.Context, id int64, request *orderv1.RedeemOrderRequest, window order.Window,
 ) (order.Order, bool, error) {
 	var repeated bool
 	o, err := s.Orders.Change(ctx, id, actor(ctx), func(o *order.Order, now time.Time) error {
-		repeated = o.RedeemRequestID == requestID
-		return order.Redeem(requestID, window)(o, now)
+		repeated = o.Redemption(request.GetRequestId()).Version != 0
+		return order.Redeem(request.GetRequestId(), request.GetQuantity(), window)(o, now)
 	})
 	return o, err == nil && repeated, err // after an error the step may still be running
 }
@@ -99,8 +101,12 @@ func (s *Server) UndoRedeem(
 	if err := check.Key("request_id", request.GetRequestId()); err != nil {
 		return nil, err
 	}
-	o, err := s.change(ctx, request.GetOrderId(), order.UndoRedeem(request.GetRequestId()))
-	return &orderv1.UndoRedeemResponse{Order: o}, err
+	o, shown, err := s.change(ctx, request.GetOrderId(), order.UndoRedeem(request.GetRequestId(), request.GetAlreadySent()))
+	refund := o.RefundAt(o.Redemption(request.GetRequestId()).UndoneVersion)
+	if refund != nil && refund.Origin == 0 { // schema 2 kept no version of either
+		refund = nil
+	}
+	return &orderv1.UndoRedeemResponse{Order: shown, Refund: refundToProto(refund)}, err
 }
 
 // termsAtShop refuses an order of another shop than the one named, or than the till's own.

@@ -1,8 +1,8 @@
-// Package audit compares a voucher's stock, ledger and orders.
+// Package audit compares a voucher's stock, ledger, orders and money.
 //
 // It takes no lock, so a sale moves on between its reads. It can still tell
 // work in flight from damage because every fact moves one way: an entry comes
-// before its order, an order dies before its unit is restored, and a limit only
+// before its order, an order gives a unit up before that is restored, and a limit only
 // rises. Each comparison reads its two sides in the order that makes this tell.
 package audit
 
@@ -21,6 +21,8 @@ const maxTransit = 10 * time.Second
 type Orders interface {
 	LastSequence(ctx context.Context, voucherID int64) (int64, error)
 	InSpan(ctx context.Context, span order.Span) (orders []order.Order, now time.Time, err error)
+	// MoneyOf returns the orders' payments, and the refunds of those that were refused, as of one instant.
+	MoneyOf(ctx context.Context, orderIDs []int64) (payments []order.RecordedPayment, refusals []order.Refund, err error)
 }
 
 // Ledger is voucher-svc.
@@ -83,7 +85,7 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 	}
 	// A unit may have been restored between those two reads, so its absence needs a second look.
 	after := before
-	if slices.ContainsFunc(orders, func(o order.Order) bool { return before.Returned[o.Sequence] < o.ReturnedUnits() }) {
+	if slices.ContainsFunc(orders, func(o order.Order) bool { return before.Returned[o.Sequence] < o.ReturnedUnits }) {
 		if after, err = a.Ledger.EntriesToAudit(ctx, span); err != nil {
 			return err
 		}
@@ -97,15 +99,11 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 		report.tally(o)
 		entry, found := unmatched[o.Sequence]
 		delete(unmatched, o.Sequence)
-		switch {
-		case !found:
+		if found {
+			report.checkTerms(o, entry)
+			report.checkReturns(o, before.Returned[o.Sequence], after.Returned[o.Sequence], now)
+		} else {
 			report.checkStray(o)
-		case o.Dead():
-			report.checkTerms(o, entry)
-			report.checkDead(o, after.Returned[o.Sequence] == o.ReturnedUnits(), now)
-		default:
-			report.checkTerms(o, entry)
-			report.checkLive(o, before.Returned[o.Sequence] > 0)
 		}
 	}
 	for _, entry := range before.Entries {
@@ -113,5 +111,5 @@ func (a Auditor) compare(ctx context.Context, span order.Span, report *Report) e
 			report.checkOrderless(entry, before.Now)
 		}
 	}
-	return nil
+	return a.checkMoney(ctx, orders, report)
 }

@@ -37,15 +37,15 @@ func (r *Report) checkStock() {
 }
 
 func (r *Report) count(o order.Order) {
+	r.LiveUnits += int64(o.LiveUnits())
+	r.ConsumedUnits += int64(o.ConsumedUnits())
 	switch {
-	case o.Dead():
-		r.DeadOrders++
-	case o.Consumed():
-		r.ConsumedOrders++
-		r.ConsumedUnits += int64(o.Quantity)
-	default:
+	case o.LiveUnits() > 0:
 		r.LiveOrders++
-		r.LiveUnits += int64(o.Quantity)
+	case o.ConsumedUnits() > 0:
+		r.ConsumedOrders++
+	default:
+		r.DeadOrders++
 	}
 }
 
@@ -63,24 +63,25 @@ func (r *Report) checkTerms(o order.Order, entry order.Entry) {
 	}
 }
 
-func (r *Report) checkLive(o order.Order, restored bool) {
+// checkReturns has the ledger's figure from before the order was read, and from after.
+func (r *Report) checkReturns(o order.Order, before, after int32, now time.Time) {
 	r.count(o)
-	if restored {
-		r.add(LiveOrderRestored, o.Entry, "order %d is %s, but its unit went back on sale", o.OrderID, o.Status)
+	waited := now.Sub(o.UpdateTime)
+	if !o.RefundTime.IsZero() {
+		waited = now.Sub(o.RefundTime)
 	}
-}
-
-func (r *Report) checkDead(o order.Order, restored bool, now time.Time) {
-	r.count(o)
-	switch waited := now.Sub(o.UpdateTime); {
-	case restored:
+	switch {
+	case before > o.ReturnedUnits:
+		r.add(LiveOrderRestored, o.Entry, "order %d is %s and has given up %d units, but %d went back on sale",
+			o.OrderID, o.Status, o.ReturnedUnits, before)
+	case after >= o.ReturnedUnits:
 	case !o.OwesUnit:
 		r.add(UnitNotRestored, o.Entry,
 			"order %d is %s, but its unit is neither back on sale nor owed", o.OrderID, o.Status)
 	case waited > maxTransit:
 		r.add(StuckInTransit, o.Entry, "order %d has owed its unit for %s", o.OrderID, waited.Round(time.Second))
 	default:
-		r.PendingRestores += int64(o.Quantity)
+		r.PendingRestores += int64(o.ReturnedUnits - after)
 	}
 }
 
@@ -98,8 +99,9 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 
 func terms(e order.Entry, p order.Price) string {
 	return fmt.Sprintf(
-		"id %d, user %q, purchase %d, request %q, origin %v, quantity %d, unit price %d %q, sold %s, due %s, terms %d, born paid %t",
+		"id %d, user %q, purchase %d, request %q, origin %v, quantity %d, unit price %d %q, "+
+			"sold %s, due %s, terms %d, born paid %t, %d bytes of metadata",
 		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Origin, e.Quantity, p.UnitPrice, p.Currency,
 		e.CreateTime.Format(time.RFC3339Nano),
-		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, p.PaymentNotNeeded)
+		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, p.PaymentNotNeeded, len(e.Metadata))
 }

@@ -28,6 +28,9 @@ const (
 	OverLimit
 	DuplicateRequest
 	MissingSettlement
+	PaymentMismatch
+	RefundMismatch
+	OverRefunded
 )
 
 // Discrepancy is one piece of damage.
@@ -64,10 +67,12 @@ type Report struct {
 	ConsumedOrders                 int64
 	LiveUnits, ConsumedUnits       int64
 	PendingOrders, PendingRestores int64 // in units
+	PaidAmount, RefundedAmount     int64
+	DueRefunds, UnmatchedPayments  int64
 	DiscrepancyCount               int64
 	Discrepancies                  []Discrepancy
 
-	listed       [MissingSettlement + 1]int
+	listed       [OverRefunded + 1]int
 	repeatBuyers repeatBuyers
 }
 

@@ -23,7 +23,7 @@ func (r *Report) tally(o order.Order) {
 		return
 	}
 	h.requests = append(h.requests, o.RequestID)
-	h.Add(o.OrderID, o.Quantity, o.ReturnedUnits())
+	h.Add(o.OrderID, o.Quantity, o.ReturnedUnits)
 	r.repeatBuyers[o.UserID] = h
 	if o.PurchaseNumber == 1 {
 		r.checkUser(o.UserID)

@@ -13,7 +13,9 @@ type Event struct {
 	// Order is as it stood afterwards.
 	Order Order
 	// Refused is set for PaymentWasRefused.
-	Refused *RefusedPayment
+	Refused *RecordedPayment
+	// Refund is set if the event has made a sum due.
+	Refund *Refund
 }
 
 // ID is the same whenever the event is read.
@@ -39,6 +41,8 @@ const (
 	WasReplaced
 	WasExtended
 	RedemptionWasUndone
+	WasPartlyRefunded
+	WasPartlyRedeemed
 )
 
 // Actor is who made a change: one of the two below, or a key's place such as "backend-keys[0]".
@@ -57,25 +61,48 @@ type Transition struct {
 }
 
 // Event tells of the transition. An expiry is the system's, whoever's call came across it.
-func (t Transition) Event() Event {
-	event := Event{Type: typeOnBecoming[t.After.Status], Actor: t.Caller, Order: t.After}
-	switch {
-	case len(t.After.RefusedPayments) > len(t.Before.RefusedPayments):
-		event.Type, event.Refused = PaymentWasRefused, &t.After.RefusedPayments[len(t.Before.RefusedPayments)]
-	case t.After.ReplacementID != t.Before.ReplacementID:
-		event.Type = WasReplaced
-	case t.After.Status == Unpaid:
-		event.Type = WasExtended
-	case t.Before.Status == Redeemed && t.After.Status == Paid:
-		event.Type = RedemptionWasUndone
-	case t.After.CancelReason == Expired:
-		event.Type, event.Actor = HasExpired, TheSystem
-	case t.Before.Status == Refunding && t.After.Status == Paid:
-		event.Type = RefundWasDenied
+func (t *Transition) Event() Event {
+	event := Event{Type: t.eventType(), Actor: t.Caller, Order: t.After}
+	switch refund := t.After.RefundAt(t.After.Version); {
+	case event.Type == HasExpired:
+		event.Actor = TheSystem
+	case event.Type == PaymentWasRefused:
+		event.Refused, event.Refund = t.After.Reference, t.After.Reference.NewRefund
+	case refund != nil && refund.State != NothingOwed:
+		event.Refund = refund
 	}
 	return event
 }
 
-var typeOnBecoming = map[Status]EventType{
-	Paid: WasPaid, Cancelled: WasCancelled, Redeemed: WasRedeemed, Refunding: RefundWasRequested, Refunded: WasRefunded,
+// eventType calls a refund or a redemption whole only if it is, since a reader who knows no parts acts on the whole order.
+func (t *Transition) eventType() EventType {
+	before, o := &t.Before, &t.After
+	refunded, redeemed := len(o.Refunds) > len(before.Refunds), len(o.Redemptions) > len(before.Redemptions)
+	switch {
+	case refunded && len(o.Refunds) == 1 && o.Status == Refunded && o.RefundedAmount == o.PaidAmount():
+		return WasRefunded
+	case refunded:
+		return WasPartlyRefunded
+	case redeemed && before.UnusedUnits == o.Quantity && o.UnusedUnits == 0:
+		return WasRedeemed
+	case redeemed:
+		return WasPartlyRedeemed
+	case o.Reference != before.Reference && o.Reference.State == Refused:
+		return PaymentWasRefused
+	case o.ReplacementID != before.ReplacementID:
+		return WasReplaced
+	case o.Status == Unpaid:
+		return WasExtended
+	case o.CancelReason == Expired:
+		return HasExpired
+	case o.Status == Cancelled:
+		return WasCancelled
+	case before.Status == Unpaid:
+		return WasPaid
+	case o.UnusedUnits > before.UnusedUnits:
+		return RedemptionWasUndone
+	case o.Status == Refunding:
+		return RefundWasRequested
+	}
+	return RefundWasDenied
 }

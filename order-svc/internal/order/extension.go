@@ -30,7 +30,7 @@ func (o *Order) Overdue(now time.Time) bool { return o.Status == Unpaid && !now.
 // extendedDeadline is the deadline after the order's extensions.
 func (o *Order) extendedDeadline(now time.Time) time.Time {
 	deadline := o.Deadline
-	// An unpaid order's only events are moves of its deadline, and each takes in the outages before it.
+	// Each event of an unpaid order takes in the outages before it.
 	countedUntil := later(o.CreateTime, o.EventTime)
 	for _, e := range o.Extensions {
 		switch lostFrom := later(e.Begin, countedUntil); {

@@ -47,7 +47,9 @@ func TestTheDeadlineAfterExtensions(t *testing.T) {
 				o.LapseTime = at(c.lapse)
 			}
 			for range 2 { // no outage is given back twice
-				require.NoError(t, o.Take(order.ApplyExtensions, at(c.now)))
+				if err := o.Take(order.ApplyExtensions, at(c.now)); c.want != expired {
+					require.NoError(t, err)
+				}
 			}
 			if c.want == expired {
 				assert.Equal(t, order.Expired, o.CancelReason)

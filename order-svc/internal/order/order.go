@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
@@ -29,6 +30,7 @@ type Entry struct {
 	// PayDeadline is as it was sold.
 	PayDeadline  time.Time
 	TermsVersion int32
+	Metadata     metadata.Packed
 }
 
 // CheckStored fails only if the two databases disagree, as after one was restored from a backup.
@@ -56,60 +58,43 @@ type Order struct {
 	LapseTime time.Time
 	// Recall is set if its sale has been cancelled or its user revoked. It too is known only to steps.
 	Recall *Recall
-	// OwesUnit is set when the order dies, and cleared once its units are back on sale.
-	OwesUnit          bool
-	PayType           PayType
-	PaymentRef        string
-	RedeemCode        string
-	RedeemRequestID   string
-	UndoneRedemptions []string // their request ids
-	RefusedPayments   []RefusedPayment
-	ReplacementID     int64
-	CancelReason      CancelReason
-	// RefundRequests holds request ids, oldest first. None but the last can refund the order.
-	RefundRequests []string
-	RefundReason   string
-	RefundOrigin   RefundOrigin
-	PayTime        time.Time
-	UseTime        time.Time
-	CancelTime     time.Time
-	RefundTime     time.Time
-	UpdateTime     time.Time
+	// Reference is what is recorded of the payment that a step is about, if anything. Only that step knows it.
+	Reference *RecordedPayment
+	// ReturnedUnits are those that it has given up. OwesUnit is set until they are known to be back on sale.
+	ReturnedUnits int32
+	OwesUnit      bool
+
+	PayType       PayType
+	PaymentRef    string
+	RedeemCode    string
+	ReplacementID int64
+	CancelReason  CancelReason
+	PayTime       time.Time
+	CancelTime    time.Time
+	UpdateTime    time.Time
+	Balance
+
+	// Each of its records is there from the version that it names, oldest first. An event's order has none.
+	Redemptions    []Redemption
+	RefundRequests []RefundRequest
+	Refunds        []Refund
+	// The rest is from the latest of those. See [Order.AddUp].
+	RedeemRequestID string
+	UseTime         time.Time
+	RefundRequestID string
+	RefundReason    string
+	RefundOrigin    RefundOrigin
+	RefundTime      time.Time
 }
 
 // New returns the order that follows from entry.
 func New(entry Entry, price Price) Order {
 	o := Order{Entry: entry, Price: price, Status: Unpaid, Version: 1, Deadline: entry.PayDeadline, UpdateTime: entry.CreateTime}
 	if price.PaymentNotNeeded {
-		o.Status, o.PayTime = Paid, entry.CreateTime
+		o.Status, o.PayTime, o.UnusedUnits = Paid, entry.CreateTime, entry.Quantity
 	}
 	return o
 }
-
-// PayValue is the price of all its units.
-func (o *Order) PayValue() int64 { return o.UnitPrice * int64(o.Quantity) }
-
-// PaidAmount is what its payment came to, or 0 if it has had none.
-func (o *Order) PaidAmount() int64 {
-	if o.PaymentRef == "" {
-		return 0
-	}
-	return o.PayValue()
-}
-
-// ReturnedUnits are those that it has given up.
-func (o *Order) ReturnedUnits() int32 {
-	if o.Dead() {
-		return o.Quantity
-	}
-	return 0
-}
-
-// Dead reports whether the order has given up its units. A dead order never lives again.
-func (o *Order) Dead() bool { return o.Status == Cancelled || o.Status == Refunded && !o.Consumed() }
-
-// Consumed reports whether the order was refunded after its units had been used.
-func (o *Order) Consumed() bool { return o.Status == Refunded && !o.UseTime.IsZero() }
 
 // NotFound is the error for an order that does not exist, or is another buyer's.
 func NotFound(id int64) error {

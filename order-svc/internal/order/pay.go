@@ -3,21 +3,19 @@ package order
 import (
 	"cmp"
 	"errors"
-	"slices"
+	"math"
 	"time"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/pkg/reason"
 )
-
-// maxRefusedPayments is how many one order records. One that has so many can no longer be replaced.
-const maxRefusedPayments = 50
 
 // What Pay says when the outcome is another order's to decide.
 var (
 	ErrLate        = errors.New("the order has expired, and may be replaced")
 	ErrReplaced    = errors.New("the order's replacement takes its payments")
-	ErrReplacement = errors.New("the order that this one replaces may have refused the payment")
+	ErrReplacement = errors.New("the order that this one replaces may not know of it yet")
 )
 
 // ErrLapsed is what Pay says of an order that is past its LapseTime.
@@ -36,29 +34,17 @@ func (o *Order) lapsedBy(t time.Time) bool { return !o.LapseTime.IsZero() && !t.
 
 // Payment is one that the shop has confirmed.
 type Payment struct {
-	Type PayType
-	Ref  string
-	// These three are checked if given.
+	Type                PayType
+	Ref                 string
+	Discount, Surcharge int64
+	// These four are checked if given.
 	Amount           *int64
 	Currency, UserID string
-	Reacquire        bool
-}
+	ExpectedVersion  *int32
 
-// RefusedPayment is one that the shop was told to refund. Its event stores it as JSON.
-type RefusedPayment struct {
-	Ref    string        `json:"ref"`
-	Type   PayType       `json:"type"`
-	Amount *int64        `json:"amount,omitzero"`
-	Reason reason.Reason `json:"reason"`
-	// Cause is why buying again was refused, or that the voucher had lapsed.
-	Cause reason.Reason `json:"cause,omitzero"`
-}
-
-// IsFinal reports whether a refusal tells the shop to refund its payment.
-func IsFinal(refusal error) bool {
-	return slices.Contains(
-		[]reason.Reason{reason.OrderExpired, reason.OrderCancelled, reason.SaleCancelled, reason.AlreadyPaid},
-		reason.Of(refusal))
+	Reacquire bool
+	// AlreadySent is for its refund, if it is refused.
+	AlreadySent bool
 }
 
 // Replaces returns the id of the expired order that this one was bought in place of, or 0.
@@ -72,132 +58,126 @@ func (e Entry) Replaces() int64 {
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
 	from := origin.Origin{Kind: origin.Replacement, ID: e.OrderID}
-	return Request{Buyer: e.Buyer, RequestID: from.RequestID(), Origin: from, Quantity: e.Quantity}
+	return Request{Buyer: e.Buyer, RequestID: from.RequestID(), Origin: from, Quantity: e.Quantity, Metadata: e.Metadata}
 }
 
-// Pay records a payment. It records no refusal: [Refuse] does.
+// Pay records a payment: it pays the order, is unmatched, or is refused. Only an error of this file leaves it open.
 func Pay(p Payment) Step {
-	return func(o *Order, now time.Time) error {
-		if o.Status == Unpaid && o.Replaces() != 0 {
-			return cmp.Or(o.checkPayment(p), ErrReplacement)
-		}
-		return PayReplacement(p)(o, now)
-	}
+	return func(o *Order, now time.Time) error { return o.pay(p, o.Replaces() == 0, "", now) }
 }
 
-// PayReplacement is Pay for a payment that the replaced order has not refused, and never will.
+// PayReplacement is Pay for a replacement that its old order knows of.
 func PayReplacement(p Payment) Step {
-	return func(o *Order, now time.Time) error {
-		if err := o.checkPayment(p); err != nil || o.PaymentRef == p.Ref {
-			return err
-		}
-		if o.lapsedBy(now) {
-			return ErrLapsed
-		}
-		o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = p.Type, p.Ref, NewRedeemCode(), now
-		o.become(Paid, now)
-		return nil
-	}
+	return func(o *Order, now time.Time) error { return o.pay(p, true, "", now) }
 }
 
-// Refuse records a final refusal, once, and returns it. It competes with [Replace] for the order's row.
+// Refuse is Pay for an expired order that cannot be bought again. It competes with [Replace] for the order's row.
 func Refuse(p Payment, cause reason.Reason) Step {
 	p.Reacquire = false
-	return func(o *Order, now time.Time) error {
-		refusal := o.checkPayment(p)
-		if !IsFinal(refusal) || o.recordedRefusal(p) != nil || len(o.RefusedPayments) >= maxRefusedPayments {
-			return refusal
-		}
-		o.RefusedPayments = append(o.RefusedPayments, RefusedPayment{
-			p.Ref, p.Type, p.Amount, reason.Of(refusal), cause,
-		})
-		o.noteEvent(now)
-		return o.recordedRefusal(p)
-	}
+	return func(o *Order, now time.Time) error { return o.pay(p, true, cause, now) }
 }
 
-// Replace hands an expired order's payments to its replacement, unless it has refused this one.
-// It refuses none afterwards.
+func (o *Order) pay(p Payment, announced bool, cause reason.Reason, now time.Time) error {
+	if decided, err := o.earlierAnswer(p); decided {
+		return err
+	}
+	if err := cmp.Or(
+		check.Within("surcharge", p.Surcharge, 0, math.MaxInt64-o.PayValue()),
+		check.Within("discount", p.Discount, 0, o.PayValue()+p.Surcharge),
+		check.Expected("the order's version", p.ExpectedVersion, o.Version),
+	); err != nil {
+		return err
+	}
+	recorded, due := o.record(p, now), o.PayValue()-p.Discount+p.Surcharge
+	late := p.Reacquire && o.replaceable()
+	switch mismatch := o.mismatch(recorded, due); {
+	case o.ReplacementID != 0:
+		return ErrReplaced
+	case o.Status != Unpaid && !late:
+		if recorded.Amount == nil && recorded.Currency == o.Currency && !o.PaymentNotNeeded {
+			recorded.Amount = &due
+		}
+		recorded.Reason, recorded.Cause = o.finalRefusal().Reason, cause
+		o.refuse(recorded, p.AlreadySent, now)
+		return o.refusalOf(o.Reference)
+	case mismatch != nil:
+		o.Reference = &recorded
+		mismatch.Message += "; the payment is listed as unmatched"
+		return mismatch
+	case late:
+		return ErrLate
+	case !announced:
+		return ErrReplacement
+	case o.lapsedBy(now):
+		return ErrLapsed
+	}
+	o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = p.Type, p.Ref, NewRedeemCode(), now
+	o.Discount, o.Surcharge = p.Discount, p.Surcharge
+	o.become(Paid, now)
+	recorded.State, recorded.Amount, recorded.Version, recorded.Time = Matched, &due, o.Version, now
+	o.Reference = &recorded
+	return nil
+}
+
+func (o *Order) replaceable() bool { return o.CancelReason == Expired && o.Replaces() == 0 }
+
+// Replace hands an expired order's payments to its replacement, unless this one has its outcome.
+// The old order refuses none afterwards.
 func Replace(replacement Entry, p Payment) Step {
-	p.Reacquire = true
 	return func(o *Order, now time.Time) error {
 		if o.Buyer != replacement.Buyer { // in data of schema 1, a buyer may have chosen such a request id
 			return NotFound(replacement.OrderID)
 		}
-		switch err := o.checkPayment(p); {
-		case errors.Is(err, ErrLate):
+		if o.ReplacementID != 0 {
+			return nil
+		}
+		decided, err := o.earlierAnswer(p)
+		if !decided && o.replaceable() {
 			o.ReplacementID = replacement.OrderID
 			o.noteEvent(now)
-		case !errors.Is(err, ErrReplaced):
-			return err
 		}
+		return err
+	}
+}
+
+// earlierAnswer answers a payment that is not this order's to decide any more.
+func (o *Order) earlierAnswer(p Payment) (decided bool, err error) {
+	known := o.known(p.Ref)
+	final := known != nil && known.State != Unmatched
+	switch {
+	case final && known.OrderID == o.ReplacementID:
+		return true, ErrReplaced
+	case final && known.OrderID != o.OrderID:
+		return true, known.Taken()
+	case p.UserID != "" && p.UserID != o.UserID:
+		return true, reason.WrongUser.Errorf("order %d does not belong to user %q", o.OrderID, p.UserID)
+	case o.PaymentRef == p.Ref:
+		return true, o.checkRepeat(p)
+	case final:
+		return true, o.refusalOf(known)
+	}
+	return false, nil
+}
+
+func (o *Order) checkRepeat(p Payment) error {
+	mismatch := o.mismatch(RecordedPayment{Amount: p.Amount, Currency: cmp.Or(p.Currency, o.Currency)}, o.PaidAmount())
+	if cmp.Or(p.Discount, o.Discount) != o.Discount || cmp.Or(p.Surcharge, o.Surcharge) != o.Surcharge {
+		mismatch = reason.AmountMismatch.Errorf("order %d has a discount of %d and a surcharge of %d", o.OrderID, o.Discount, o.Surcharge)
+	}
+	if mismatch == nil {
 		return nil
 	}
+	mismatch.Message += "; this payment has paid it"
+	return mismatch
 }
 
-// checkPayment returns nil if the payment can pay the order, or has.
-func (o *Order) checkPayment(p Payment) error {
-	switch refusal := o.recordedRefusal(p); {
-	case p.UserID != "" && p.UserID != o.UserID:
-		return reason.WrongUser.Errorf("order %d does not belong to user %q", o.OrderID, p.UserID)
-	case refusal != nil:
-		return refusal
-	case o.PaymentRef == p.Ref, o.Status == Unpaid:
-		return o.checkAmount(p)
-	case o.ReplacementID != 0:
-		return ErrReplaced
-	case p.Reacquire && o.CancelReason == Expired && o.Replaces() == 0 && len(o.RefusedPayments) < maxRefusedPayments:
-		return cmp.Or(o.checkAmount(p), ErrLate)
-	}
-	return o.finalRefusal()
-}
-
-func (o *Order) checkAmount(p Payment) error {
-	advice := ""
-	if o.PaymentRef == p.Ref {
-		advice = "; this payment has paid it"
-	}
+func (o *Order) mismatch(p RecordedPayment, due int64) *reason.Error {
 	switch {
-	case p.Amount != nil && *p.Amount != o.PayValue():
-		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d%s", *p.Amount,
-			o.OrderID, o.PayValue(), advice)
-	case p.Currency != "" && p.Currency != o.Currency:
-		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s%s", p.Currency, o.OrderID,
-			cmp.Or(o.Currency, "no named currency"), advice)
+	case p.Currency != o.Currency:
+		return reason.AmountMismatch.Errorf("currency is %s, but order %d is priced in %s", p.Currency, o.OrderID,
+			cmp.Or(o.Currency, "no named currency"))
+	case p.Amount != nil && *p.Amount != due:
+		return reason.AmountMismatch.Errorf("amount is %d, but order %d costs %d", *p.Amount, o.OrderID, due)
 	}
 	return nil
-}
-
-func (o *Order) recordedRefusal(p Payment) error {
-	i := slices.IndexFunc(o.RefusedPayments, func(r RefusedPayment) bool { return r.Ref == p.Ref })
-	if i < 0 {
-		return nil
-	}
-	refusal := o.finalRefusal()
-	cause := o.RefusedPayments[i].Cause
-	switch cause {
-	case "":
-		return refusal
-	case reason.NoLongerValid:
-		refusal.Message += ", since the voucher has lapsed"
-	default:
-		refusal.Message += ", since buying again got " + string(cause)
-	}
-	refusal.Metadata = map[string]string{"cause": string(cause)}
-	return refusal
-}
-
-// finalRefusal never changes once the order has left UNPAID.
-func (o *Order) finalRefusal() *reason.Error {
-	switch {
-	case o.PaymentNotNeeded:
-		return reason.AlreadyPaid.Errorf("order %d needs no payment; refund this one", o.OrderID)
-	case o.PaymentRef != "":
-		return reason.AlreadyPaid.Errorf("order %d was paid by another payment; refund this one", o.OrderID)
-	case o.CancelReason == Expired:
-		return reason.OrderExpired.Errorf("order %d expired at %s; refund this payment", o.OrderID, o.expiryTime())
-	case o.CancelReason == SaleCancelled:
-		return reason.SaleCancelled.Errorf("order %d was cancelled with its whole sale; refund this payment", o.OrderID)
-	}
-	return reason.OrderCancelled.Errorf("order %d was cancelled; refund this payment", o.OrderID)
 }

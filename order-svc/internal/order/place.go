@@ -20,9 +20,14 @@ const (
 // The order is a pointer since copies in each frame would make every caller's stack grow.
 func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
 	o, err := s.sellOrFind(ctx, r)
-	if err == nil && o.Quantity != r.Quantity {
+	switch {
+	case err != nil:
+	case o.Quantity != r.Quantity:
 		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose quantity is %d; use a new one",
 			r.RequestID, o.OrderID, o.Quantity)
+	case r.Metadata != "" && r.Metadata != o.Metadata:
+		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, which has other metadata; use a new one",
+			r.RequestID, o.OrderID)
 	}
 	return o, err
 }

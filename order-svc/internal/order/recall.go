@@ -1,22 +1,17 @@
 package order
 
-import (
-	"errors"
-	"time"
-)
+import "time"
 
-// RevokedRequestID is the refund request of the orders that RevokeOrders refunds.
+// RevokedRequestID is what RevokeOrders shows as its refunds' request.
 const RevokedRequestID = "seckill:revoked"
 
-// ErrTakenBack means that a recall came before the step, which must be taken again: each has its own event.
-var ErrTakenBack = errors.New("the order has just been taken back")
-
-// Recall takes orders back for good: all of a sale's, or some users'. Redeemed ones stay as they are.
+// Recall takes units back for good: all of a sale's, or some users'. Used ones stay as they are.
 type Recall struct {
-	// Why is SaleCancelled or Revoked.
-	Why       CancelReason
-	RequestID string
-	Actor     Actor
+	// Why is SaleCancelled, Revoked or, for a voucher that has lapsed, Expired.
+	Why         CancelReason
+	RequestID   string
+	Actor       Actor
+	AlreadySent bool
 }
 
 // TakeBack is the sweep's step.
@@ -39,9 +34,11 @@ func (r Recall) takeBack(o *Order, now time.Time) (changed bool) {
 
 func (r Recall) refund(o *Order, now time.Time) {
 	origin, why := RefundBySaleCancelled, "the sale was cancelled"
-	if r.Why == Revoked {
+	switch r.Why {
+	case Revoked:
 		origin, why = RefundByRevoked, "the order was revoked"
+	case Expired:
+		origin, why = RefundByLapse, "the voucher lapsed"
 	}
-	o.RefundRequests, o.RefundReason = append(o.RefundRequests, r.RequestID), why
-	o.refund(origin, now)
+	o.refund(origin, o.UnusedUnits, RefundTerms{RequestID: r.RequestID, Reason: why, AlreadySent: r.AlreadySent}, now)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/batch"
@@ -56,6 +57,7 @@ type Request struct {
 	RequestID  string
 	Origin     origin.Origin
 	Quantity   int32
+	Metadata   metadata.Packed
 	PublicOnly bool // a hidden voucher does not exist for this caller
 }
 

@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seckill/seckill/internal/xslices"
@@ -11,11 +12,15 @@ import (
 // Step moves an order on, at MySQL's time now, by at most one event. A step that was taken before changes nothing.
 type Step func(o *Order, now time.Time) error
 
+// ErrTakenBack means that an expiry or a recall came before the step, which must be taken again: each has its own event.
+var ErrTakenBack = errors.New("the order has just been taken back")
+
 // Take expires the order if it is due, or takes it back if it is recalled, and otherwise takes the step.
 // So the outcome at a given time is the same whether or not a sweep has come by.
 func (o *Order) Take(step Step, now time.Time) error {
 	if o.Overdue(now) && !now.Before(o.extendedDeadline(now)) {
 		o.cancel(Expired, now)
+		return ErrTakenBack
 	}
 	if o.Recall != nil && o.Recall.takeBack(o, now) {
 		return ErrTakenBack
@@ -30,7 +35,7 @@ func ClearDebts(restored []Due) Step {
 		told[d.OrderID] = max(told[d.OrderID], d.ReturnedUnits)
 	}
 	return func(o *Order, _ time.Time) error {
-		if told[o.OrderID] == o.ReturnedUnits() {
+		if told[o.OrderID] == o.ReturnedUnits {
 			o.OwesUnit = false
 		}
 		return nil
@@ -46,6 +51,8 @@ func Cancel(why CancelReason) Step {
 			return nil
 		case o.Status != asSold:
 			return o.wrongStatus("be cancelled", asSold)
+		case o.Status == Paid && o.UnusedUnits < o.Quantity:
+			return o.refusedByStatus("order %d is partly used or refunded, and cannot be given back; ask for a refund", o.OrderID)
 		}
 		o.cancel(why, now)
 		return nil
@@ -54,20 +61,38 @@ func Cancel(why CancelReason) Step {
 
 func (o *Order) cancel(why CancelReason, now time.Time) {
 	o.CancelReason, o.CancelTime = why, now
+	o.giveUp(o.Quantity)
 	o.become(Cancelled, now)
 }
 
+func (o *Order) giveUp(units int32) {
+	o.ReturnedUnits += units
+	o.OwesUnit = o.OwesUnit || units > 0
+}
+
+// become ends a step that has added records, or changed the status.
 func (o *Order) become(status Status, now time.Time) {
-	o.Status, o.UpdateTime = status, now
-	o.OwesUnit = o.Dead()
+	if status != o.Status {
+		o.Status, o.UpdateTime = status, now
+	}
 	o.noteEvent(now)
+	o.AddUp()
+}
+
+// becomeByUnits is become for a step that has used, freed or refunded units.
+func (o *Order) becomeByUnits(now time.Time) {
+	o.AddUp()
+	o.become(o.StatusByUnits(), now)
 }
 
 func (o *Order) noteEvent(now time.Time) { o.Version, o.EventTime = o.Version+1, now }
 
 func (o *Order) wrongStatus(action string, needed Status) error {
-	refusal := reason.WrongOrderStatus.Errorf("order %d is %s, and must be %s to %s", o.OrderID,
-		o.Status, needed, action)
+	return o.refusedByStatus("order %d is %s, and must be %s to %s", o.OrderID, o.Status, needed, action)
+}
+
+func (o *Order) refusedByStatus(format string, args ...any) error {
+	refusal := reason.WrongOrderStatus.Errorf(format, args...)
 	refusal.Metadata = map[string]string{"status": o.Status.String()}
 	return refusal
 }

@@ -18,18 +18,21 @@ var (
 	pay      = order.Pay(order.Payment{Ref: "p"})
 )
 
-func unpaid() order.Order { return order.New(order.Entry{PayDeadline: deadline}, order.Price{}) }
+func unpaid() order.Order {
+	return order.New(order.Entry{OrderID: 1, Quantity: 1, PayDeadline: deadline}, order.Price{UnitPrice: 500})
+}
 
 func TestTheDeadlineItselfIsTooLate(t *testing.T) {
 	early, late := unpaid(), unpaid()
 	assert.NoError(t, early.Take(pay, inTime))
 	assert.NoError(t, early.Take(pay, deadline), "a paid order does not expire")
+	assert.ErrorIs(t, late.Take(pay, deadline), order.ErrTakenBack)
 	assert.Equal(t, reason.OrderExpired, reason.Of(late.Take(pay, deadline)))
 	assert.True(t, late.OwesUnit)
 }
 
 func TestARepeatedPaymentMustRepeatItsAmount(t *testing.T) {
-	o := order.New(order.Entry{Quantity: 1, PayDeadline: deadline}, order.Price{UnitPrice: 500})
+	o := unpaid()
 	payOf := func(amount int64) reason.Reason {
 		return reason.Of(o.Take(order.Pay(order.Payment{Ref: "p", Amount: &amount}), inTime))
 	}
@@ -44,16 +47,16 @@ func TestRefundRequestsAreBoundedAndOldOnesStayDecided(t *testing.T) {
 	take := func(step order.Step) reason.Reason { return reason.Of(o.Take(step, inTime)) }
 	require.Empty(t, take(pay))
 	for i := range 20 {
-		require.Empty(t, take(order.RequestRefund(strconv.Itoa(i), "")))
+		require.Empty(t, take(order.RequestRefund(strconv.Itoa(i), "", 0)))
 		if i > 0 {
-			assert.Equal(t, reason.RefundAlreadyDecided, take(order.ResolveRefund("0", true)))
-			assert.Empty(t, take(order.ResolveRefund("0", false)))
+			assert.Equal(t, reason.RefundAlreadyDecided, take(order.ResolveRefund("0", true, false)))
+			assert.Empty(t, take(order.ResolveRefund("0", false, false)))
 		}
 		require.Equal(t, order.Refunding, o.Status)
-		require.Empty(t, take(order.ResolveRefund(strconv.Itoa(i), false)))
+		require.Empty(t, take(order.ResolveRefund(strconv.Itoa(i), false, false)))
 	}
-	assert.Equal(t, reason.TooManyRefunds, take(order.RequestRefund("20", "")))
-	assert.Empty(t, take(order.RequestRefund("0", "")))
+	assert.Equal(t, reason.TooManyRefunds, take(order.RequestRefund("20", "", 0)))
+	assert.Empty(t, take(order.RequestRefund("0", "", 0)))
 	assert.Equal(t, order.Paid, o.Status)
 }
 
@@ -71,18 +74,9 @@ func TestARedeemCodeIsReadAsPeopleTypeIt(t *testing.T) {
 	}
 }
 
-func TestAnOrderThatCanRecordNoMoreRefusalsIsNeverReplaced(t *testing.T) {
-	o := unpaid()
-	for i := range 51 {
-		require.Equal(t, reason.OrderExpired, reason.Of(o.Take(order.Refuse(order.Payment{Ref: strconv.Itoa(i)}, ""), deadline)))
-	}
-	assert.Len(t, o.RefusedPayments, 50)
-	unrecorded := order.Payment{Ref: "50", Reacquire: true}
-	assert.Equal(t, reason.OrderExpired, reason.Of(o.Take(order.Replace(order.Entry{OrderID: 2}, unrecorded), deadline)))
-}
-
 func TestOnlyItsOwnBuyersOrderReplacesAnOrder(t *testing.T) {
 	o, unknown := unpaid(), order.Entry{Buyer: order.Buyer{UserID: "stranger"}, OrderID: 2}
+	require.ErrorIs(t, o.Take(pay, deadline), order.ErrTakenBack)
 	assert.Error(t, o.Take(order.Replace(unknown, order.Payment{Ref: "p"}), deadline))
 	assert.Zero(t, o.ReplacementID)
 }
@@ -92,16 +86,16 @@ func TestAWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 	for at, want := range map[time.Time]reason.Reason{
 		inTime: reason.NotYetValid, deadline: "", window.End.Add(-1): "", window.End: reason.NoLongerValid,
 	} {
-		o := order.New(order.Entry{}, order.Price{PaymentNotNeeded: true})
-		assert.Equal(t, want, reason.Of(o.Take(order.Redeem("scan", window), at)), at)
+		o := order.New(order.Entry{Quantity: 1}, order.Price{PaymentNotNeeded: true})
+		assert.Equal(t, want, reason.Of(o.Take(order.Redeem("scan", 0, window), at)), at)
 	}
 }
 
 func TestUndoingIsBounded(t *testing.T) {
-	o := order.New(order.Entry{}, order.Price{PaymentNotNeeded: true})
+	o := order.New(order.Entry{Quantity: 1}, order.Price{PaymentNotNeeded: true})
 	for i := range 21 {
-		require.NoError(t, o.Take(order.Redeem(strconv.Itoa(i), order.Window{}), inTime))
-		assert.Equal(t, i == 20, reason.Of(o.Take(order.UndoRedeem(strconv.Itoa(i)), inTime)) == reason.TooManyUndos)
+		require.NoError(t, o.Take(order.Redeem(strconv.Itoa(i), 0, order.Window{}), inTime))
+		assert.Equal(t, i == 20, reason.Of(o.Take(order.UndoRedeem(strconv.Itoa(i), false), inTime)) == reason.TooManyUndos)
 	}
 }
 

@@ -1,11 +1,12 @@
-// Package payment gives each payment one outcome: it pays its order, pays that order's replacement, or
-// is to be refunded.
+// Package payment gives each payment one outcome: it pays its order or that order's replacement, becomes a refund, or
+// waits for a person.
 //
-// The old order's row decides between the last two. It records a refusal only until it has a replacement,
-// and passes on only the payments that it has not refused. So a crash between any two steps leaves nothing to undo.
+// A reference has one row, which is written under the lock of the order that decides it. An expired order refuses
+// payments only until it has a replacement. So a crash between any two steps leaves nothing to undo.
 package payment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,8 +20,12 @@ import (
 // Orders is the order database.
 type Orders interface {
 	order.Changer
-	// PaidBy returns the order that a payment has paid, or the zero Order.
-	PaidBy(ctx context.Context, paymentRef string) (order.Order, error)
+	// ChangePayment is Change for a step that needs the order's Reference.
+	ChangePayment(ctx context.Context, id int64, ref string, caller order.Actor, step order.Step) (order.Order, error)
+	// Payment returns a reference's record, or the zero one.
+	Payment(ctx context.Context, ref string) (order.RecordedPayment, error)
+	// Refund returns a refund that exists.
+	Refund(ctx context.Context, id order.RefundID) (order.Refund, error)
 }
 
 // Cashier takes payments.
@@ -51,17 +56,12 @@ func (c Cashier) Pay(ctx context.Context, id int64, caller order.Actor, p order.
 }
 
 func (c call) pay(ctx context.Context, id int64, step order.Step) (order.Order, error) {
-	o, err := c.Orders.Change(ctx, id, c.caller, step)
-	if err == nil || o.OrderID == 0 && reason.Of(err) != reason.NotFound {
-		return o, err
-	}
-	// Before any other refusal: those tell the shop to refund a payment, and this one is in use.
-	paid, lookupErr := c.Orders.PaidBy(ctx, c.Ref)
+	o, err := c.Orders.ChangePayment(ctx, id, c.Ref, c.caller, step)
+	c.ExpectedVersion = nil // it was for the first step
 	switch {
-	case lookupErr != nil:
-		return o, lookupErr
-	case paid.OrderID != 0 && paid.OrderID != id && paid.Replaces() != id:
-		return o, reason.PaymentRefUsed.Errorf("payment_ref %q has paid order %d", c.Ref, paid.OrderID)
+	case reason.Of(err) == reason.NotFound: // a shop might send the money back, though it has paid another order
+		known, lookupErr := c.Orders.Payment(ctx, c.Ref)
+		return o, cmp.Or(lookupErr, known.Taken(), err)
 	case errors.Is(err, order.ErrLate):
 		return c.buyAgain(ctx, o)
 	case errors.Is(err, order.ErrReplaced):
@@ -70,9 +70,8 @@ func (c call) pay(ctx context.Context, id int64, step order.Step) (order.Order, 
 		return c.replace(ctx, o)
 	case errors.Is(err, order.ErrLapsed):
 		return c.refuseIfLapsed(ctx, o, step)
-	case order.IsFinal(err):
-		return c.refuse(ctx, id, "")
 	}
+	c.cancelUnwanted(ctx, o, err)
 	return o, err
 }
 
@@ -86,7 +85,7 @@ func (c call) refuseIfLapsed(ctx context.Context, o order.Order, step order.Step
 	case err != nil:
 		return o, err
 	case o.CancelReason == order.Expired:
-		return c.refuse(ctx, o.OrderID, reason.NoLongerValid)
+		return c.pay(ctx, o.OrderID, order.Refuse(c.Payment, reason.NoLongerValid))
 	}
 	return c.pay(ctx, o.OrderID, step)
 }
@@ -101,29 +100,19 @@ func (c call) buyAgain(ctx context.Context, expired order.Order) (order.Order, e
 	case err == nil:
 		return c.replace(ctx, *replacement)
 	case slices.Contains(lastingRefusals, reason.Of(err)):
-		return c.refuse(ctx, expired.OrderID, reason.Of(err))
+		return c.pay(ctx, expired.OrderID, order.Refuse(c.Payment, reason.Of(err)))
 	}
 	return expired, err
 }
 
 // replace pays the replacement, unless a refusal has reached the old order first.
 func (c call) replace(ctx context.Context, replacement order.Order) (order.Order, error) {
-	old, err := c.Orders.Change(ctx, replacement.Replaces(), c.caller, order.Replace(replacement.Entry, c.Payment))
+	old, err := c.Orders.ChangePayment(ctx, replacement.Replaces(), c.Ref, c.caller, order.Replace(replacement.Entry, c.Payment))
 	if err != nil {
 		c.cancelUnwanted(ctx, old, err)
 		return old, err
 	}
 	return c.pay(ctx, replacement.OrderID, order.PayReplacement(c.Payment))
-}
-
-// refuse tells the shop to refund, unless a replacement has reached the order first.
-func (c call) refuse(ctx context.Context, id int64, cause reason.Reason) (order.Order, error) {
-	o, err := c.Orders.Change(ctx, id, c.caller, order.Refuse(c.Payment, cause))
-	if errors.Is(err, order.ErrReplaced) {
-		return c.pay(ctx, o.ReplacementID, order.PayReplacement(c.Payment))
-	}
-	c.cancelUnwanted(ctx, o, err)
-	return o, err
 }
 
 // cancelUnwanted frees the unit of a replacement that lost to a refusal. If this fails, that order expires by itself.
@@ -139,4 +128,18 @@ func (c call) cancelUnwanted(ctx context.Context, old order.Order, refusal error
 		order.Cancel(order.ByShop)); err == nil {
 		_ = c.Reconciler.Restore(ctx, cancelled)
 	}
+}
+
+// Refuse makes an unmatched payment a refund. That is nil for a sum of 0.
+func (c Cashier) Refuse(ctx context.Context, caller order.Actor, p order.Payment) (*order.Refund, error) {
+	known, err := c.Orders.Payment(ctx, p.Ref)
+	if err != nil || known.OrderID == 0 {
+		return nil, cmp.Or[error](err, reason.NotFound.Errorf("no payment has the payment_ref %q", p.Ref))
+	}
+	o, err := c.Orders.ChangePayment(ctx, known.OrderID, p.Ref, caller, order.RefuseUnmatched(p))
+	if err != nil || !o.Reference.IsOwedBack() {
+		return nil, err
+	}
+	refund, err := c.Orders.Refund(ctx, o.Reference.RefundID())
+	return &refund, err
 }

@@ -15,6 +15,8 @@ import (
 type Total struct {
 	Status               order.Status
 	Orders, Units, Money int64
+	// Refundable is checked if given.
+	Refundable *int64
 }
 
 // Preview counts the orders that a recall concerns, and refuses figures as the recall would. It changes nothing.
@@ -32,7 +34,8 @@ func (r Request) checkFigures(found *stats.Sale) error {
 		if err := cmp.Or(
 			check.Expected(fmt.Sprintf("the number of %s orders", expected.Status), &expected.Orders, tally.Orders),
 			check.Expected(fmt.Sprintf("the number of %s units", expected.Status), &expected.Units, tally.Units),
-			check.Expected(fmt.Sprintf("the pay_value of the %s orders", expected.Status), &expected.Money, money),
+			check.Expected(fmt.Sprintf("the pay_value of the %s orders", expected.Status), &expected.Money, money.Value),
+			check.Expected(fmt.Sprintf("the refundable_amount of the %s orders", expected.Status), expected.Refundable, money.Refundable),
 		); err != nil {
 			return err
 		}

@@ -68,11 +68,25 @@ func (r Recalls) takeBack(ctx context.Context, s Sweep, live []order.Due) (some 
 	var transactions errgroup.Group
 	for page := range slices.Chunk(order.IDsOf(live), ordersPerTransaction) {
 		transactions.Go(func() error {
-			changed, err := r.Orders.ChangeMany(ctx, page, s.Actor, s.Recall().TakeBack)
+			changed, err := r.Orders.ChangeMany(ctx, page, s.Actor, s.TakeBack)
 			taken.CompareAndSwap(false, len(changed) > 0)
 			return err
 		})
 	}
 	err = transactions.Wait()
 	return taken.Load(), err
+}
+
+// LapseJob begins a recall for each voucher whose lapse voucher-svc has declared.
+func (r Recalls) LapseJob() job.Job {
+	return job.Job{Plan: func(ctx context.Context, busy []int64) (tasks []job.Task, err error) {
+		lapsed, err := r.Vouchers.DeclareLapses(ctx)
+		for _, id := range slices.DeleteFunc(lapsed, func(id int64) bool { return slices.Contains(busy, id) }) {
+			tasks = append(tasks, job.Task{Vouchers: []int64{id}, Do: func(ctx context.Context) (bool, error) {
+				_, err := r.Begin(ctx, Request{VoucherID: id, Recall: order.Recall{Why: order.Expired, Actor: order.TheSystem}})
+				return false, err
+			}})
+		}
+		return tasks, err
+	}}
 }

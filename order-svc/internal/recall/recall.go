@@ -1,4 +1,4 @@
-// Package recall takes a sale's orders back: all of them, or some users'.
+// Package recall takes a sale's orders back: all of them, when it is cancelled or has lapsed, or some users'.
 //
 // A mark in the order database stops payments and redemptions. Then voucher-svc stops selling, and names the ledger's
 // last entry. A job sweeps up to that entry, behind the settled mark, so it also meets the orders that were in transit.
@@ -22,7 +22,7 @@ type Recalls struct {
 // Store is the order database. No user ids means everyone.
 type Store interface {
 	order.Changer
-	// BeginSweep returns the sweep of the same voucher and users. If there is none, it marks their orders and stores
+	// BeginSweep returns the sweep of the same voucher, users and cause. If there is none, it marks their orders and stores
 	// this one, unless check refuses those orders' figures. Check may be nil.
 	BeginSweep(ctx context.Context, wanted Sweep, check func(*stats.Sale) error) (Sweep, error)
 	// SaveSweep keeps the first end that voucher-svc named, and never moves a sweep back.
@@ -41,17 +41,8 @@ const StillSelling = -1
 type Sweep struct {
 	VoucherID int64
 	UserIDs   []string // sorted; none means everyone
-	RequestID string
-	Actor     order.Actor
+	order.Recall
 	Progress
-}
-
-// Recall returns what the sweep does to an order.
-func (s Sweep) Recall() order.Recall {
-	if len(s.UserIDs) == 0 {
-		return order.Recall{Why: order.SaleCancelled, RequestID: s.RequestID, Actor: s.Actor}
-	}
-	return order.Recall{Why: order.Revoked, RequestID: s.RequestID, Actor: s.Actor}
 }
 
 // Progress is how much of a ledger has been swept.
@@ -64,9 +55,8 @@ type Progress struct {
 type Request struct {
 	VoucherID int64
 	// UserIDs is empty for the whole sale.
-	UserIDs   []string
-	RequestID string
-	Caller    order.Actor
+	UserIDs []string
+	order.Recall
 	// Expected is what the caller has confirmed. A status that it leaves out may hold anything.
 	Expected []Total
 }
@@ -76,8 +66,7 @@ func (r Recalls) Begin(ctx context.Context, request Request) (Progress, error) {
 	wanted := Sweep{
 		VoucherID: request.VoucherID,
 		UserIDs:   slices.Compact(slices.Sorted(slices.Values(request.UserIDs))),
-		RequestID: request.RequestID,
-		Actor:     request.Caller,
+		Recall:    request.Recall,
 		Progress:  Progress{Last: StillSelling},
 	}
 	var check func(*stats.Sale) error
@@ -95,7 +84,7 @@ func (r Recalls) stopSelling(ctx context.Context, s *Sweep) (err error) {
 	if s.Last != StillSelling {
 		return nil
 	}
-	s.Last, err = r.Vouchers.StopSelling(ctx, s.VoucherID, s.UserIDs)
+	s.Last, err = r.Vouchers.StopSelling(ctx, s.VoucherID, s.UserIDs, s.Why)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (r *Reconciler) ExpireJob() job.Job {
 func (r *Reconciler) expire(ctx context.Context, overdue []order.Due) (more bool, err error) {
 	changed, err := r.orders.ChangeMany(ctx, order.IDsOf(overdue), order.TheSystem, order.ApplyExtensions)
 	for _, o := range changed {
-		if o.Dead() {
+		if o.Status == order.Cancelled {
 			expired.Inc()
 		}
 	}

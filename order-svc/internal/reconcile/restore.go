@@ -13,15 +13,15 @@ import (
 // A restore that gave up sooner than purchases do might never get a busy row.
 const restoreTimeout = 3 * time.Second
 
-// Restore returns a dead order's units without waiting for the job, which covers a failure.
+// Restore returns the units that an order owes without waiting for the job, which covers a failure.
 func (r *Reconciler) Restore(ctx context.Context, o order.Order) (err error) {
 	if o.OwesUnit {
-		_, err = r.restores.Do(ctx, o.VoucherID, []order.Due{{Sequence: o.Sequence, OrderID: o.OrderID, ReturnedUnits: o.ReturnedUnits()}})
+		_, err = r.restores.Do(ctx, o.VoucherID, []order.Due{{Sequence: o.Sequence, OrderID: o.OrderID, ReturnedUnits: o.ReturnedUnits}})
 	}
 	return err
 }
 
-// RestoreJob returns the units that dead orders owe. Each voucher has its own task, since its row may be locked.
+// RestoreJob returns the units that orders owe. Each voucher has its own task, since its row may be locked.
 func (r *Reconciler) RestoreJob() job.Job {
 	return job.Job{
 		Timeout: 2 * restoreTimeout, Plan: func(ctx context.Context, busy []int64) (tasks []job.Task, err error) {

@@ -36,5 +36,5 @@ func TestATimelineKeepsEveryOrderInItsIntervalAndStaysShort(t *testing.T) {
 func TestMoneyStopsAtTheLargestNumber(t *testing.T) {
 	sale := Sale{Price: math.MaxInt64 / 2, Statuses: map[order.Status]Tally{order.Paid: {Orders: 1, Units: 3}}}
 	_, money := sale.Total(order.Paid)
-	assert.EqualValues(t, math.MaxInt64, money)
+	assert.EqualValues(t, math.MaxInt64, money.Value)
 }

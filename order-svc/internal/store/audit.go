@@ -24,3 +24,23 @@ func (s *Store) InSpan(ctx context.Context, span order.Span) (orders []order.Ord
 	}
 	return orders, now, err
 }
+
+// MoneyOf implements audit.Orders.
+func (s *Store) MoneyOf(ctx context.Context, orderIDs []int64) (payments []order.RecordedPayment, refusals []order.Refund, err error) {
+	if len(orderIDs) == 0 {
+		return nil, nil, nil
+	}
+	err = mysqldb.AtOneInstant(ctx, s.pools.Scans, func(snapshot mysqldb.Session) error {
+		payments, err = mysqldb.Query(ctx, snapshot, paymentFields,
+			"SELECT "+paymentColumns+" FROM payments FORCE INDEX (PRIMARY) WHERE state IN (?) AND order_id IN (?)",
+			[]order.PaymentState{order.Matched, order.Refused, order.Unmatched}, orderIDs)
+		if err != nil {
+			return err
+		}
+		refusals, err = mysqldb.Query(ctx, snapshot, refundFields,
+			"SELECT "+refundColumns+" FROM refunds FORCE INDEX (PRIMARY) WHERE origin = ? AND order_id IN (?)",
+			order.RefundByPaymentRefused, orderIDs)
+		return err
+	})
+	return payments, refusals, err
+}

@@ -19,8 +19,8 @@ const (
 var (
 	unpaid  = mysqldb.Cond("owes_unit = FALSE AND status = ?", order.Unpaid)
 	overdue = mysqldb.All(unpaid, mysqldb.Cond("deadline_us <= "+mysqldb.NowMicros))
-	// Only dead orders owe. Given a list of their statuses, MySQL would scan the whole index for a walk's edge.
-	owing = mysqldb.Cond("owes_unit = TRUE AND status >= ?", order.Cancelled)
+	// No unpaid order owes. Given a list of their statuses, MySQL would scan the whole index for a walk's edge.
+	owing = mysqldb.Cond("owes_unit = TRUE AND status >= ?", order.Paid)
 )
 
 // Work is what awaits the jobs in the order database.
@@ -82,7 +82,7 @@ func (s *Store) Overdue(ctx context.Context, exceptVouchers []int64, limit int) 
 	return dueOrders(mysqldb.All(overdue, beating), exceptVouchers).Page(ctx, s.pools.Background, nil, limit)
 }
 
-// Owing returns the oldest dead orders that owe their unit.
+// Owing returns the oldest orders that owe units.
 func (s *Store) Owing(ctx context.Context, exceptVouchers []int64, limit int) ([]order.Due, error) {
 	walk := dueOrders(owing, exceptVouchers)
 	walk.Columns = "voucher_id, seq, id, returned_units"
@@ -90,7 +90,7 @@ func (s *Store) Owing(ctx context.Context, exceptVouchers []int64, limit int) ([
 	return walk.Page(ctx, s.pools.Background, nil, limit)
 }
 
-// CountOwing returns how many dead orders owe their unit, up to 10,000.
+// CountOwing returns how many orders owe units, up to 10,000.
 func (s *Store) CountOwing(ctx context.Context) (int, error) {
 	return orders("by_status", owing).Count(ctx, s.pools.Background, maxCounted)
 }

@@ -17,6 +17,7 @@ import (
 // change is a step for one order.
 type change struct {
 	orderID int64
+	ref     string // of the payment that the step is about, if any
 	caller  order.Actor
 	step    order.Step
 }
@@ -53,9 +54,19 @@ func (m txMode) ifLocked() string {
 
 // Change implements order.Changer.
 func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step order.Step) (order.Order, error) {
-	o, err := s.change(ctx, change{id, caller, step})
-	if errors.Is(err, order.ErrTakenBack) {
-		return s.change(ctx, change{id, caller, step})
+	return s.ChangePayment(ctx, id, "", caller, step)
+}
+
+// ChangePayment implements payment.Orders.
+func (s *Store) ChangePayment(
+	ctx context.Context, id int64, ref string, caller order.Actor, step order.Step,
+) (o order.Order, err error) {
+	const attempts = 3 // an order is taken back once, and a reference is decided once
+	for range attempts {
+		o, err = s.change(ctx, change{id, ref, caller, step})
+		if !errors.Is(err, order.ErrTakenBack) && !errors.Is(err, errUnrecorded) {
+			break
+		}
 	}
 	return o, err
 }
@@ -81,7 +92,7 @@ func (s *Store) ChangeMany(
 	ctx context.Context, ids []int64, caller order.Actor, step order.Step,
 ) (changed []order.Order, err error) {
 	outcomes, err := s.apply(ctx, s.pools.Background, asJob,
-		xslices.Map(ids, func(id int64) change { return change{id, caller, step} }))
+		xslices.Map(ids, func(id int64) change { return change{orderID: id, caller: caller, step: step} }))
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +109,9 @@ func (s *Store) apply(
 			return err
 		}
 		if err := noteRecalls(ctx, tx, m, locked); err != nil {
+			return err
+		}
+		if err := noteReferences(ctx, tx, changes, locked); err != nil {
 			return err
 		}
 		if err := noteExtensions(ctx, tx, m, locked, now); err != nil {
@@ -150,7 +164,7 @@ func lockOrders(
 	return indexByID(orders), now, err
 }
 
-// changedOnes goes by this: every change has an event, but the clearing of a debt.
+// changedOnes goes by this: every change of an order has an event, but the clearing of a debt.
 func changedOnes(outcomes []outcome) (changed []*outcome) {
 	for i := range outcomes {
 		if o := &outcomes[i]; o.after.Version != o.before.Version || o.after.OwesUnit != o.before.OwesUnit {
@@ -163,7 +177,7 @@ func changedOnes(outcomes []outcome) (changed []*outcome) {
 func transitions(changes []change, outcomes []outcome) (made []order.Transition) {
 	for i, o := range outcomes {
 		caller := changes[i].caller
-		if errors.Is(o.refusal, order.ErrTakenBack) {
+		if errors.Is(o.refusal, order.ErrTakenBack) && o.after.Recall != nil {
 			caller = o.after.Recall.Actor
 		}
 		if o.after.Version != o.before.Version {

@@ -70,14 +70,14 @@ func TestInASharedTransactionNobodyFailsForAnother(t *testing.T) {
 
 	refusals, err := f.ChangeTogether(t.Context(),
 		store.ChangeOf(101, pay("new")),
-		store.ChangeOf(101, order.Cancel(order.ByShop)),        // a second step on one order
-		store.ChangeOf(102, pay("new")),                        // a neighbour's reference
-		store.ChangeOf(103, pay("old")),                        // a stored one
-		store.ChangeOf(104, order.Redeem("r", order.Window{})), // not paid
+		store.ChangeOf(101, order.Cancel(order.ByShop)),           // a second step on one order
+		store.ChangeOf(102, pay("new")),                           // a neighbour's reference
+		store.ChangeOf(103, pay("old")),                           // a stored one
+		store.ChangeOf(104, order.Redeem("r", 0, order.Window{})), // not paid
 		store.ChangeOf(106, pay("locked")),
 		store.ChangeOf(999, pay("missing")),
 		store.ChangeOf(105, order.Cancel(order.ByShop)),
-		store.ChangeOf(107, order.RequestRefund("r", "太贵了 🙃")),
+		store.ChangeOf(107, order.RequestRefund("r", "太贵了 🙃", 0)),
 	)
 	require.NoError(t, err)
 	for i, refusal := range refusals {

@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"time"
 
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -23,21 +24,21 @@ type row struct {
 
 // entryColumns never change.
 const entryColumns = `voucher_id, seq, id, user_id, purchase_number, request_id, create_us,
-	COALESCE(sold_deadline_us, deadline_us), quantity, terms_version, origin, origin_id`
+	COALESCE(sold_deadline_us, deadline_us), quantity, terms_version, origin, origin_id, metadata`
 
 func entryFields(r *row) []any {
 	return []any{
 		&r.VoucherID, &r.Sequence, &r.OrderID, &r.UserID, &r.PurchaseNumber, &r.RequestID, (*micros)(&r.CreateTime),
-		(*micros)(&r.PayDeadline), &r.Quantity, &r.TermsVersion, &r.Origin.Kind, &r.Origin.ID,
+		(*micros)(&r.PayDeadline), &r.Quantity, &r.TermsVersion, &r.Origin.Kind, &r.Origin.ID, &r.Metadata,
 	}
 }
 
 const rowColumns = entryColumns + `, deadline_us, status, cancel_reason, owes_unit, records, version, event_time,
-	update_time, late_store_time`
+	update_time, late_store_time, returned_units, COALESCE(refunded_amount, 0)`
 
 func rowFields(r *row) []any {
 	return append(entryFields(r), (*micros)(&r.Deadline), &r.Status, &r.CancelReason, &r.OwesUnit, &r.records, &r.Version,
-		(*optionalTime)(&r.EventTime), (*optionalTime)(&r.UpdateTime), (*optionalTime)(&r.storeTime))
+		(*optionalTime)(&r.EventTime), (*optionalTime)(&r.UpdateTime), (*optionalTime)(&r.storeTime), &r.ReturnedUnits, &r.RefundedAmount)
 }
 
 // rowAndTime reads a row's columns and then a clock, into now.
@@ -49,31 +50,31 @@ var newOrders = mysqldb.Shape{
 	Table: "orders",
 	Columns: []string{
 		"voucher_id", "seq", "id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
-		"quantity", "terms_version", "origin", "origin_id", "status", "records", "late_store_time",
+		"quantity", "terms_version", "origin", "origin_id", "status", "records", "late_store_time", "metadata",
 	},
-	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), order.Unpaid, recordSet(0), nil},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), order.Unpaid, recordSet(0), nil, metadata.Packed("")},
 }
 
 func newRow(o *order.Order, storeTime driver.Value) mysqldb.Row {
 	return mysqldb.Row{
 		o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID,
 		o.CreateTime.UnixMicro(), o.PayDeadline.UnixMicro(),
-		o.Quantity, o.TermsVersion, o.Origin.Kind, o.Origin.ID, o.Status, recordsOf(o), storeTime,
+		o.Quantity, o.TermsVersion, o.Origin.Kind, o.Origin.ID, o.Status, recordsOf(o), storeTime, o.Metadata,
 	}
 }
 
 // changeableColumns are those that a step can change, and changeableRow is their values.
 var changeableColumns = [...]string{
 	"status", "cancel_reason", "returned_units", "owes_unit", "records", "version", "event_time", "update_time",
-	"deadline_us", "sold_deadline_us",
+	"deadline_us", "sold_deadline_us", "refunded_amount",
 }
 
 type changeableRow [len(changeableColumns)]driver.Value
 
 func changeableValues(o *order.Order) changeableRow {
 	return changeableRow{
-		int64(o.Status), int64(o.CancelReason), int64(o.ReturnedUnits()), o.OwesUnit, int64(recordsOf(o)), int64(o.Version),
-		optionalTime(o.EventTime), o.UpdateTime, o.Deadline.UnixMicro(), soldDeadline(o),
+		int64(o.Status), int64(o.CancelReason), int64(o.ReturnedUnits), o.OwesUnit, int64(recordsOf(o)), int64(o.Version),
+		optionalTime(o.EventTime), o.UpdateTime, o.Deadline.UnixMicro(), soldDeadline(o), o.RefundedAmount,
 	}
 }
 

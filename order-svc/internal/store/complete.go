@@ -40,7 +40,10 @@ func complete(ctx context.Context, session mysqldb.Session, rows []row) ([]order
 	if err := addRecords(ctx, session, rows); err != nil {
 		return nil, err
 	}
-	return xslices.Map(rows, func(r row) order.Order { return r.Order }), nil
+	return xslices.Map(rows, func(r row) order.Order {
+		r.AddUp()
+		return r.Order
+	}), nil
 }
 
 func addTerms(ctx context.Context, session mysqldb.Session, rows []row) error {

@@ -12,7 +12,7 @@ import (
 
 type SharedChange = change
 
-func ChangeOf(id int64, step order.Step) SharedChange { return change{id, order.TheSystem, step} }
+func ChangeOf(id int64, step order.Step) SharedChange { return change{id, "", order.TheSystem, step} }
 
 func (s *Store) ChangeTogether(ctx context.Context, changes ...SharedChange) (refusals []error, err error) {
 	outcomes, err := s.apply(ctx, s.pools.Sale, shared, changes)

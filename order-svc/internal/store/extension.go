@@ -56,13 +56,13 @@ func (s *Store) ExtendedUntil(ctx context.Context, voucherID int64) (time.Time, 
 }
 
 // noteExtensions gives the locked orders their extensions.
-// For a caller it reads nothing unless an order is about to expire.
+// For a caller it reads nothing unless an order is about to expire, or to refuse an unmatched payment.
 func noteExtensions(
 	ctx context.Context, tx mysqldb.Session, m txMode, locked map[int64]order.Order, now time.Time,
 ) error {
 	var concerned []order.Order
 	for _, o := range locked {
-		if o.Overdue(now) || m.forJob && o.Status == order.Unpaid {
+		if o.Overdue(now) || o.Status == order.Unpaid && (m.forJob || o.Reference != nil) {
 			concerned = append(concerned, o)
 		}
 	}

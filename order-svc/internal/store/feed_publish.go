@@ -93,7 +93,7 @@ func publishRuns(
 			waiting[r.voucherID] = true
 		default:
 			s.publish(&r)
-			sales[r.voucherID].Move(r.from, r.to, r.tally())
+			r.addTo(sales[r.voucherID])
 			numbers[r.id] = r.number
 		}
 	}

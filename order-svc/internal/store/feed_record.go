@@ -36,41 +36,61 @@ type storedEvent struct {
 	Deadline   time.Time `json:"deadline,omitzero"`
 	UpdateTime time.Time `json:"update_time,omitzero"`
 
-	Refused *order.RefusedPayment `json:"refused,omitzero"`
+	// Balance is left out where it is the plain one.
+	Balance *order.Balance `json:"balance,omitzero"`
+
+	Refused *order.RecordedPayment `json:"refused,omitzero"`
+	Refund  *storedRefund          `json:"refund,omitzero"`
+}
+
+// storedRefund is what the rest of its event does not say of a refund.
+type storedRefund struct {
+	Amount   int64             `json:"amount"`
+	Quantity int32             `json:"quantity,omitzero"`
+	State    order.RefundState `json:"state"`
 }
 
 // recordEvents stores the events of one transaction, which holds the locks of their orders.
 func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.Transition) (err error) {
 	var runs []run
-	changesOf, unitsOf := map[runKind][]storedEvent{}, map[runKind]int64{}
-	for _, t := range transitions {
-		event, o := t.Event(), t.After
-		kind := runKind{o.VoucherID, event.Type, t.Before.Status, o.Status}
+	places, changesOf := map[runKind]int{}, map[runKind][]storedEvent{}
+	for i := range transitions {
+		t := &transitions[i]
+		event := t.Event()
+		kind := runKind{t.After.VoucherID, event.Type, t.Before.Status, t.After.Status}
 		if changesOf[kind] == nil {
-			runs = append(runs, run{runKind: kind, changeTime: o.EventTime})
+			places[kind], runs = len(runs), append(runs, run{runKind: kind, changeTime: t.After.EventTime})
 		}
-		unitsOf[kind] += int64(o.Quantity)
-		changesOf[kind] = append(changesOf[kind], storedEvent{
-			Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: t.Before.EventTime,
-			PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason,
-			RefundRequestID: o.LatestRefundRequest(), RefundReason: o.RefundReason,
-			PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
-			RefundOrigin:    o.RefundOrigin,
-			RedeemRequestID: o.RedeemRequestID, ReplacementID: o.ReplacementID, Refused: event.Refused,
-			Deadline: unless(o.PayDeadline, o.Deadline), UpdateTime: unless(o.EventTime, o.UpdateTime),
-		})
+		r := &runs[places[kind]]
+		r.size, r.units, r.lastSequence = r.size+1, r.units+int64(t.After.Quantity), max(r.lastSequence, t.After.Sequence)
+		r.corrections.Add(&t.Before, &t.After)
+		changesOf[kind] = append(changesOf[kind], toStored(&event, t.Before.EventTime))
 	}
 	for i := range runs {
-		r := &runs[i]
-		r.units = unitsOf[r.runKind]
-		for _, c := range changesOf[r.runKind] {
-			r.size, r.lastSequence = r.size+1, max(r.lastSequence, c.Sequence)
-		}
-		if r.changes, err = json.Marshal(changesOf[r.runKind]); err != nil {
+		if runs[i].changes, err = json.Marshal(changesOf[runs[i].runKind]); err != nil {
 			return err
 		}
 	}
 	return insertRuns(ctx, tx, runs)
+}
+
+func toStored(event *order.Event, previous time.Time) storedEvent {
+	o := &event.Order
+	c := storedEvent{
+		Sequence: o.Sequence, Version: o.Version, Actor: event.Actor, Previous: previous,
+		PayType: o.PayType, PaymentRef: o.PaymentRef, CancelReason: o.CancelReason,
+		RefundRequestID: o.RefundRequestID, RefundReason: o.RefundReason, RefundOrigin: o.RefundOrigin,
+		PayTime: o.PayTime, UseTime: o.UseTime, CancelTime: o.CancelTime, RefundTime: o.RefundTime,
+		RedeemRequestID: o.RedeemRequestID, ReplacementID: o.ReplacementID, Refused: event.Refused,
+		Deadline: unless(o.PayDeadline, o.Deadline), UpdateTime: unless(o.EventTime, o.UpdateTime),
+	}
+	if o.Balance != o.PlainBalance() {
+		c.Balance = new(o.Balance)
+	}
+	if r := event.Refund; r != nil {
+		c.Refund = &storedRefund{r.Amount, r.Quantity, r.State}
+	}
+	return c
 }
 
 func unless(usual, t time.Time) time.Time {
@@ -116,10 +136,27 @@ func (c storedEvent) event(r run, sold order.Order) order.Event {
 		ReplacementID: c.ReplacementID,
 		PayType:       c.PayType, PaymentRef: c.PaymentRef, CancelReason: c.CancelReason, RefundReason: c.RefundReason,
 		PayTime: c.PayTime, UseTime: c.UseTime, CancelTime: c.CancelTime, RefundTime: c.RefundTime,
-		RefundOrigin: c.RefundOrigin,
+		RefundOrigin: c.RefundOrigin, RefundRequestID: c.RefundRequestID,
 	}
-	if c.RefundRequestID != "" {
-		o.RefundRequests = []string{c.RefundRequestID}
+	o.Balance = *cmp.Or(c.Balance, new(o.PlainBalance()))
+	return order.Event{Type: r.eventType, Actor: c.Actor, Order: o, Refused: c.Refused, Refund: c.refund(&o)}
+}
+
+// refund returns the event's refund as it was made, or nil.
+func (c storedEvent) refund(o *order.Order) *order.Refund {
+	if c.Refund == nil {
+		return nil
 	}
-	return order.Event{Type: r.eventType, Actor: c.Actor, Order: o, Refused: c.Refused}
+	r := &order.Refund{
+		RefundID: order.RefundID{OrderID: o.OrderID, Version: o.Version}, VoucherID: o.VoucherID, CreateTime: o.EventTime,
+		Amount: c.Refund.Amount, Quantity: c.Refund.Quantity, State: c.Refund.State,
+		PaymentRef: o.PaymentRef, Currency: o.Currency, Origin: o.RefundOrigin,
+	}
+	if c.Refused != nil {
+		r.PaymentRef, r.Currency, r.Origin = c.Refused.Ref, c.Refused.Currency, order.RefundByPaymentRefused
+	}
+	if r.State == order.RefundSent {
+		r.SentTime = r.CreateTime
+	}
+	return r
 }

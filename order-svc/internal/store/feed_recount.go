@@ -67,15 +67,13 @@ func predictStats(ctx context.Context, tx mysqldb.Session, voucherID int64) (*st
 		return nil, err
 	}
 	// The changes are read first, so that the order of each is among those that are counted next.
-	changes, err := mysqldb.Query(ctx, tx, func(r *run) []any { return []any{&r.from, &r.to, &r.size, &r.units} },
-		"SELECT from_status, to_status, SUM(size), SUM(units) FROM event_runs FORCE INDEX (by_number) "+
-			"WHERE number = 0 AND voucher_id = ? GROUP BY 1, 2", voucherID)
+	changes, err := selectRuns(ctx, tx, "by_number", "number = 0 AND voucher_id = ?", voucherID)
 	if err != nil {
 		return nil, err
 	}
 	sale := sales[voucherID]
 	for _, r := range changes {
-		sale.Move(r.from, r.to, r.tally())
+		r.addTo(sale)
 	}
 	last, err := lastSequence(ctx, tx, voucherID)
 	if err != nil {

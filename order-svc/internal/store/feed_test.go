@@ -48,7 +48,7 @@ func totals(t *testing.T, s *storetest.Shop, voucherID int64) map[order.Status]i
 	for status := range order.Statuses {
 		if tally, money := sale.Total(status); tally.Orders > 0 {
 			byStatus[status] = tally.Orders
-			assert.Equal(t, tally.Orders*storetest.Price, money)
+			assert.Equal(t, tally.Orders*storetest.Price, money.Value)
 		}
 	}
 	return byStatus
@@ -65,8 +65,8 @@ func TestEveryPageSizeAndFilterTellsTheSameStory(t *testing.T) {
 		}
 		random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
 		for _, step := range []order.Step{
-			pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why"),
-			order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0), cancel,
+			pay(fmt.Sprint(made)), order.RequestRefund(fmt.Sprint(made), "why", 0),
+			order.ResolveRefund(fmt.Sprint(made), random.IntN(2) == 0, false), cancel,
 		} {
 			changed, err := s.Orders.ChangeMany(t.Context(), orders[:min(len(orders), 3)], order.TheSystem, step)
 			require.NoError(t, err)
@@ -219,7 +219,7 @@ func TestARecountAddsTheOrdersThatHadNoEvents(t *testing.T) {
 	s.SettleUntold(s.Sell(1, 1500))
 	s.SettleUntold(s.Sell(2, 1))
 	s.Exec("UPDATE orders SET status = 2 WHERE voucher_id = 1 AND seq <= 10")
-	s.Change(100_001, order.Redeem("till", order.Window{}))
+	s.Change(100_001, order.Redeem("till", 0, order.Window{}))
 	s.Exec("INSERT INTO uncounted_sales VALUES (1), (2)")
 	s.Publish()
 	_, complete, err := s.Stats(t.Context(), 1)

@@ -62,11 +62,6 @@ func (s *Store) ForReader() Lookups { return Lookups{s.pools.Reads} }
 // ForChange returns Lookups for a payment or a redemption, which no reader may hold up.
 func (s *Store) ForChange() Lookups { return Lookups{s.saleWaits} }
 
-// PaidBy implements payment.Orders.
-func (s *Store) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
-	return s.ForChange().PaidBy(ctx, paymentRef)
-}
-
 // WithID returns one order.
 func (l Lookups) WithID(ctx context.Context, id int64) (order.Order, error) {
 	return getOrder(ctx, l.pool, id)
@@ -80,5 +75,5 @@ func (l Lookups) WithCode(ctx context.Context, code string) (order.Order, error)
 // PaidBy returns the order that a payment has paid, or the zero Order.
 func (l Lookups) PaidBy(ctx context.Context, paymentRef string) (order.Order, error) {
 	return selectOrder(ctx, l.pool, nil,
-		"WHERE id = (SELECT order_id FROM payments WHERE payment_ref = ? AND paid = TRUE)", paymentRef)
+		"WHERE id = (SELECT order_id FROM payments WHERE payment_ref = ? AND state = ?)", paymentRef, order.Matched)
 }

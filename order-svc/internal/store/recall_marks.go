@@ -26,10 +26,10 @@ func markRecalled(ctx context.Context, tx mysqldb.Session, voucherID int64, user
 		userIDs = []string{everyone}
 	}
 	rows := xslices.Map(userIDs, func(userID string) mysqldb.Row {
-		return mysqldb.Row{voucherID, userID, r.RequestID, r.Actor}
+		return mysqldb.Row{voucherID, userID, r.Why, r.RequestID, r.Actor, r.AlreadySent}
 	})
 	_, err := mysqldb.InsertRows(ctx, tx,
-		"recall_marks (voucher_id, user_id, request_id, actor)", rows, "user_id = user_id")
+		"recall_marks (voucher_id, user_id, cause, request_id, actor, already_sent)", rows, "user_id = user_id")
 	return err
 }
 
@@ -99,15 +99,13 @@ func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer) (m
 	theirs := mysqldb.AnyOf(buyers, "voucher_id = ? AND user_id IN (?, ?)",
 		func(b order.Buyer) mysqldb.Row { return mysqldb.Row{b.VoucherID, everyone, b.UserID} })
 	marks, err := mysqldb.Query(ctx, tx,
-		func(m *mark) []any { return []any{&m.VoucherID, &m.UserID, &m.RequestID, &m.Actor} },
-		"SELECT voucher_id, user_id, request_id, actor FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL,
+		func(m *mark) []any {
+			return []any{&m.VoucherID, &m.UserID, &m.Why, &m.RequestID, &m.Actor, &m.AlreadySent}
+		},
+		"SELECT voucher_id, user_id, cause, request_id, actor, already_sent FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL,
 		theirs.Args...)
 	recalls := make(map[order.Buyer]*order.Recall, len(marks))
 	for _, m := range marks {
-		m.Why = order.Revoked
-		if m.UserID == everyone {
-			m.Why = order.SaleCancelled
-		}
 		recalls[m.Buyer] = &m.Recall
 	}
 	return recalls, err

@@ -10,10 +10,10 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
 
-const selectSweeps = "SELECT voucher_id, user_ids, request_id, actor, swept_through, last_seq, done FROM recall_sweeps"
+const selectSweeps = "SELECT voucher_id, user_ids, cause, request_id, actor, already_sent, swept_through, last_seq, done FROM recall_sweeps"
 
 func sweepFields(s *recall.Sweep) []any {
-	return []any{&s.VoucherID, (*userList)(&s.UserIDs), &s.RequestID, &s.Actor, &s.Swept, &s.Last, &s.Done}
+	return []any{&s.VoucherID, (*userList)(&s.UserIDs), &s.Why, &s.RequestID, &s.Actor, &s.AlreadySent, &s.Swept, &s.Last, &s.Done}
 }
 
 // UnfinishedSweeps implements recall.Store. It picks at random, so that a sweep that is stuck keeps no other waiting.
@@ -35,7 +35,7 @@ func (s *Store) BeginSweep(
 		return sweep, err
 	}
 	err = mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) (err error) {
-		if err := markRecalled(ctx, tx, wanted.VoucherID, wanted.UserIDs, wanted.Recall()); err != nil {
+		if err := markRecalled(ctx, tx, wanted.VoucherID, wanted.UserIDs, wanted.Recall); err != nil {
 			return err
 		}
 		sweep, err = findSweep(ctx, tx, wanted)
@@ -53,17 +53,18 @@ func (s *Store) BeginSweep(
 		}
 		sweep = wanted
 		users := userList(wanted.UserIDs)
-		_, err = mysqldb.InsertRows(ctx, tx, "recall_sweeps (voucher_id, digest, user_ids, request_id, actor)",
-			[]mysqldb.Row{{wanted.VoucherID, users.digest(), users.json(), wanted.RequestID, wanted.Actor}}, "")
+		row := mysqldb.Row{wanted.VoucherID, users.digest(), users.json(), wanted.Why, wanted.RequestID, wanted.Actor, wanted.AlreadySent}
+		_, err = mysqldb.InsertRows(ctx, tx, "recall_sweeps (voucher_id, digest, user_ids, cause, request_id, actor, already_sent)",
+			[]mysqldb.Row{row}, "")
 		return err
 	})
 	return sweep, err
 }
 
-// findSweep returns the sweep of the same voucher and users, or the zero one.
+// findSweep returns the sweep of the same voucher, users and cause, or the zero one.
 func findSweep(ctx context.Context, session mysqldb.Session, like recall.Sweep) (recall.Sweep, error) {
 	return mysqldb.QueryOne(ctx, session, nil, sweepFields,
-		selectSweeps+" WHERE voucher_id = ? AND digest = ?", like.VoucherID, userList(like.UserIDs).digest())
+		selectSweeps+" WHERE voucher_id = ? AND digest = ? AND cause = ?", like.VoucherID, userList(like.UserIDs).digest(), like.Why)
 }
 
 // SaveSweep implements recall.Store.
@@ -72,8 +73,8 @@ func (s *Store) SaveSweep(ctx context.Context, sweep recall.Sweep) error {
 			last_seq = IF(last_seq = ?, ?, last_seq),
 			swept_through = LEAST(GREATEST(swept_through, ?), last_seq),
 			done = swept_through = last_seq
-		WHERE voucher_id = ? AND digest = ?`,
-		recall.StillSelling, sweep.Last, sweep.Swept, sweep.VoucherID, userList(sweep.UserIDs).digest())
+		WHERE voucher_id = ? AND digest = ? AND cause = ?`,
+		recall.StillSelling, sweep.Last, sweep.Swept, sweep.VoucherID, userList(sweep.UserIDs).digest(), sweep.Why)
 	return err
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -26,11 +27,11 @@ func recordsOf(o *order.Order) (set recordSet) {
 			set |= table
 		}
 	}
-	add(inPayments, o.PaymentRef != "" || len(o.RefusedPayments) > 0)
+	add(inPayments, o.PaymentRef != "")
 	add(inCodes, o.RedeemCode != "")
-	add(inRedemptions, !o.UseTime.IsZero() || len(o.UndoneRedemptions) > 0)
+	add(inRedemptions, len(o.Redemptions) > 0)
 	add(inRefundRequests, len(o.RefundRequests) > 0)
-	add(inRefunds, !o.RefundTime.IsZero())
+	add(inRefunds, len(o.Refunds) > 0)
 	add(inReplacements, o.ReplacementID != 0)
 	return set
 }
@@ -52,10 +53,10 @@ type recordTable[Record any] struct {
 	bit recordSet
 	// source is the columns that fields reads, and the table.
 	source string
-	// orderBy is empty if the order of an order's records does not matter.
-	orderBy string
+	// clauses follow the condition on the order. They may be empty.
+	clauses string
 	fields  func(*Record) []any
-	apply   func(*order.Order, Record)
+	apply   func(o *order.Order, version int32, r Record)
 }
 
 func (t recordTable[Record]) add(ctx context.Context, session mysqldb.Session, rows []row) error {
@@ -76,82 +77,67 @@ func (t recordTable[Record]) add(ctx context.Context, session mysqldb.Session, r
 	}
 	found, err := mysqldb.Query(ctx, session,
 		func(s *stored) []any { return append([]any{&s.orderID, &s.version}, t.fields(&s.record)...) },
-		"SELECT order_id, version, "+t.source+" FORCE INDEX (PRIMARY) WHERE order_id IN (?)"+t.orderBy, ids)
+		"SELECT order_id, version AS since, "+t.source+" FORCE INDEX (PRIMARY) WHERE order_id IN (?)"+t.clauses, ids)
 	for _, s := range found {
 		if o := byID[s.orderID]; s.version <= o.Version {
-			t.apply(o, s.record)
+			t.apply(o, s.version, s.record)
 		}
 	}
 	return err
 }
 
 type paymentRecord struct {
-	order.RefusedPayment
-	paid bool
-	time time.Time
+	ref                 string
+	payType             order.PayType
+	discount, surcharge int64
+	time                time.Time
 }
 
+// An order is read with the payment that paid it alone, however many it has refused.
 var paymentRecords = recordTable[paymentRecord]{
-	bit: inPayments, source: "payment_ref, paid IS TRUE, pay_type, amount, refusal, cause, create_time FROM payments",
-	fields: func(p *paymentRecord) []any {
-		return []any{&p.Ref, &p.paid, &p.Type, &p.Amount, &p.Reason, &p.Cause, (*optionalTime)(&p.time)}
-	},
-	apply: func(o *order.Order, p paymentRecord) {
-		if p.paid {
-			o.PaymentRef, o.PayType, o.PayTime = p.Ref, p.Type, p.time
-		} else {
-			o.RefusedPayments = append(o.RefusedPayments, p.RefusedPayment)
-		}
+	bit: inPayments, source: "payment_ref, pay_type, discount, surcharge, create_time FROM payments",
+	clauses: fmt.Sprint(" AND state = ", order.Matched),
+	fields:  func(p *paymentRecord) []any { return []any{&p.ref, &p.payType, &p.discount, &p.surcharge, &p.time} },
+	apply: func(o *order.Order, _ int32, p paymentRecord) {
+		o.PaymentRef, o.PayType, o.Discount, o.Surcharge, o.PayTime = p.ref, p.payType, p.discount, p.surcharge, p.time
 	},
 }
 
 var codeRecords = recordTable[string]{
 	bit: inCodes, source: "redeem_code FROM codes", fields: mysqldb.Column[string],
-	apply: func(o *order.Order, code string) { o.RedeemCode = code },
+	apply: func(o *order.Order, _ int32, code string) { o.RedeemCode = code },
 }
 
-type redemptionRecord struct {
-	requestID     string
-	time          time.Time
-	undoneVersion int32
-}
-
-var redemptionRecords = recordTable[redemptionRecord]{
-	bit: inRedemptions, source: "request_id, create_time, undone_version FROM redemptions",
-	fields: func(r *redemptionRecord) []any {
-		return []any{&r.requestID, (*optionalTime)(&r.time), &r.undoneVersion}
+var redemptionRecords = recordTable[order.Redemption]{
+	bit: inRedemptions, source: "request_id, quantity, create_time, undone_version FROM redemptions", clauses: " ORDER BY version",
+	fields: func(r *order.Redemption) []any {
+		return []any{&r.RequestID, &r.Quantity, (*optionalTime)(&r.Time), &r.UndoneVersion}
 	},
-	apply: func(o *order.Order, r redemptionRecord) {
-		if r.undoneVersion == 0 || r.undoneVersion > o.Version {
-			o.RedeemRequestID, o.UseTime = r.requestID, r.time
-		} else {
-			o.UndoneRedemptions = append(o.UndoneRedemptions, r.requestID)
+	apply: func(o *order.Order, version int32, r order.Redemption) {
+		r.Version = version
+		if r.UndoneVersion > o.Version {
+			r.UndoneVersion = 0
 		}
+		o.Redemptions = append(o.Redemptions, r)
 	},
 }
 
-type requestRecord struct{ id, reason string }
-
-var requestRecords = recordTable[requestRecord]{
-	bit: inRefundRequests, source: "request_id, reason FROM refund_requests", orderBy: " ORDER BY order_id, number",
-	fields: func(r *requestRecord) []any { return []any{&r.id, &r.reason} },
-	apply: func(o *order.Order, r requestRecord) {
-		o.RefundRequests, o.RefundReason = append(o.RefundRequests, r.id), r.reason
+var requestRecords = recordTable[order.RefundRequest]{
+	bit: inRefundRequests, source: "request_id, reason, quantity, for_all FROM refund_requests", clauses: " ORDER BY order_id, number",
+	fields: func(r *order.RefundRequest) []any { return []any{&r.ID, &r.Reason, &r.Quantity, &r.ForAll} },
+	apply: func(o *order.Order, version int32, r order.RefundRequest) {
+		r.Version = version
+		o.RefundRequests = append(o.RefundRequests, r)
 	},
 }
 
-type refundRecord struct {
-	origin order.RefundOrigin
-	time   time.Time
-}
-
-var refundRecords = recordTable[refundRecord]{
-	bit: inRefunds, source: "origin, create_time FROM refunds",
-	fields: func(r *refundRecord) []any { return []any{&r.origin, &r.time} },
-	apply:  func(o *order.Order, r refundRecord) { o.RefundOrigin, o.RefundTime = r.origin, r.time },
+var refundRecords = recordTable[order.Refund]{
+	bit: inRefunds, source: refundColumns + " FROM refunds", fields: refundFields,
+	clauses: fmt.Sprint(" AND origin <> ", order.RefundByPaymentRefused, " ORDER BY order_id, version"),
+	apply:   func(o *order.Order, _ int32, r order.Refund) { o.Refunds = append(o.Refunds, r) },
 }
 
 var replacementRecords = recordTable[int64]{
 	bit: inReplacements, source: "replacement_id FROM replacements", fields: mysqldb.Column[int64],
-	apply: func(o *order.Order, id int64) { o.ReplacementID = id },
+	apply: func(o *order.Order, _ int32, id int64) { o.ReplacementID = id },
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/xslices"
@@ -11,8 +10,8 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-// errUnrecorded is for a reference that has paid another order, which the caller looks up, or for a new redeem code
-// that is another order's. A repeat draws another.
+// errUnrecorded is for a reference that another step has just recorded, or for a new redeem code that is another
+// order's. A repeat sees that record, and draws another code.
 var errUnrecorded = reason.Outage("the database", errors.New("the payment's reference or code is in use"))
 
 // record begins a row of any of an order's tables.
@@ -22,31 +21,6 @@ func record(o *order.Order, values ...any) mysqldb.Row {
 
 func insertRecords(ctx context.Context, tx mysqldb.Session, table, columns string, rows []mysqldb.Row, onDuplicate string) (int64, error) {
 	return mysqldb.InsertRows(ctx, tx, table+" (voucher_id, order_id, version, "+columns+")", rows, onDuplicate)
-}
-
-// recordPayments stores the payment of each order that has just been paid.
-// Where its reference has paid another, it takes that step back and lets the others stand.
-func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome) error {
-	var paid []*outcome
-	var rows []mysqldb.Row
-	for i := range outcomes {
-		if o := &outcomes[i].after; o.PaymentRef != outcomes[i].before.PaymentRef {
-			paid, rows = append(paid, &outcomes[i]), append(rows, record(o, o.PaymentRef, true, o.PayType, o.PayValue(), o.PayTime))
-		}
-	}
-	recorded, err := insertRecords(ctx, tx, "payments", "payment_ref, paid, pay_type, amount, create_time", rows, "paid = paid")
-	if err != nil || recorded == int64(len(paid)) {
-		return err
-	}
-	winners, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64],
-		"SELECT order_id FROM payments FORCE INDEX (PRIMARY) WHERE paid AND order_id IN (?)",
-		xslices.Map(paid, func(o *outcome) int64 { return o.after.OrderID }))
-	for _, o := range paid {
-		if !slices.Contains(winners, o.after.OrderID) {
-			o.after, o.refusal = o.before, errUnrecorded
-		}
-	}
-	return err
 }
 
 func recordCodes(ctx context.Context, tx mysqldb.Session, orders []*order.Order) error {
@@ -61,26 +35,25 @@ func recordCodes(ctx context.Context, tx mysqldb.Session, orders []*order.Order)
 // recordSteps stores all else that steps have added to their orders.
 func recordSteps(ctx context.Context, tx mysqldb.Session, changed []*outcome) error {
 	var coded []*order.Order
-	var refusals, redemptions, requests, refunds, replacements []mysqldb.Row
+	var redemptions, requests, refunds, replacements []mysqldb.Row
 	for _, step := range changed {
 		before, o := &step.before, &step.after
 		if o.RedeemCode != before.RedeemCode {
 			coded = append(coded, o)
 		}
-		for _, p := range o.RefusedPayments[len(before.RefusedPayments):] {
-			refusals = append(refusals, record(o, p.Ref, p.Type, p.Amount, p.Reason, p.Cause, o.EventTime))
+		for i, r := range o.Redemptions {
+			if i == len(before.Redemptions) || r != before.Redemptions[i] {
+				redemptions = append(redemptions, record(o, r.RequestID, r.Quantity, r.Time, r.UndoneVersion))
+			}
 		}
-		if before.UseTime.IsZero() && !o.UseTime.IsZero() {
-			redemptions = append(redemptions, record(o, o.RedeemRequestID, o.Quantity, o.UseTime, 0))
+		for _, r := range o.RefundRequests[len(before.RefundRequests):] {
+			requests = append(requests, record(o, len(o.RefundRequests), r.ID, r.Reason, r.Quantity, r.ForAll))
 		}
-		for _, requestID := range o.UndoneRedemptions[len(before.UndoneRedemptions):] {
-			redemptions = append(redemptions, record(o, requestID, o.Quantity, before.UseTime, o.Version))
+		for _, r := range o.Refunds[len(before.Refunds):] {
+			refunds = append(refunds, refundRow(&r))
 		}
-		if number := len(o.RefundRequests); number > len(before.RefundRequests) {
-			requests = append(requests, record(o, number, o.LatestRefundRequest(), o.RefundReason, o.Quantity))
-		}
-		if before.RefundTime.IsZero() && !o.RefundTime.IsZero() {
-			refunds = append(refunds, record(o, o.PaymentRef, o.Quantity, o.PaidAmount(), o.RefundOrigin, o.RefundTime))
+		if o.Reference != nil && o.Reference.NewRefund != nil {
+			refunds = append(refunds, refundRow(o.Reference.NewRefund))
 		}
 		if o.ReplacementID != before.ReplacementID {
 			replacements = append(replacements, record(o, o.ReplacementID))
@@ -91,10 +64,9 @@ func recordSteps(ctx context.Context, tx mysqldb.Session, changed []*outcome) er
 		rows           []mysqldb.Row
 		onDuplicate    string
 	}{
-		{"payments", "payment_ref, pay_type, amount, refusal, cause, create_time", refusals, ""},
 		{"redemptions", "request_id, quantity, create_time, undone_version", redemptions, "undone_version = VALUES(undone_version)"},
-		{"refund_requests", "number, request_id, reason, quantity", requests, ""},
-		{"refunds", "payment_ref, quantity, amount, origin, create_time", refunds, ""},
+		{"refund_requests", "number, request_id, reason, quantity, for_all", requests, ""},
+		{"refunds", refundDetails, refunds, ""},
 		{"replacements", "replacement_id", replacements, ""},
 	} {
 		if _, err := insertRecords(ctx, tx, t.table, t.columns, t.rows, t.onDuplicate); err != nil {

@@ -18,9 +18,11 @@ func loadStats(ctx context.Context, session mysqldb.Session, voucherIDs ...int64
 	type row struct {
 		voucherID int64
 		figures   []byte
+		free      bool
 	}
-	rows, err := mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.voucherID, &r.figures} },
-		"SELECT voucher_id, figures FROM sale_stats WHERE voucher_id IN (?)", voucherIDs)
+	rows, err := mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.voucherID, &r.figures, &r.free} },
+		`SELECT voucher_id, figures, COALESCE((SELECT payment_not_needed FROM terms t WHERE t.voucher_id = s.voucher_id LIMIT 1), FALSE)
+		FROM sale_stats s WHERE voucher_id IN (?)`, voucherIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +31,7 @@ func loadStats(ctx context.Context, session mysqldb.Session, voucherIDs ...int64
 		sales[id] = stats.NewSale()
 	}
 	for _, r := range rows {
+		sales[r.voucherID].PaymentNotNeeded = r.free
 		if err := json.Unmarshal(r.figures, sales[r.voucherID]); err != nil {
 			return nil, fmt.Errorf("the statistics of voucher %d: %w", r.voucherID, err)
 		}
@@ -61,7 +64,7 @@ const (
 // count adds the stored orders of each span to its voucher's Sale.
 func (sales statsByVoucher) count(ctx context.Context, session mysqldb.Session, as view, spans ...order.Span) error {
 	for _, where := range inSpans(spans) {
-		groups, err := readGroups(ctx, session, "PRIMARY", where)
+		groups, err := readGroups(ctx, session, where)
 		if err != nil {
 			return err
 		}
@@ -80,10 +83,10 @@ func (sales statsByVoucher) count(ctx context.Context, session mysqldb.Session, 
 func statsOfUsers(
 	ctx context.Context, session mysqldb.Session, voucherID int64, userIDs []string,
 ) (*stats.Sale, error) {
-	groups, err := readGroups(ctx, session, "by_buyer", mysqldb.Cond("voucher_id = ? AND user_id IN (?)", voucherID, userIDs))
+	orders, err := selectOrders(ctx, session, "FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN (?)", voucherID, userIDs)
 	sale := stats.NewSale()
-	for _, g := range groups {
-		g.addTo(sale)
+	for i := range orders {
+		sale.AddOrder(&orders[i])
 	}
 	return sale, err
 }
@@ -98,7 +101,7 @@ type group struct {
 }
 
 // readGroups adds the prices afterwards, which costs a lookup for each group and not for each order.
-func readGroups(ctx context.Context, session mysqldb.Session, index string, where mysqldb.Where) ([]group, error) {
+func readGroups(ctx context.Context, session mysqldb.Session, where mysqldb.Where) ([]group, error) {
 	return mysqldb.Query(ctx, session, func(g *group) []any {
 		return []any{
 			&g.voucherID, &g.second, &g.status, &g.origin.Kind, &g.Orders, &g.Units,
@@ -106,12 +109,12 @@ func readGroups(ctx context.Context, session mysqldb.Session, index string, wher
 		}
 	}, `SELECT voucher_id, second, status, origin, orders, units, unit_price, currency, payment_not_needed FROM (
 			SELECT voucher_id, terms_version, create_us DIV 1000000 AS second, status, origin, COUNT(*) AS orders, SUM(quantity) AS units
-			FROM orders FORCE INDEX (`+index+`) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5
+			FROM orders FORCE INDEX (PRIMARY) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5
 		) AS totals STRAIGHT_JOIN terms USING (voucher_id, terms_version)`, where.Args...)
 }
 
 func (g *group) addTo(sale *stats.Sale) {
-	sale.Price, sale.Currency = g.price.UnitPrice, g.price.Currency
+	sale.SetPrice(g.price)
 	if g.origin.IsOffer() {
 		sale.Offers += g.Orders
 	}

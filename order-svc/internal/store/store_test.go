@@ -119,8 +119,8 @@ func TestASharedReadCutsALongHistoryShort(t *testing.T) {
 func TestSavingAgainReturnsTheOrderAsItStands(t *testing.T) {
 	f := open(t, entry(1, 1, "a"))
 	f.change(101, order.Pay(order.Payment{Type: 4, Ref: "p"}))
-	f.change(101, order.RequestRefund(`"r"`, "太贵了 🙃"))
-	refunded := f.change(101, order.ResolveRefund(`"r"`, true))
+	f.change(101, order.RequestRefund(`"r"`, "太贵了 🙃", 0))
+	refunded := f.change(101, order.ResolveRefund(`"r"`, true, false))
 	stored, err := f.Save(t.Context(), sold(entry(1, 2, "b"), entry(1, 1, "a")))
 	require.NoError(t, err)
 	assert.Equal(t, []order.Order{sold(entry(1, 2, "b"))[0], refunded}, stored)

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb/dbtest"
 	"github.com/seckill/seckill/internal/mysqldb/schema"
 	"github.com/seckill/seckill/internal/origin"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/store"
 	"github.com/seckill/seckill/order-svc/internal/store/migrations"
@@ -36,9 +38,9 @@ func (f fixture) get(id int64) order.Order {
 func TestTheListsOfSchema2BecomeRowsWhateverTheirText(t *testing.T) {
 	f, database := openSchema2(t)
 	texts := []string{"a", "A", "a ", `"\'`, "<&>", "午餐🍜", "\x00\n", "null", "007", "[1]", "?", "é", "e\u0301"}
-	var refused []order.RefusedPayment
+	var refused []order.RecordedPayment
 	for i, text := range texts {
-		refused = append(refused, order.RefusedPayment{Ref: text, Type: 2, Amount: new(int64(1<<62 + i)), Reason: reason.AlreadyPaid})
+		refused = append(refused, order.RecordedPayment{Ref: text, Type: 2, Amount: new(int64(1<<62 + i)), Reason: reason.AlreadyPaid})
 	}
 	refused[1].Amount, refused[1].Cause = nil, reason.SoldOut
 	asJSON := func(list any) []byte {
@@ -56,15 +58,48 @@ func TestTheListsOfSchema2BecomeRowsWhateverTheirText(t *testing.T) {
 	require.NoError(t, database.ChangeFormat(t.Context()))
 
 	o := f.get(1500)
-	assert.Equal(t, texts, o.RefundRequests)
-	assert.ElementsMatch(t, texts, o.UndoneRedemptions)
-	assert.ElementsMatch(t, refused, o.RefusedPayments)
-	assert.Equal(t, []any{"p", "CODE", "last", "太贵了 🙃", int64(800), true},
-		[]any{o.PaymentRef, o.RedeemCode, o.RedeemRequestID, o.RefundReason, o.PayValue(), o.Consumed()})
+	assert.Equal(t, texts, xslices.Map(o.RefundRequests, func(r order.RefundRequest) string { return r.ID }))
+	for _, p := range refused {
+		assert.NotZero(t, o.Redemption(p.Ref).UndoneVersion, "%q", p.Ref)
+		stored, err := f.Payment(t.Context(), p.Ref)
+		require.NoError(t, err)
+		refund, err := f.Refund(t.Context(), stored.RefundID())
+		require.NoError(t, err)
+		assert.Equal(t, []any{p.Ref, *cmp.Or(p.Amount, new(int64(800))), "EUR", order.RefundUntracked, p.Reason, p.Cause},
+			[]any{refund.PaymentRef, refund.Amount, refund.Currency, refund.State, stored.Reason, stored.Cause})
+	}
+	assert.Equal(t, []any{"p", "CODE", "last", "太贵了 🙃", int64(800), int32(2), texts[12]},
+		[]any{o.PaymentRef, o.RedeemCode, o.RedeemRequestID, o.RefundReason, o.RefundedAmount, o.ConsumedUnits(), o.RefundRequestID})
 	assert.Equal(t, []time.Time{past, past, past.Add(time.Minute), past.Add(time.Hour), past.Add(2 * time.Hour), future},
 		[]time.Time{o.CreateTime, o.PayTime, o.PayDeadline, o.UseTime, o.RefundTime, o.Deadline})
 	_, fresh := dbtest.Open(t, migrations.All)
 	assert.Equal(t, dbtest.Tables(t, fresh), dbtest.Tables(t, f.db), "an upgraded database has the tables of a new one")
+}
+
+func TestAReferenceWithSeveralOutcomesInSchema2KeepsOne(t *testing.T) {
+	f, database := openSchema2(t)
+	f.exec(`UPDATE orders SET status = 4, cancel_reason = 3, version = 4, cancel_time = NOW(), update_time = NOW(), refused_payments =
+		'[{"ref":"paid","type":4,"reason":"ORDER_EXPIRED"},{"ref":"twice","type":4,"amount":7,"reason":"ORDER_EXPIRED"}]'
+		WHERE id IN (1, 2, 2000)`)
+	f.exec(`UPDATE orders SET status = 2, version = 2, pay_type = 4, payment_ref = 'paid', redeem_code = 'CODE', pay_time = NOW()
+		WHERE id = 1500`)
+	f.exec("INSERT INTO payments VALUES ('paid', 'CODE', 1500)")
+	f.exec(`UPDATE orders SET voucher_id = 2, pay_value = 0, status = 2, payment_not_needed = TRUE, pay_time = create_time, version = 2,
+		refused_payments = '[{"ref":"no sum","type":4,"reason":"ALREADY_PAID"}]' WHERE id = 3`)
+	require.NoError(t, database.ChangeFormat(t.Context()))
+
+	refunds, err := f.Refunds(t.Context(), store.Scope{}, order.RefundUntracked, store.RefundCursor{}, 10)
+	require.NoError(t, err)
+	require.Len(t, refunds, 1)
+	assert.Equal(t, []any{"twice", int64(7)}, []any{refunds[0].PaymentRef, refunds[0].Amount})
+	assert.Equal(t, "paid", f.get(1500).PaymentRef)
+	unmatched, err := f.UnmatchedPayments(t.Context(), store.Scope{}, 0, "", 10)
+	require.NoError(t, err)
+	require.Len(t, unmatched, 1)
+	assert.Equal(t, "no sum", unmatched[0].Ref)
+	confirmed, err := f.ConfirmRefund(t.Context(), refunds[0].RefundID, "re_1")
+	require.NoError(t, err)
+	assert.Equal(t, order.RefundSent, confirmed.State)
 }
 
 func TestAnOriginLeavesItsRequestID(t *testing.T) {

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -72,7 +74,25 @@ func (c *Client) askAgainIfBusy(ctx context.Context, purchases []order.Purchase,
 	return err
 }
 
+// decrementStock halves a batch with metadata, which might not fit the 1 MiB of one request.
 func (c *Client) decrementStock(
+	ctx context.Context, waitFor int64, purchases []order.Purchase,
+) (results []*voucherv1.PurchaseResult, err error) {
+	size := protocol.MaxBatch
+	if slices.ContainsFunc(purchases, func(p order.Purchase) bool { return p.Metadata != "" }) {
+		size /= 2
+	}
+	for some := range slices.Chunk(purchases, size) {
+		decided, err := c.callDecrementStock(ctx, waitFor, some)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, decided...)
+	}
+	return results, nil
+}
+
+func (c *Client) callDecrementStock(
 	ctx context.Context, waitFor int64, purchases []order.Purchase,
 ) ([]*voucherv1.PurchaseResult, error) {
 	response, err := c.rpc.DecrementStock(ctx, &voucherv1.DecrementStockRequest{
@@ -81,6 +101,7 @@ func (c *Client) decrementStock(
 			return &voucherv1.Purchase{
 				VoucherId: p.VoucherID, UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID,
 				PublicOnly: p.PublicOnly, Quantity: p.Quantity, HeldUnits: p.Held.Units, ReplacesOrderId: p.Origin.ID,
+				Metadata: []byte(p.Metadata),
 			}
 		}),
 	})
@@ -122,5 +143,6 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		CreateTime:     time.UnixMicro(e.GetCreateMicros()).UTC(),
 		PayDeadline:    time.UnixMicro(e.GetPayDeadlineMicros()).UTC(),
 		TermsVersion:   e.GetTermsVersion(),
+		Metadata:       metadata.Packed(e.GetMetadata()),
 	}
 }

@@ -20,10 +20,16 @@ func (c *Client) Now(ctx context.Context) (time.Time, error) {
 }
 
 // Work is what awaits the jobs in voucher-svc.
-type Work struct{ Unsettled, Offers bool }
+type Work struct{ Unsettled, Offers, Lapses bool }
 
 // FindWork costs voucher-svc one statement.
 func (c *Client) FindWork(ctx context.Context) (Work, error) {
 	response, err := c.rpc.FindWork(ctx, &voucherv1.FindWorkRequest{})
-	return Work{Unsettled: response.GetUnsettled(), Offers: response.GetOffers()}, outage(err)
+	return Work{Unsettled: response.GetUnsettled(), Offers: response.GetOffers(), Lapses: response.GetLapses()}, outage(err)
+}
+
+// DeclareLapses returns some of the vouchers whose lapse is final, and has no sweep yet.
+func (c *Client) DeclareLapses(ctx context.Context) ([]int64, error) {
+	response, err := c.rpc.DeclareLapses(ctx, &voucherv1.DeclareLapsesRequest{})
+	return response.GetVoucherIds(), outage(err)
 }

@@ -76,11 +76,13 @@ func (c *Client) Restore(ctx context.Context, voucherID int64, owing []order.Due
 	return outage(err)
 }
 
-// StopSelling bars users from a voucher or, given none, cancels its sale.
+// StopSelling bars users from a voucher, cancels its sale, or says that its lapse has a sweep.
 // It returns the last ledger entry that can be theirs.
-func (c *Client) StopSelling(ctx context.Context, voucherID int64, userIDs []string) (lastSequence int64, err error) {
+func (c *Client) StopSelling(
+	ctx context.Context, voucherID int64, userIDs []string, why order.CancelReason,
+) (lastSequence int64, err error) {
 	response, err := c.rpc.StopSelling(ctx, &voucherv1.StopSellingRequest{
-		VoucherId: voucherID, Everyone: len(userIDs) == 0, UserIds: userIDs,
+		VoucherId: voucherID, Everyone: len(userIDs) == 0, UserIds: userIDs, Lapsed: why == order.Expired,
 	})
 	return response.GetLastSequence(), outage(err)
 }

@@ -77,7 +77,7 @@ func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.Waitl
 		return entry, err
 	case readErr != nil:
 		return nil, readErr
-	case o.Dead():
+	case o.ReturnedUnits == o.Quantity:
 		if err := w.Reconciler.Restore(ctx, o); err != nil {
 			return nil, reason.Outage("voucher-svc", err)
 		}

@@ -256,7 +256,7 @@ func TestAnOrdersEventsGoOneAtATime(t *testing.T) {
 	f.Settle(f.Sell(1, 1))
 	f.Change(100_001, order.Pay(order.Payment{Type: 4, Ref: "p"}))
 	for _, request := range strings.Fields("a b c d e f g h") {
-		f.Change(100_001, order.RequestRefund(request, ""), order.ResolveRefund(request, false))
+		f.Change(100_001, order.RequestRefund(request, "", 0), order.ResolveRefund(request, false, false))
 	}
 	f.Publish()
 	requests := f.work()

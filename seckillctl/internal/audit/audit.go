@@ -73,8 +73,12 @@ func Describe(audit *orderv1.Audit) string {
 		{"", "On sale", output.Int(audit.GetRemainingStock())},
 		{"", "Live orders", withUnits(audit.GetLiveOrders(), audit.GetLiveUnits())},
 		{"", "Cancelled or refunded", output.Int(audit.GetDeadOrders())},
-		{"", "Refunded after use", withUnits(audit.GetConsumedOrders(), audit.GetConsumedUnits())},
+		{"", "Refunded, off sale", withUnits(audit.GetConsumedOrders(), audit.GetConsumedUnits())},
 		{"", "In transit", output.Int(InTransit(audit))},
+		{"", "Paid", output.Money(audit.GetPaidAmount(), "")},
+		{"", "Of that, refunded", output.Money(audit.GetRefundedAmount(), "")},
+		{"", "Refunds due", output.Int(audit.GetDueRefunds())},
+		{"", "Unmatched payments", output.Int(audit.GetUnmatchedPayments())},
 		{"", "Discrepancies", output.Int(audit.GetDiscrepancyCount())},
 	}.String()
 

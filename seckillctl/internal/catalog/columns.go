@@ -53,6 +53,7 @@ var columns = []*column{
 		"redeem_end", "redeem_end_time", "valid_until", clears,
 		ending.at(func(v *voucher) **timestamp { return &v.RedeemEndTime }),
 	},
+	{"refund_on_lapse", "refund_on_lapse", "", keeps, yesOrNo.at(func(v *voucher) *bool { return &v.RefundOnLapse })},
 	{"admission", "admission", "", keeps, admission.at(func(v *voucher) *voucherv1.Admission { return &v.Admission })},
 	{
 		"offer_window", "offer_window", "", clears,

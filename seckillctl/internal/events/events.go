@@ -34,7 +34,7 @@ type service = orderv1.OrderServiceClient
 type filter struct {
 	Voucher input.ID                             `placeholder:"ID" help:"Only this voucher's events."`
 	Order   input.ID                             `placeholder:"ID" help:"Only this order's events."`
-	Type    []input.Enum[orderv1.OrderEventType] `placeholder:"TYPE" help:"Only these types: placed, paid, cancelled, expired, redeemed, refund-requested, refund-denied, refunded, payment-refused, replaced, extended, redemption-undone."`
+	Type    []input.Enum[orderv1.OrderEventType] `placeholder:"TYPE" help:"Only these types: placed, paid, cancelled, expired, redeemed, refund-requested, refund-denied, refunded, payment-refused, replaced, extended, redemption-undone, partly-refunded, partly-redeemed."`
 	Since   *input.Time                          `placeholder:"TIME" help:"Only those at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before  *input.Time                          `placeholder:"TIME" help:"Only those before this time."`
 	Cursor  string                               `help:"Go on from where an earlier command stopped."`
@@ -135,8 +135,14 @@ func cells(e *orderv1.OrderEvent) []string {
 		detail = "by " + output.Int(o.GetReplacementOrderId())
 	case orderv1.OrderEventType_ORDER_EVENT_TYPE_EXTENDED:
 		detail = "until " + output.Time(o.GetPayDeadline())
-	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED, orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUNDED:
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED, orderv1.OrderEventType_ORDER_EVENT_TYPE_REFUNDED,
+		orderv1.OrderEventType_ORDER_EVENT_TYPE_PARTLY_REFUNDED:
 		detail = o.GetRefundReason()
+	case orderv1.OrderEventType_ORDER_EVENT_TYPE_PARTLY_REDEEMED:
+		detail = output.Int(o.GetUnusedQuantity()) + " unused"
+	}
+	if r := e.GetRefund(); r != nil {
+		detail = strings.TrimSpace(detail + " (refund " + r.GetId() + " of " + output.Int(r.GetAmount()) + ")")
 	}
 	return []string{
 		output.Time(e.GetTime()), output.Enum(e.GetType()), output.Int(o.GetId()), output.Int(o.GetVoucherId()),

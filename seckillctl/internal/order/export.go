@@ -87,7 +87,7 @@ var heading = []string{
 	"status", "pay_value", "currency", "pay_type", "payment_ref",
 	"cancel_reason", "refund_reason",
 	"create_time", "pay_deadline", "pay_time", "use_time", "cancel_time", "refund_time",
-	"quantity",
+	"quantity", "paid_amount", "refunded_amount", "unused_quantity", "refunded_quantity",
 }
 
 func writeRow(w *sheet.Writer, o *orderv1.Order) error {
@@ -98,6 +98,7 @@ func writeRow(w *sheet.Writer, o *orderv1.Order) error {
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundReason()),
 		sheet.UTC(o.GetCreateTime()), sheet.UTC(o.GetPayDeadline()), sheet.UTC(o.GetPayTime()),
 		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),
-		output.Int(o.GetQuantity()),
+		output.Int(o.GetQuantity()), output.Int(o.GetPaidAmount()), output.Int(o.GetRefundedAmount()),
+		output.Int(o.GetUnusedQuantity()), output.Int(o.GetRefundedQuantity()),
 	)
 }

@@ -4,6 +4,8 @@ package order
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
@@ -25,14 +27,14 @@ type Command struct {
 	List       list       `cmd:"" help:"List orders, newest first."`
 	Pay        pay        `cmd:"" help:"Record a payment that the shop has confirmed."`
 	Extend     extend     `cmd:"" help:"Give an unpaid order, or all of a voucher's, more time."`
-	Redeem     redeem     `cmd:"" help:"Use up a paid order."`
+	Redeem     redeem     `cmd:"" help:"Use some or all units of a paid order."`
 	UndoRedeem undoRedeem `cmd:"" help:"Take back a redemption."`
 	Cancel     cancel     `cmd:"" help:"Cancel an unpaid order, or an unused one that needed no payment."`
 	Refund     struct {
-		Request requestRefund `cmd:"" help:"Ask for a paid order's refund."`
-		Approve approveRefund `cmd:"" help:"Refund the order, and put its unit back on sale."`
+		Request requestRefund `cmd:"" help:"Ask for a refund of unused units."`
+		Approve approveRefund `cmd:"" help:"Refund the units that were asked for, and put them back on sale."`
 		Deny    denyRefund    `cmd:"" help:"Refuse the refund; the order stays paid."`
-		Issue   issueRefund   `cmd:"" help:"Refund a paid or redeemed order that nobody has asked about."`
+		Issue   issueRefund   `cmd:"" help:"Refund units or money that nobody has asked for."`
 	} `cmd:"" help:"Request, decide and issue refunds."`
 	Revoke recall.Revoke `cmd:"" help:"Take back some users' orders for a voucher, and bar them from it."`
 	Export export        `cmd:"" help:"Write a voucher's orders as CSV."`
@@ -142,6 +144,7 @@ func describe(o *orderv1.Order) (table output.Table) {
 		table.Field("Quantity", output.Int(o.GetQuantity())+" at "+output.Money(o.GetUnitPrice(), o.GetCurrency()))
 	}
 	table.Field("Price", output.Money(o.GetPayValue(), o.GetCurrency()))
+	describeBalance(&table, o)
 	if terms := o.GetTerms(); terms != nil {
 		table.Field("Title", terms.GetTitle())
 		table.Field("Value", output.Money(terms.GetActualValue(), o.GetCurrency()))
@@ -169,5 +172,25 @@ func describe(o *orderv1.Order) (table output.Table) {
 	table.Field("Refund origin", output.Enum(o.GetRefundOrigin()))
 	table.Field("Refund reason", o.GetRefundReason())
 	table.Field("Refunded", output.Time(o.GetRefundTime()))
+	for _, name := range slices.Sorted(maps.Keys(o.GetMetadata())) {
+		table.Field("Metadata", name+"="+o.GetMetadata()[name])
+	}
 	return table
+}
+
+func describeBalance(table *output.Table, o *orderv1.Order) {
+	moneyIfAny := func(name string, amount int64) {
+		if amount != 0 {
+			table.Field(name, output.Money(amount, o.GetCurrency()))
+		}
+	}
+	moneyIfAny("Discount", o.GetDiscount())
+	moneyIfAny("Surcharge", o.GetSurcharge())
+	moneyIfAny("Amount paid", o.GetPaidAmount())
+	moneyIfAny("Amount refunded", o.GetRefundedAmount())
+	if o.GetQuantity() > 1 && o.GetPayTime() != nil {
+		table.Field("Units unused", output.Int(o.GetUnusedQuantity()))
+		table.Field("Units asked back", output.IntIfAny(o.GetRequestedQuantity()))
+		table.Field("Units refunded", output.IntIfAny(o.GetRefundedQuantity()))
+	}
 }

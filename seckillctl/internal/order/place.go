@@ -10,15 +10,16 @@ import (
 )
 
 type place struct {
-	Voucher  input.ID `required:"" placeholder:"ID" help:"The voucher to buy."`
-	User     string   `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
-	Quantity int32    `default:"1" help:"Units to buy, all or none."`
+	Voucher  input.ID          `required:"" placeholder:"ID" help:"The voucher to buy."`
+	User     string            `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
+	Quantity int32             `default:"1" help:"Units to buy, all or none."`
+	Metadata map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"A pair of the shop's own; repeat the flag for more."`
 	target.Request
 }
 
 func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
 	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
-		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID(),
+		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID(), Metadata: c.Metadata,
 	})
 	if err != nil {
 		return c.Advise(err)

@@ -11,6 +11,7 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/money"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
@@ -46,8 +47,9 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 
 type redeem struct {
 	idOrCode
-	Shop    input.ID `placeholder:"ID" help:"Refuse another shop's order."`
-	Voucher input.ID `placeholder:"ID" help:"Refuse an order of another voucher."`
+	Shop     input.ID `placeholder:"ID" help:"Refuse another shop's order."`
+	Voucher  input.ID `placeholder:"ID" help:"Refuse an order of another voucher."`
+	Quantity *int32   `placeholder:"N" help:"How many units. By default all, while none is used or refunded."`
 	target.Request
 }
 
@@ -55,9 +57,13 @@ func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) er
 	if c.idOrCode == (idOrCode{}) {
 		return errors.New("give the order's id, or its --code")
 	}
+	quantity, err := someUnits(c.Quantity)
+	if err != nil {
+		return err
+	}
 	reply, err := orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
 		OrderId: int64(c.Order), RedeemCode: c.Code, RequestId: c.ID(), ShopId: int64(c.Shop),
-		VoucherId: int64(c.Voucher),
+		VoucherId: int64(c.Voucher), Quantity: quantity,
 	})
 	if err != nil {
 		return c.Advise(err)
@@ -70,7 +76,8 @@ func (c *redeem) Run(ctx context.Context, orders service, out output.Printer) er
 
 type undoRedeem struct {
 	subject
-	RequestID string `placeholder:"ID" help:"The redemption to undo. By default, the order's present one."`
+	RequestID string `placeholder:"ID" help:"The redemption to undo. By default, the order's latest."`
+	money.Sent
 }
 
 func (c *undoRedeem) Run(ctx context.Context, orders service, out output.Printer) error {
@@ -85,9 +92,14 @@ func (c *undoRedeem) Run(ctx context.Context, orders service, out output.Printer
 				output.Enum(current.GetOrder().GetStatus()))
 		}
 	}
-	reply, err := orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: int64(c.Order), RequestId: c.RequestID})
+	reply, err := orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{
+		OrderId: int64(c.Order), RequestId: c.RequestID, AlreadySent: c.AlreadySent,
+	})
 	if err != nil {
 		return err
+	}
+	if reply.GetRefund() != nil {
+		output.Note("%s", money.Describe(reply.GetRefund()))
 	}
 	return printOrder(out, reply.GetOrder())
 }

@@ -8,6 +8,7 @@ import (
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/money"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
@@ -15,6 +16,7 @@ import (
 type CancelSale struct {
 	Voucher input.ID `arg:"" help:"The voucher's id."`
 	DryRun  bool     `help:"Only show what it would touch."`
+	money.Sent
 	input.Confirmation
 	target.Request
 }
@@ -44,7 +46,7 @@ func (c *CancelSale) Run(
 		return err
 	}
 	request := &orderv1.CancelSaleRequest{
-		VoucherId: id, RequestId: c.ID(), ExpectedStatuses: confirmed(c.Confirmation, sale.GetStatuses()),
+		VoucherId: id, RequestId: c.ID(), ExpectedStatuses: confirmed(c.Confirmation, sale.GetStatuses()), AlreadySent: c.AlreadySent,
 	}
 	done, err := follow(ctx, func() (*orderv1.RecallProgress, error) {
 		reply, err := orders.CancelSale(ctx, request)
@@ -53,5 +55,5 @@ func (c *CancelSale) Run(
 	if err != nil {
 		return err
 	}
-	return out.Print(done, fmt.Sprintf("The sale is cancelled. "+moneyAdvice, id))
+	return out.Print(done, "The sale is cancelled. "+moneyAdvice(ctx, orders, id))
 }

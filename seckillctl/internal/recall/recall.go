@@ -21,17 +21,17 @@ const (
 // fates is what a recall does to an order in each status that it concerns.
 var fates = map[orderv1.OrderStatus]string{
 	orderv1.OrderStatus_ORDER_STATUS_UNPAID:    "cancelled",
-	orderv1.OrderStatus_ORDER_STATUS_PAID:      "refunded",
-	orderv1.OrderStatus_ORDER_STATUS_REFUNDING: "refunded",
+	orderv1.OrderStatus_ORDER_STATUS_PAID:      "refunded, where unused",
+	orderv1.OrderStatus_ORDER_STATUS_REFUNDING: "refunded, where unused",
 	orderv1.OrderStatus_ORDER_STATUS_REDEEMED:  "left as they are",
 }
 
 func describe(totals []*orderv1.StatusTotal, currency string) string {
-	table := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY", "WILL BE"}}
+	table := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY", "TO SEND BACK", "WILL BE"}}
 	for _, t := range totals {
 		if fate, concerned := fates[t.GetStatus()]; concerned {
 			table.Row(output.Enum(t.GetStatus()), output.Int(t.GetOrders()), output.Int(t.GetUnits()),
-				output.Money(t.GetPayValue(), currency), fate)
+				output.Money(t.GetPayValue(), currency), output.Int(t.GetRefundableAmount()), fate)
 		}
 	}
 	return table.String()
@@ -72,5 +72,14 @@ func follow(ctx context.Context, call func() (*orderv1.RecallProgress, error)) (
 	}
 }
 
-const moneyAdvice = "Seckill moves no money: send back each payment_ref that has not gone back yet.\n" +
-	"`seckillctl events export --type refunded --voucher %d` lists them, with earlier refunds of this voucher.\n"
+// moneyAdvice speaks of the voucher's refunds that are due, so that none is sent twice.
+func moneyAdvice(ctx context.Context, orders orderv1.OrderServiceClient, voucherID int64) string {
+	due, err := orders.ListRefunds(ctx, &orderv1.ListRefundsRequest{
+		VoucherId: voucherID, State: orderv1.RefundState_REFUND_STATE_DUE, PageSize: 1,
+	})
+	if err == nil && len(due.GetRefunds()) == 0 {
+		return "No refund is due.\n"
+	}
+	return fmt.Sprintf("Seckill moves no money: send each refund once, and confirm it.\n"+
+		"`seckillctl refund export --state due --voucher %d` lists them.\n", voucherID)
+}

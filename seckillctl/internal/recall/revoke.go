@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/protocol"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/money"
 )
 
 // Revoke is `seckillctl order revoke`.
@@ -17,6 +18,7 @@ type Revoke struct {
 	Users     []string `arg:"" optional:"" sep:"none" help:"The users' ids."`
 	UsersFile string   `placeholder:"FILE" help:"A text file with a user's id on each line."`
 	DryRun    bool     `help:"Only show what it would touch."`
+	money.Sent
 	input.Confirmation
 }
 
@@ -32,7 +34,7 @@ func (c *Revoke) Run(ctx context.Context, orders orderv1.OrderServiceClient, out
 	var requests []*orderv1.RevokeOrdersRequest
 	found := &orderv1.RevokeOrdersResponse{}
 	for some := range slices.Chunk(users, protocol.MaxBatch) {
-		request := &orderv1.RevokeOrdersRequest{VoucherId: int64(c.Voucher), UserIds: some, DryRun: true}
+		request := &orderv1.RevokeOrdersRequest{VoucherId: int64(c.Voucher), UserIds: some, DryRun: true, AlreadySent: c.AlreadySent}
 		reply, err := orders.RevokeOrders(ctx, request)
 		if err != nil {
 			return err
@@ -66,7 +68,7 @@ func (c *Revoke) Run(ctx context.Context, orders orderv1.OrderServiceClient, out
 	if !slices.ContainsFunc(found.GetStatuses(), func(t *orderv1.StatusTotal) bool { return t.GetOrders() > 0 }) {
 		return out.Print(found, "They are barred, and had no order to revoke.\n")
 	}
-	return out.Print(found, fmt.Sprintf("They are barred, and their orders are revoked. "+moneyAdvice, c.Voucher))
+	return out.Print(found, "They are barred, and their orders are revoked. "+moneyAdvice(ctx, orders, int64(c.Voucher)))
 }
 
 // sendAll returns the progress of the first request that is not done.
@@ -96,6 +98,8 @@ func addTotals(sum, more []*orderv1.StatusTotal) []*orderv1.StatusTotal {
 		sum[i].Orders += t.GetOrders()
 		sum[i].Units += t.GetUnits()
 		sum[i].PayValue += t.GetPayValue()
+		sum[i].RefundedAmount += t.GetRefundedAmount()
+		sum[i].RefundableAmount = new(sum[i].GetRefundableAmount() + t.GetRefundableAmount())
 	}
 	return sum
 }

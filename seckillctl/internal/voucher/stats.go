@@ -59,10 +59,10 @@ func (c *stats) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 }
 
 func describeStats(s *orderv1.SaleStats) string {
-	statuses := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY"}}
+	statuses := output.Table{{"STATUS", "ORDERS", "UNITS", "MONEY", "REFUNDED"}}
 	for _, total := range s.GetStatuses() {
 		statuses.Row(output.Enum(total.GetStatus()), output.Int(total.GetOrders()),
-			output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()))
+			output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()), output.Int(total.GetRefundedAmount()))
 	}
 	text := statuses.String()
 	if s.GetOffers() > 0 {

@@ -32,6 +32,7 @@ type terms struct {
 	PaymentNotNeeded *bool        `help:"Orders are born paid, with their code."`
 	RedeemBegin      *input.Bound `aliases:"redeem-begin-time" placeholder:"TIME" help:"When it can first be redeemed, or none. After a sale it can only move earlier."`
 	RedeemEnd        *input.Bound `aliases:"redeem-end-time" placeholder:"TIME" help:"When redeeming ends, or none. After a sale it can only move later."`
+	RefundOnLapse    *bool        `help:"Refund the units that are unused at --redeem-end. After a sale it cannot be turned off."`
 
 	Admission     *input.Enum[voucherv1.Admission] `placeholder:"KIND" help:"Who gets a unit: first-come, waitlist or draw. At first, first-come."`
 	OfferWindow   *input.OptionalDuration          `placeholder:"DURATION" help:"How long an offer may stay unpaid. At first none, which means --payment-window."`
@@ -55,6 +56,7 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		PerUserLimit: given(&fields, "per_user_limit", t.PerUserLimit),
 
 		PaymentNotNeeded: given(&fields, "payment_not_needed", t.PaymentNotNeeded),
+		RefundOnLapse:    given(&fields, "refund_on_lapse", t.RefundOnLapse),
 		Admission:        given(&fields, "admission", t.Admission).Value,
 		WaitlistLimit:    given(&fields, "waitlist_limit", t.WaitlistLimit),
 		DrawSource:       given(&fields, "draw_source", t.DrawSource),

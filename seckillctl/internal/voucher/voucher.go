@@ -132,6 +132,9 @@ func describe(v *voucherv1.Voucher) (table output.Table) {
 	}
 	table.Field("Valid from", output.Time(v.GetRedeemBeginTime()))
 	table.Field("Valid until", output.Time(v.GetRedeemEndTime()))
+	if v.GetRefundOnLapse() {
+		table.Field("Unused units", "refunded when it lapses")
+	}
 	if v.GetShopId() != 0 {
 		table.Field("Shop", output.Int(v.GetShopId()))
 	}

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/wire"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -26,6 +27,7 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 
 		PaymentNotNeeded: v.GetPaymentNotNeeded(),
 		RedeemBeginTime:  wire.Time(v.GetRedeemBeginTime()),
+		RefundOnLapse:    v.GetRefundOnLapse(),
 		Queue: voucher.Queue{
 			OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(),
 			DrawSource: v.GetDrawSource(),
@@ -74,6 +76,7 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		PaymentNotNeeded: v.PaymentNotNeeded,
 		RedeemBeginTime:  wire.Timestamp(v.RedeemBeginTime),
 		RedeemEndTime:    wire.Timestamp(v.RedeemEndTime),
+		RefundOnLapse:    v.RefundOnLapse,
 		TermsVersion:     v.TermsVersion,
 		MaxQuantity:      v.MaxQuantity,
 
@@ -97,6 +100,7 @@ func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
 		RequestID:  p.GetRequestId(),
 		PublicOnly: p.GetPublicOnly(),
 		Quantity:   cmp.Or(p.GetQuantity(), 1),
+		Metadata:   metadata.Packed(p.GetMetadata()),
 		Held:       limit.Holding{Units: p.GetHeldUnits()},
 	}
 	if p.GetReplacesOrderId() != 0 {
@@ -127,6 +131,7 @@ func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
 		Origin:            voucherv1.Origin(e.Origin.Kind),
 		OriginId:          e.Origin.ID,
 		Quantity:          e.Quantity,
+		Metadata:          []byte(e.Metadata),
 	}
 }
 

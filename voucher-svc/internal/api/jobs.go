@@ -16,5 +16,11 @@ func (s *Server) ReadClock(ctx context.Context, _ *voucherv1.ReadClockRequest) (
 // FindWork says which of order-svc's jobs have anything to do.
 func (s *Server) FindWork(ctx context.Context, _ *voucherv1.FindWorkRequest) (*voucherv1.FindWorkResponse, error) {
 	work, err := s.store.FindWork(ctx)
-	return &voucherv1.FindWorkResponse{Unsettled: work.Unsettled, Offers: work.Offers}, err
+	return &voucherv1.FindWorkResponse{Unsettled: work.Unsettled, Offers: work.Offers, Lapses: work.Lapses}, err
+}
+
+// DeclareLapses makes the lapses that are due final.
+func (s *Server) DeclareLapses(ctx context.Context, _ *voucherv1.DeclareLapsesRequest) (*voucherv1.DeclareLapsesResponse, error) {
+	ids, err := s.store.DeclareLapses(ctx)
+	return &voucherv1.DeclareLapsesResponse{VoucherIds: ids}, err
 }

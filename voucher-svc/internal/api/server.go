@@ -31,6 +31,7 @@ var Rules = auth.Rules{
 	voucherv1.InternalService_SettleLedgers_FullMethodName:        auth.Internal,
 	voucherv1.InternalService_ListVoucherVersions_FullMethodName:  auth.Internal,
 	voucherv1.InternalService_StopSelling_FullMethodName:          auth.Internal,
+	voucherv1.InternalService_DeclareLapses_FullMethodName:        auth.Internal,
 	voucherv1.InternalService_FindWork_FullMethodName:             auth.Internal,
 	voucherv1.InternalService_ReadClock_FullMethodName:            auth.Internal,
 	voucherv1.InternalService_ChangeQueue_FullMethodName:          auth.Internal,

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
@@ -51,6 +52,7 @@ func (s *Server) DecrementStock(
 			check.Key("purchases.request_id", p.RequestID),
 			check.Range("purchases.quantity", p.Quantity, 1, math.MaxInt32),
 			check.Range("purchases.held_units", p.Held.Units, 0, math.MaxInt32),
+			check.Range("the length of purchases.metadata", len(p.Metadata), 0, metadata.MaxPacked),
 		); err != nil {
 			return nil, err
 		}
@@ -115,7 +117,11 @@ func (s *Server) StopSelling(
 	ctx context.Context, request *voucherv1.StopSellingRequest,
 ) (*voucherv1.StopSellingResponse, error) {
 	if request.GetEveryone() {
-		last, err := s.store.Cancel(ctx, request.GetVoucherId())
+		stop := s.store.Cancel
+		if request.GetLapsed() {
+			stop = s.store.HandOverLapse
+		}
+		last, err := stop(ctx, request.GetVoucherId())
 		return &voucherv1.StopSellingResponse{LastSequence: last}, err
 	}
 	if err := check.Keys("user_ids", request.GetUserIds(), maxItems); err != nil {

@@ -31,14 +31,14 @@ const (
 	withDescriptions = " STRAIGHT_JOIN descriptions ON descriptions.voucher_id = id"
 	fromVouchers     = " FROM vouchers" + withDescriptions
 
-	voucherColumns = `shop_id, total_stock, waiting, last_ticket, entrants, served_place,
+	voucherColumns = `shop_id, total_stock, waiting, last_ticket, entrants, served_place, refund_on_lapse, lapse > 0,
 		title, subtitle, rules, external_ref, pay_value, currency, payment_not_needed, actual_value, redeem_begin_time,
 		offer_window_ns, waitlist_limit, draw_source, draw_seed, draw_value, ` + saleColumns
 )
 
 func voucherFields(v *voucher.Voucher) []any {
 	return append([]any{
-		&v.ShopID, &v.TotalStock, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPosition,
+		&v.ShopID, &v.TotalStock, &v.Waiting, &v.LastTicket, &v.Entrants, &v.ServedPosition, &v.RefundOnLapse, &v.Lapsed,
 		&v.Title, &v.Subtitle, &v.Rules, &v.ExternalRef, &v.PayValue, &v.Currency, &v.PaymentNotNeeded, &v.ActualValue,
 		(*optionalTime)(&v.RedeemBeginTime), &v.OfferWindow, &v.WaitlistLimit, &v.DrawSource, &v.Seed, &v.PublicValue,
 	}, saleFields(&v.Sale)...)
@@ -47,12 +47,14 @@ func voucherFields(v *voucher.Voucher) []any {
 // The next two assign the columns that creating or updating a voucher decides, in each of its tables.
 
 const saleSettings = `shop_id = ?, begin_time = ?, end_time = ?, redeem_end_time = ?, per_user_limit = ?, max_quantity = ?,
-	payment_window_ns = ?, terms_version = ?, admission = ?, draw_has_source = ?, draw_time = ?, paused = ?, hidden = ?`
+	payment_window_ns = ?, terms_version = ?, admission = ?, draw_has_source = ?, draw_time = ?, paused = ?, hidden = ?,
+	refund_on_lapse = ?`
 
 func saleValues(v voucher.Voucher) []any {
 	return []any{
 		v.ShopID, v.BeginTime, v.EndTime, optionalTime(v.RedeemEndTime), v.PerUserLimit, v.MaxQuantity,
 		v.PaymentWindow, v.TermsVersion, v.Admission, v.DrawSource != "", optionalTime(v.DrawTime), v.Paused, v.Hidden,
+		v.RefundOnLapse,
 	}
 }
 

@@ -84,6 +84,9 @@ func digest(v voucher.Voucher) []byte {
 	if v.Admission > voucher.FirstCome || v.Queue != (voucher.Queue{}) {
 		text = fmt.Appendf(text, " queue %d %d %d %+q", v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource)
 	}
+	if v.RefundOnLapse {
+		text = append(text, " refund on lapse"...)
+	}
 	sum := sha256.Sum256(text)
 	return sum[:]
 }

@@ -14,13 +14,13 @@ import (
 const jobsWait = 2 * time.Second
 
 // Work is what awaits order-svc's jobs.
-type Work struct{ Unsettled, Offers bool }
+type Work struct{ Unsettled, Offers, Lapses bool }
 
 // FindWork is all that an idle order-svc asks for, so it is one statement.
 func (s *Store) FindWork(ctx context.Context) (Work, error) {
-	return mysqldb.QueryOne(ctx, s.pools.Background, nil, func(w *Work) []any { return []any{&w.Unsettled, &w.Offers} },
+	return mysqldb.QueryOne(ctx, s.pools.Background, nil, func(w *Work) []any { return []any{&w.Unsettled, &w.Offers, &w.Lapses} },
 		`SELECT EXISTS (SELECT 1 FROM vouchers FORCE INDEX (by_unsettled) WHERE unsettled = TRUE),
-		EXISTS (SELECT 1 `+dueQueues[0]+") OR EXISTS (SELECT 1 "+dueQueues[1]+")")
+		EXISTS (SELECT 1 `+dueQueues[0]+") OR EXISTS (SELECT 1 "+dueQueues[1]+"), EXISTS (SELECT 1 "+dueLapses+")")
 }
 
 // takeJobsTurn lets one job at a time wait for a voucher's row, so that a blocked voucher takes one connection at most.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
@@ -14,9 +15,9 @@ var ledger = mysqldb.Shape{
 	Table: "ledger",
 	Columns: []string{
 		"voucher_id", "seq", "order_id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
-		"quantity", "terms_version", "origin", "origin_id", "returned_units",
+		"quantity", "terms_version", "origin", "origin_id", "returned_units", "metadata",
 	},
-	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), int32(0)},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), int32(0), metadata.Packed("")},
 }
 
 var entryColumns = strings.Join(ledger.Columns, ", ")
@@ -25,7 +26,7 @@ func entryRow(e voucher.Entry) mysqldb.Row {
 	return mysqldb.Row{
 		e.VoucherID, e.Sequence, e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID,
 		e.CreateTime.UnixMicro(), e.PayDeadline.UnixMicro(),
-		e.Quantity, e.TermsVersion, e.Origin.Kind, e.Origin.ID, e.ReturnedUnits,
+		e.Quantity, e.TermsVersion, e.Origin.Kind, e.Origin.ID, e.ReturnedUnits, e.Metadata,
 	}
 }
 
@@ -33,7 +34,7 @@ func entryFields(e *voucher.Entry) []any {
 	return []any{
 		&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID,
 		(*mysqldb.Micros)(&e.CreateTime), (*mysqldb.Micros)(&e.PayDeadline),
-		&e.Quantity, &e.TermsVersion, &e.Origin.Kind, &e.Origin.ID, &e.ReturnedUnits,
+		&e.Quantity, &e.TermsVersion, &e.Origin.Kind, &e.Origin.ID, &e.ReturnedUnits, &e.Metadata,
 	}
 }
 

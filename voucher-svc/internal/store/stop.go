@@ -11,13 +11,17 @@ import (
 
 // Cancel ends a sale for good, and returns its ledger's last entry.
 func (s *Store) Cancel(ctx context.Context, id int64) (lastSequence int64, err error) {
+	return s.stop(ctx, id, "cancelled = TRUE")
+}
+
+func (s *Store) stop(ctx context.Context, id int64, assignment string, args ...any) (lastSequence int64, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		sale, err := lockSale(ctx, tx, id)
 		lastSequence = sale.LastSequence
 		if err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET cancelled = TRUE WHERE id = ?", id)
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+assignment+" WHERE id = ?", append(args, id)...)
 		return err
 	})
 	return lastSequence, err

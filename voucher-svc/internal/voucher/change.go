@@ -41,6 +41,7 @@ var updatable = map[Field]func(v, from *Voucher){
 	"payment_not_needed": func(v, from *Voucher) { v.PaymentNotNeeded = from.PaymentNotNeeded },
 	"redeem_begin_time":  func(v, from *Voucher) { v.RedeemBeginTime = from.RedeemBeginTime },
 	"redeem_end_time":    func(v, from *Voucher) { v.RedeemEndTime = from.RedeemEndTime },
+	"refund_on_lapse":    func(v, from *Voucher) { v.RefundOnLapse = from.RefundOnLapse },
 
 	"admission":      func(v, from *Voucher) { v.Admission = from.Admission },
 	"offer_window":   func(v, from *Voucher) { v.OfferWindow = from.OfferWindow },
@@ -109,6 +110,10 @@ func (v Voucher) checkFixedTerms(next Voucher) error {
 	case !next.RedeemEndTime.IsZero() && (v.RedeemEndTime.IsZero() || next.RedeemEndTime.Before(v.RedeemEndTime)):
 		return reason.Invalid("voucher.redeem_end_time",
 			"can only move later, or be cleared, once someone has bought or joined")
+	case v.Lapsed && !next.RedeemEndTime.Equal(v.RedeemEndTime):
+		return reason.TermsFixed.Errorf("redeem_end_time cannot change: the voucher has lapsed, and its unused units are refunded")
+	case v.RefundOnLapse && !next.RefundOnLapse:
+		return reason.Invalid("voucher.refund_on_lapse", "cannot be turned off once someone has bought or joined")
 	}
 	return nil
 }

@@ -117,6 +117,7 @@ func (s *Sale) Take(purchase Purchase) Entry {
 		RequestID:    purchase.RequestID,
 		Quantity:     purchase.Quantity,
 		Origin:       purchase.Origin,
+		Metadata:     purchase.Metadata,
 		TermsVersion: s.TermsVersion,
 		CreateTime:   s.Now,
 		PayDeadline:  s.capAtLapse(s.Now.Add(s.PaymentWindow)).Truncate(time.Microsecond),

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 )
 
@@ -27,6 +28,7 @@ type Purchase struct {
 	Origin     origin.Origin
 	PublicOnly bool // a hidden voucher does not exist for this buyer
 	Quantity   int32
+	Metadata   metadata.Packed
 	// Held is by the user's entries with lower numbers. While this number is free, they have no others.
 	Held limit.Holding
 }
@@ -43,6 +45,7 @@ type Entry struct {
 	CreateTime    time.Time
 	PayDeadline   time.Time
 	ReturnedUnits int32
+	Metadata      metadata.Packed
 }
 
 // Return says how many of an entry's units have come back in all.

@@ -40,6 +40,9 @@ type Voucher struct {
 	TotalStock       int64
 	// RedeemBeginTime is zero for a voucher that can be used at once.
 	RedeemBeginTime time.Time
+	RefundOnLapse   bool
+	// Lapsed is set once its unused units are to be refunded. It is final.
+	Lapsed bool
 	Queue
 }
 

@@ -15,7 +15,7 @@ import (
 // Promise is something that must hold in every run.
 type Promise string
 
-// The eight promises, and the further things that a run must show.
+// The nine promises, and the further things that a run must show.
 const (
 	NoOversell     Promise = "1, no oversell"
 	NoLostStock    Promise = "2, no lost stock"
@@ -25,6 +25,7 @@ const (
 	TrueRefusal    Promise = "6, a refusal is true"
 	ChangesAreTold Promise = "7, every change is told"
 	NobodyJumps    Promise = "8, nobody jumps the queue"
+	MoneyAddsUp    Promise = "9, money adds up"
 	OneOutcome     Promise = "a payment, a redemption and a refund each have one outcome"
 	ExtensionHolds Promise = "an extension holds"
 	RecallHolds    Promise = "a cancelled sale and a revoked user stay so"
@@ -60,11 +61,16 @@ func Check(history []Call, state State) []Violation {
 		e.checkOneOrderPerRequest(v)
 		e.checkEntriesWereAskedFor(v)
 		e.checkRecalls(v)
+		e.checkLapse(v)
 		e.checkQueue(v)
 		e.checkAudit(v)
 	}
 	e.checkPayments(history, state.Told)
 	e.checkTill(history)
+	e.checkRefunds(state)
+	if state.Books != nil {
+		e.checkBooks(state)
+	}
 	if state.Told != nil {
 		e.checkFeed(state.Told)
 		for _, v := range state.Vouchers {

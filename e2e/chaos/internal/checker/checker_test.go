@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/seckill/seckill/e2e/chaos/internal/provider"
 )
 
 func at(millis int) time.Time { return time.UnixMilli(int64(1_000_000 + millis)) }
@@ -13,6 +15,7 @@ type sale struct {
 	*Voucher
 	calls []Call
 	told  *Told
+	books *provider.Books
 }
 
 // soundSale has two units. Ann and Bob buy them, Bob cancels at 3 s, and Cy gets that unit at 5 s.
@@ -50,11 +53,22 @@ func (s *sale) refuse(user string, why Outcome, order int64, start int) {
 	s.call(Call{Op: Place, User: user, Request: "refused", Order: order, Outcome: why}, start)
 }
 
+// keepBooks has Ann pay 500, and get 200 of it back.
+func (s *sale) keepBooks() *provider.Books {
+	s.Orders[0].PaymentRef, s.Orders[0].Money = "p", Money{500, 200}
+	s.Refunds = []StoredRefund{{ID: "11-3", PaymentRef: "p", ProviderRef: "re", Amount: 200}}
+	s.books = &provider.Books{
+		Charges:   map[string]provider.Charge{"p": {User: "ann", Amount: 500, Returned: 200}},
+		Transfers: map[string]provider.Transfer{"11-3": {Ref: "re", Charge: "p", Amount: 200}},
+	}
+	return s.books
+}
+
 func (s *sale) broken() (promises []Promise) {
 	if s.Audit == (Audit{}) {
 		s.Audit = s.tally()
 	}
-	for _, v := range Check(s.calls, State{Vouchers: []*Voucher{s.Voucher}, MaxCancellations: 2, Told: s.told}) {
+	for _, v := range Check(s.calls, State{Vouchers: []*Voucher{s.Voucher}, MaxCancellations: 2, Told: s.told, Books: s.books}) {
 		promises = append(promises, v.Promise)
 	}
 	return promises
@@ -67,7 +81,8 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"two units for the last one": func(s *sale) {
 				s.Limit, s.Remaining, s.Orders[2].Quantity, s.Ledger[2].Quantity, s.calls[2].Quantity = 2, -1, 2, 2, 2
 			},
-			"a unit restored early": func(s *sale) { s.Ledger[1].Restored = at(2500) },
+			"a part restored unasked": func(s *sale) { s.Ledger[0].Parts = []Return{{at(2500), 1}} },
+			"a unit restored early":   func(s *sale) { s.Ledger[1].Restored = at(2500) },
 			"a sold unit withdrawn": func(s *sale) {
 				s.Adjustments = []Adjustment{{"less", -1, at(6000)}, {"more", +1, at(7000)}}
 			},
@@ -89,6 +104,7 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"another's order":     func(s *sale) { s.call(Call{Op: Place, User: "ann", Request: "z", Order: 11, Outcome: OK}, 4000) },
 			"a lost payment":      func(s *sale) { s.call(Call{Op: Pay, User: "ann", Request: "p", Order: 11, Outcome: OK}, 4000) },
 			"a lost cancellation": func(s *sale) { s.call(Call{Op: Cancel, User: "ann", Order: 11, Outcome: OK}, 4000) },
+			"a lost refund":       func(s *sale) { s.call(Call{Op: Refund, User: "ann", Request: "r", Order: 11, Outcome: OK}, 4000) },
 			"a lost adjustment":   func(s *sale) { s.call(Call{Op: Adjust, Request: "more", Outcome: OK}, 4000) },
 			"an order stored late": func(s *sale) {
 				s.call(Call{Op: Get, User: "ann", Order: 11, Outcome: NotFound}, 1030)
@@ -128,10 +144,19 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			},
 			"a lost redemption": func(s *sale) { s.call(Call{Op: Redeem, User: "ann", Request: "r", Order: 11, Outcome: OK}, 4000) },
 			"two refunds": func(s *sale) {
-				s.Orders[0].Status = Refunded
+				s.Orders[0].RefundedBy = []string{"r", "r"}
 				s.call(Call{Op: Refund, User: "ann", Request: "r", Order: 11, Outcome: OK}, 4000)
-				s.call(Call{Op: Refund, User: "ann", Request: "s", Order: 11, Outcome: OK}, 4000)
 			},
+		},
+		MoneyAddsUp: {
+			"a charge that no order knows": func(s *sale) { s.keepBooks().Charges["q"] = provider.Charge{User: "cy", Amount: 1} },
+			"a refund sent twice": func(s *sale) {
+				s.keepBooks().Charges["p"] = provider.Charge{User: "ann", Amount: 500, Returned: 400}
+			},
+			"a refund never sent": func(s *sale) { delete(s.keepBooks().Transfers, "11-3") },
+			"a refund left due":   func(s *sale) { s.keepBooks(); s.Refunds[0].Due = true },
+			"a complaint":         func(s *sale) { s.keepBooks().Complaints = []string{"too much"} },
+			"more than was paid":  func(s *sale) { s.Orders[0].Money = Money{5, 6} },
 		},
 		ExtensionHolds: {
 			"an order's": func(s *sale) {
@@ -146,15 +171,19 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 		RecallHolds: {
 			"a sale after its cancellation": func(s *sale) { s.call(Call{Op: CancelSale, Outcome: OK}, 4000) },
 			"a revoked user's payment": func(s *sale) {
-				s.Orders[0].Paid = at(5000)
+				s.Orders[0].PayTime = at(5000)
 				s.call(Call{Op: Revoke, User: "ann", Outcome: OK}, 4000)
 			},
 			"an order that the sweep left": func(s *sale) {
 				s.Orders[0].Status = Paid
 				s.call(Call{Op: CancelSale, Outcome: OK, Done: true}, 6000)
 			},
+			"a paid order after its lapse": func(s *sale) { s.Lapse, s.Orders[0].Status = at(9000), Paid },
+			"a lapse before its time": func(s *sale) {
+				s.Lapse, s.Refunds = at(9000), []StoredRefund{{ForLapse: true, Created: at(8999)}}
+			},
 			"another user's order revoked": func(s *sale) {
-				s.Orders[1].Recalled = true
+				s.Orders[1].Recalled = at(3005)
 				s.call(Call{Op: Revoke, User: "dee", Outcome: OK}, 2500)
 			},
 		},
@@ -177,6 +206,7 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 func TestWhatThePromisesAllowPasses(t *testing.T) {
 	for name, change := range map[string]func(*sale){
 		"nothing":                    func(*sale) {},
+		"books that agree":           func(s *sale) { s.keepBooks() },
 		"sold out during the call":   func(s *sale) { s.refuse("dee", SoldOut, 0, 1985) },
 		"sold out 250 ms before":     func(s *sale) { s.refuse("dee", SoldOut, 0, 3020+250) },
 		"ordered 250 ms before":      func(s *sale) { s.refuse("bob", AlreadyOrdered, 12, 3010+250) },

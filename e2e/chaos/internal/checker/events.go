@@ -16,11 +16,11 @@ const (
 	Refunded
 )
 
-// mayFollow leaves out a refused payment, which changes no status.
-// An extension leaves Unpaid, and a replacement Cancelled.
+// mayFollow lets each status stay, as it does for a refused payment.
 var mayFollow = map[Status][]Status{
 	unplaced: {Unpaid, Paid}, Unpaid: {Unpaid, Paid, Cancelled}, Cancelled: {Cancelled},
-	Paid: {Redeemed, Refunding, Refunded, Cancelled}, Redeemed: {Paid, Refunded}, Refunding: {Paid, Refunded},
+	Paid: {Paid, Redeemed, Refunding, Refunded, Cancelled}, Redeemed: {Paid, Redeemed, Refunded},
+	Refunding: {Paid, Redeemed, Refunding, Refunded}, Refunded: {Refunded},
 }
 
 // Standing is what an event says of its order, and what the order's row says.
@@ -30,10 +30,13 @@ type Standing struct {
 	Status           Status
 	Version          int32
 	RefusedRef       string // of the payment that this event refuses
+	Money
+	RefundID     string // of the sum that this event makes due
+	RefundAmount int64
 }
 
 // Total is the orders in one status.
-type Total struct{ Orders, Units, Money int64 }
+type Total struct{ Orders, Units, Money, Refunded int64 }
 
 // Told is what the shop has learnt of its orders.
 type Told struct {
@@ -49,9 +52,7 @@ func (e *evidence) checkFeed(told *Told) {
 	replayed := map[int64]Standing{}
 	for _, event := range told.Feed {
 		before := replayed[event.Order]
-		follows := slices.Contains(mayFollow[before.Status], event.Status) ||
-			event.RefusedRef != "" && event.Status == before.Status
-		if event.Version != before.Version+1 || !follows {
+		if event.Version != before.Version+1 || !slices.Contains(mayFollow[before.Status], event.Status) {
 			e.report(ChangesAreTold, nil, "the feed has %+v after %+v", event, before)
 		}
 		replayed[event.Order] = event
@@ -63,9 +64,11 @@ func (e *evidence) checkFeed(told *Told) {
 		}
 	}
 	for id, o := range e.orders {
-		if stored := (Standing{
-			o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version, replayed[id].RefusedRef,
-		}); replayed[id] != stored {
+		last := replayed[id]
+		stored := Standing{
+			o.voucher, id, o.User, o.PaymentRef, o.Status, o.Version, last.RefusedRef, o.Money, last.RefundID, last.RefundAmount,
+		}
+		if last != stored {
 			e.report(ChangesAreTold, nil, "the feed ends at %+v, but %+v is stored", replayed[id], stored)
 		}
 	}
@@ -81,9 +84,11 @@ func (e *evidence) checkFeed(told *Told) {
 func (e *evidence) checkStats(v *Voucher, stats map[Status]Total) {
 	stored := map[Status]Total{}
 	for _, o := range v.Orders {
-		stored[o.Status] = Total{
-			stored[o.Status].Orders + 1, stored[o.Status].Units + o.Quantity.units(), stored[o.Status].Money + o.Price,
+		t, money := stored[o.Status], o.Price
+		if o.PaymentRef != "" {
+			money = o.Paid
 		}
+		stored[o.Status] = Total{t.Orders + 1, t.Units + o.Quantity.units(), t.Money + money, t.Refunded + o.Refunded}
 	}
 	for status := Unpaid; status <= Refunded; status++ {
 		if stats[status] != stored[status] {

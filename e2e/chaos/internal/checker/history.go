@@ -47,6 +47,8 @@ const (
 	OrderExpired         Outcome = "ORDER_EXPIRED"
 	OrderCancelled       Outcome = "ORDER_CANCELLED"
 	AlreadyPaid          Outcome = "ALREADY_PAID"
+	AmountMismatch       Outcome = "AMOUNT_MISMATCH"
+	PaymentRefunded      Outcome = "PAYMENT_REFUNDED"
 	SaleCancelled        Outcome = "SALE_CANCELLED"
 	Barred               Outcome = "USER_BARRED"
 	TooFewLeft           Outcome = "INSUFFICIENT_STOCK"
@@ -79,10 +81,16 @@ type Call struct {
 	Order     int64  // the order asked about, returned, or named by ALREADY_ORDERED
 	Reacquire int64  // the order asked about, for a payment that may buy it again
 	Quantity  Quantity
-	Until     time.Time // an extension's deadline
+	// These are for payments, and for steps on a part of an order.
+	Units                    *int32
+	Amount                   *int64
+	Discount, Surcharge      int64
+	KeepOffSale, AlreadySent bool
+	Until                    time.Time // an extension's deadline
 
 	Outcome          Outcome
 	Message          string // a service's own words for a failure; empty if the transport failed
+	Price            int64  // of the order that was returned
 	Ticket, Offer    int64  // of a queue's entry
 	Commitment, Seed string
 	Done             bool // a recall has swept all that it had to

@@ -1,10 +1,17 @@
 package checker
 
+import "slices"
+
 // toRefund reports whether the call told the shop to refund its payment.
 func (c *Call) toRefund() bool {
 	return c.Op == Pay &&
 		(c.Outcome == OrderExpired || c.Outcome == OrderCancelled || c.Outcome == SaleCancelled ||
 			c.Outcome == AlreadyPaid)
+}
+
+// Recorded reports whether the call's payment has an outcome, or waits for a person.
+func (c *Call) Recorded() bool {
+	return c.Outcome == OK || c.Outcome == AmountMismatch || c.Outcome == PaymentRefunded || c.toRefund()
 }
 
 // checkPayments relies on the callers to offer each payment for one order only.
@@ -44,10 +51,9 @@ func (e *evidence) checkPayments(history []Call, told *Told) {
 	}
 }
 
-// checkTill shows that a confirmed redemption stands unless someone undid it, and that one request was told
-// to send a refund.
+// checkTill shows that a confirmed redemption stands unless someone undid it, and that a request has one refund.
 func (e *evidence) checkTill(history []Call) {
-	undone, refunds := map[string]bool{}, map[int64]*Call{}
+	undone := map[string]bool{}
 	for _, call := range history {
 		if call.Op == UndoRedeem && !call.Outcome.Refused() {
 			undone[call.Request] = true
@@ -56,13 +62,12 @@ func (e *evidence) checkTill(history []Call) {
 	for i := range history {
 		switch call, o := &history[i], e.orders[history[i].Order]; {
 		case call.Outcome != OK || o == nil:
-		case call.Op == Redeem && o.Redemption != call.Request && !undone[call.Request]:
-			e.report(OneOutcome, []*Call{call}, "this redemption was confirmed, but the order has %q", o.Redemption)
+		case call.Op == Redeem && !slices.Contains(o.Redemptions, call.Request) && !undone[call.Request]:
+			e.report(OneOutcome, []*Call{call}, "this redemption was confirmed, but the order has %q", o.Redemptions)
 		case call.Op == Refund || call.Op == ApproveRefund:
-			if other := refunds[o.ID]; other != nil && other.Request != call.Request {
-				e.report(OneOutcome, []*Call{other, call}, "two requests were told to refund one order")
+			if i := slices.Index(o.RefundedBy, call.Request); slices.Contains(o.RefundedBy[i+1:], call.Request) {
+				e.report(OneOutcome, []*Call{call}, "one request made two refunds")
 			}
-			refunds[o.ID] = call
 		}
 	}
 }

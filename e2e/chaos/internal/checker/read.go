@@ -7,21 +7,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Read returns every voucher with all its rows, but without its audit.
 func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 	var (
-		all  []*Voucher
-		byID = map[int64]*Voucher{}
-		v    Voucher
+		all   []*Voucher
+		byID  = map[int64]*Voucher{}
+		v     Voucher
+		lapse sql.NullTime
 	)
 	err := each(ctx, w.vouchers,
 		"SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, "+
-			"draw_value FROM vouchers JOIN descriptions ON voucher_id = id",
+			"draw_value, IF(refund_on_lapse, redeem_end_time, NULL) FROM vouchers JOIN descriptions ON voucher_id = id",
 		[]any{
-			&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue,
+			&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue, &lapse,
 		}, func() {
+			v.Lapse = lapse.Time
 			byID[v.ID] = new(v)
 			all = append(all, byID[v.ID])
 		})
@@ -38,7 +41,7 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 	}
 	err = errors.Join(w.readVersions(ctx, owner),
 		w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner),
-		w.readTickets(ctx, owner), w.readMoves(ctx, owner))
+		w.readRefunds(ctx, owner), w.readTickets(ctx, owner), w.readMoves(ctx, owner))
 	for _, v := range all {
 		dateVersions(v.Versions)
 	}
@@ -73,44 +76,27 @@ func (w *Witness) readAdjustments(ctx context.Context, owner func(int64) *Vouche
 
 func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) error {
 	var (
-		voucher  int64
-		entry    Entry
-		restored sql.NullTime
+		voucher int64
+		entry   Entry
+		back    Return
 	)
-	return each(ctx, w.vouchers,
-		`SELECT voucher_id, order_id, user_id, request_id, quantity, FROM_UNIXTIME(create_us * 0.000001),
-			IF(returned_units = quantity, written, NULL)
-		FROM ledger LEFT JOIN witness_restores USING (order_id)`,
-		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken, &restored}, func() {
-			entry.Restored = restored.Time
+	restores := map[int64][]Return{}
+	err := each(ctx, w.vouchers, "SELECT order_id, units, written FROM witness_restores ORDER BY id",
+		[]any{&entry.Order, &back.Units, &back.At}, func() { restores[entry.Order] = append(restores[entry.Order], back) })
+	return errors.Join(err, each(ctx, w.vouchers,
+		"SELECT voucher_id, order_id, user_id, request_id, quantity, FROM_UNIXTIME(create_us * 0.000001) FROM ledger",
+		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken}, func() {
+			entry.Parts, entry.Restored = splitLast(restores[entry.Order], entry.Quantity)
 			owner(voucher).Ledger = append(owner(voucher).Ledger, entry)
-		})
+		}))
 }
 
-func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) error {
-	var (
-		voucher          int64
-		o                Order
-		died, paid, used sql.NullTime
-	)
-	return each(ctx, w.orders, `SELECT o.voucher_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001),
-		CASE WHEN status = 4 THEN update_time WHEN status = 6 AND u.create_time IS NULL THEN r.create_time END, status = 4,
-		COALESCE(p.payment_ref, ''), status IN (5, 6), status, unit_price * o.quantity,
-		FROM_UNIXTIME(deadline_us * 0.000001), cancel_reason = 3, COALESCE(u.request_id, ''), o.quantity,
-		IF(payment_not_needed, FROM_UNIXTIME(create_us * 0.000001), p.create_time), u.create_time,
-		cancel_reason IN (4, 5) OR EXISTS (SELECT 1 FROM refund_requests WHERE order_id = id AND reason <> '')
-		FROM orders o JOIN terms USING (voucher_id, terms_version)
-		LEFT JOIN payments p ON p.order_id = id AND paid
-		LEFT JOIN redemptions u ON u.order_id = id AND undone_version = 0
-		LEFT JOIN refunds r ON r.order_id = id`,
-		[]any{
-			&voucher, &o.ID, &o.User, &o.Request, &o.Created, &died, &o.Cancelled, &o.PaymentRef,
-			&o.RefundAsked, &o.Status, &o.Price,
-			&o.Deadline, &o.Expired, &o.Redemption, &o.Quantity, &paid, &used, &o.Recalled,
-		}, func() {
-			o.Died, o.Paid, o.Used = died.Time, paid.Time, used.Time
-			owner(voucher).Orders = append(owner(voucher).Orders, o)
-		})
+// splitLast takes off the return that completes a quantity, and gives its time.
+func splitLast(returns []Return, all Quantity) (parts []Return, last time.Time) {
+	if unitsBy(never, returns) != all.units() {
+		return returns, time.Time{}
+	}
+	return returns[:len(returns)-1], returns[len(returns)-1].At
 }
 
 func (w *Witness) readTickets(ctx context.Context, owner func(int64) *Voucher) error {

@@ -42,7 +42,7 @@ func (e *evidence) checkRefusal(call *Call) {
 	var held int64
 	for _, o := range e.ordersOf[call.buyer()] {
 		if o.storedBefore(call.Start) && (o.live() || o.Died.After(call.End)) {
-			confirmations, held = append(confirmations, o.firstSeen), held+o.Quantity.units()
+			confirmations, held = append(confirmations, o.firstSeen), held+o.Quantity.units()-unitsBy(call.End, o.Parts)
 		}
 	}
 	if held > 0 && held+call.Quantity.units() > int64(e.vouchers[call.Voucher].Limit) {

@@ -44,12 +44,10 @@ func (e *evidence) stored(call *Call) bool {
 		return o.Cancelled
 	case RequestRefund:
 		return o.RefundAsked
-	case ApproveRefund:
-		return !o.live() && !o.Cancelled
-	case Refund:
-		return o.Status == Refunded
+	case ApproveRefund, Refund:
+		return slices.Contains(o.RefundedBy, call.Request)
 	case UndoRedeem:
-		return o.Redemption != call.Request
+		return !slices.Contains(o.Redemptions, call.Request)
 	}
 	return true
 }

@@ -1,12 +1,17 @@
 package checker
 
-import "time"
+import (
+	"time"
+
+	"github.com/seckill/seckill/e2e/chaos/internal/provider"
+)
 
 // State is what the two databases hold, and what the product says of them.
 type State struct {
 	Vouchers         []*Voucher
 	MaxCancellations int
-	Told             *Told // nil if nobody listened
+	Told             *Told           // nil if nobody listened
+	Books            *provider.Books // nil if the payments were made up
 }
 
 // Voucher is one sale with all its rows.
@@ -14,12 +19,14 @@ type Voucher struct {
 	ID                        int64
 	Initial, Total, Remaining int64
 	Begin, End                time.Time
+	Lapse                     time.Time // zero unless its unused units are refunded then
 	Limit                     int
 
 	Versions    []Version // oldest first
 	Adjustments []Adjustment
 	Ledger      []Entry
 	Orders      []Order
+	Refunds     []StoredRefund
 	Queue       Queue
 	Audit       Audit
 }
@@ -49,7 +56,8 @@ type Entry struct {
 	User, Request string
 	Quantity      Quantity
 	Taken         time.Time
-	Restored      time.Time // zero while the unit is out
+	Restored      time.Time // zero while a unit is out
+	Parts         []Return  // those that came back before that
 }
 
 // Order is a stored order.
@@ -58,19 +66,60 @@ type Order struct {
 	User, Request string
 	Quantity      Quantity
 	Created       time.Time
-	Paid, Used    time.Time // zero unless it was
-	Recalled      bool      // by CancelSale or RevokeOrders
-	Died          time.Time // zero while it lives, and once it is consumed
-	Cancelled     bool
-	PaymentRef    string
-	RefundAsked   bool
-	Deadline      time.Time
-	Expired       bool
-	Redemption    string // its request id
-	Status        Status
-	Price         int64
-	Version       int32 // read only if somebody listened
+	PayTime, Used time.Time // zero unless it was
+	Recalled      time.Time // by CancelSale or RevokeOrders
+	Died          time.Time // when it gave up its last unit; zero if it has one, or has consumed one
+	Parts         []Return  // the units that it gave up before that
+	RefundedUnits int64
+	Money
+	Cancelled   bool
+	PaymentRef  string
+	RefundAsked bool
+	Deadline    time.Time
+	Expired     bool
+	Redemptions []string // the request ids of those that stand
+	RefundedBy  []string // likewise
+	Status      Status
+	Price       int64
+	Version     int32 // read only if somebody listened
 }
+
+// Money is what an order was paid, and what has become its refunds.
+type Money struct{ Paid, Refunded int64 }
+
+// StoredRefund is a row of refunds that owes a sum.
+type StoredRefund struct {
+	ID, PaymentRef, ProviderRef string
+	Amount                      int64
+	Due, ForLapse               bool
+	Created                     time.Time
+}
+
+// Return is some units that went back at once.
+type Return struct {
+	At    time.Time
+	Units int64
+}
+
+func unitsBy(t time.Time, returns []Return) (units int64) {
+	for _, r := range returns {
+		if !r.At.After(t) {
+			units += r.Units
+		}
+	}
+	return units
+}
+
+func withLast(parts []Return, all Quantity, last time.Time) []Return {
+	if last.IsZero() {
+		return parts
+	}
+	return append(parts[:len(parts):len(parts)], Return{last, all.units() - unitsBy(never, parts)})
+}
+
+func (o *Order) returns() []Return { return withLast(o.Parts, o.Quantity, o.Died) }
+
+func (e *Entry) returns() []Return { return withLast(e.Parts, e.Quantity, e.Restored) }
 
 func (o *Order) live() bool { return o.Died.IsZero() }
 
@@ -79,5 +128,6 @@ type Audit struct {
 	Consistent                                      bool
 	Total, Remaining, Entries, Restored, Live, Dead int64
 	LiveUnits, ConsumedUnits                        int64
+	Paid, Refunded                                  int64
 	Consumed, InTransit                             int64
 }

@@ -14,11 +14,11 @@ type change struct {
 }
 
 func changesOf(o *Order) []change {
-	taken := change{o.Created, -o.Quantity.units(), o}
-	if o.live() {
-		return []change{taken}
+	changes := []change{{o.Created, -o.Quantity.units(), o}}
+	for _, r := range o.returns() {
+		changes = append(changes, change{r.At, r.Units, o})
 	}
-	return []change{taken, {o.Died, o.Quantity.units(), o}}
+	return changes
 }
 
 // firstExcess replays changes, and returns the first that needs more room than there is.
@@ -80,18 +80,20 @@ func (e *evidence) checkNoLostStock(v *Voucher) {
 	}
 	for _, entry := range v.Ledger {
 		calls := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
-		switch o, restored := e.orders[entry.Order], !entry.Restored.IsZero(); {
+		o := e.orders[entry.Order]
+		early := func(r Return) bool { return unitsBy(r.At, entry.returns()) > unitsBy(r.At, o.returns()) }
+		switch {
 		case o == nil:
 			e.report(NoLostStock, calls,
 				"a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
 		case o.Quantity != entry.Quantity:
 			e.report(NoLostStock, calls,
 				"%d units left stock for order %d, which has %d", entry.Quantity, o.ID, o.Quantity)
-		case !o.live() && !restored:
-			e.report(NoLostStock, calls, "order %d died at %s and kept its unit", o.ID, clock(o.Died))
-		case restored && (o.live() || entry.Restored.Before(o.Died)):
-			e.report(NoOversell, calls,
-				"the unit of order %d went back on sale at %s, while the order lived", o.ID, clock(entry.Restored))
+		case unitsBy(never, entry.returns()) < unitsBy(never, o.returns()):
+			e.report(NoLostStock, calls, "order %d gave up %v, but only %v went back on sale", o.ID, o.returns(), entry.returns())
+		case slices.ContainsFunc(entry.returns(), early):
+			e.report(NoOversell, calls, "units of order %d went back on sale, %v, before it gave them up, %v",
+				o.ID, entry.returns(), o.returns())
 		}
 	}
 }
@@ -106,19 +108,21 @@ func (e *evidence) checkAudit(v *Voucher) {
 func (v *Voucher) tally() Audit {
 	a := Audit{Consistent: true, Total: v.Total, Remaining: v.Remaining, Entries: int64(len(v.Ledger))}
 	for _, entry := range v.Ledger {
-		if !entry.Restored.IsZero() {
-			a.Restored += entry.Quantity.units()
-		}
+		a.Restored += unitsBy(never, entry.returns())
 	}
 	for _, o := range v.Orders {
+		a.Paid, a.Refunded = a.Paid+o.Paid, a.Refunded+o.Refunded
 		switch {
 		case !o.live():
 			a.Dead++
+			continue
 		case o.Status == Refunded:
-			a.Consumed, a.ConsumedUnits = a.Consumed+1, a.ConsumedUnits+o.Quantity.units()
+			a.Consumed++
 		default:
-			a.Live, a.LiveUnits = a.Live+1, a.LiveUnits+o.Quantity.units()
+			a.Live++
 		}
+		a.LiveUnits += o.Quantity.units() - o.RefundedUnits
+		a.ConsumedUnits += o.RefundedUnits - unitsBy(never, o.Parts)
 	}
 	return a
 }

@@ -13,11 +13,13 @@ import (
 var journal = []string{
 	`CREATE TABLE witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
 		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, undrawn BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
-	`CREATE TABLE witness_restores (order_id BIGINT PRIMARY KEY, written DATETIME(6) NOT NULL)`,
+	`CREATE TABLE witness_restores (id BIGINT AUTO_INCREMENT PRIMARY KEY, order_id BIGINT NOT NULL, units INT NOT NULL,
+		written DATETIME(6) NOT NULL)`,
 	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
-		IF NEW.returned_units > OLD.returned_units THEN INSERT INTO witness_restores VALUES (NEW.order_id, SYSDATE(6)); END IF`,
+		IF NEW.returned_units > OLD.returned_units THEN
+		INSERT INTO witness_restores VALUES (NULL, NEW.order_id, NEW.returned_units - OLD.returned_units, SYSDATE(6)); END IF`,
 	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
 	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
 		voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
@@ -98,6 +100,16 @@ func (w *Witness) QueuesAreOver(ctx context.Context) (over bool, err error) {
 	return over, err
 }
 
+// LapsesAreOver reports whether every voucher that refunds its unused units has done so.
+func (w *Witness) LapsesAreOver(ctx context.Context) (over bool, err error) {
+	err = w.vouchers.QueryRowContext(ctx, `SELECT COUNT(*) = 0 FROM vouchers
+		WHERE refund_on_lapse AND (redeem_end_time > NOW(6) OR last_seq > 0 AND lapse < 2)`).Scan(&over)
+	if err == nil && over {
+		err = w.orders.QueryRowContext(ctx, "SELECT COUNT(*) = 0 FROM recall_sweeps WHERE NOT done").Scan(&over)
+	}
+	return over, err
+}
+
 // InTransit reports whether any unit that was taken, given up or overdue before t has yet to arrive.
 func (w *Witness) InTransit(ctx context.Context, t time.Time) (bool, error) {
 	var unsettled, owed int
@@ -107,7 +119,7 @@ func (w *Witness) InTransit(ctx context.Context, t time.Time) (bool, error) {
 		return false, err
 	}
 	err = w.orders.QueryRowContext(ctx, `SELECT COUNT(*) FROM orders
-		WHERE owes_unit = TRUE AND (update_time < ? OR deadline_us < ?) OR owes_unit = FALSE AND status = 1 AND deadline_us < ?`,
+		WHERE owes_unit = TRUE AND (event_time < ? OR deadline_us < ?) OR owes_unit = FALSE AND status = 1 AND deadline_us < ?`,
 		t, t.UnixMicro(), t.UnixMicro()).Scan(&owed)
 	return unsettled+owed > 0, err
 }

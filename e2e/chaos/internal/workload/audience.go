@@ -139,5 +139,7 @@ func standing(event *orderv1.OrderEvent) checker.Standing {
 		Voucher: o.GetVoucherId(), Order: o.GetId(), User: o.GetUserId(), PaymentRef: o.GetPaymentRef(),
 		Status: checker.Status(o.GetStatus()), Version: o.GetVersion(),
 		RefusedRef: event.GetRefusedPayment().GetPaymentRef(),
+		Money:      checker.Money{Paid: o.GetPaidAmount(), Refunded: o.GetRefundedAmount()},
+		RefundID:   event.GetRefund().GetId(), RefundAmount: event.GetRefund().GetAmount(),
 	}
 }

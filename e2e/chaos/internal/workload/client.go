@@ -2,6 +2,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -109,10 +110,10 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 		reply, err := send(ctx, c.Orders[call.Replica], call)
 		o := reply.GetOrder()
 		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED ||
-			o.GetRefundTime() != nil && o.GetUseTime() == nil
+			o.GetRefundedQuantity() == 1 && o.GetQuantity() == 1 && o.GetUseTime() == nil
 		switch {
 		case err == nil:
-			call.Order = o.GetId()
+			call.Order, call.Price = o.GetId(), o.GetPayValue()
 		case call.Op == checker.Place:
 			call.Order, _ = strconv.ParseInt(client.Metadata(err, "order_id"), 10, 64) // 0 if it names none
 		}
@@ -123,6 +124,7 @@ func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
 func send(
 	ctx context.Context, orders orderv1.OrderServiceClient, call *checker.Call,
 ) (interface{ GetOrder() *orderv1.Order }, error) {
+	units := *cmp.Or(call.Units, new(int32))
 	switch call.Op {
 	case checker.Place:
 		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
@@ -133,26 +135,33 @@ func send(
 	case checker.Pay:
 		return orders.PayOrder(ctx, &orderv1.PayOrderRequest{
 			OrderId: call.Order, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: call.Request,
-			Reacquire: call.Reacquire != 0,
+			Reacquire: call.Reacquire != 0, Amount: call.Amount, Discount: call.Discount, Surcharge: call.Surcharge,
 		})
 	case checker.Extend:
 		request := &orderv1.ExtendOrderRequest{OrderId: call.Order, PayDeadline: timestamppb.New(call.Until)}
 		if call.Order == 0 {
 			request.VoucherId = call.Voucher
 		}
-		return orders.ExtendOrder(ctx, request)
+		reply, err := orders.ExtendOrder(ctx, request)
+		if granted := reply.GetPayDeadline().AsTime(); err == nil && granted.Before(call.Until) { // the voucher lapses then
+			call.Until = granted
+		}
+		return reply, err
 	case checker.Redeem:
 		return orders.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
-			OrderId: call.Order, RequestId: call.Request, VoucherId: call.Voucher,
+			OrderId: call.Order, RequestId: call.Request, VoucherId: call.Voucher, Quantity: units,
 		})
 	case checker.UndoRedeem:
 		return orders.UndoRedeem(ctx, &orderv1.UndoRedeemRequest{OrderId: call.Order, RequestId: call.Request})
 	case checker.Refund:
-		return orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{OrderId: call.Order, RequestId: call.Request})
+		return orders.RefundOrder(ctx, &orderv1.RefundOrderRequest{
+			OrderId: call.Order, RequestId: call.Request, Quantity: call.Units, Amount: call.Amount,
+			KeepOffSale: call.KeepOffSale, AlreadySent: call.AlreadySent,
+		})
 	case checker.Cancel:
 		return orders.CancelOrder(ctx, &orderv1.CancelOrderRequest{OrderId: call.Order})
 	case checker.RequestRefund:
-		return orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: call.Order, RequestId: call.Request})
+		return orders.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: call.Order, RequestId: call.Request, Quantity: units})
 	case checker.ApproveRefund:
 		return orders.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{
 			OrderId: call.Order, RequestId: call.Request, Decision: orderv1.RefundDecision_REFUND_DECISION_APPROVE})
@@ -200,6 +209,7 @@ func (c *Client) Audit(ctx context.Context, voucher int64) (checker.Audit, error
 		Entries: a.GetLedgerEntries(), Restored: a.GetRestoredUnits(), Live: a.GetLiveOrders(),
 		Dead: a.GetDeadOrders(), Consumed: a.GetConsumedOrders(),
 		LiveUnits: a.GetLiveUnits(), ConsumedUnits: a.GetConsumedUnits(),
+		Paid: a.GetPaidAmount(), Refunded: a.GetRefundedAmount(),
 		InTransit: a.GetPendingOrders() + a.GetPendingRestores(),
 	}, err
 }

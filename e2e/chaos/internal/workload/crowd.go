@@ -20,9 +20,10 @@ const (
 
 // Crowd is buyers and their operator, on a rolling programme of short sales.
 type Crowd struct {
-	Client *Client
-	Seed   uint64
-	Buyers int
+	Client   *Client
+	Treasury *Treasury
+	Seed     uint64
+	Buyers   int
 	// Pause is each buyer's rest between visits.
 	Pause time.Duration
 
@@ -52,6 +53,9 @@ func (c *Crowd) Run(ctx context.Context) {
 	hire(time.Second, actor.pauseSale)
 	hire(2*time.Second, actor.extendSale)
 	hire(time.Second, actor.recallOrders)
+	hire(300*time.Millisecond, actor.sendRefunds)
+	hire(500*time.Millisecond, actor.sendRefunds) // a second copy of the shop, which gets the same lists
+	hire(time.Second, actor.refuseUnmatched)
 	for range c.Buyers {
 		hire(c.Pause, actor.visit)
 	}
@@ -115,21 +119,27 @@ func (a actor) pickUser() string {
 }
 
 func (a actor) useOrder(order checker.Call) {
+	if order.Price == 0 { // an offer
+		order = a.insist(Then(order, checker.Get))
+	}
 	switch lot := a.random.IntN(100); {
+	case order.Outcome != checker.OK:
+	case a.chance(12), order.Quantity > 1 && a.chance(30):
+		a.useInParts(order)
 	case a.chance(10):
 		a.payLate(order)
 	case a.chance(20):
 		a.visitTill(order)
 	case lot < 30:
-		a.insist(Then(order, checker.Pay))
+		a.pay(order)
 	case lot < 40:
-		a.insist(Then(order, checker.Pay))
+		a.pay(order)
 		a.insist(Then(a.insist(Then(order, checker.RequestRefund)), checker.ApproveRefund))
 	case lot < 70:
 		a.insist(Then(order, checker.Cancel))
 	case lot < 80: // whichever the first call does, the second must not undo
 		a.attempt(Then(order, checker.Cancel))
-		a.insist(Then(order, checker.Pay))
+		a.pay(order)
 	default: // and leaves it to expire
 		a.insist(Then(order, checker.Get))
 	}

@@ -52,6 +52,7 @@ func (a actor) openSale() {
 	request, begin := newID(), time.Now().Add(saleDelay)
 	voucher := &voucherv1.Voucher{
 		Title:         "A sale under faults",
+		PayValue:      100 + a.random.Int64N(5000),
 		TotalStock:    1 + int64(a.random.ExpFloat64()*float64(a.Buyers)/2),
 		PerUserLimit:  1 + a.random.Int32N(2),
 		BeginTime:     timestamppb.New(begin),
@@ -66,6 +67,8 @@ func (a actor) openSale() {
 	// They take turns, so that even a short run has each kind.
 	a.opened++
 	switch a.opened % 4 {
+	case 1:
+		voucher.RefundOnLapse, voucher.RedeemEndTime = true, voucher.EndTime
 	case 2:
 		voucher.Admission = voucherv1.Admission_ADMISSION_WAITLIST
 	case 3:

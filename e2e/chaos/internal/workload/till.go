@@ -29,21 +29,21 @@ func (a actor) payLate(order checker.Call) {
 	if a.chance(25) {
 		a.insist(extension(order, time.Second))
 	}
-	payment := Then(order, checker.Pay)
+	payment := a.Treasury.charge(order, order.Price)
 	payment.Reacquire = order.Order
 	rival := payment
 	if a.chance(30) {
 		rival.Reacquire = 0
 	}
 	if a.chance(30) {
-		rival.Request = newID()
+		rival.Request = a.Treasury.charge(order, order.Price).Request
 	}
 	a.race(rival, payment)
-	a.insist(payment)
+	a.Treasury.heard(a.insist(payment))
 }
 
 func (a actor) visitTill(order checker.Call) {
-	a.insist(Then(order, checker.Pay))
+	a.pay(order)
 	redemption := Then(order, checker.Redeem)
 	switch lot := a.random.IntN(100); {
 	case lot < 25:

@@ -10,6 +10,7 @@ SET @change = IF(
     payments TO schema2_payments,
     terms TO schema2_terms,
     feed TO schema2_feed,
+    recall_marks TO schema2_recall_marks,
     recall_sweeps TO schema2_recall_sweeps,
     webhook_retries TO schema2_webhook_retries,
     reprieves TO extensions,

@@ -19,11 +19,13 @@ CREATE TABLE IF NOT EXISTS orders (
   variant_id      SMALLINT       NOT NULL DEFAULT 0,
   origin          TINYINT        NOT NULL DEFAULT 0 COMMENT 'as Origin: 0 purchase, 1 waiting list, 2 draw, 3 replacement',
   origin_id       BIGINT         NOT NULL DEFAULT 0 COMMENT 'the ticket, or the order that it replaces',
+  metadata        VARBINARY(1056) NOT NULL DEFAULT '' COMMENT 'the shop''s names and values, each followed by the byte FF',
   -- Where it stands.
   status          TINYINT        NOT NULL DEFAULT 1 COMMENT 'as OrderStatus: 1 unpaid, 2 paid, 3 redeemed, 4 cancelled, 5 refunding, 6 refunded',
   cancel_reason   TINYINT        NOT NULL DEFAULT 0,
   returned_units  INT            NOT NULL DEFAULT 0 COMMENT 'given up, so that they no longer count toward its user''s limit',
   owes_unit       BOOLEAN        NOT NULL DEFAULT FALSE COMMENT 'the ledger is not known to have that figure',
+  refunded_amount BIGINT         NULL COMMENT 'the sum of its refunds, by which an audit checks them',
   records         TINYINT        NOT NULL DEFAULT 0 COMMENT 'where it has rows: 1 payments, 2 codes, 4 redemptions, 8 refund_requests, 16 refunds, 32 replacements',
   version         INT            NOT NULL DEFAULT 1,
   event_time      DATETIME(6)    NULL COMMENT 'the change_time of the run that holds its latest change',
@@ -59,21 +61,23 @@ CREATE TABLE IF NOT EXISTS terms (
 -- The next six tables are an order's records. They are written under its row lock, and each names the version
 -- of the order that first had it. So a reader who takes no lock can leave out what came after their reading.
 
+-- One row for each reference. That of an unmatched payment is replaced when it is decided.
 CREATE TABLE IF NOT EXISTS payments (
   voucher_id  BIGINT         NOT NULL,
   order_id    BIGINT         NOT NULL,
-  version     INT            NOT NULL,
+  version     INT            NOT NULL COMMENT '0 while it is unmatched',
   payment_ref VARBINARY(128) NOT NULL,
-  paid        BOOLEAN        NULL COMMENT 'TRUE if it paid the order, and otherwise NULL',
+  state       TINYINT        NOT NULL COMMENT '1 it paid the order, 2 refused, 3 unmatched',
   pay_type    TINYINT        NOT NULL,
-  amount      BIGINT         NULL COMMENT 'NULL if the shop named none for a payment that was refused',
+  amount      BIGINT         NULL COMMENT 'NULL if no sum is known, and it is then unmatched',
+  currency    VARBINARY(3)   NOT NULL,
   discount    BIGINT         NOT NULL DEFAULT 0,
   surcharge   BIGINT         NOT NULL DEFAULT 0,
   refusal     VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'the reason that its caller got',
   cause       VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'why buying again was refused',
-  create_time DATETIME(6)    NULL COMMENT 'NULL for a refusal of schema 2',
-  PRIMARY KEY (order_id, payment_ref),
-  UNIQUE KEY by_ref (payment_ref, paid)
+  create_time DATETIME(6)    NOT NULL COMMENT 'of its first call; for one that paid, when it did',
+  PRIMARY KEY (state, order_id, payment_ref),
+  UNIQUE KEY by_ref (payment_ref)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 CREATE TABLE IF NOT EXISTS codes (
@@ -99,27 +103,40 @@ CREATE TABLE IF NOT EXISTS refund_requests (
   voucher_id BIGINT         NOT NULL,
   order_id   BIGINT         NOT NULL,
   version    INT            NOT NULL,
-  number     INT            NOT NULL COMMENT '1, 2, 3; none but the last can refund the order',
+  number     INT            NOT NULL COMMENT '1, 2, 3; none but the last can be open',
   request_id VARBINARY(128) NOT NULL,
   reason     VARCHAR(500)   NOT NULL,
   quantity   INT            NOT NULL,
+  for_all    BOOLEAN        NOT NULL DEFAULT TRUE COMMENT 'its caller named no quantity',
   PRIMARY KEY (order_id, number)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
+-- Its id is its key. Only state, provider_ref and sent_time ever change.
 CREATE TABLE IF NOT EXISTS refunds (
-  voucher_id   BIGINT         NOT NULL,
-  order_id     BIGINT         NOT NULL,
-  version      INT            NOT NULL,
-  payment_ref  VARBINARY(128) NOT NULL COMMENT 'empty if the order needed no payment',
-  quantity     INT            NOT NULL,
-  amount       BIGINT         NOT NULL,
-  origin       TINYINT        NOT NULL COMMENT 'as RefundOrigin; 0 for one of schema 2',
-  state        TINYINT        NOT NULL DEFAULT 3 COMMENT '1 due, 2 sent, 3 not tracked',
-  provider_ref VARBINARY(128) NOT NULL DEFAULT '',
-  create_time  DATETIME(6)    NOT NULL,
-  sent_time    DATETIME(6)    NULL,
+  voucher_id     BIGINT         NOT NULL,
+  order_id       BIGINT         NOT NULL,
+  version        INT            NOT NULL,
+  payment_ref    VARBINARY(128) NOT NULL COMMENT 'empty if the order needed no payment',
+  amount         BIGINT         NOT NULL,
+  currency       VARBINARY(3)   NOT NULL,
+  quantity       INT            NOT NULL DEFAULT 0,
+  used_units     INT            NOT NULL DEFAULT 0 COMMENT 'the part of quantity that it took from the newest redemptions before it',
+  origin         TINYINT        NOT NULL COMMENT 'as RefundOrigin; 0 for an order''s refund of schema 2',
+  state          TINYINT        NOT NULL COMMENT 'as RefundState: 1 due, 2 sent, 3 untracked; 0 if the amount is 0',
+  provider_ref   VARBINARY(128) NOT NULL DEFAULT '',
+  create_time    DATETIME(6)    NOT NULL,
+  sent_time      DATETIME(6)    NULL,
+  -- As its caller asked for it.
+  request_id     VARBINARY(128) NOT NULL DEFAULT '',
+  reason         VARCHAR(500)   NOT NULL DEFAULT '',
+  asked_quantity INT            NULL,
+  asked_amount   BIGINT         NULL,
+  keep_off_sale  BOOLEAN        NOT NULL DEFAULT FALSE,
+  already_sent   BOOLEAN        NOT NULL DEFAULT FALSE,
   PRIMARY KEY (order_id, version),
-  KEY by_state (state, create_time)
+  KEY by_time (create_time),
+  KEY by_state (state, create_time),
+  KEY by_voucher (voucher_id, create_time)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- An expired order that a late payment has bought again.
@@ -165,8 +182,10 @@ CREATE TABLE IF NOT EXISTS sale_locks (
 CREATE TABLE IF NOT EXISTS recall_marks (
   voucher_id BIGINT         NOT NULL,
   user_id    VARBINARY(128) NOT NULL COMMENT 'empty for the whole sale',
+  cause      TINYINT        NOT NULL COMMENT 'as CancelReason: 3 lapsed, 4 sale cancelled, 5 revoked',
   request_id VARBINARY(128) NOT NULL,
   actor      VARBINARY(64)  NOT NULL,
+  already_sent BOOLEAN      NOT NULL DEFAULT FALSE,
   PRIMARY KEY (voucher_id, user_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
@@ -174,12 +193,14 @@ CREATE TABLE IF NOT EXISTS recall_sweeps (
   voucher_id    BIGINT         NOT NULL,
   digest        BINARY(32)     NOT NULL COMMENT 'of user_ids, so that a repeated call finds its sweep',
   user_ids      MEDIUMBLOB     NOT NULL COMMENT 'a sorted JSON array; null for the whole sale',
+  cause         TINYINT        NOT NULL COMMENT 'as in recall_marks',
+  already_sent  BOOLEAN        NOT NULL DEFAULT FALSE,
   request_id    VARBINARY(128) NOT NULL,
   actor         VARBINARY(64)  NOT NULL,
   last_seq      BIGINT         NOT NULL DEFAULT -1 COMMENT 'where it ends; -1 until voucher-svc has stopped selling',
   swept_through BIGINT         NOT NULL DEFAULT 0,
   done          BOOLEAN        NOT NULL DEFAULT FALSE,
-  PRIMARY KEY (voucher_id, digest),
+  PRIMARY KEY (voucher_id, digest, cause),
   KEY by_done (done)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
@@ -208,10 +229,20 @@ CREATE TABLE IF NOT EXISTS event_runs (
   change_time  DATETIME(6) NULL COMMENT 'NULL for PLACED, whose orders are the size that end at last_seq',
   publish_time DATETIME(6) NULL,
   changes      MEDIUMBLOB  NULL COMMENT 'a JSON array with an object for each event; NULL for PLACED',
+  corrections  BLOB        NULL COMMENT 'JSON: how far their money was and is from the list price; NULL if not at all',
   KEY by_number (number),
   KEY by_publication (publish_time, number),
   KEY by_order (voucher_id, change_time, last_seq)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- Schema 2 had that table without its last column. MySQL has no ADD COLUMN IF NOT EXISTS.
+SET @change = IF(
+  EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'event_runs' AND column_name = 'corrections'),
+  'DO 0',
+  'ALTER TABLE event_runs ADD COLUMN corrections BLOB NULL COMMENT ''JSON: how far their money was and is from the list price; NULL if not at all''');
+PREPARE add_corrections FROM @change;
+EXECUTE add_corrections;
+DEALLOCATE PREPARE add_corrections;
 
 CREATE TABLE IF NOT EXISTS sale_stats (
   voucher_id BIGINT NOT NULL PRIMARY KEY,
@@ -257,14 +288,6 @@ CREATE TABLE IF NOT EXISTS webhook_retries (
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- Nothing writes the tables below yet.
-
-CREATE TABLE IF NOT EXISTS order_metadata (
-  voucher_id BIGINT          NOT NULL,
-  order_id   BIGINT          NOT NULL,
-  name       VARBINARY(1024) NOT NULL,
-  value      VARBINARY(1024) NOT NULL,
-  PRIMARY KEY (order_id, name)
-) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- On shards, a unique key holds on one shard only. A claim commits first, and names the voucher whose shard decides.
 CREATE TABLE IF NOT EXISTS claims (

@@ -9,4 +9,5 @@ INSERT INTO heartbeat (singleton) VALUES (1) ON DUPLICATE KEY UPDATE singleton =
 INSERT INTO order_ids VALUES (1, 0) ON DUPLICATE KEY UPDATE singleton = 1;
 
 -- Every row of these has a copy that has been checked.
-DROP TABLE IF EXISTS schema2_orders, schema2_payments, schema2_terms, schema2_feed, schema2_recall_sweeps, schema2_webhook_retries;
+DROP TABLE IF EXISTS schema2_orders, schema2_payments, schema2_terms, schema2_feed, schema2_recall_marks, schema2_recall_sweeps,
+  schema2_webhook_retries;

@@ -42,9 +42,9 @@ const (
 	DiscrepancyKind_DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY DiscrepancyKind = 6
 	// An order differs from its ledger entry.
 	DiscrepancyKind_DISCREPANCY_KIND_ORDER_MISMATCH DiscrepancyKind = 7
-	// A live order's units went back on sale.
+	// More units went back on sale than their order gave up.
 	DiscrepancyKind_DISCREPANCY_KIND_LIVE_ORDER_RESTORED DiscrepancyKind = 8
-	// A dead order's units were not returned, and nothing will return them.
+	// Units that an order gave up were not returned, and nothing will return them.
 	DiscrepancyKind_DISCREPANCY_KIND_UNIT_NOT_RESTORED DiscrepancyKind = 9
 	// A unit has been in transit for over 10 seconds. After an outage this heals by itself.
 	DiscrepancyKind_DISCREPANCY_KIND_STUCK_IN_TRANSIT DiscrepancyKind = 10
@@ -54,6 +54,12 @@ const (
 	DiscrepancyKind_DISCREPANCY_KIND_DUPLICATE_REQUEST DiscrepancyKind = 12
 	// The voucher has lost its row in the table settlements.
 	DiscrepancyKind_DISCREPANCY_KIND_MISSING_SETTLEMENT DiscrepancyKind = 13
+	// An order lacks its payment, or has one that is not its price less discount plus surcharge.
+	DiscrepancyKind_DISCREPANCY_KIND_PAYMENT_MISMATCH DiscrepancyKind = 14
+	// Refunds and redemptions do not add up to what their order says, or a refused payment and its refund differ.
+	DiscrepancyKind_DISCREPANCY_KIND_REFUND_MISMATCH DiscrepancyKind = 15
+	// An order's refunds exceed its payment or its units.
+	DiscrepancyKind_DISCREPANCY_KIND_OVER_REFUNDED DiscrepancyKind = 16
 )
 
 // Enum value maps for DiscrepancyKind.
@@ -73,6 +79,9 @@ var (
 		11: "DISCREPANCY_KIND_OVER_LIMIT",
 		12: "DISCREPANCY_KIND_DUPLICATE_REQUEST",
 		13: "DISCREPANCY_KIND_MISSING_SETTLEMENT",
+		14: "DISCREPANCY_KIND_PAYMENT_MISMATCH",
+		15: "DISCREPANCY_KIND_REFUND_MISMATCH",
+		16: "DISCREPANCY_KIND_OVER_REFUNDED",
 	}
 	DiscrepancyKind_value = map[string]int32{
 		"DISCREPANCY_KIND_UNSPECIFIED":         0,
@@ -89,6 +98,9 @@ var (
 		"DISCREPANCY_KIND_OVER_LIMIT":          11,
 		"DISCREPANCY_KIND_DUPLICATE_REQUEST":   12,
 		"DISCREPANCY_KIND_MISSING_SETTLEMENT":  13,
+		"DISCREPANCY_KIND_PAYMENT_MISMATCH":    14,
+		"DISCREPANCY_KIND_REFUND_MISMATCH":     15,
+		"DISCREPANCY_KIND_OVER_REFUNDED":       16,
 	}
 )
 
@@ -119,7 +131,7 @@ func (DiscrepancyKind) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_order_v1_audit_proto_rawDescGZIP(), []int{0}
 }
 
-// A comparison of one voucher's stock, ledger and orders. During a sale the counts are read
+// A comparison of one voucher's stock, ledger, orders and money. During a sale the counts are read
 // moments apart; at rest, total_stock = remaining_stock + live_units + consumed_units.
 type Audit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -135,13 +147,13 @@ type Audit struct {
 	LedgerEntries int64 `protobuf:"varint,5,opt,name=ledger_entries,json=ledgerEntries,proto3" json:"ledger_entries,omitempty"`
 	// Units that came back.
 	RestoredUnits int64 `protobuf:"varint,6,opt,name=restored_units,json=restoredUnits,proto3" json:"restored_units,omitempty"`
-	// Orders that hold units.
+	// Orders with a unit that is neither cancelled nor refunded.
 	LiveOrders int64 `protobuf:"varint,7,opt,name=live_orders,json=liveOrders,proto3" json:"live_orders,omitempty"`
-	// Cancelled and refunded orders that give their units back.
+	// Cancelled and refunded orders that give all their units back.
 	DeadOrders int64 `protobuf:"varint,8,opt,name=dead_orders,json=deadOrders,proto3" json:"dead_orders,omitempty"`
 	// In transit: units taken less than 10 seconds ago whose order is not yet written.
 	PendingOrders int64 `protobuf:"varint,9,opt,name=pending_orders,json=pendingOrders,proto3" json:"pending_orders,omitempty"`
-	// In transit: units of orders that died less than 10 seconds ago, not yet back on sale.
+	// In transit: units that orders gave up less than 10 seconds ago, not yet back on sale.
 	PendingRestores int64 `protobuf:"varint,10,opt,name=pending_restores,json=pendingRestores,proto3" json:"pending_restores,omitempty"`
 	// How many discrepancies there are.
 	DiscrepancyCount int64 `protobuf:"varint,11,opt,name=discrepancy_count,json=discrepancyCount,proto3" json:"discrepancy_count,omitempty"`
@@ -149,16 +161,24 @@ type Audit struct {
 	Discrepancies []*Discrepancy `protobuf:"bytes,12,rep,name=discrepancies,proto3" json:"discrepancies,omitempty"`
 	// Every change to the total stock, oldest first.
 	Adjustments []*v1.StockAdjustment `protobuf:"bytes,13,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
-	// Orders that were refunded after they were redeemed. Their units are not sold again.
+	// REFUNDED orders with a consumed unit.
 	ConsumedOrders int64 `protobuf:"varint,14,opt,name=consumed_orders,json=consumedOrders,proto3" json:"consumed_orders,omitempty"`
 	// Units that ever left stock.
 	TakenUnits int64 `protobuf:"varint,15,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
-	// The units of live_orders.
+	// Units that are neither cancelled nor refunded.
 	LiveUnits int64 `protobuf:"varint,16,opt,name=live_units,json=liveUnits,proto3" json:"live_units,omitempty"`
-	// The units of consumed_orders.
+	// Units that were refunded after use, or kept off sale. They are not sold again.
 	ConsumedUnits int64 `protobuf:"varint,17,opt,name=consumed_units,json=consumedUnits,proto3" json:"consumed_units,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The sum of the orders' paid_amount. Each sum stops at the largest int64.
+	PaidAmount int64 `protobuf:"varint,18,opt,name=paid_amount,json=paidAmount,proto3" json:"paid_amount,omitempty"`
+	// The sum of their refunded_amount.
+	RefundedAmount int64 `protobuf:"varint,19,opt,name=refunded_amount,json=refundedAmount,proto3" json:"refunded_amount,omitempty"`
+	// Refunds that are DUE, those of refused payments included.
+	DueRefunds int64 `protobuf:"varint,20,opt,name=due_refunds,json=dueRefunds,proto3" json:"due_refunds,omitempty"`
+	// Payments that wait for a person.
+	UnmatchedPayments int64 `protobuf:"varint,21,opt,name=unmatched_payments,json=unmatchedPayments,proto3" json:"unmatched_payments,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Audit) Reset() {
@@ -310,6 +330,34 @@ func (x *Audit) GetConsumedUnits() int64 {
 	return 0
 }
 
+func (x *Audit) GetPaidAmount() int64 {
+	if x != nil {
+		return x.PaidAmount
+	}
+	return 0
+}
+
+func (x *Audit) GetRefundedAmount() int64 {
+	if x != nil {
+		return x.RefundedAmount
+	}
+	return 0
+}
+
+func (x *Audit) GetDueRefunds() int64 {
+	if x != nil {
+		return x.DueRefunds
+	}
+	return 0
+}
+
+func (x *Audit) GetUnmatchedPayments() int64 {
+	if x != nil {
+		return x.UnmatchedPayments
+	}
+	return 0
+}
+
 // One way in which the stored data breaks a promise.
 type Discrepancy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -387,7 +435,7 @@ var File_seckill_order_v1_audit_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xbb\x05\n" +
+	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xd5\x06\n" +
 	"\x05Audit\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
@@ -414,12 +462,18 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"takenUnits\x12\x1d\n" +
 	"\n" +
 	"live_units\x18\x10 \x01(\x03R\tliveUnits\x12%\n" +
-	"\x0econsumed_units\x18\x11 \x01(\x03R\rconsumedUnits\"\x90\x01\n" +
+	"\x0econsumed_units\x18\x11 \x01(\x03R\rconsumedUnits\x12\x1f\n" +
+	"\vpaid_amount\x18\x12 \x01(\x03R\n" +
+	"paidAmount\x12'\n" +
+	"\x0frefunded_amount\x18\x13 \x01(\x03R\x0erefundedAmount\x12\x1f\n" +
+	"\vdue_refunds\x18\x14 \x01(\x03R\n" +
+	"dueRefunds\x12-\n" +
+	"\x12unmatched_payments\x18\x15 \x01(\x03R\x11unmatchedPayments\"\x90\x01\n" +
 	"\vDiscrepancy\x125\n" +
 	"\x04kind\x18\x01 \x01(\x0e2!.seckill.order.v1.DiscrepancyKindR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +
 	"\border_id\x18\x03 \x01(\x03R\aorderId\x12\x17\n" +
-	"\auser_id\x18\x04 \x01(\tR\x06userId*\x9b\x04\n" +
+	"\auser_id\x18\x04 \x01(\tR\x06userId*\x8c\x05\n" +
 	"\x0fDiscrepancyKind\x12 \n" +
 	"\x1cDISCREPANCY_KIND_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19DISCREPANCY_KIND_OVERSOLD\x10\x01\x12#\n" +
@@ -435,7 +489,10 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\x12\x1f\n" +
 	"\x1bDISCREPANCY_KIND_OVER_LIMIT\x10\v\x12&\n" +
 	"\"DISCREPANCY_KIND_DUPLICATE_REQUEST\x10\f\x12'\n" +
-	"#DISCREPANCY_KIND_MISSING_SETTLEMENT\x10\rBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"#DISCREPANCY_KIND_MISSING_SETTLEMENT\x10\r\x12%\n" +
+	"!DISCREPANCY_KIND_PAYMENT_MISMATCH\x10\x0e\x12$\n" +
+	" DISCREPANCY_KIND_REFUND_MISMATCH\x10\x0f\x12\"\n" +
+	"\x1eDISCREPANCY_KIND_OVER_REFUNDED\x10\x10BAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_audit_proto_rawDescOnce sync.Once

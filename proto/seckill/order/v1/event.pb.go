@@ -36,13 +36,13 @@ const (
 	OrderEventType_ORDER_EVENT_TYPE_CANCELLED OrderEventType = 3
 	// It was unpaid at its deadline.
 	OrderEventType_ORDER_EVENT_TYPE_EXPIRED OrderEventType = 4
-	// It was used at the till.
+	// All its units were used at once.
 	OrderEventType_ORDER_EVENT_TYPE_REDEEMED OrderEventType = 5
 	// Its refund was asked for.
 	OrderEventType_ORDER_EVENT_TYPE_REFUND_REQUESTED OrderEventType = 6
 	// That request was denied.
 	OrderEventType_ORDER_EVENT_TYPE_REFUND_DENIED OrderEventType = 7
-	// It was refunded.
+	// All its units and its whole payment were refunded at once.
 	OrderEventType_ORDER_EVENT_TYPE_REFUNDED OrderEventType = 8
 	// A payment for it was refused for good. Its status is as before.
 	OrderEventType_ORDER_EVENT_TYPE_PAYMENT_REFUSED OrderEventType = 9
@@ -50,8 +50,12 @@ const (
 	OrderEventType_ORDER_EVENT_TYPE_REPLACED OrderEventType = 10
 	// Its pay_deadline was moved.
 	OrderEventType_ORDER_EVENT_TYPE_EXTENDED OrderEventType = 11
-	// Its redemption was undone.
+	// A redemption was undone.
 	OrderEventType_ORDER_EVENT_TYPE_REDEMPTION_UNDONE OrderEventType = 12
+	// It had any other refund, even its last.
+	OrderEventType_ORDER_EVENT_TYPE_PARTLY_REFUNDED OrderEventType = 13
+	// Some of its units were used, even its last.
+	OrderEventType_ORDER_EVENT_TYPE_PARTLY_REDEEMED OrderEventType = 14
 )
 
 // Enum value maps for OrderEventType.
@@ -70,6 +74,8 @@ var (
 		10: "ORDER_EVENT_TYPE_REPLACED",
 		11: "ORDER_EVENT_TYPE_EXTENDED",
 		12: "ORDER_EVENT_TYPE_REDEMPTION_UNDONE",
+		13: "ORDER_EVENT_TYPE_PARTLY_REFUNDED",
+		14: "ORDER_EVENT_TYPE_PARTLY_REDEEMED",
 	}
 	OrderEventType_value = map[string]int32{
 		"ORDER_EVENT_TYPE_UNSPECIFIED":       0,
@@ -85,6 +91,8 @@ var (
 		"ORDER_EVENT_TYPE_REPLACED":          10,
 		"ORDER_EVENT_TYPE_EXTENDED":          11,
 		"ORDER_EVENT_TYPE_REDEMPTION_UNDONE": 12,
+		"ORDER_EVENT_TYPE_PARTLY_REFUNDED":   13,
+		"ORDER_EVENT_TYPE_PARTLY_REDEEMED":   14,
 	}
 )
 
@@ -130,8 +138,10 @@ type OrderEvent struct {
 	Order *Order `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
 	// Set for PAYMENT_REFUSED.
 	RefusedPayment *RefusedPayment `protobuf:"bytes,6,opt,name=refused_payment,json=refusedPayment,proto3" json:"refused_payment,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Set on the one event that makes a sum due: that refund, as it was made.
+	Refund        *Refund `protobuf:"bytes,7,opt,name=refund,proto3" json:"refund,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OrderEvent) Reset() {
@@ -206,16 +216,23 @@ func (x *OrderEvent) GetRefusedPayment() *RefusedPayment {
 	return nil
 }
 
-// A payment that the shop was told to refund.
+func (x *OrderEvent) GetRefund() *Refund {
+	if x != nil {
+		return x.Refund
+	}
+	return nil
+}
+
+// A payment that will never pay an order.
 type RefusedPayment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The shop's reference for it.
 	PaymentRef string `protobuf:"bytes,1,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
 	// How it was paid.
 	PayType PayType `protobuf:"varint,2,opt,name=pay_type,json=payType,proto3,enum=seckill.order.v1.PayType" json:"pay_type,omitempty"`
-	// What was paid, if PayOrder was told.
+	// What was paid. An event of schema 2 has it only if PayOrder was told.
 	Amount *int64 `protobuf:"varint,3,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
-	// The error's reason: ORDER_EXPIRED, ORDER_CANCELLED, SALE_CANCELLED or ALREADY_PAID.
+	// The error's reason: ORDER_EXPIRED, ORDER_CANCELLED, SALE_CANCELLED or ALREADY_PAID. For RefusePayment, AMOUNT_MISMATCH.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// If it asked to reacquire, why that purchase was refused, such as SOLD_OUT.
 	Cause         string `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
@@ -635,7 +652,7 @@ var File_seckill_order_v1_event_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/event.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\x92\x02\n" +
+	"\x1cseckill/order/v1/event.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/refund.proto\"\xc4\x02\n" +
 	"\n" +
 	"OrderEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x124\n" +
@@ -643,7 +660,8 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12-\n" +
 	"\x05order\x18\x05 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12I\n" +
-	"\x0frefused_payment\x18\x06 \x01(\v2 .seckill.order.v1.RefusedPaymentR\x0erefusedPayment\"\xbd\x01\n" +
+	"\x0frefused_payment\x18\x06 \x01(\v2 .seckill.order.v1.RefusedPaymentR\x0erefusedPayment\x120\n" +
+	"\x06refund\x18\a \x01(\v2\x18.seckill.order.v1.RefundR\x06refund\"\xbd\x01\n" +
 	"\x0eRefusedPayment\x12\x1f\n" +
 	"\vpayment_ref\x18\x01 \x01(\tR\n" +
 	"paymentRef\x124\n" +
@@ -683,7 +701,7 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
 	"nextCursor\x12\x1b\n" +
 	"\tcaught_up\x18\x03 \x01(\bR\bcaughtUp\x12?\n" +
-	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime*\xbd\x03\n" +
+	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime*\x89\x04\n" +
 	"\x0eOrderEventType\x12 \n" +
 	"\x1cORDER_EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17ORDER_EVENT_TYPE_PLACED\x10\x01\x12\x19\n" +
@@ -698,7 +716,9 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\x19ORDER_EVENT_TYPE_REPLACED\x10\n" +
 	"\x12\x1d\n" +
 	"\x19ORDER_EVENT_TYPE_EXTENDED\x10\v\x12&\n" +
-	"\"ORDER_EVENT_TYPE_REDEMPTION_UNDONE\x10\fBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
+	"\"ORDER_EVENT_TYPE_REDEMPTION_UNDONE\x10\f\x12$\n" +
+	" ORDER_EVENT_TYPE_PARTLY_REFUNDED\x10\r\x12$\n" +
+	" ORDER_EVENT_TYPE_PARTLY_REDEEMED\x10\x0eBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
 var (
 	file_seckill_order_v1_event_proto_rawDescOnce sync.Once
@@ -724,29 +744,31 @@ var file_seckill_order_v1_event_proto_goTypes = []any{
 	(*WatchOrderEventsResponse)(nil), // 6: seckill.order.v1.WatchOrderEventsResponse
 	(*timestamppb.Timestamp)(nil),    // 7: google.protobuf.Timestamp
 	(*Order)(nil),                    // 8: seckill.order.v1.Order
-	(PayType)(0),                     // 9: seckill.order.v1.PayType
+	(*Refund)(nil),                   // 9: seckill.order.v1.Refund
+	(PayType)(0),                     // 10: seckill.order.v1.PayType
 }
 var file_seckill_order_v1_event_proto_depIdxs = []int32{
 	0,  // 0: seckill.order.v1.OrderEvent.type:type_name -> seckill.order.v1.OrderEventType
 	7,  // 1: seckill.order.v1.OrderEvent.time:type_name -> google.protobuf.Timestamp
 	8,  // 2: seckill.order.v1.OrderEvent.order:type_name -> seckill.order.v1.Order
 	2,  // 3: seckill.order.v1.OrderEvent.refused_payment:type_name -> seckill.order.v1.RefusedPayment
-	9,  // 4: seckill.order.v1.RefusedPayment.pay_type:type_name -> seckill.order.v1.PayType
-	7,  // 5: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
-	0,  // 6: seckill.order.v1.ListOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	7,  // 7: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
-	1,  // 8: seckill.order.v1.ListOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	7,  // 9: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	7,  // 10: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
-	0,  // 11: seckill.order.v1.WatchOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
-	7,  // 12: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
-	1,  // 13: seckill.order.v1.WatchOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
-	7,  // 14: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	9,  // 4: seckill.order.v1.OrderEvent.refund:type_name -> seckill.order.v1.Refund
+	10, // 5: seckill.order.v1.RefusedPayment.pay_type:type_name -> seckill.order.v1.PayType
+	7,  // 6: seckill.order.v1.ListOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	0,  // 7: seckill.order.v1.ListOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
+	7,  // 8: seckill.order.v1.ListOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 9: seckill.order.v1.ListOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
+	7,  // 10: seckill.order.v1.ListOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	7,  // 11: seckill.order.v1.WatchOrderEventsRequest.begin_time:type_name -> google.protobuf.Timestamp
+	0,  // 12: seckill.order.v1.WatchOrderEventsRequest.types:type_name -> seckill.order.v1.OrderEventType
+	7,  // 13: seckill.order.v1.WatchOrderEventsRequest.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 14: seckill.order.v1.WatchOrderEventsResponse.events:type_name -> seckill.order.v1.OrderEvent
+	7,  // 15: seckill.order.v1.WatchOrderEventsResponse.complete_time:type_name -> google.protobuf.Timestamp
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_event_proto_init() }
@@ -755,6 +777,7 @@ func file_seckill_order_v1_event_proto_init() {
 		return
 	}
 	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_refund_proto_init()
 	file_seckill_order_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -36,6 +36,10 @@ const (
 	RefundOrigin_REFUND_ORIGIN_SALE_CANCELLED RefundOrigin = 3
 	// RevokeOrders.
 	RefundOrigin_REFUND_ORIGIN_REVOKED RefundOrigin = 4
+	// A payment that paid no order.
+	RefundOrigin_REFUND_ORIGIN_PAYMENT_REFUSED RefundOrigin = 5
+	// The end of the validity of a voucher with refund_on_lapse.
+	RefundOrigin_REFUND_ORIGIN_LAPSED RefundOrigin = 6
 )
 
 // Enum value maps for RefundOrigin.
@@ -46,13 +50,17 @@ var (
 		2: "REFUND_ORIGIN_SHOP",
 		3: "REFUND_ORIGIN_SALE_CANCELLED",
 		4: "REFUND_ORIGIN_REVOKED",
+		5: "REFUND_ORIGIN_PAYMENT_REFUSED",
+		6: "REFUND_ORIGIN_LAPSED",
 	}
 	RefundOrigin_value = map[string]int32{
-		"REFUND_ORIGIN_UNSPECIFIED":    0,
-		"REFUND_ORIGIN_REQUEST":        1,
-		"REFUND_ORIGIN_SHOP":           2,
-		"REFUND_ORIGIN_SALE_CANCELLED": 3,
-		"REFUND_ORIGIN_REVOKED":        4,
+		"REFUND_ORIGIN_UNSPECIFIED":     0,
+		"REFUND_ORIGIN_REQUEST":         1,
+		"REFUND_ORIGIN_SHOP":            2,
+		"REFUND_ORIGIN_SALE_CANCELLED":  3,
+		"REFUND_ORIGIN_REVOKED":         4,
+		"REFUND_ORIGIN_PAYMENT_REFUSED": 5,
+		"REFUND_ORIGIN_LAPSED":          6,
 	}
 )
 
@@ -83,8 +91,7 @@ func (RefundOrigin) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{0}
 }
 
-// Where an order stands. CANCELLED and REFUNDED orders are dead: their units go back on sale,
-// unless they were redeemed before the refund.
+// Where an order stands. Cancelled and refunded units go back on sale, unless they were redeemed or are kept off sale.
 type OrderStatus int32
 
 const (
@@ -92,15 +99,15 @@ const (
 	OrderStatus_ORDER_STATUS_UNSPECIFIED OrderStatus = 0
 	// Holding its units until pay_deadline.
 	OrderStatus_ORDER_STATUS_UNPAID OrderStatus = 1
-	// Paid, and ready to redeem.
+	// Paid, with a unit left to redeem.
 	OrderStatus_ORDER_STATUS_PAID OrderStatus = 2
-	// Used at the till.
+	// Every unit is used or refunded, and some are used.
 	OrderStatus_ORDER_STATUS_REDEEMED OrderStatus = 3
 	// Cancelled or expired before payment, or given back unused if it needed none.
 	OrderStatus_ORDER_STATUS_CANCELLED OrderStatus = 4
 	// Waiting for the shop's decision on a refund.
 	OrderStatus_ORDER_STATUS_REFUNDING OrderStatus = 5
-	// Refunded.
+	// Every unit is refunded.
 	OrderStatus_ORDER_STATUS_REFUNDED OrderStatus = 6
 )
 
@@ -289,7 +296,7 @@ type RefundDecision int32
 const (
 	// Refused as input.
 	RefundDecision_REFUND_DECISION_UNSPECIFIED RefundDecision = 0
-	// The order becomes REFUNDED.
+	// The units that it asks for are refunded.
 	RefundDecision_REFUND_DECISION_APPROVE RefundDecision = 1
 	// The order goes back to PAID.
 	RefundDecision_REFUND_DECISION_DENY RefundDecision = 2
@@ -336,7 +343,7 @@ func (RefundDecision) EnumDescriptor() ([]byte, []int) {
 	return file_seckill_order_v1_order_proto_rawDescGZIP(), []int{4}
 }
 
-// Units of one voucher, sold to one user. They are paid, redeemed and refunded together.
+// Units of one voucher, sold to one user. They are paid together, and can be redeemed and refunded in parts.
 type Order struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Assigned by the server. Ids are guessable: they prove nothing at a till.
@@ -367,15 +374,15 @@ type Order struct {
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was paid.
 	PayTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=pay_time,json=payTime,proto3" json:"pay_time,omitempty"`
-	// When it was redeemed.
+	// When a unit was last redeemed.
 	UseTime *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=use_time,json=useTime,proto3" json:"use_time,omitempty"`
 	// When it was cancelled.
 	CancelTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=cancel_time,json=cancelTime,proto3" json:"cancel_time,omitempty"`
-	// When it was refunded.
+	// When it last had a refund.
 	RefundTime *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=refund_time,json=refundTime,proto3" json:"refund_time,omitempty"`
 	// When its status last changed.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
-	// The latest refund request, which ResolveRefund names. Once it is REFUNDED, the request that did that.
+	// While it is REFUNDING, the request that ResolveRefund names. Otherwise that of its latest request or refund.
 	RefundRequestId string `protobuf:"bytes,19,opt,name=refund_request_id,json=refundRequestId,proto3" json:"refund_request_id,omitempty"`
 	// The reason given with that request.
 	RefundReason string `protobuf:"bytes,20,opt,name=refund_reason,json=refundReason,proto3" json:"refund_reason,omitempty"`
@@ -389,7 +396,7 @@ type Order struct {
 	ReplacesOrderId int64 `protobuf:"varint,24,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`
 	// The order that takes this expired one's payments.
 	ReplacementOrderId int64 `protobuf:"varint,25,opt,name=replacement_order_id,json=replacementOrderId,proto3" json:"replacement_order_id,omitempty"`
-	// The RedeemOrder request that used it, which UndoRedeem names.
+	// Its latest RedeemOrder request that has not been undone, which UndoRedeem names.
 	RedeemRequestId string `protobuf:"bytes,26,opt,name=redeem_request_id,json=redeemRequestId,proto3" json:"redeem_request_id,omitempty"`
 	// How many units it holds.
 	Quantity int32 `protobuf:"varint,27,opt,name=quantity,proto3" json:"quantity,omitempty"`
@@ -397,13 +404,29 @@ type Order struct {
 	UnitPrice int64 `protobuf:"varint,28,opt,name=unit_price,json=unitPrice,proto3" json:"unit_price,omitempty"`
 	// Set if it was offered to someone in the voucher's queue, and not bought with PlaceOrder.
 	Offer *Offer `protobuf:"bytes,29,opt,name=offer,proto3" json:"offer,omitempty"`
-	// What led to its refund. Unspecified for a refund that was stored with schema 1 or 2.
+	// What led to its latest refund. Unspecified for a refund that was stored with schema 1 or 2.
 	RefundOrigin RefundOrigin `protobuf:"varint,30,opt,name=refund_origin,json=refundOrigin,proto3,enum=seckill.order.v1.RefundOrigin" json:"refund_origin,omitempty"`
 	// When it can first be redeemed, if the voucher says. The shop may have widened that since: a lookup by code tells.
 	// Events leave it out.
 	RedeemBeginTime *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=redeem_begin_time,json=redeemBeginTime,proto3" json:"redeem_begin_time,omitempty"`
 	// When redeeming ends, likewise.
 	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,32,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
+	// What its payment came to: pay_value, less discount, plus surcharge. 0 if it has had none.
+	PaidAmount int64 `protobuf:"varint,33,opt,name=paid_amount,json=paidAmount,proto3" json:"paid_amount,omitempty"`
+	// As PayOrder was told.
+	Discount int64 `protobuf:"varint,34,opt,name=discount,proto3" json:"discount,omitempty"`
+	// Likewise.
+	Surcharge int64 `protobuf:"varint,35,opt,name=surcharge,proto3" json:"surcharge,omitempty"`
+	// Paid units that are neither redeemed nor refunded.
+	UnusedQuantity int32 `protobuf:"varint,36,opt,name=unused_quantity,json=unusedQuantity,proto3" json:"unused_quantity,omitempty"`
+	// Units that have been refunded, used or not.
+	RefundedQuantity int32 `protobuf:"varint,37,opt,name=refunded_quantity,json=refundedQuantity,proto3" json:"refunded_quantity,omitempty"`
+	// The part of paid_amount that has become refunds, sent or not.
+	RefundedAmount int64 `protobuf:"varint,38,opt,name=refunded_amount,json=refundedAmount,proto3" json:"refunded_amount,omitempty"`
+	// While it is REFUNDING, the units that its request asks to have refunded.
+	RequestedQuantity int32 `protobuf:"varint,39,opt,name=requested_quantity,json=requestedQuantity,proto3" json:"requested_quantity,omitempty"`
+	// The shop's own pairs, from PlaceOrder. Buyers and tills do not see them.
+	Metadata      map[string]string `protobuf:"bytes,40,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -662,6 +685,62 @@ func (x *Order) GetRedeemEndTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Order) GetPaidAmount() int64 {
+	if x != nil {
+		return x.PaidAmount
+	}
+	return 0
+}
+
+func (x *Order) GetDiscount() int64 {
+	if x != nil {
+		return x.Discount
+	}
+	return 0
+}
+
+func (x *Order) GetSurcharge() int64 {
+	if x != nil {
+		return x.Surcharge
+	}
+	return 0
+}
+
+func (x *Order) GetUnusedQuantity() int32 {
+	if x != nil {
+		return x.UnusedQuantity
+	}
+	return 0
+}
+
+func (x *Order) GetRefundedQuantity() int32 {
+	if x != nil {
+		return x.RefundedQuantity
+	}
+	return 0
+}
+
+func (x *Order) GetRefundedAmount() int64 {
+	if x != nil {
+		return x.RefundedAmount
+	}
+	return 0
+}
+
+func (x *Order) GetRequestedQuantity() int32 {
+	if x != nil {
+		return x.RequestedQuantity
+	}
+	return 0
+}
+
+func (x *Order) GetMetadata() map[string]string {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
 // Where an order that was offered came from.
 type Offer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -794,7 +873,7 @@ var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\v\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x0e\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -837,7 +916,19 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x05offer\x18\x1d \x01(\v2\x17.seckill.order.v1.OfferR\x05offer\x12C\n" +
 	"\rrefund_origin\x18\x1e \x01(\x0e2\x1e.seckill.order.v1.RefundOriginR\frefundOrigin\x12F\n" +
 	"\x11redeem_begin_time\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
-	"\x0fredeem_end_time\x18  \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"5\n" +
+	"\x0fredeem_end_time\x18  \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\x12\x1f\n" +
+	"\vpaid_amount\x18! \x01(\x03R\n" +
+	"paidAmount\x12\x1a\n" +
+	"\bdiscount\x18\" \x01(\x03R\bdiscount\x12\x1c\n" +
+	"\tsurcharge\x18# \x01(\x03R\tsurcharge\x12'\n" +
+	"\x0funused_quantity\x18$ \x01(\x05R\x0eunusedQuantity\x12+\n" +
+	"\x11refunded_quantity\x18% \x01(\x05R\x10refundedQuantity\x12'\n" +
+	"\x0frefunded_amount\x18& \x01(\x03R\x0erefundedAmount\x12-\n" +
+	"\x12requested_quantity\x18' \x01(\x05R\x11requestedQuantity\x12A\n" +
+	"\bmetadata\x18( \x03(\v2%.seckill.order.v1.Order.MetadataEntryR\bmetadata\x1a;\n" +
+	"\rMetadataEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
 	"\x05Offer\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x03R\x06ticket\x12\x14\n" +
 	"\x05drawn\x18\x02 \x01(\bR\x05drawn\"t\n" +
@@ -846,13 +937,15 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12!\n" +
 	"\factual_value\x18\x03 \x01(\x03R\vactualValue\x12\x14\n" +
-	"\x05rules\x18\x04 \x01(\tR\x05rules*\x9d\x01\n" +
+	"\x05rules\x18\x04 \x01(\tR\x05rules*\xda\x01\n" +
 	"\fRefundOrigin\x12\x1d\n" +
 	"\x19REFUND_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15REFUND_ORIGIN_REQUEST\x10\x01\x12\x16\n" +
 	"\x12REFUND_ORIGIN_SHOP\x10\x02\x12 \n" +
 	"\x1cREFUND_ORIGIN_SALE_CANCELLED\x10\x03\x12\x19\n" +
-	"\x15REFUND_ORIGIN_REVOKED\x10\x04*\xc9\x01\n" +
+	"\x15REFUND_ORIGIN_REVOKED\x10\x04\x12!\n" +
+	"\x1dREFUND_ORIGIN_PAYMENT_REFUSED\x10\x05\x12\x18\n" +
+	"\x14REFUND_ORIGIN_LAPSED\x10\x06*\xc9\x01\n" +
 	"\vOrderStatus\x12\x1c\n" +
 	"\x18ORDER_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ORDER_STATUS_UNPAID\x10\x01\x12\x15\n" +
@@ -893,7 +986,7 @@ func file_seckill_order_v1_order_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_order_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_seckill_order_v1_order_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_seckill_order_v1_order_proto_goTypes = []any{
 	(RefundOrigin)(0),             // 0: seckill.order.v1.RefundOrigin
 	(OrderStatus)(0),              // 1: seckill.order.v1.OrderStatus
@@ -903,29 +996,31 @@ var file_seckill_order_v1_order_proto_goTypes = []any{
 	(*Order)(nil),                 // 5: seckill.order.v1.Order
 	(*Offer)(nil),                 // 6: seckill.order.v1.Offer
 	(*OrderTerms)(nil),            // 7: seckill.order.v1.OrderTerms
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	nil,                           // 8: seckill.order.v1.Order.MetadataEntry
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_seckill_order_v1_order_proto_depIdxs = []int32{
 	1,  // 0: seckill.order.v1.Order.status:type_name -> seckill.order.v1.OrderStatus
 	2,  // 1: seckill.order.v1.Order.pay_type:type_name -> seckill.order.v1.PayType
-	8,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
+	9,  // 2: seckill.order.v1.Order.pay_deadline:type_name -> google.protobuf.Timestamp
 	3,  // 3: seckill.order.v1.Order.cancel_reason:type_name -> seckill.order.v1.CancelReason
-	8,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
-	8,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
-	8,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
-	8,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
-	8,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
+	9,  // 4: seckill.order.v1.Order.create_time:type_name -> google.protobuf.Timestamp
+	9,  // 5: seckill.order.v1.Order.pay_time:type_name -> google.protobuf.Timestamp
+	9,  // 6: seckill.order.v1.Order.use_time:type_name -> google.protobuf.Timestamp
+	9,  // 7: seckill.order.v1.Order.cancel_time:type_name -> google.protobuf.Timestamp
+	9,  // 8: seckill.order.v1.Order.refund_time:type_name -> google.protobuf.Timestamp
+	9,  // 9: seckill.order.v1.Order.update_time:type_name -> google.protobuf.Timestamp
 	7,  // 10: seckill.order.v1.Order.terms:type_name -> seckill.order.v1.OrderTerms
 	6,  // 11: seckill.order.v1.Order.offer:type_name -> seckill.order.v1.Offer
 	0,  // 12: seckill.order.v1.Order.refund_origin:type_name -> seckill.order.v1.RefundOrigin
-	8,  // 13: seckill.order.v1.Order.redeem_begin_time:type_name -> google.protobuf.Timestamp
-	8,  // 14: seckill.order.v1.Order.redeem_end_time:type_name -> google.protobuf.Timestamp
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	9,  // 13: seckill.order.v1.Order.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	9,  // 14: seckill.order.v1.Order.redeem_end_time:type_name -> google.protobuf.Timestamp
+	8,  // 15: seckill.order.v1.Order.metadata:type_name -> seckill.order.v1.Order.MetadataEntry
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_order_proto_init() }
@@ -939,7 +1034,7 @@ func file_seckill_order_v1_order_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_order_proto_rawDesc), len(file_seckill_order_v1_order_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

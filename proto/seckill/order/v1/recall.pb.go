@@ -21,7 +21,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// How far the orders of a CancelSale or a RevokeOrders have been taken back. Redeemed orders stay as they are.
+// How far the orders of a CancelSale or a RevokeOrders have been taken back. Used units stay as they are.
 type RecallProgress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sale's orders that are to be looked at, those in transit included.
@@ -96,8 +96,10 @@ type CancelSaleRequest struct {
 	// Optional. Totals from a dry run, each status at most once. If one has changed, the call gets FIGURES_CHANGED.
 	// Once the sale is cancelled they are not compared, so a repeat succeeds.
 	ExpectedStatuses []*StatusTotal `protobuf:"bytes,4,rep,name=expected_statuses,json=expectedStatuses,proto3" json:"expected_statuses,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The money has gone back already, so the refunds are born SENT. The first call decides.
+	AlreadySent   bool `protobuf:"varint,5,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CancelSaleRequest) Reset() {
@@ -156,6 +158,13 @@ func (x *CancelSaleRequest) GetExpectedStatuses() []*StatusTotal {
 		return x.ExpectedStatuses
 	}
 	return nil
+}
+
+func (x *CancelSaleRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
 }
 
 type CancelSaleResponse struct {
@@ -222,8 +231,10 @@ type RevokeOrdersRequest struct {
 	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Optional. As for CancelSale, of these users' orders.
 	ExpectedStatuses []*StatusTotal `protobuf:"bytes,4,rep,name=expected_statuses,json=expectedStatuses,proto3" json:"expected_statuses,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// As for CancelSale.
+	AlreadySent   bool `protobuf:"varint,5,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RevokeOrdersRequest) Reset() {
@@ -282,6 +293,13 @@ func (x *RevokeOrdersRequest) GetExpectedStatuses() []*StatusTotal {
 		return x.ExpectedStatuses
 	}
 	return nil
+}
+
+func (x *RevokeOrdersRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
 }
 
 type RevokeOrdersResponse struct {
@@ -355,23 +373,25 @@ const file_seckill_order_v1_recall_proto_rawDesc = "" +
 	"\x0eRecallProgress\x12!\n" +
 	"\ftotal_orders\x18\x01 \x01(\x03R\vtotalOrders\x12!\n" +
 	"\fswept_orders\x18\x02 \x01(\x03R\vsweptOrders\x12\x12\n" +
-	"\x04done\x18\x03 \x01(\bR\x04done\"\xb6\x01\n" +
+	"\x04done\x18\x03 \x01(\bR\x04done\"\xd9\x01\n" +
 	"\x11CancelSaleRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x17\n" +
 	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12J\n" +
-	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\"\x8d\x01\n" +
+	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\x12!\n" +
+	"\falready_sent\x18\x05 \x01(\bR\valreadySent\"\x8d\x01\n" +
 	"\x12CancelSaleResponse\x12<\n" +
 	"\bprogress\x18\x01 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogress\x129\n" +
-	"\bstatuses\x18\x02 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\"\xb4\x01\n" +
+	"\bstatuses\x18\x02 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\"\xd7\x01\n" +
 	"\x13RevokeOrdersRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x19\n" +
 	"\buser_ids\x18\x02 \x03(\tR\auserIds\x12\x17\n" +
 	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12J\n" +
-	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\"\xb9\x01\n" +
+	"\x11expected_statuses\x18\x04 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\x10expectedStatuses\x12!\n" +
+	"\falready_sent\x18\x05 \x01(\bR\valreadySent\"\xb9\x01\n" +
 	"\x14RevokeOrdersResponse\x129\n" +
 	"\bstatuses\x18\x01 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\x12<\n" +
 	"\bprogress\x18\x02 \x01(\v2 .seckill.order.v1.RecallProgressR\bprogress\x12(\n" +

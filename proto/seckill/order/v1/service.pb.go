@@ -32,7 +32,9 @@ type PlaceOrderRequest struct {
 	// Those that begin with "seckill:replaces:" or "seckill:offer:" are the server's own.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Units to buy: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
-	Quantity      int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	Quantity int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	// The shop's own pairs: at most 16, of 1,024 bytes together. A repeat gives the same, or none. Not for buyers.
+	Metadata      map[string]string `protobuf:"bytes,5,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,6 +95,13 @@ func (x *PlaceOrderRequest) GetQuantity() int32 {
 		return x.Quantity
 	}
 	return 0
+}
+
+func (x *PlaceOrderRequest) GetMetadata() map[string]string {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
 }
 
 type PlaceOrderResponse struct {
@@ -434,18 +443,28 @@ type PayOrderRequest struct {
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// Required.
 	PayType PayType `protobuf:"varint,2,opt,name=pay_type,json=payType,proto3,enum=seckill.order.v1.PayType" json:"pay_type,omitempty"`
-	// The shop's reference for the payment: 1 to 128 bytes. One reference pays one order.
+	// The shop's reference for the payment: 1 to 128 bytes. A reference has one outcome: it pays one order, or is refunded.
 	PaymentRef string `protobuf:"bytes,3,opt,name=payment_ref,json=paymentRef,proto3" json:"payment_ref,omitempty"`
-	// What was paid, in minor units. If given, it must be the order's pay_value.
+	// What was paid, in minor units. It must be the order's pay_value, less discount, plus surcharge; otherwise the
+	// payment is recorded as unmatched. Default: what was recorded for this payment, or else that sum.
 	Amount *int64 `protobuf:"varint,4,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
 	// Who paid. If given, it must be the order's user.
 	UserId string `protobuf:"bytes,5,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// The amount's currency, in either case. If given, it must be the order's.
 	Currency string `protobuf:"bytes,6,opt,name=currency,proto3" json:"currency,omitempty"`
 	// If the order has expired, buy the voucher again for its user and pay that order.
-	Reacquire     bool `protobuf:"varint,7,opt,name=reacquire,proto3" json:"reacquire,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Reacquire bool `protobuf:"varint,7,opt,name=reacquire,proto3" json:"reacquire,omitempty"`
+	// What the shop took off, as for a coupon: at most pay_value and surcharge together.
+	Discount int64 `protobuf:"varint,8,opt,name=discount,proto3" json:"discount,omitempty"`
+	// What the shop added, as for shipping.
+	Surcharge int64 `protobuf:"varint,9,opt,name=surcharge,proto3" json:"surcharge,omitempty"`
+	// If the payment is refused, its refund is born SENT.
+	AlreadySent bool `protobuf:"varint,10,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
+	// Optional. If the order has another version, as when it has expired, the call gets FIGURES_CHANGED and records
+	// nothing. A repeat gets its first answer.
+	ExpectedVersion *int32 `protobuf:"varint,11,opt,name=expected_version,json=expectedVersion,proto3,oneof" json:"expected_version,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *PayOrderRequest) Reset() {
@@ -525,6 +544,34 @@ func (x *PayOrderRequest) GetReacquire() bool {
 		return x.Reacquire
 	}
 	return false
+}
+
+func (x *PayOrderRequest) GetDiscount() int64 {
+	if x != nil {
+		return x.Discount
+	}
+	return 0
+}
+
+func (x *PayOrderRequest) GetSurcharge() int64 {
+	if x != nil {
+		return x.Surcharge
+	}
+	return 0
+}
+
+func (x *PayOrderRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
+}
+
+func (x *PayOrderRequest) GetExpectedVersion() int32 {
+	if x != nil && x.ExpectedVersion != nil {
+		return *x.ExpectedVersion
+	}
+	return 0
 }
 
 type PayOrderResponse struct {
@@ -711,7 +758,9 @@ type RedeemOrderRequest struct {
 	// If given, it must be the shop that sold the order.
 	ShopId int64 `protobuf:"varint,4,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	// If given, it must be the order's voucher.
-	VoucherId     int64 `protobuf:"varint,5,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	VoucherId int64 `protobuf:"varint,5,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// How many of the unused units to use. It may be left out, for all, only while none is used or refunded.
+	Quantity      int32 `protobuf:"varint,6,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -781,12 +830,21 @@ func (x *RedeemOrderRequest) GetVoucherId() int64 {
 	return 0
 }
 
+func (x *RedeemOrderRequest) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
 type RedeemOrderResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order as it stands.
 	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
 	// True if an earlier call with this request_id redeemed it.
-	Repeated      bool `protobuf:"varint,2,opt,name=repeated,proto3" json:"repeated,omitempty"`
+	Repeated bool `protobuf:"varint,2,opt,name=repeated,proto3" json:"repeated,omitempty"`
+	// The units of this redemption, on a repeat too.
+	Quantity      int32 `protobuf:"varint,3,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -835,12 +893,21 @@ func (x *RedeemOrderResponse) GetRepeated() bool {
 	return false
 }
 
+func (x *RedeemOrderResponse) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
 type UndoRedeemRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The redeemed order.
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
 	// The request_id of the redemption, which the order has as redeem_request_id.
-	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// If this makes a refund, it is born SENT.
+	AlreadySent   bool `protobuf:"varint,3,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -889,10 +956,19 @@ func (x *UndoRedeemRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *UndoRedeemRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
+}
+
 type UndoRedeemResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order as it stands.
-	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// Set if the units were refunded at once, since the sale is cancelled, the user revoked or the voucher lapsed.
+	Refund        *Refund `protobuf:"bytes,2,opt,name=refund,proto3" json:"refund,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -930,6 +1006,13 @@ func (*UndoRedeemResponse) Descriptor() ([]byte, []int) {
 func (x *UndoRedeemResponse) GetOrder() *Order {
 	if x != nil {
 		return x.Order
+	}
+	return nil
+}
+
+func (x *UndoRedeemResponse) GetRefund() *Refund {
+	if x != nil {
+		return x.Refund
 	}
 	return nil
 }
@@ -1031,7 +1114,9 @@ type RequestRefundRequest struct {
 	// Required; at most 128 bytes. A repeat changes nothing, even after a denial.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Optional. At most 500 characters.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// How many of the unused units. Default: all of them.
+	Quantity      int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1087,6 +1172,13 @@ func (x *RequestRefundRequest) GetReason() string {
 	return ""
 }
 
+func (x *RequestRefundRequest) GetQuantity() int32 {
+	if x != nil {
+		return x.Quantity
+	}
+	return 0
+}
+
 type RequestRefundResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order as it stands.
@@ -1139,7 +1231,9 @@ type ResolveRefundRequest struct {
 	// The request_id of the refund request that this decides.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Required.
-	Decision      RefundDecision `protobuf:"varint,3,opt,name=decision,proto3,enum=seckill.order.v1.RefundDecision" json:"decision,omitempty"`
+	Decision RefundDecision `protobuf:"varint,3,opt,name=decision,proto3,enum=seckill.order.v1.RefundDecision" json:"decision,omitempty"`
+	// The money has gone back already, as in a chargeback, so the refund is born SENT.
+	AlreadySent   bool `protobuf:"varint,4,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1195,10 +1289,19 @@ func (x *ResolveRefundRequest) GetDecision() RefundDecision {
 	return RefundDecision_REFUND_DECISION_UNSPECIFIED
 }
 
+func (x *ResolveRefundRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
+}
+
 type ResolveRefundResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The order as it stands.
-	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// The approved request's refund, on a repeat too. Unset if nothing is owed.
+	Refund        *Refund `protobuf:"bytes,2,opt,name=refund,proto3" json:"refund,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1240,18 +1343,34 @@ func (x *ResolveRefundResponse) GetOrder() *Order {
 	return nil
 }
 
+func (x *ResolveRefundResponse) GetRefund() *Refund {
+	if x != nil {
+		return x.Refund
+	}
+	return nil
+}
+
 type RefundOrderRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The order to refund. If it was redeemed, its units are not sold again.
+	// The order to refund.
 	OrderId int64 `protobuf:"varint,1,opt,name=order_id,json=orderId,proto3" json:"order_id,omitempty"`
-	// Required; at most 128 bytes. Only the request that refunded the order gets OK, however often it is repeated.
+	// Required; at most 128 bytes. A repeat must have the same figures, and returns the same refund.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Optional. At most 500 characters.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Optional. If the order has another version, the call gets FIGURES_CHANGED. A repeat succeeds.
 	ExpectedVersion *int32 `protobuf:"varint,4,opt,name=expected_version,json=expectedVersion,proto3,oneof" json:"expected_version,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How many units; unused ones go first, and used ones are not sold again. Default: all that are not refunded yet.
+	// With 0, money alone goes back.
+	Quantity *int32 `protobuf:"varint,5,opt,name=quantity,proto3,oneof" json:"quantity,omitempty"`
+	// The sum, in minor units. It needs a quantity. Default: those units' share of paid_amount.
+	Amount *int64 `protobuf:"varint,6,opt,name=amount,proto3,oneof" json:"amount,omitempty"`
+	// Do not sell the units again, as for goods that were shipped. They go on counting toward the user's limit.
+	KeepOffSale bool `protobuf:"varint,7,opt,name=keep_off_sale,json=keepOffSale,proto3" json:"keep_off_sale,omitempty"`
+	// The money has gone back already, as in a chargeback, so the refund is born SENT.
+	AlreadySent   bool `protobuf:"varint,8,opt,name=already_sent,json=alreadySent,proto3" json:"already_sent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RefundOrderRequest) Reset() {
@@ -1312,10 +1431,40 @@ func (x *RefundOrderRequest) GetExpectedVersion() int32 {
 	return 0
 }
 
+func (x *RefundOrderRequest) GetQuantity() int32 {
+	if x != nil && x.Quantity != nil {
+		return *x.Quantity
+	}
+	return 0
+}
+
+func (x *RefundOrderRequest) GetAmount() int64 {
+	if x != nil && x.Amount != nil {
+		return *x.Amount
+	}
+	return 0
+}
+
+func (x *RefundOrderRequest) GetKeepOffSale() bool {
+	if x != nil {
+		return x.KeepOffSale
+	}
+	return false
+}
+
+func (x *RefundOrderRequest) GetAlreadySent() bool {
+	if x != nil {
+		return x.AlreadySent
+	}
+	return false
+}
+
 type RefundOrderResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The refunded order.
-	Order         *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// The order as it stands.
+	Order *Order `protobuf:"bytes,1,opt,name=order,proto3" json:"order,omitempty"`
+	// This request's refund, on a repeat too. Unset if nothing is owed.
+	Refund        *Refund `protobuf:"bytes,2,opt,name=refund,proto3" json:"refund,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1353,6 +1502,13 @@ func (*RefundOrderResponse) Descriptor() ([]byte, []int) {
 func (x *RefundOrderResponse) GetOrder() *Order {
 	if x != nil {
 		return x.Order
+	}
+	return nil
+}
+
+func (x *RefundOrderResponse) GetRefund() *Refund {
+	if x != nil {
+		return x.Refund
 	}
 	return nil
 }
@@ -1550,14 +1706,18 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x86\x01\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1dseckill/order/v1/refund.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x92\x02\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12\x1a\n" +
-	"\bquantity\x18\x04 \x01(\x05R\bquantity\"C\n" +
+	"\bquantity\x18\x04 \x01(\x05R\bquantity\x12M\n" +
+	"\bmetadata\x18\x05 \x03(\v21.seckill.order.v1.PlaceOrderRequest.MetadataEntryR\bmetadata\x1a;\n" +
+	"\rMetadataEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"C\n" +
 	"\x12PlaceOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"n\n" +
 	"\x0fGetOrderRequest\x12\x19\n" +
@@ -1584,7 +1744,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\tall_users\x18\b \x01(\bR\ballUsers\"m\n" +
 	"\x12ListOrdersResponse\x12/\n" +
 	"\x06orders\x18\x01 \x03(\v2\x17.seckill.order.v1.OrderR\x06orders\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfe\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa0\x03\n" +
 	"\x0fPayOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x124\n" +
 	"\bpay_type\x18\x02 \x01(\x0e2\x19.seckill.order.v1.PayTypeR\apayType\x12\x1f\n" +
@@ -1593,8 +1753,14 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x06amount\x18\x04 \x01(\x03H\x00R\x06amount\x88\x01\x01\x12\x17\n" +
 	"\auser_id\x18\x05 \x01(\tR\x06userId\x12\x1a\n" +
 	"\bcurrency\x18\x06 \x01(\tR\bcurrency\x12\x1c\n" +
-	"\treacquire\x18\a \x01(\bR\treacquireB\t\n" +
-	"\a_amount\"A\n" +
+	"\treacquire\x18\a \x01(\bR\treacquire\x12\x1a\n" +
+	"\bdiscount\x18\b \x01(\x03R\bdiscount\x12\x1c\n" +
+	"\tsurcharge\x18\t \x01(\x03R\tsurcharge\x12!\n" +
+	"\falready_sent\x18\n" +
+	" \x01(\bR\valreadySent\x12.\n" +
+	"\x10expected_version\x18\v \x01(\x05H\x01R\x0fexpectedVersion\x88\x01\x01B\t\n" +
+	"\a_amountB\x13\n" +
+	"\x11_expected_version\"A\n" +
 	"\x10PayOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\x8d\x01\n" +
 	"\x12ExtendOrderRequest\x12\x19\n" +
@@ -1605,7 +1771,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x13ExtendOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12%\n" +
 	"\x0eextended_count\x18\x02 \x01(\x03R\rextendedCount\x12=\n" +
-	"\fpay_deadline\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\"\xa7\x01\n" +
+	"\fpay_deadline\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\vpayDeadline\"\xc3\x01\n" +
 	"\x12RedeemOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1f\n" +
 	"\vredeem_code\x18\x02 \x01(\tR\n" +
@@ -1614,43 +1780,57 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12\x17\n" +
 	"\ashop_id\x18\x04 \x01(\x03R\x06shopId\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x05 \x01(\x03R\tvoucherId\"`\n" +
+	"voucher_id\x18\x05 \x01(\x03R\tvoucherId\x12\x1a\n" +
+	"\bquantity\x18\x06 \x01(\x05R\bquantity\"|\n" +
 	"\x13RedeemOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12\x1a\n" +
-	"\brepeated\x18\x02 \x01(\bR\brepeated\"M\n" +
+	"\brepeated\x18\x02 \x01(\bR\brepeated\x12\x1a\n" +
+	"\bquantity\x18\x03 \x01(\x05R\bquantity\"p\n" +
 	"\x11UndoRedeemRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x02 \x01(\tR\trequestId\"C\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12!\n" +
+	"\falready_sent\x18\x03 \x01(\bR\valreadySent\"u\n" +
 	"\x12UndoRedeemResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"/\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x120\n" +
+	"\x06refund\x18\x02 \x01(\v2\x18.seckill.order.v1.RefundR\x06refund\"/\n" +
 	"\x12CancelOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\"D\n" +
 	"\x13CancelOrderResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"h\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\x84\x01\n" +
 	"\x14RequestRefundRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"F\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1a\n" +
+	"\bquantity\x18\x04 \x01(\x05R\bquantity\"F\n" +
 	"\x15RequestRefundResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\x8e\x01\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\xb1\x01\n" +
 	"\x14ResolveRefundRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12<\n" +
-	"\bdecision\x18\x03 \x01(\x0e2 .seckill.order.v1.RefundDecisionR\bdecision\"F\n" +
+	"\bdecision\x18\x03 \x01(\x0e2 .seckill.order.v1.RefundDecisionR\bdecision\x12!\n" +
+	"\falready_sent\x18\x04 \x01(\bR\valreadySent\"x\n" +
 	"\x15ResolveRefundResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"\xab\x01\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x120\n" +
+	"\x06refund\x18\x02 \x01(\v2\x18.seckill.order.v1.RefundR\x06refund\"\xc8\x02\n" +
 	"\x12RefundOrderRequest\x12\x19\n" +
 	"\border_id\x18\x01 \x01(\x03R\aorderId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12.\n" +
-	"\x10expected_version\x18\x04 \x01(\x05H\x00R\x0fexpectedVersion\x88\x01\x01B\x13\n" +
-	"\x11_expected_version\"D\n" +
+	"\x10expected_version\x18\x04 \x01(\x05H\x00R\x0fexpectedVersion\x88\x01\x01\x12\x1f\n" +
+	"\bquantity\x18\x05 \x01(\x05H\x01R\bquantity\x88\x01\x01\x12\x1b\n" +
+	"\x06amount\x18\x06 \x01(\x03H\x02R\x06amount\x88\x01\x01\x12\"\n" +
+	"\rkeep_off_sale\x18\a \x01(\bR\vkeepOffSale\x12!\n" +
+	"\falready_sent\x18\b \x01(\bR\valreadySentB\x13\n" +
+	"\x11_expected_versionB\v\n" +
+	"\t_quantityB\t\n" +
+	"\a_amount\"v\n" +
 	"\x13RefundOrderResponse\x12-\n" +
-	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\"4\n" +
+	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x120\n" +
+	"\x06refund\x18\x02 \x01(\v2\x18.seckill.order.v1.RefundR\x06refund\"4\n" +
 	"\x13AuditVoucherRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"E\n" +
@@ -1660,7 +1840,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x11GetCallerResponse\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x17\n" +
-	"\auser_id\x18\x03 \x01(\tR\x06userId2\xd6\x14\n" +
+	"\auser_id\x18\x03 \x01(\tR\x06userId2\xf0\x17\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1678,7 +1858,11 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\vCancelOrder\x12$.seckill.order.v1.CancelOrderRequest\x1a%.seckill.order.v1.CancelOrderResponse\x12`\n" +
 	"\rRequestRefund\x12&.seckill.order.v1.RequestRefundRequest\x1a'.seckill.order.v1.RequestRefundResponse\x12`\n" +
 	"\rResolveRefund\x12&.seckill.order.v1.ResolveRefundRequest\x1a'.seckill.order.v1.ResolveRefundResponse\x12Z\n" +
-	"\vRefundOrder\x12$.seckill.order.v1.RefundOrderRequest\x1a%.seckill.order.v1.RefundOrderResponse\x12]\n" +
+	"\vRefundOrder\x12$.seckill.order.v1.RefundOrderRequest\x1a%.seckill.order.v1.RefundOrderResponse\x12Z\n" +
+	"\vListRefunds\x12$.seckill.order.v1.ListRefundsRequest\x1a%.seckill.order.v1.ListRefundsResponse\x12`\n" +
+	"\rConfirmRefund\x12&.seckill.order.v1.ConfirmRefundRequest\x1a'.seckill.order.v1.ConfirmRefundResponse\x12x\n" +
+	"\x15ListUnmatchedPayments\x12..seckill.order.v1.ListUnmatchedPaymentsRequest\x1a/.seckill.order.v1.ListUnmatchedPaymentsResponse\x12`\n" +
+	"\rRefusePayment\x12&.seckill.order.v1.RefusePaymentRequest\x1a'.seckill.order.v1.RefusePaymentResponse\x12]\n" +
 	"\fAuditVoucher\x12%.seckill.order.v1.AuditVoucherRequest\x1a&.seckill.order.v1.AuditVoucherResponse\x12W\n" +
 	"\n" +
 	"CancelSale\x12#.seckill.order.v1.CancelSaleRequest\x1a$.seckill.order.v1.CancelSaleResponse\x12]\n" +
@@ -1707,154 +1891,176 @@ func file_seckill_order_v1_service_proto_rawDescGZIP() []byte {
 	return file_seckill_order_v1_service_proto_rawDescData
 }
 
-var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_seckill_order_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_seckill_order_v1_service_proto_goTypes = []any{
-	(*PlaceOrderRequest)(nil),           // 0: seckill.order.v1.PlaceOrderRequest
-	(*PlaceOrderResponse)(nil),          // 1: seckill.order.v1.PlaceOrderResponse
-	(*GetOrderRequest)(nil),             // 2: seckill.order.v1.GetOrderRequest
-	(*GetOrderResponse)(nil),            // 3: seckill.order.v1.GetOrderResponse
-	(*ListOrdersRequest)(nil),           // 4: seckill.order.v1.ListOrdersRequest
-	(*ListOrdersResponse)(nil),          // 5: seckill.order.v1.ListOrdersResponse
-	(*PayOrderRequest)(nil),             // 6: seckill.order.v1.PayOrderRequest
-	(*PayOrderResponse)(nil),            // 7: seckill.order.v1.PayOrderResponse
-	(*ExtendOrderRequest)(nil),          // 8: seckill.order.v1.ExtendOrderRequest
-	(*ExtendOrderResponse)(nil),         // 9: seckill.order.v1.ExtendOrderResponse
-	(*RedeemOrderRequest)(nil),          // 10: seckill.order.v1.RedeemOrderRequest
-	(*RedeemOrderResponse)(nil),         // 11: seckill.order.v1.RedeemOrderResponse
-	(*UndoRedeemRequest)(nil),           // 12: seckill.order.v1.UndoRedeemRequest
-	(*UndoRedeemResponse)(nil),          // 13: seckill.order.v1.UndoRedeemResponse
-	(*CancelOrderRequest)(nil),          // 14: seckill.order.v1.CancelOrderRequest
-	(*CancelOrderResponse)(nil),         // 15: seckill.order.v1.CancelOrderResponse
-	(*RequestRefundRequest)(nil),        // 16: seckill.order.v1.RequestRefundRequest
-	(*RequestRefundResponse)(nil),       // 17: seckill.order.v1.RequestRefundResponse
-	(*ResolveRefundRequest)(nil),        // 18: seckill.order.v1.ResolveRefundRequest
-	(*ResolveRefundResponse)(nil),       // 19: seckill.order.v1.ResolveRefundResponse
-	(*RefundOrderRequest)(nil),          // 20: seckill.order.v1.RefundOrderRequest
-	(*RefundOrderResponse)(nil),         // 21: seckill.order.v1.RefundOrderResponse
-	(*AuditVoucherRequest)(nil),         // 22: seckill.order.v1.AuditVoucherRequest
-	(*AuditVoucherResponse)(nil),        // 23: seckill.order.v1.AuditVoucherResponse
-	(*GetCallerRequest)(nil),            // 24: seckill.order.v1.GetCallerRequest
-	(*GetCallerResponse)(nil),           // 25: seckill.order.v1.GetCallerResponse
-	(*Order)(nil),                       // 26: seckill.order.v1.Order
-	(*timestamppb.Timestamp)(nil),       // 27: google.protobuf.Timestamp
-	(OrderStatus)(0),                    // 28: seckill.order.v1.OrderStatus
-	(PayType)(0),                        // 29: seckill.order.v1.PayType
-	(RefundDecision)(0),                 // 30: seckill.order.v1.RefundDecision
-	(*Audit)(nil),                       // 31: seckill.order.v1.Audit
-	(*WatchOrdersRequest)(nil),          // 32: seckill.order.v1.WatchOrdersRequest
-	(*RelayOrdersRequest)(nil),          // 33: seckill.order.v1.RelayOrdersRequest
-	(*CancelSaleRequest)(nil),           // 34: seckill.order.v1.CancelSaleRequest
-	(*RevokeOrdersRequest)(nil),         // 35: seckill.order.v1.RevokeOrdersRequest
-	(*JoinWaitlistRequest)(nil),         // 36: seckill.order.v1.JoinWaitlistRequest
-	(*LeaveWaitlistRequest)(nil),        // 37: seckill.order.v1.LeaveWaitlistRequest
-	(*GetWaitlistEntryRequest)(nil),     // 38: seckill.order.v1.GetWaitlistEntryRequest
-	(*ListWaitlistEntriesRequest)(nil),  // 39: seckill.order.v1.ListWaitlistEntriesRequest
-	(*GetDrawRequest)(nil),              // 40: seckill.order.v1.GetDrawRequest
-	(*HoldDrawRequest)(nil),             // 41: seckill.order.v1.HoldDrawRequest
-	(*ListOrderEventsRequest)(nil),      // 42: seckill.order.v1.ListOrderEventsRequest
-	(*WatchOrderEventsRequest)(nil),     // 43: seckill.order.v1.WatchOrderEventsRequest
-	(*GetSaleStatsRequest)(nil),         // 44: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),         // 45: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),        // 46: seckill.order.v1.ReplayWebhookRequest
-	(*WatchOrdersResponse)(nil),         // 47: seckill.order.v1.WatchOrdersResponse
-	(*RelayOrdersResponse)(nil),         // 48: seckill.order.v1.RelayOrdersResponse
-	(*CancelSaleResponse)(nil),          // 49: seckill.order.v1.CancelSaleResponse
-	(*RevokeOrdersResponse)(nil),        // 50: seckill.order.v1.RevokeOrdersResponse
-	(*JoinWaitlistResponse)(nil),        // 51: seckill.order.v1.JoinWaitlistResponse
-	(*LeaveWaitlistResponse)(nil),       // 52: seckill.order.v1.LeaveWaitlistResponse
-	(*GetWaitlistEntryResponse)(nil),    // 53: seckill.order.v1.GetWaitlistEntryResponse
-	(*ListWaitlistEntriesResponse)(nil), // 54: seckill.order.v1.ListWaitlistEntriesResponse
-	(*GetDrawResponse)(nil),             // 55: seckill.order.v1.GetDrawResponse
-	(*HoldDrawResponse)(nil),            // 56: seckill.order.v1.HoldDrawResponse
-	(*ListOrderEventsResponse)(nil),     // 57: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil),    // 58: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),        // 59: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),        // 60: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),       // 61: seckill.order.v1.ReplayWebhookResponse
+	(*PlaceOrderRequest)(nil),             // 0: seckill.order.v1.PlaceOrderRequest
+	(*PlaceOrderResponse)(nil),            // 1: seckill.order.v1.PlaceOrderResponse
+	(*GetOrderRequest)(nil),               // 2: seckill.order.v1.GetOrderRequest
+	(*GetOrderResponse)(nil),              // 3: seckill.order.v1.GetOrderResponse
+	(*ListOrdersRequest)(nil),             // 4: seckill.order.v1.ListOrdersRequest
+	(*ListOrdersResponse)(nil),            // 5: seckill.order.v1.ListOrdersResponse
+	(*PayOrderRequest)(nil),               // 6: seckill.order.v1.PayOrderRequest
+	(*PayOrderResponse)(nil),              // 7: seckill.order.v1.PayOrderResponse
+	(*ExtendOrderRequest)(nil),            // 8: seckill.order.v1.ExtendOrderRequest
+	(*ExtendOrderResponse)(nil),           // 9: seckill.order.v1.ExtendOrderResponse
+	(*RedeemOrderRequest)(nil),            // 10: seckill.order.v1.RedeemOrderRequest
+	(*RedeemOrderResponse)(nil),           // 11: seckill.order.v1.RedeemOrderResponse
+	(*UndoRedeemRequest)(nil),             // 12: seckill.order.v1.UndoRedeemRequest
+	(*UndoRedeemResponse)(nil),            // 13: seckill.order.v1.UndoRedeemResponse
+	(*CancelOrderRequest)(nil),            // 14: seckill.order.v1.CancelOrderRequest
+	(*CancelOrderResponse)(nil),           // 15: seckill.order.v1.CancelOrderResponse
+	(*RequestRefundRequest)(nil),          // 16: seckill.order.v1.RequestRefundRequest
+	(*RequestRefundResponse)(nil),         // 17: seckill.order.v1.RequestRefundResponse
+	(*ResolveRefundRequest)(nil),          // 18: seckill.order.v1.ResolveRefundRequest
+	(*ResolveRefundResponse)(nil),         // 19: seckill.order.v1.ResolveRefundResponse
+	(*RefundOrderRequest)(nil),            // 20: seckill.order.v1.RefundOrderRequest
+	(*RefundOrderResponse)(nil),           // 21: seckill.order.v1.RefundOrderResponse
+	(*AuditVoucherRequest)(nil),           // 22: seckill.order.v1.AuditVoucherRequest
+	(*AuditVoucherResponse)(nil),          // 23: seckill.order.v1.AuditVoucherResponse
+	(*GetCallerRequest)(nil),              // 24: seckill.order.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),             // 25: seckill.order.v1.GetCallerResponse
+	nil,                                   // 26: seckill.order.v1.PlaceOrderRequest.MetadataEntry
+	(*Order)(nil),                         // 27: seckill.order.v1.Order
+	(*timestamppb.Timestamp)(nil),         // 28: google.protobuf.Timestamp
+	(OrderStatus)(0),                      // 29: seckill.order.v1.OrderStatus
+	(PayType)(0),                          // 30: seckill.order.v1.PayType
+	(*Refund)(nil),                        // 31: seckill.order.v1.Refund
+	(RefundDecision)(0),                   // 32: seckill.order.v1.RefundDecision
+	(*Audit)(nil),                         // 33: seckill.order.v1.Audit
+	(*WatchOrdersRequest)(nil),            // 34: seckill.order.v1.WatchOrdersRequest
+	(*RelayOrdersRequest)(nil),            // 35: seckill.order.v1.RelayOrdersRequest
+	(*ListRefundsRequest)(nil),            // 36: seckill.order.v1.ListRefundsRequest
+	(*ConfirmRefundRequest)(nil),          // 37: seckill.order.v1.ConfirmRefundRequest
+	(*ListUnmatchedPaymentsRequest)(nil),  // 38: seckill.order.v1.ListUnmatchedPaymentsRequest
+	(*RefusePaymentRequest)(nil),          // 39: seckill.order.v1.RefusePaymentRequest
+	(*CancelSaleRequest)(nil),             // 40: seckill.order.v1.CancelSaleRequest
+	(*RevokeOrdersRequest)(nil),           // 41: seckill.order.v1.RevokeOrdersRequest
+	(*JoinWaitlistRequest)(nil),           // 42: seckill.order.v1.JoinWaitlistRequest
+	(*LeaveWaitlistRequest)(nil),          // 43: seckill.order.v1.LeaveWaitlistRequest
+	(*GetWaitlistEntryRequest)(nil),       // 44: seckill.order.v1.GetWaitlistEntryRequest
+	(*ListWaitlistEntriesRequest)(nil),    // 45: seckill.order.v1.ListWaitlistEntriesRequest
+	(*GetDrawRequest)(nil),                // 46: seckill.order.v1.GetDrawRequest
+	(*HoldDrawRequest)(nil),               // 47: seckill.order.v1.HoldDrawRequest
+	(*ListOrderEventsRequest)(nil),        // 48: seckill.order.v1.ListOrderEventsRequest
+	(*WatchOrderEventsRequest)(nil),       // 49: seckill.order.v1.WatchOrderEventsRequest
+	(*GetSaleStatsRequest)(nil),           // 50: seckill.order.v1.GetSaleStatsRequest
+	(*ListWebhooksRequest)(nil),           // 51: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),          // 52: seckill.order.v1.ReplayWebhookRequest
+	(*WatchOrdersResponse)(nil),           // 53: seckill.order.v1.WatchOrdersResponse
+	(*RelayOrdersResponse)(nil),           // 54: seckill.order.v1.RelayOrdersResponse
+	(*ListRefundsResponse)(nil),           // 55: seckill.order.v1.ListRefundsResponse
+	(*ConfirmRefundResponse)(nil),         // 56: seckill.order.v1.ConfirmRefundResponse
+	(*ListUnmatchedPaymentsResponse)(nil), // 57: seckill.order.v1.ListUnmatchedPaymentsResponse
+	(*RefusePaymentResponse)(nil),         // 58: seckill.order.v1.RefusePaymentResponse
+	(*CancelSaleResponse)(nil),            // 59: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),          // 60: seckill.order.v1.RevokeOrdersResponse
+	(*JoinWaitlistResponse)(nil),          // 61: seckill.order.v1.JoinWaitlistResponse
+	(*LeaveWaitlistResponse)(nil),         // 62: seckill.order.v1.LeaveWaitlistResponse
+	(*GetWaitlistEntryResponse)(nil),      // 63: seckill.order.v1.GetWaitlistEntryResponse
+	(*ListWaitlistEntriesResponse)(nil),   // 64: seckill.order.v1.ListWaitlistEntriesResponse
+	(*GetDrawResponse)(nil),               // 65: seckill.order.v1.GetDrawResponse
+	(*HoldDrawResponse)(nil),              // 66: seckill.order.v1.HoldDrawResponse
+	(*ListOrderEventsResponse)(nil),       // 67: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil),      // 68: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),          // 69: seckill.order.v1.GetSaleStatsResponse
+	(*ListWebhooksResponse)(nil),          // 70: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),         // 71: seckill.order.v1.ReplayWebhookResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
-	26, // 0: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
-	26, // 1: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
-	27, // 2: seckill.order.v1.GetOrderResponse.redeem_begin_time:type_name -> google.protobuf.Timestamp
-	27, // 3: seckill.order.v1.GetOrderResponse.redeem_end_time:type_name -> google.protobuf.Timestamp
-	28, // 4: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
-	27, // 5: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
-	27, // 6: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
-	26, // 7: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
-	29, // 8: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
-	26, // 9: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
-	27, // 10: seckill.order.v1.ExtendOrderRequest.pay_deadline:type_name -> google.protobuf.Timestamp
-	26, // 11: seckill.order.v1.ExtendOrderResponse.order:type_name -> seckill.order.v1.Order
-	27, // 12: seckill.order.v1.ExtendOrderResponse.pay_deadline:type_name -> google.protobuf.Timestamp
-	26, // 13: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
-	26, // 14: seckill.order.v1.UndoRedeemResponse.order:type_name -> seckill.order.v1.Order
-	26, // 15: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
-	26, // 16: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
-	30, // 17: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
-	26, // 18: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
-	26, // 19: seckill.order.v1.RefundOrderResponse.order:type_name -> seckill.order.v1.Order
-	31, // 20: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
-	0,  // 21: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
-	2,  // 22: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
-	4,  // 23: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
-	32, // 24: seckill.order.v1.OrderService.WatchOrders:input_type -> seckill.order.v1.WatchOrdersRequest
-	33, // 25: seckill.order.v1.OrderService.RelayOrders:input_type -> seckill.order.v1.RelayOrdersRequest
-	24, // 26: seckill.order.v1.OrderService.GetCaller:input_type -> seckill.order.v1.GetCallerRequest
-	6,  // 27: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
-	8,  // 28: seckill.order.v1.OrderService.ExtendOrder:input_type -> seckill.order.v1.ExtendOrderRequest
-	10, // 29: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
-	12, // 30: seckill.order.v1.OrderService.UndoRedeem:input_type -> seckill.order.v1.UndoRedeemRequest
-	14, // 31: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
-	16, // 32: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
-	18, // 33: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
-	20, // 34: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
-	22, // 35: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
-	34, // 36: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
-	35, // 37: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
-	36, // 38: seckill.order.v1.OrderService.JoinWaitlist:input_type -> seckill.order.v1.JoinWaitlistRequest
-	37, // 39: seckill.order.v1.OrderService.LeaveWaitlist:input_type -> seckill.order.v1.LeaveWaitlistRequest
-	38, // 40: seckill.order.v1.OrderService.GetWaitlistEntry:input_type -> seckill.order.v1.GetWaitlistEntryRequest
-	39, // 41: seckill.order.v1.OrderService.ListWaitlistEntries:input_type -> seckill.order.v1.ListWaitlistEntriesRequest
-	40, // 42: seckill.order.v1.OrderService.GetDraw:input_type -> seckill.order.v1.GetDrawRequest
-	41, // 43: seckill.order.v1.OrderService.HoldDraw:input_type -> seckill.order.v1.HoldDrawRequest
-	42, // 44: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
-	43, // 45: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
-	44, // 46: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	45, // 47: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	46, // 48: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	1,  // 49: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 50: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 51: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	47, // 52: seckill.order.v1.OrderService.WatchOrders:output_type -> seckill.order.v1.WatchOrdersResponse
-	48, // 53: seckill.order.v1.OrderService.RelayOrders:output_type -> seckill.order.v1.RelayOrdersResponse
-	25, // 54: seckill.order.v1.OrderService.GetCaller:output_type -> seckill.order.v1.GetCallerResponse
-	7,  // 55: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 56: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 57: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 58: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 59: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 60: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 61: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 62: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	23, // 63: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	49, // 64: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
-	50, // 65: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
-	51, // 66: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
-	52, // 67: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
-	53, // 68: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
-	54, // 69: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
-	55, // 70: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
-	56, // 71: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
-	57, // 72: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	58, // 73: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	59, // 74: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	60, // 75: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	61, // 76: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	49, // [49:77] is the sub-list for method output_type
-	21, // [21:49] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	26, // 0: seckill.order.v1.PlaceOrderRequest.metadata:type_name -> seckill.order.v1.PlaceOrderRequest.MetadataEntry
+	27, // 1: seckill.order.v1.PlaceOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 2: seckill.order.v1.GetOrderResponse.order:type_name -> seckill.order.v1.Order
+	28, // 3: seckill.order.v1.GetOrderResponse.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	28, // 4: seckill.order.v1.GetOrderResponse.redeem_end_time:type_name -> google.protobuf.Timestamp
+	29, // 5: seckill.order.v1.ListOrdersRequest.status:type_name -> seckill.order.v1.OrderStatus
+	28, // 6: seckill.order.v1.ListOrdersRequest.begin_time:type_name -> google.protobuf.Timestamp
+	28, // 7: seckill.order.v1.ListOrdersRequest.end_time:type_name -> google.protobuf.Timestamp
+	27, // 8: seckill.order.v1.ListOrdersResponse.orders:type_name -> seckill.order.v1.Order
+	30, // 9: seckill.order.v1.PayOrderRequest.pay_type:type_name -> seckill.order.v1.PayType
+	27, // 10: seckill.order.v1.PayOrderResponse.order:type_name -> seckill.order.v1.Order
+	28, // 11: seckill.order.v1.ExtendOrderRequest.pay_deadline:type_name -> google.protobuf.Timestamp
+	27, // 12: seckill.order.v1.ExtendOrderResponse.order:type_name -> seckill.order.v1.Order
+	28, // 13: seckill.order.v1.ExtendOrderResponse.pay_deadline:type_name -> google.protobuf.Timestamp
+	27, // 14: seckill.order.v1.RedeemOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 15: seckill.order.v1.UndoRedeemResponse.order:type_name -> seckill.order.v1.Order
+	31, // 16: seckill.order.v1.UndoRedeemResponse.refund:type_name -> seckill.order.v1.Refund
+	27, // 17: seckill.order.v1.CancelOrderResponse.order:type_name -> seckill.order.v1.Order
+	27, // 18: seckill.order.v1.RequestRefundResponse.order:type_name -> seckill.order.v1.Order
+	32, // 19: seckill.order.v1.ResolveRefundRequest.decision:type_name -> seckill.order.v1.RefundDecision
+	27, // 20: seckill.order.v1.ResolveRefundResponse.order:type_name -> seckill.order.v1.Order
+	31, // 21: seckill.order.v1.ResolveRefundResponse.refund:type_name -> seckill.order.v1.Refund
+	27, // 22: seckill.order.v1.RefundOrderResponse.order:type_name -> seckill.order.v1.Order
+	31, // 23: seckill.order.v1.RefundOrderResponse.refund:type_name -> seckill.order.v1.Refund
+	33, // 24: seckill.order.v1.AuditVoucherResponse.audit:type_name -> seckill.order.v1.Audit
+	0,  // 25: seckill.order.v1.OrderService.PlaceOrder:input_type -> seckill.order.v1.PlaceOrderRequest
+	2,  // 26: seckill.order.v1.OrderService.GetOrder:input_type -> seckill.order.v1.GetOrderRequest
+	4,  // 27: seckill.order.v1.OrderService.ListOrders:input_type -> seckill.order.v1.ListOrdersRequest
+	34, // 28: seckill.order.v1.OrderService.WatchOrders:input_type -> seckill.order.v1.WatchOrdersRequest
+	35, // 29: seckill.order.v1.OrderService.RelayOrders:input_type -> seckill.order.v1.RelayOrdersRequest
+	24, // 30: seckill.order.v1.OrderService.GetCaller:input_type -> seckill.order.v1.GetCallerRequest
+	6,  // 31: seckill.order.v1.OrderService.PayOrder:input_type -> seckill.order.v1.PayOrderRequest
+	8,  // 32: seckill.order.v1.OrderService.ExtendOrder:input_type -> seckill.order.v1.ExtendOrderRequest
+	10, // 33: seckill.order.v1.OrderService.RedeemOrder:input_type -> seckill.order.v1.RedeemOrderRequest
+	12, // 34: seckill.order.v1.OrderService.UndoRedeem:input_type -> seckill.order.v1.UndoRedeemRequest
+	14, // 35: seckill.order.v1.OrderService.CancelOrder:input_type -> seckill.order.v1.CancelOrderRequest
+	16, // 36: seckill.order.v1.OrderService.RequestRefund:input_type -> seckill.order.v1.RequestRefundRequest
+	18, // 37: seckill.order.v1.OrderService.ResolveRefund:input_type -> seckill.order.v1.ResolveRefundRequest
+	20, // 38: seckill.order.v1.OrderService.RefundOrder:input_type -> seckill.order.v1.RefundOrderRequest
+	36, // 39: seckill.order.v1.OrderService.ListRefunds:input_type -> seckill.order.v1.ListRefundsRequest
+	37, // 40: seckill.order.v1.OrderService.ConfirmRefund:input_type -> seckill.order.v1.ConfirmRefundRequest
+	38, // 41: seckill.order.v1.OrderService.ListUnmatchedPayments:input_type -> seckill.order.v1.ListUnmatchedPaymentsRequest
+	39, // 42: seckill.order.v1.OrderService.RefusePayment:input_type -> seckill.order.v1.RefusePaymentRequest
+	22, // 43: seckill.order.v1.OrderService.AuditVoucher:input_type -> seckill.order.v1.AuditVoucherRequest
+	40, // 44: seckill.order.v1.OrderService.CancelSale:input_type -> seckill.order.v1.CancelSaleRequest
+	41, // 45: seckill.order.v1.OrderService.RevokeOrders:input_type -> seckill.order.v1.RevokeOrdersRequest
+	42, // 46: seckill.order.v1.OrderService.JoinWaitlist:input_type -> seckill.order.v1.JoinWaitlistRequest
+	43, // 47: seckill.order.v1.OrderService.LeaveWaitlist:input_type -> seckill.order.v1.LeaveWaitlistRequest
+	44, // 48: seckill.order.v1.OrderService.GetWaitlistEntry:input_type -> seckill.order.v1.GetWaitlistEntryRequest
+	45, // 49: seckill.order.v1.OrderService.ListWaitlistEntries:input_type -> seckill.order.v1.ListWaitlistEntriesRequest
+	46, // 50: seckill.order.v1.OrderService.GetDraw:input_type -> seckill.order.v1.GetDrawRequest
+	47, // 51: seckill.order.v1.OrderService.HoldDraw:input_type -> seckill.order.v1.HoldDrawRequest
+	48, // 52: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
+	49, // 53: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
+	50, // 54: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
+	51, // 55: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	52, // 56: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	1,  // 57: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 58: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 59: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	53, // 60: seckill.order.v1.OrderService.WatchOrders:output_type -> seckill.order.v1.WatchOrdersResponse
+	54, // 61: seckill.order.v1.OrderService.RelayOrders:output_type -> seckill.order.v1.RelayOrdersResponse
+	25, // 62: seckill.order.v1.OrderService.GetCaller:output_type -> seckill.order.v1.GetCallerResponse
+	7,  // 63: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 64: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 65: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 66: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 67: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 68: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 69: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 70: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	55, // 71: seckill.order.v1.OrderService.ListRefunds:output_type -> seckill.order.v1.ListRefundsResponse
+	56, // 72: seckill.order.v1.OrderService.ConfirmRefund:output_type -> seckill.order.v1.ConfirmRefundResponse
+	57, // 73: seckill.order.v1.OrderService.ListUnmatchedPayments:output_type -> seckill.order.v1.ListUnmatchedPaymentsResponse
+	58, // 74: seckill.order.v1.OrderService.RefusePayment:output_type -> seckill.order.v1.RefusePaymentResponse
+	23, // 75: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	59, // 76: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	60, // 77: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	61, // 78: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
+	62, // 79: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
+	63, // 80: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
+	64, // 81: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
+	65, // 82: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
+	66, // 83: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
+	67, // 84: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	68, // 85: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	69, // 86: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	70, // 87: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	71, // 88: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	57, // [57:89] is the sub-list for method output_type
+	25, // [25:57] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_service_proto_init() }
@@ -1866,6 +2072,7 @@ func file_seckill_order_v1_service_proto_init() {
 	file_seckill_order_v1_event_proto_init()
 	file_seckill_order_v1_order_proto_init()
 	file_seckill_order_v1_recall_proto_init()
+	file_seckill_order_v1_refund_proto_init()
 	file_seckill_order_v1_stats_proto_init()
 	file_seckill_order_v1_waitlist_proto_init()
 	file_seckill_order_v1_watch_proto_init()
@@ -1878,7 +2085,7 @@ func file_seckill_order_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_service_proto_rawDesc), len(file_seckill_order_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

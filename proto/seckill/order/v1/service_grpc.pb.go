@@ -19,34 +19,38 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	OrderService_PlaceOrder_FullMethodName          = "/seckill.order.v1.OrderService/PlaceOrder"
-	OrderService_GetOrder_FullMethodName            = "/seckill.order.v1.OrderService/GetOrder"
-	OrderService_ListOrders_FullMethodName          = "/seckill.order.v1.OrderService/ListOrders"
-	OrderService_WatchOrders_FullMethodName         = "/seckill.order.v1.OrderService/WatchOrders"
-	OrderService_RelayOrders_FullMethodName         = "/seckill.order.v1.OrderService/RelayOrders"
-	OrderService_GetCaller_FullMethodName           = "/seckill.order.v1.OrderService/GetCaller"
-	OrderService_PayOrder_FullMethodName            = "/seckill.order.v1.OrderService/PayOrder"
-	OrderService_ExtendOrder_FullMethodName         = "/seckill.order.v1.OrderService/ExtendOrder"
-	OrderService_RedeemOrder_FullMethodName         = "/seckill.order.v1.OrderService/RedeemOrder"
-	OrderService_UndoRedeem_FullMethodName          = "/seckill.order.v1.OrderService/UndoRedeem"
-	OrderService_CancelOrder_FullMethodName         = "/seckill.order.v1.OrderService/CancelOrder"
-	OrderService_RequestRefund_FullMethodName       = "/seckill.order.v1.OrderService/RequestRefund"
-	OrderService_ResolveRefund_FullMethodName       = "/seckill.order.v1.OrderService/ResolveRefund"
-	OrderService_RefundOrder_FullMethodName         = "/seckill.order.v1.OrderService/RefundOrder"
-	OrderService_AuditVoucher_FullMethodName        = "/seckill.order.v1.OrderService/AuditVoucher"
-	OrderService_CancelSale_FullMethodName          = "/seckill.order.v1.OrderService/CancelSale"
-	OrderService_RevokeOrders_FullMethodName        = "/seckill.order.v1.OrderService/RevokeOrders"
-	OrderService_JoinWaitlist_FullMethodName        = "/seckill.order.v1.OrderService/JoinWaitlist"
-	OrderService_LeaveWaitlist_FullMethodName       = "/seckill.order.v1.OrderService/LeaveWaitlist"
-	OrderService_GetWaitlistEntry_FullMethodName    = "/seckill.order.v1.OrderService/GetWaitlistEntry"
-	OrderService_ListWaitlistEntries_FullMethodName = "/seckill.order.v1.OrderService/ListWaitlistEntries"
-	OrderService_GetDraw_FullMethodName             = "/seckill.order.v1.OrderService/GetDraw"
-	OrderService_HoldDraw_FullMethodName            = "/seckill.order.v1.OrderService/HoldDraw"
-	OrderService_ListOrderEvents_FullMethodName     = "/seckill.order.v1.OrderService/ListOrderEvents"
-	OrderService_WatchOrderEvents_FullMethodName    = "/seckill.order.v1.OrderService/WatchOrderEvents"
-	OrderService_GetSaleStats_FullMethodName        = "/seckill.order.v1.OrderService/GetSaleStats"
-	OrderService_ListWebhooks_FullMethodName        = "/seckill.order.v1.OrderService/ListWebhooks"
-	OrderService_ReplayWebhook_FullMethodName       = "/seckill.order.v1.OrderService/ReplayWebhook"
+	OrderService_PlaceOrder_FullMethodName            = "/seckill.order.v1.OrderService/PlaceOrder"
+	OrderService_GetOrder_FullMethodName              = "/seckill.order.v1.OrderService/GetOrder"
+	OrderService_ListOrders_FullMethodName            = "/seckill.order.v1.OrderService/ListOrders"
+	OrderService_WatchOrders_FullMethodName           = "/seckill.order.v1.OrderService/WatchOrders"
+	OrderService_RelayOrders_FullMethodName           = "/seckill.order.v1.OrderService/RelayOrders"
+	OrderService_GetCaller_FullMethodName             = "/seckill.order.v1.OrderService/GetCaller"
+	OrderService_PayOrder_FullMethodName              = "/seckill.order.v1.OrderService/PayOrder"
+	OrderService_ExtendOrder_FullMethodName           = "/seckill.order.v1.OrderService/ExtendOrder"
+	OrderService_RedeemOrder_FullMethodName           = "/seckill.order.v1.OrderService/RedeemOrder"
+	OrderService_UndoRedeem_FullMethodName            = "/seckill.order.v1.OrderService/UndoRedeem"
+	OrderService_CancelOrder_FullMethodName           = "/seckill.order.v1.OrderService/CancelOrder"
+	OrderService_RequestRefund_FullMethodName         = "/seckill.order.v1.OrderService/RequestRefund"
+	OrderService_ResolveRefund_FullMethodName         = "/seckill.order.v1.OrderService/ResolveRefund"
+	OrderService_RefundOrder_FullMethodName           = "/seckill.order.v1.OrderService/RefundOrder"
+	OrderService_ListRefunds_FullMethodName           = "/seckill.order.v1.OrderService/ListRefunds"
+	OrderService_ConfirmRefund_FullMethodName         = "/seckill.order.v1.OrderService/ConfirmRefund"
+	OrderService_ListUnmatchedPayments_FullMethodName = "/seckill.order.v1.OrderService/ListUnmatchedPayments"
+	OrderService_RefusePayment_FullMethodName         = "/seckill.order.v1.OrderService/RefusePayment"
+	OrderService_AuditVoucher_FullMethodName          = "/seckill.order.v1.OrderService/AuditVoucher"
+	OrderService_CancelSale_FullMethodName            = "/seckill.order.v1.OrderService/CancelSale"
+	OrderService_RevokeOrders_FullMethodName          = "/seckill.order.v1.OrderService/RevokeOrders"
+	OrderService_JoinWaitlist_FullMethodName          = "/seckill.order.v1.OrderService/JoinWaitlist"
+	OrderService_LeaveWaitlist_FullMethodName         = "/seckill.order.v1.OrderService/LeaveWaitlist"
+	OrderService_GetWaitlistEntry_FullMethodName      = "/seckill.order.v1.OrderService/GetWaitlistEntry"
+	OrderService_ListWaitlistEntries_FullMethodName   = "/seckill.order.v1.OrderService/ListWaitlistEntries"
+	OrderService_GetDraw_FullMethodName               = "/seckill.order.v1.OrderService/GetDraw"
+	OrderService_HoldDraw_FullMethodName              = "/seckill.order.v1.OrderService/HoldDraw"
+	OrderService_ListOrderEvents_FullMethodName       = "/seckill.order.v1.OrderService/ListOrderEvents"
+	OrderService_WatchOrderEvents_FullMethodName      = "/seckill.order.v1.OrderService/WatchOrderEvents"
+	OrderService_GetSaleStats_FullMethodName          = "/seckill.order.v1.OrderService/GetSaleStats"
+	OrderService_ListWebhooks_FullMethodName          = "/seckill.order.v1.OrderService/ListWebhooks"
+	OrderService_ReplayWebhook_FullMethodName         = "/seckill.order.v1.OrderService/ReplayWebhook"
 )
 
 // OrderServiceClient is the client API for OrderService service.
@@ -81,29 +85,41 @@ type OrderServiceClient interface {
 	// Gives an unpaid order, or all of a voucher's, more time.
 	// Callers: admin, backend.
 	ExtendOrder(ctx context.Context, in *ExtendOrderRequest, opts ...grpc.CallOption) (*ExtendOrderResponse, error)
-	// Uses up a paid order.
+	// Uses some or all units of a paid order.
 	// Callers: admin, backend; till, by its shop's codes.
 	RedeemOrder(ctx context.Context, in *RedeemOrderRequest, opts ...grpc.CallOption) (*RedeemOrderResponse, error)
-	// Takes back a redemption, so that the order is PAID again.
+	// Takes back a redemption, so that its units are unused again.
 	// Callers: admin.
 	UndoRedeem(ctx context.Context, in *UndoRedeemRequest, opts ...grpc.CallOption) (*UndoRedeemResponse, error)
 	// Cancels an unpaid order, or an unused one that needed no payment, and puts its units back on sale.
 	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(ctx context.Context, in *CancelOrderRequest, opts ...grpc.CallOption) (*CancelOrderResponse, error)
-	// Asks for a paid order's refund.
+	// Asks for a refund of unused units.
 	// Callers: admin, backend; buyer, for their own.
 	RequestRefund(ctx context.Context, in *RequestRefundRequest, opts ...grpc.CallOption) (*RequestRefundResponse, error)
 	// Approves or denies one refund request.
 	// Callers: admin, backend.
 	ResolveRefund(ctx context.Context, in *ResolveRefundRequest, opts ...grpc.CallOption) (*ResolveRefundResponse, error)
-	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order.
+	// Makes the shop's own refund of an order that has been paid: of units, used or not, or of money alone.
 	// Callers: admin, backend.
 	RefundOrder(ctx context.Context, in *RefundOrderRequest, opts ...grpc.CallOption) (*RefundOrderResponse, error)
-	// Compares a voucher's stock, ledger and orders. It can run during a sale.
+	// Lists refunds, oldest first.
+	// Callers: admin, backend, viewer.
+	ListRefunds(ctx context.Context, in *ListRefundsRequest, opts ...grpc.CallOption) (*ListRefundsResponse, error)
+	// Records that a refund's money has been sent.
+	// Callers: admin, backend.
+	ConfirmRefund(ctx context.Context, in *ConfirmRefundRequest, opts ...grpc.CallOption) (*ConfirmRefundResponse, error)
+	// Lists the payments that wait for a person, by order.
+	// Callers: admin, backend, viewer.
+	ListUnmatchedPayments(ctx context.Context, in *ListUnmatchedPaymentsRequest, opts ...grpc.CallOption) (*ListUnmatchedPaymentsResponse, error)
+	// Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
+	// Callers: admin, backend.
+	RefusePayment(ctx context.Context, in *RefusePaymentRequest, opts ...grpc.CallOption) (*RefusePaymentResponse, error)
+	// Compares a voucher's stock, ledger, orders and money. It can run during a sale.
 	// Callers: admin, viewer.
 	AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error)
 	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
-	// then cancelled and its paid ones refunded; repeat the call to follow that.
+	// then cancelled and its unused units refunded; repeat the call to follow that.
 	// Callers: admin.
 	CancelSale(ctx context.Context, in *CancelSaleRequest, opts ...grpc.CallOption) (*CancelSaleResponse, error)
 	// Cancels or refunds some users' orders as CancelSale does, and bars those users from the voucher for good.
@@ -304,6 +320,46 @@ func (c *orderServiceClient) RefundOrder(ctx context.Context, in *RefundOrderReq
 	return out, nil
 }
 
+func (c *orderServiceClient) ListRefunds(ctx context.Context, in *ListRefundsRequest, opts ...grpc.CallOption) (*ListRefundsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRefundsResponse)
+	err := c.cc.Invoke(ctx, OrderService_ListRefunds_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) ConfirmRefund(ctx context.Context, in *ConfirmRefundRequest, opts ...grpc.CallOption) (*ConfirmRefundResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfirmRefundResponse)
+	err := c.cc.Invoke(ctx, OrderService_ConfirmRefund_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) ListUnmatchedPayments(ctx context.Context, in *ListUnmatchedPaymentsRequest, opts ...grpc.CallOption) (*ListUnmatchedPaymentsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListUnmatchedPaymentsResponse)
+	err := c.cc.Invoke(ctx, OrderService_ListUnmatchedPayments_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) RefusePayment(ctx context.Context, in *RefusePaymentRequest, opts ...grpc.CallOption) (*RefusePaymentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RefusePaymentResponse)
+	err := c.cc.Invoke(ctx, OrderService_RefusePayment_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *orderServiceClient) AuditVoucher(ctx context.Context, in *AuditVoucherRequest, opts ...grpc.CallOption) (*AuditVoucherResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AuditVoucherResponse)
@@ -485,29 +541,41 @@ type OrderServiceServer interface {
 	// Gives an unpaid order, or all of a voucher's, more time.
 	// Callers: admin, backend.
 	ExtendOrder(context.Context, *ExtendOrderRequest) (*ExtendOrderResponse, error)
-	// Uses up a paid order.
+	// Uses some or all units of a paid order.
 	// Callers: admin, backend; till, by its shop's codes.
 	RedeemOrder(context.Context, *RedeemOrderRequest) (*RedeemOrderResponse, error)
-	// Takes back a redemption, so that the order is PAID again.
+	// Takes back a redemption, so that its units are unused again.
 	// Callers: admin.
 	UndoRedeem(context.Context, *UndoRedeemRequest) (*UndoRedeemResponse, error)
 	// Cancels an unpaid order, or an unused one that needed no payment, and puts its units back on sale.
 	// Callers: admin, backend; buyer, for their own.
 	CancelOrder(context.Context, *CancelOrderRequest) (*CancelOrderResponse, error)
-	// Asks for a paid order's refund.
+	// Asks for a refund of unused units.
 	// Callers: admin, backend; buyer, for their own.
 	RequestRefund(context.Context, *RequestRefundRequest) (*RequestRefundResponse, error)
 	// Approves or denies one refund request.
 	// Callers: admin, backend.
 	ResolveRefund(context.Context, *ResolveRefundRequest) (*ResolveRefundResponse, error)
-	// Records the shop's own refund of a PAID, REFUNDING or REDEEMED order.
+	// Makes the shop's own refund of an order that has been paid: of units, used or not, or of money alone.
 	// Callers: admin, backend.
 	RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error)
-	// Compares a voucher's stock, ledger and orders. It can run during a sale.
+	// Lists refunds, oldest first.
+	// Callers: admin, backend, viewer.
+	ListRefunds(context.Context, *ListRefundsRequest) (*ListRefundsResponse, error)
+	// Records that a refund's money has been sent.
+	// Callers: admin, backend.
+	ConfirmRefund(context.Context, *ConfirmRefundRequest) (*ConfirmRefundResponse, error)
+	// Lists the payments that wait for a person, by order.
+	// Callers: admin, backend, viewer.
+	ListUnmatchedPayments(context.Context, *ListUnmatchedPaymentsRequest) (*ListUnmatchedPaymentsResponse, error)
+	// Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
+	// Callers: admin, backend.
+	RefusePayment(context.Context, *RefusePaymentRequest) (*RefusePaymentResponse, error)
+	// Compares a voucher's stock, ledger, orders and money. It can run during a sale.
 	// Callers: admin, viewer.
 	AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error)
 	// Ends a sale for good. From the reply on, none of it is sold, paid or redeemed. Its unpaid orders are
-	// then cancelled and its paid ones refunded; repeat the call to follow that.
+	// then cancelled and its unused units refunded; repeat the call to follow that.
 	// Callers: admin.
 	CancelSale(context.Context, *CancelSaleRequest) (*CancelSaleResponse, error)
 	// Cancels or refunds some users' orders as CancelSale does, and bars those users from the voucher for good.
@@ -597,6 +665,18 @@ func (UnimplementedOrderServiceServer) ResolveRefund(context.Context, *ResolveRe
 }
 func (UnimplementedOrderServiceServer) RefundOrder(context.Context, *RefundOrderRequest) (*RefundOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RefundOrder not implemented")
+}
+func (UnimplementedOrderServiceServer) ListRefunds(context.Context, *ListRefundsRequest) (*ListRefundsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRefunds not implemented")
+}
+func (UnimplementedOrderServiceServer) ConfirmRefund(context.Context, *ConfirmRefundRequest) (*ConfirmRefundResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ConfirmRefund not implemented")
+}
+func (UnimplementedOrderServiceServer) ListUnmatchedPayments(context.Context, *ListUnmatchedPaymentsRequest) (*ListUnmatchedPaymentsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListUnmatchedPayments not implemented")
+}
+func (UnimplementedOrderServiceServer) RefusePayment(context.Context, *RefusePaymentRequest) (*RefusePaymentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefusePayment not implemented")
 }
 func (UnimplementedOrderServiceServer) AuditVoucher(context.Context, *AuditVoucherRequest) (*AuditVoucherResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditVoucher not implemented")
@@ -891,6 +971,78 @@ func _OrderService_RefundOrder_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(OrderServiceServer).RefundOrder(ctx, req.(*RefundOrderRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ListRefunds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRefundsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ListRefunds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ListRefunds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ListRefunds(ctx, req.(*ListRefundsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ConfirmRefund_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfirmRefundRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ConfirmRefund(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ConfirmRefund_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ConfirmRefund(ctx, req.(*ConfirmRefundRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_ListUnmatchedPayments_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListUnmatchedPaymentsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).ListUnmatchedPayments(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_ListUnmatchedPayments_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).ListUnmatchedPayments(ctx, req.(*ListUnmatchedPaymentsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_RefusePayment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefusePaymentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).RefusePayment(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_RefusePayment_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).RefusePayment(ctx, req.(*RefusePaymentRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1194,6 +1346,22 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RefundOrder",
 			Handler:    _OrderService_RefundOrder_Handler,
+		},
+		{
+			MethodName: "ListRefunds",
+			Handler:    _OrderService_ListRefunds_Handler,
+		},
+		{
+			MethodName: "ConfirmRefund",
+			Handler:    _OrderService_ConfirmRefund_Handler,
+		},
+		{
+			MethodName: "ListUnmatchedPayments",
+			Handler:    _OrderService_ListUnmatchedPayments_Handler,
+		},
+		{
+			MethodName: "RefusePayment",
+			Handler:    _OrderService_RefusePayment_Handler,
 		},
 		{
 			MethodName: "AuditVoucher",

@@ -150,10 +150,14 @@ type StatusTotal struct {
 	Orders int64 `protobuf:"varint,2,opt,name=orders,proto3" json:"orders,omitempty"`
 	// How many units they hold, or held.
 	Units int64 `protobuf:"varint,3,opt,name=units,proto3" json:"units,omitempty"`
-	// The sum of their pay_value. It stops at the largest int64.
-	PayValue      int64 `protobuf:"varint,4,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// What was paid for them; for orders without a payment, their pay_value. Each sum stops at the largest int64.
+	PayValue int64 `protobuf:"varint,4,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
+	// The sum of their refunded_amount.
+	RefundedAmount int64 `protobuf:"varint,5,opt,name=refunded_amount,json=refundedAmount,proto3" json:"refunded_amount,omitempty"`
+	// What a refund of all their unused units would come to. As an expected figure it may be left out.
+	RefundableAmount *int64 `protobuf:"varint,6,opt,name=refundable_amount,json=refundableAmount,proto3,oneof" json:"refundable_amount,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *StatusTotal) Reset() {
@@ -210,6 +214,20 @@ func (x *StatusTotal) GetUnits() int64 {
 func (x *StatusTotal) GetPayValue() int64 {
 	if x != nil {
 		return x.PayValue
+	}
+	return 0
+}
+
+func (x *StatusTotal) GetRefundedAmount() int64 {
+	if x != nil {
+		return x.RefundedAmount
+	}
+	return 0
+}
+
+func (x *StatusTotal) GetRefundableAmount() int64 {
+	if x != nil && x.RefundableAmount != nil {
+		return *x.RefundableAmount
 	}
 	return 0
 }
@@ -377,12 +395,15 @@ const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\x0eextended_until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\rextendedUntil\x1a;\n" +
 	"\rRefusalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x8f\x01\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x80\x02\n" +
 	"\vStatusTotal\x125\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1d.seckill.order.v1.OrderStatusR\x06status\x12\x16\n" +
 	"\x06orders\x18\x02 \x01(\x03R\x06orders\x12\x14\n" +
 	"\x05units\x18\x03 \x01(\x03R\x05units\x12\x1b\n" +
-	"\tpay_value\x18\x04 \x01(\x03R\bpayValue\"e\n" +
+	"\tpay_value\x18\x04 \x01(\x03R\bpayValue\x12'\n" +
+	"\x0frefunded_amount\x18\x05 \x01(\x03R\x0erefundedAmount\x120\n" +
+	"\x11refundable_amount\x18\x06 \x01(\x03H\x00R\x10refundableAmount\x88\x01\x01B\x14\n" +
+	"\x12_refundable_amount\"e\n" +
 	"\x10TimelineInterval\x129\n" +
 	"\n" +
 	"begin_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tbeginTime\x12\x16\n" +
@@ -439,6 +460,7 @@ func file_seckill_order_v1_stats_proto_init() {
 		return
 	}
 	file_seckill_order_v1_order_proto_init()
+	file_seckill_order_v1_stats_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -886,7 +886,9 @@ type StopSellingRequest struct {
 	// Cancel the whole sale.
 	Everyone bool `protobuf:"varint,2,opt,name=everyone,proto3" json:"everyone,omitempty"`
 	// Otherwise, the 1 to 1,000 users to bar.
-	UserIds       []string `protobuf:"bytes,3,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	UserIds []string `protobuf:"bytes,3,rep,name=user_ids,json=userIds,proto3" json:"user_ids,omitempty"`
+	// With everyone: cancel nothing, but note that a declared lapse has its sweep.
+	Lapsed        bool `protobuf:"varint,4,opt,name=lapsed,proto3" json:"lapsed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -942,6 +944,13 @@ func (x *StopSellingRequest) GetUserIds() []string {
 	return nil
 }
 
+func (x *StopSellingRequest) GetLapsed() bool {
+	if x != nil {
+		return x.Lapsed
+	}
+	return false
+}
+
 type StopSellingResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// No later ledger entry is theirs.
@@ -987,6 +996,87 @@ func (x *StopSellingResponse) GetLastSequence() int64 {
 	return 0
 }
 
+type DeclareLapsesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclareLapsesRequest) Reset() {
+	*x = DeclareLapsesRequest{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclareLapsesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclareLapsesRequest) ProtoMessage() {}
+
+func (x *DeclareLapsesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclareLapsesRequest.ProtoReflect.Descriptor instead.
+func (*DeclareLapsesRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{18}
+}
+
+type DeclareLapsesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 64.
+	VoucherIds    []int64 `protobuf:"varint,1,rep,packed,name=voucher_ids,json=voucherIds,proto3" json:"voucher_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclareLapsesResponse) Reset() {
+	*x = DeclareLapsesResponse{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclareLapsesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclareLapsesResponse) ProtoMessage() {}
+
+func (x *DeclareLapsesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclareLapsesResponse.ProtoReflect.Descriptor instead.
+func (*DeclareLapsesResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *DeclareLapsesResponse) GetVoucherIds() []int64 {
+	if x != nil {
+		return x.VoucherIds
+	}
+	return nil
+}
+
 type ChangeQueueRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher.
@@ -999,7 +1089,7 @@ type ChangeQueueRequest struct {
 
 func (x *ChangeQueueRequest) Reset() {
 	*x = ChangeQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1011,7 +1101,7 @@ func (x *ChangeQueueRequest) String() string {
 func (*ChangeQueueRequest) ProtoMessage() {}
 
 func (x *ChangeQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1024,7 +1114,7 @@ func (x *ChangeQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeQueueRequest.ProtoReflect.Descriptor instead.
 func (*ChangeQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{18}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ChangeQueueRequest) GetVoucherId() int64 {
@@ -1051,7 +1141,7 @@ type ChangeQueueResponse struct {
 
 func (x *ChangeQueueResponse) Reset() {
 	*x = ChangeQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1153,7 @@ func (x *ChangeQueueResponse) String() string {
 func (*ChangeQueueResponse) ProtoMessage() {}
 
 func (x *ChangeQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1166,7 @@ func (x *ChangeQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeQueueResponse.ProtoReflect.Descriptor instead.
 func (*ChangeQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{19}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ChangeQueueResponse) GetAnswers() []*QueueAnswer {
@@ -1100,7 +1190,7 @@ type FindInQueueRequest struct {
 
 func (x *FindInQueueRequest) Reset() {
 	*x = FindInQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1202,7 @@ func (x *FindInQueueRequest) String() string {
 func (*FindInQueueRequest) ProtoMessage() {}
 
 func (x *FindInQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1215,7 @@ func (x *FindInQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindInQueueRequest.ProtoReflect.Descriptor instead.
 func (*FindInQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{20}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *FindInQueueRequest) GetVoucherId() int64 {
@@ -1159,7 +1249,7 @@ type FindInQueueResponse struct {
 
 func (x *FindInQueueResponse) Reset() {
 	*x = FindInQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1261,7 @@ func (x *FindInQueueResponse) String() string {
 func (*FindInQueueResponse) ProtoMessage() {}
 
 func (x *FindInQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1274,7 @@ func (x *FindInQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindInQueueResponse.ProtoReflect.Descriptor instead.
 func (*FindInQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{21}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FindInQueueResponse) GetAnswers() []*QueueAnswer {
@@ -1210,7 +1300,7 @@ type ListQueueRequest struct {
 
 func (x *ListQueueRequest) Reset() {
 	*x = ListQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1312,7 @@ func (x *ListQueueRequest) String() string {
 func (*ListQueueRequest) ProtoMessage() {}
 
 func (x *ListQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1325,7 @@ func (x *ListQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueueRequest.ProtoReflect.Descriptor instead.
 func (*ListQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{22}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListQueueRequest) GetVoucherId() int64 {
@@ -1278,7 +1368,7 @@ type ListQueueResponse struct {
 
 func (x *ListQueueResponse) Reset() {
 	*x = ListQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1290,7 +1380,7 @@ func (x *ListQueueResponse) String() string {
 func (*ListQueueResponse) ProtoMessage() {}
 
 func (x *ListQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1303,7 +1393,7 @@ func (x *ListQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueueResponse.ProtoReflect.Descriptor instead.
 func (*ListQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{23}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListQueueResponse) GetEntries() []*WaitlistEntry {
@@ -1336,7 +1426,7 @@ type ConsultDrawRequest struct {
 
 func (x *ConsultDrawRequest) Reset() {
 	*x = ConsultDrawRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1348,7 +1438,7 @@ func (x *ConsultDrawRequest) String() string {
 func (*ConsultDrawRequest) ProtoMessage() {}
 
 func (x *ConsultDrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1361,7 +1451,7 @@ func (x *ConsultDrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsultDrawRequest.ProtoReflect.Descriptor instead.
 func (*ConsultDrawRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{24}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ConsultDrawRequest) GetVoucherId() int64 {
@@ -1402,7 +1492,7 @@ type ConsultDrawResponse struct {
 
 func (x *ConsultDrawResponse) Reset() {
 	*x = ConsultDrawResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1414,7 +1504,7 @@ func (x *ConsultDrawResponse) String() string {
 func (*ConsultDrawResponse) ProtoMessage() {}
 
 func (x *ConsultDrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1427,7 +1517,7 @@ func (x *ConsultDrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsultDrawResponse.ProtoReflect.Descriptor instead.
 func (*ConsultDrawResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{25}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ConsultDrawResponse) GetDraw() *Draw {
@@ -1445,7 +1535,7 @@ type ListDueQueuesRequest struct {
 
 func (x *ListDueQueuesRequest) Reset() {
 	*x = ListDueQueuesRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1457,7 +1547,7 @@ func (x *ListDueQueuesRequest) String() string {
 func (*ListDueQueuesRequest) ProtoMessage() {}
 
 func (x *ListDueQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1470,7 +1560,7 @@ func (x *ListDueQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDueQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListDueQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{26}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{28}
 }
 
 type ListDueQueuesResponse struct {
@@ -1483,7 +1573,7 @@ type ListDueQueuesResponse struct {
 
 func (x *ListDueQueuesResponse) Reset() {
 	*x = ListDueQueuesResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1585,7 @@ func (x *ListDueQueuesResponse) String() string {
 func (*ListDueQueuesResponse) ProtoMessage() {}
 
 func (x *ListDueQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1598,7 @@ func (x *ListDueQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDueQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListDueQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{27}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListDueQueuesResponse) GetQueues() []*DueQueue {
@@ -1530,7 +1620,7 @@ type MakeOffersRequest struct {
 
 func (x *MakeOffersRequest) Reset() {
 	*x = MakeOffersRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1542,7 +1632,7 @@ func (x *MakeOffersRequest) String() string {
 func (*MakeOffersRequest) ProtoMessage() {}
 
 func (x *MakeOffersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1555,7 +1645,7 @@ func (x *MakeOffersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MakeOffersRequest.ProtoReflect.Descriptor instead.
 func (*MakeOffersRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{28}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *MakeOffersRequest) GetVoucherId() int64 {
@@ -1584,7 +1674,7 @@ type MakeOffersResponse struct {
 
 func (x *MakeOffersResponse) Reset() {
 	*x = MakeOffersResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1686,7 @@ func (x *MakeOffersResponse) String() string {
 func (*MakeOffersResponse) ProtoMessage() {}
 
 func (x *MakeOffersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1699,7 @@ func (x *MakeOffersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MakeOffersResponse.ProtoReflect.Descriptor instead.
 func (*MakeOffersResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{29}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *MakeOffersResponse) GetEntries() []*LedgerEntry {
@@ -1634,7 +1724,7 @@ type ReadClockRequest struct {
 
 func (x *ReadClockRequest) Reset() {
 	*x = ReadClockRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1646,7 +1736,7 @@ func (x *ReadClockRequest) String() string {
 func (*ReadClockRequest) ProtoMessage() {}
 
 func (x *ReadClockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1659,7 +1749,7 @@ func (x *ReadClockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadClockRequest.ProtoReflect.Descriptor instead.
 func (*ReadClockRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{30}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{32}
 }
 
 type ReadClockResponse struct {
@@ -1672,7 +1762,7 @@ type ReadClockResponse struct {
 
 func (x *ReadClockResponse) Reset() {
 	*x = ReadClockResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1684,7 +1774,7 @@ func (x *ReadClockResponse) String() string {
 func (*ReadClockResponse) ProtoMessage() {}
 
 func (x *ReadClockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1697,7 +1787,7 @@ func (x *ReadClockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadClockResponse.ProtoReflect.Descriptor instead.
 func (*ReadClockResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{31}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ReadClockResponse) GetServerTime() *timestamppb.Timestamp {
@@ -1715,7 +1805,7 @@ type FindWorkRequest struct {
 
 func (x *FindWorkRequest) Reset() {
 	*x = FindWorkRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1727,7 +1817,7 @@ func (x *FindWorkRequest) String() string {
 func (*FindWorkRequest) ProtoMessage() {}
 
 func (x *FindWorkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1740,7 +1830,7 @@ func (x *FindWorkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindWorkRequest.ProtoReflect.Descriptor instead.
 func (*FindWorkRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{32}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{34}
 }
 
 type FindWorkResponse struct {
@@ -1748,14 +1838,16 @@ type FindWorkResponse struct {
 	// Whether ListUnsettledLedgers would list any.
 	Unsettled bool `protobuf:"varint,1,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
 	// Whether ListDueQueues would.
-	Offers        bool `protobuf:"varint,2,opt,name=offers,proto3" json:"offers,omitempty"`
+	Offers bool `protobuf:"varint,2,opt,name=offers,proto3" json:"offers,omitempty"`
+	// Whether DeclareLapses would.
+	Lapses        bool `protobuf:"varint,3,opt,name=lapses,proto3" json:"lapses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FindWorkResponse) Reset() {
 	*x = FindWorkResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1767,7 +1859,7 @@ func (x *FindWorkResponse) String() string {
 func (*FindWorkResponse) ProtoMessage() {}
 
 func (x *FindWorkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1780,7 +1872,7 @@ func (x *FindWorkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindWorkResponse.ProtoReflect.Descriptor instead.
 func (*FindWorkResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{33}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *FindWorkResponse) GetUnsettled() bool {
@@ -1793,6 +1885,13 @@ func (x *FindWorkResponse) GetUnsettled() bool {
 func (x *FindWorkResponse) GetOffers() bool {
 	if x != nil {
 		return x.Offers
+	}
+	return false
+}
+
+func (x *FindWorkResponse) GetLapses() bool {
+	if x != nil {
+		return x.Lapses
 	}
 	return false
 }
@@ -1857,14 +1956,19 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12#\n" +
 	"\rterms_version\x18\x02 \x01(\x05R\ftermsVersion\"V\n" +
 	"\x1bListVoucherVersionsResponse\x127\n" +
-	"\bvouchers\x18\x01 \x03(\v2\x1b.seckill.voucher.v1.VoucherR\bvouchers\"j\n" +
+	"\bvouchers\x18\x01 \x03(\v2\x1b.seckill.voucher.v1.VoucherR\bvouchers\"\x82\x01\n" +
 	"\x12StopSellingRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1a\n" +
 	"\beveryone\x18\x02 \x01(\bR\beveryone\x12\x19\n" +
-	"\buser_ids\x18\x03 \x03(\tR\auserIds\":\n" +
+	"\buser_ids\x18\x03 \x03(\tR\auserIds\x12\x16\n" +
+	"\x06lapsed\x18\x04 \x01(\bR\x06lapsed\":\n" +
 	"\x13StopSellingResponse\x12#\n" +
-	"\rlast_sequence\x18\x01 \x01(\x03R\flastSequence\"n\n" +
+	"\rlast_sequence\x18\x01 \x01(\x03R\flastSequence\"\x16\n" +
+	"\x14DeclareLapsesRequest\"8\n" +
+	"\x15DeclareLapsesResponse\x12\x1f\n" +
+	"\vvoucher_ids\x18\x01 \x03(\x03R\n" +
+	"voucherIds\"n\n" +
 	"\x12ChangeQueueRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x129\n" +
@@ -1916,10 +2020,11 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\x11ReadClockResponse\x12;\n" +
 	"\vserver_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"serverTime\"\x11\n" +
-	"\x0fFindWorkRequest\"H\n" +
+	"\x0fFindWorkRequest\"`\n" +
 	"\x10FindWorkResponse\x12\x1c\n" +
 	"\tunsettled\x18\x01 \x01(\bR\tunsettled\x12\x16\n" +
-	"\x06offers\x18\x02 \x01(\bR\x06offers2\xdf\f\n" +
+	"\x06offers\x18\x02 \x01(\bR\x06offers\x12\x16\n" +
+	"\x06lapses\x18\x03 \x01(\bR\x06lapses2\xc5\r\n" +
 	"\x0fInternalService\x12a\n" +
 	"\fRestoreStock\x12'.seckill.voucher.v1.RestoreStockRequest\x1a(.seckill.voucher.v1.RestoreStockResponse\x12d\n" +
 	"\rSnapshotSales\x12(.seckill.voucher.v1.SnapshotSalesRequest\x1a).seckill.voucher.v1.SnapshotSalesResponse\x12y\n" +
@@ -1928,7 +2033,8 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\rSettleLedgers\x12(.seckill.voucher.v1.SettleLedgersRequest\x1a).seckill.voucher.v1.SettleLedgersResponse\x12j\n" +
 	"\x0fSummarizeLedger\x12*.seckill.voucher.v1.SummarizeLedgerRequest\x1a+.seckill.voucher.v1.SummarizeLedgerResponse\x12v\n" +
 	"\x13ListVoucherVersions\x12..seckill.voucher.v1.ListVoucherVersionsRequest\x1a/.seckill.voucher.v1.ListVoucherVersionsResponse\x12^\n" +
-	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12X\n" +
+	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12d\n" +
+	"\rDeclareLapses\x12(.seckill.voucher.v1.DeclareLapsesRequest\x1a).seckill.voucher.v1.DeclareLapsesResponse\x12X\n" +
 	"\tReadClock\x12$.seckill.voucher.v1.ReadClockRequest\x1a%.seckill.voucher.v1.ReadClockResponse\x12U\n" +
 	"\bFindWork\x12#.seckill.voucher.v1.FindWorkRequest\x1a$.seckill.voucher.v1.FindWorkResponse\x12^\n" +
 	"\vChangeQueue\x12&.seckill.voucher.v1.ChangeQueueRequest\x1a'.seckill.voucher.v1.ChangeQueueResponse\x12^\n" +
@@ -1951,7 +2057,7 @@ func file_seckill_voucher_v1_internal_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_internal_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*RestoreStockRequest)(nil),          // 0: seckill.voucher.v1.RestoreStockRequest
 	(*Return)(nil),                       // 1: seckill.voucher.v1.Return
@@ -1971,55 +2077,57 @@ var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*ListVoucherVersionsResponse)(nil),  // 15: seckill.voucher.v1.ListVoucherVersionsResponse
 	(*StopSellingRequest)(nil),           // 16: seckill.voucher.v1.StopSellingRequest
 	(*StopSellingResponse)(nil),          // 17: seckill.voucher.v1.StopSellingResponse
-	(*ChangeQueueRequest)(nil),           // 18: seckill.voucher.v1.ChangeQueueRequest
-	(*ChangeQueueResponse)(nil),          // 19: seckill.voucher.v1.ChangeQueueResponse
-	(*FindInQueueRequest)(nil),           // 20: seckill.voucher.v1.FindInQueueRequest
-	(*FindInQueueResponse)(nil),          // 21: seckill.voucher.v1.FindInQueueResponse
-	(*ListQueueRequest)(nil),             // 22: seckill.voucher.v1.ListQueueRequest
-	(*ListQueueResponse)(nil),            // 23: seckill.voucher.v1.ListQueueResponse
-	(*ConsultDrawRequest)(nil),           // 24: seckill.voucher.v1.ConsultDrawRequest
-	(*ConsultDrawResponse)(nil),          // 25: seckill.voucher.v1.ConsultDrawResponse
-	(*ListDueQueuesRequest)(nil),         // 26: seckill.voucher.v1.ListDueQueuesRequest
-	(*ListDueQueuesResponse)(nil),        // 27: seckill.voucher.v1.ListDueQueuesResponse
-	(*MakeOffersRequest)(nil),            // 28: seckill.voucher.v1.MakeOffersRequest
-	(*MakeOffersResponse)(nil),           // 29: seckill.voucher.v1.MakeOffersResponse
-	(*ReadClockRequest)(nil),             // 30: seckill.voucher.v1.ReadClockRequest
-	(*ReadClockResponse)(nil),            // 31: seckill.voucher.v1.ReadClockResponse
-	(*FindWorkRequest)(nil),              // 32: seckill.voucher.v1.FindWorkRequest
-	(*FindWorkResponse)(nil),             // 33: seckill.voucher.v1.FindWorkResponse
-	(*SaleSnapshot)(nil),                 // 34: seckill.voucher.v1.SaleSnapshot
-	(*timestamppb.Timestamp)(nil),        // 35: google.protobuf.Timestamp
-	(*LedgerPosition)(nil),               // 36: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 37: seckill.voucher.v1.LedgerEntry
-	(*Voucher)(nil),                      // 38: seckill.voucher.v1.Voucher
-	(*StockAdjustment)(nil),              // 39: seckill.voucher.v1.StockAdjustment
-	(*QueueChange)(nil),                  // 40: seckill.voucher.v1.QueueChange
-	(*QueueAnswer)(nil),                  // 41: seckill.voucher.v1.QueueAnswer
-	(*WaitlistEntry)(nil),                // 42: seckill.voucher.v1.WaitlistEntry
-	(*Draw)(nil),                         // 43: seckill.voucher.v1.Draw
-	(*DueQueue)(nil),                     // 44: seckill.voucher.v1.DueQueue
+	(*DeclareLapsesRequest)(nil),         // 18: seckill.voucher.v1.DeclareLapsesRequest
+	(*DeclareLapsesResponse)(nil),        // 19: seckill.voucher.v1.DeclareLapsesResponse
+	(*ChangeQueueRequest)(nil),           // 20: seckill.voucher.v1.ChangeQueueRequest
+	(*ChangeQueueResponse)(nil),          // 21: seckill.voucher.v1.ChangeQueueResponse
+	(*FindInQueueRequest)(nil),           // 22: seckill.voucher.v1.FindInQueueRequest
+	(*FindInQueueResponse)(nil),          // 23: seckill.voucher.v1.FindInQueueResponse
+	(*ListQueueRequest)(nil),             // 24: seckill.voucher.v1.ListQueueRequest
+	(*ListQueueResponse)(nil),            // 25: seckill.voucher.v1.ListQueueResponse
+	(*ConsultDrawRequest)(nil),           // 26: seckill.voucher.v1.ConsultDrawRequest
+	(*ConsultDrawResponse)(nil),          // 27: seckill.voucher.v1.ConsultDrawResponse
+	(*ListDueQueuesRequest)(nil),         // 28: seckill.voucher.v1.ListDueQueuesRequest
+	(*ListDueQueuesResponse)(nil),        // 29: seckill.voucher.v1.ListDueQueuesResponse
+	(*MakeOffersRequest)(nil),            // 30: seckill.voucher.v1.MakeOffersRequest
+	(*MakeOffersResponse)(nil),           // 31: seckill.voucher.v1.MakeOffersResponse
+	(*ReadClockRequest)(nil),             // 32: seckill.voucher.v1.ReadClockRequest
+	(*ReadClockResponse)(nil),            // 33: seckill.voucher.v1.ReadClockResponse
+	(*FindWorkRequest)(nil),              // 34: seckill.voucher.v1.FindWorkRequest
+	(*FindWorkResponse)(nil),             // 35: seckill.voucher.v1.FindWorkResponse
+	(*SaleSnapshot)(nil),                 // 36: seckill.voucher.v1.SaleSnapshot
+	(*timestamppb.Timestamp)(nil),        // 37: google.protobuf.Timestamp
+	(*LedgerPosition)(nil),               // 38: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 39: seckill.voucher.v1.LedgerEntry
+	(*Voucher)(nil),                      // 40: seckill.voucher.v1.Voucher
+	(*StockAdjustment)(nil),              // 41: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 42: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 43: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 44: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 45: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 46: seckill.voucher.v1.DueQueue
 }
 var file_seckill_voucher_v1_internal_proto_depIdxs = []int32{
 	1,  // 0: seckill.voucher.v1.RestoreStockRequest.returns:type_name -> seckill.voucher.v1.Return
-	34, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	35, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	36, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	37, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	35, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	36, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	38, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	36, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	39, // 9: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	36, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	37, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	38, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	39, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	37, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	38, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	40, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	38, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	41, // 9: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
 	14, // 10: seckill.voucher.v1.ListVoucherVersionsRequest.versions:type_name -> seckill.voucher.v1.VoucherVersion
-	38, // 11: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	40, // 12: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
-	41, // 13: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	41, // 14: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	42, // 15: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	43, // 16: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	44, // 17: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
-	37, // 18: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	35, // 19: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
+	40, // 11: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	42, // 12: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	43, // 13: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	43, // 14: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	44, // 15: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	45, // 16: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	46, // 17: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	39, // 18: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	37, // 19: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
 	0,  // 20: seckill.voucher.v1.InternalService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
 	3,  // 21: seckill.voucher.v1.InternalService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
 	5,  // 22: seckill.voucher.v1.InternalService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
@@ -2028,32 +2136,34 @@ var file_seckill_voucher_v1_internal_proto_depIdxs = []int32{
 	11, // 25: seckill.voucher.v1.InternalService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
 	13, // 26: seckill.voucher.v1.InternalService.ListVoucherVersions:input_type -> seckill.voucher.v1.ListVoucherVersionsRequest
 	16, // 27: seckill.voucher.v1.InternalService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
-	30, // 28: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
-	32, // 29: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
-	18, // 30: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
-	20, // 31: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
-	22, // 32: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
-	24, // 33: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
-	26, // 34: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
-	28, // 35: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
-	2,  // 36: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	4,  // 37: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	6,  // 38: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	8,  // 39: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	10, // 40: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	12, // 41: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	15, // 42: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
-	17, // 43: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	31, // 44: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
-	33, // 45: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
-	19, // 46: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
-	21, // 47: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
-	23, // 48: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
-	25, // 49: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
-	27, // 50: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
-	29, // 51: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
-	36, // [36:52] is the sub-list for method output_type
-	20, // [20:36] is the sub-list for method input_type
+	18, // 28: seckill.voucher.v1.InternalService.DeclareLapses:input_type -> seckill.voucher.v1.DeclareLapsesRequest
+	32, // 29: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
+	34, // 30: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
+	20, // 31: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	22, // 32: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	24, // 33: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	26, // 34: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	28, // 35: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	30, // 36: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	2,  // 37: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	4,  // 38: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	6,  // 39: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	8,  // 40: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	10, // 41: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	12, // 42: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	15, // 43: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
+	17, // 44: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	19, // 45: seckill.voucher.v1.InternalService.DeclareLapses:output_type -> seckill.voucher.v1.DeclareLapsesResponse
+	33, // 46: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
+	35, // 47: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
+	21, // 48: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	23, // 49: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	25, // 50: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	27, // 51: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	29, // 52: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	31, // 53: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	37, // [37:54] is the sub-list for method output_type
+	20, // [20:37] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -2067,14 +2177,14 @@ func file_seckill_voucher_v1_internal_proto_init() {
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
 	file_seckill_voucher_v1_waitlist_proto_init()
-	file_seckill_voucher_v1_internal_proto_msgTypes[24].OneofWrappers = []any{}
+	file_seckill_voucher_v1_internal_proto_msgTypes[26].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_internal_proto_rawDesc), len(file_seckill_voucher_v1_internal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   34,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,7 @@ const (
 	InternalService_SummarizeLedger_FullMethodName      = "/seckill.voucher.v1.InternalService/SummarizeLedger"
 	InternalService_ListVoucherVersions_FullMethodName  = "/seckill.voucher.v1.InternalService/ListVoucherVersions"
 	InternalService_StopSelling_FullMethodName          = "/seckill.voucher.v1.InternalService/StopSelling"
+	InternalService_DeclareLapses_FullMethodName        = "/seckill.voucher.v1.InternalService/DeclareLapses"
 	InternalService_ReadClock_FullMethodName            = "/seckill.voucher.v1.InternalService/ReadClock"
 	InternalService_FindWork_FullMethodName             = "/seckill.voucher.v1.InternalService/FindWork"
 	InternalService_ChangeQueue_FullMethodName          = "/seckill.voucher.v1.InternalService/ChangeQueue"
@@ -60,6 +61,8 @@ type InternalServiceClient interface {
 	ListVoucherVersions(ctx context.Context, in *ListVoucherVersionsRequest, opts ...grpc.CallOption) (*ListVoucherVersionsResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat.
 	StopSelling(ctx context.Context, in *StopSellingRequest, opts ...grpc.CallOption) (*StopSellingResponse, error)
+	// Makes the lapse of vouchers with refund_on_lapse final. It returns each until StopSelling has heard of its sweep.
+	DeclareLapses(ctx context.Context, in *DeclareLapsesRequest, opts ...grpc.CallOption) (*DeclareLapsesResponse, error)
 	// Returns the time on the clock that sets deadlines.
 	ReadClock(ctx context.Context, in *ReadClockRequest, opts ...grpc.CallOption) (*ReadClockResponse, error)
 	// Says which of order-svc's jobs have anything to do.
@@ -160,6 +163,16 @@ func (c *internalServiceClient) StopSelling(ctx context.Context, in *StopSelling
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(StopSellingResponse)
 	err := c.cc.Invoke(ctx, InternalService_StopSelling_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *internalServiceClient) DeclareLapses(ctx context.Context, in *DeclareLapsesRequest, opts ...grpc.CallOption) (*DeclareLapsesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeclareLapsesResponse)
+	err := c.cc.Invoke(ctx, InternalService_DeclareLapses_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -269,6 +282,8 @@ type InternalServiceServer interface {
 	ListVoucherVersions(context.Context, *ListVoucherVersionsRequest) (*ListVoucherVersionsResponse, error)
 	// Stops selling a voucher for good, to everyone or to some users. Safe to repeat.
 	StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error)
+	// Makes the lapse of vouchers with refund_on_lapse final. It returns each until StopSelling has heard of its sweep.
+	DeclareLapses(context.Context, *DeclareLapsesRequest) (*DeclareLapsesResponse, error)
 	// Returns the time on the clock that sets deadlines.
 	ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error)
 	// Says which of order-svc's jobs have anything to do.
@@ -318,6 +333,9 @@ func (UnimplementedInternalServiceServer) ListVoucherVersions(context.Context, *
 }
 func (UnimplementedInternalServiceServer) StopSelling(context.Context, *StopSellingRequest) (*StopSellingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StopSelling not implemented")
+}
+func (UnimplementedInternalServiceServer) DeclareLapses(context.Context, *DeclareLapsesRequest) (*DeclareLapsesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeclareLapses not implemented")
 }
 func (UnimplementedInternalServiceServer) ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReadClock not implemented")
@@ -508,6 +526,24 @@ func _InternalService_StopSelling_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _InternalService_DeclareLapses_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeclareLapsesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(InternalServiceServer).DeclareLapses(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: InternalService_DeclareLapses_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(InternalServiceServer).DeclareLapses(ctx, req.(*DeclareLapsesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _InternalService_ReadClock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReadClockRequest)
 	if err := dec(in); err != nil {
@@ -690,6 +726,10 @@ var InternalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StopSelling",
 			Handler:    _InternalService_StopSelling_Handler,
+		},
+		{
+			MethodName: "DeclareLapses",
+			Handler:    _InternalService_DeclareLapses_Handler,
 		},
 		{
 			MethodName: "ReadClock",

@@ -197,8 +197,10 @@ type Purchase struct {
 	VoucherId int64 `protobuf:"varint,8,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The expired order in whose place a late payment buys this one.
 	ReplacesOrderId int64 `protobuf:"varint,9,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The shop's pairs, as order-svc packs them: at most 1,056 bytes.
+	Metadata      []byte `protobuf:"bytes,10,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Purchase) Reset() {
@@ -294,6 +296,13 @@ func (x *Purchase) GetReplacesOrderId() int64 {
 	return 0
 }
 
+func (x *Purchase) GetMetadata() []byte {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
 // The decision on one purchase.
 type PurchaseResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -384,7 +393,9 @@ type LedgerEntry struct {
 	// How it came about.
 	Origin Origin `protobuf:"varint,15,opt,name=origin,proto3,enum=seckill.voucher.v1.Origin" json:"origin,omitempty"`
 	// The ticket that got the offer, or the order that it replaces.
-	OriginId      int64 `protobuf:"varint,16,opt,name=origin_id,json=originId,proto3" json:"origin_id,omitempty"`
+	OriginId int64 `protobuf:"varint,16,opt,name=origin_id,json=originId,proto3" json:"origin_id,omitempty"`
+	// That of its purchase.
+	Metadata      []byte `protobuf:"bytes,19,opt,name=metadata,proto3" json:"metadata,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -501,6 +512,13 @@ func (x *LedgerEntry) GetOriginId() int64 {
 		return x.OriginId
 	}
 	return 0
+}
+
+func (x *LedgerEntry) GetMetadata() []byte {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
 }
 
 // How far a voucher's ledger has been turned into orders.
@@ -681,7 +699,7 @@ var File_seckill_voucher_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xad\x02\n" +
+	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xc9\x02\n" +
 	"\bPurchase\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12'\n" +
 	"\x0fpurchase_number\x18\x02 \x01(\x05R\x0epurchaseNumber\x12\x19\n" +
@@ -695,11 +713,13 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"held_units\x18\a \x01(\x05R\theldUnits\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\b \x01(\x03R\tvoucherId\x12*\n" +
-	"\x11replaces_order_id\x18\t \x01(\x03R\x0freplacesOrderId\"\x9c\x01\n" +
+	"\x11replaces_order_id\x18\t \x01(\x03R\x0freplacesOrderId\x12\x1a\n" +
+	"\bmetadata\x18\n" +
+	" \x01(\fR\bmetadata\"\x9c\x01\n" +
 	"\x0ePurchaseResult\x12=\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2#.seckill.voucher.v1.PurchaseOutcomeR\aoutcome\x125\n" +
 	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\x12\x14\n" +
-	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xb3\x03\n" +
+	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xcf\x03\n" +
 	"\vLedgerEntry\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12'\n" +
@@ -713,7 +733,8 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\bquantity\x18\r \x01(\x05R\bquantity\x12%\n" +
 	"\x0ereturned_units\x18\x0e \x01(\x05R\rreturnedUnits\x122\n" +
 	"\x06origin\x18\x0f \x01(\x0e2\x1a.seckill.voucher.v1.OriginR\x06origin\x12\x1b\n" +
-	"\torigin_id\x18\x10 \x01(\x03R\boriginId\"\x7f\n" +
+	"\torigin_id\x18\x10 \x01(\x03R\boriginId\x12\x1a\n" +
+	"\bmetadata\x18\x13 \x01(\fR\bmetadata\"\x7f\n" +
 	"\x0eLedgerPosition\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +

@@ -216,7 +216,10 @@ type Voucher struct {
 	// The last position in the queue that has had its turn. It never falls. Output only.
 	ServedPosition int64 `protobuf:"varint,30,opt,name=served_position,json=servedPosition,proto3" json:"served_position,omitempty"`
 	// Whether its draw has been held, so that each entrant has a position. Output only.
-	DrawHeld      bool `protobuf:"varint,31,opt,name=draw_held,json=drawHeld,proto3" json:"draw_held,omitempty"`
+	DrawHeld bool `protobuf:"varint,31,opt,name=draw_held,json=drawHeld,proto3" json:"draw_held,omitempty"`
+	// Units that are still unused at redeem_end_time are refunded, and that time is then final.
+	// Once a unit is sold this cannot be turned off.
+	RefundOnLapse bool `protobuf:"varint,32,opt,name=refund_on_lapse,json=refundOnLapse,proto3" json:"refund_on_lapse,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -468,6 +471,13 @@ func (x *Voucher) GetDrawHeld() bool {
 	return false
 }
 
+func (x *Voucher) GetRefundOnLapse() bool {
+	if x != nil {
+		return x.RefundOnLapse
+	}
+	return false
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -536,7 +546,8 @@ var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\t\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x84\n" +
+	"\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x14\n" +
@@ -572,7 +583,8 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\rwaiting_count\x18\x1c \x01(\x03R\fwaitingCount\x12%\n" +
 	"\x0ereserved_stock\x18\x1d \x01(\x03R\rreservedStock\x12'\n" +
 	"\x0fserved_position\x18\x1e \x01(\x03R\x0eservedPosition\x12\x1b\n" +
-	"\tdraw_held\x18\x1f \x01(\bR\bdrawHeld\"\x83\x01\n" +
+	"\tdraw_held\x18\x1f \x01(\bR\bdrawHeld\x12&\n" +
+	"\x0frefund_on_lapse\x18  \x01(\bR\rrefundOnLapse\"\x83\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +

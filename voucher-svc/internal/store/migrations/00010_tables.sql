@@ -22,6 +22,8 @@ CREATE TABLE IF NOT EXISTS vouchers (
   hidden            BOOLEAN     NOT NULL DEFAULT FALSE,
   cancelled         BOOLEAN     NOT NULL DEFAULT FALSE,
   has_bars          BOOLEAN     NOT NULL DEFAULT FALSE,
+  refund_on_lapse   BOOLEAN     NOT NULL DEFAULT FALSE,
+  lapse             TINYINT     NOT NULL DEFAULT 0 COMMENT '1 declared, and so final; 2 order-svc has its sweep',
 
   total_stock       BIGINT      NOT NULL,
   remaining_stock   BIGINT      NOT NULL,
@@ -41,11 +43,13 @@ CREATE TABLE IF NOT EXISTS vouchers (
     AND (admission <> 3 OR draw_time IS NOT NULL)) STORED COMMENT 'to make between begin_time and close_time',
   draw_due_time     DATETIME(6) AS (IF(admission = 3 AND draw_time IS NULL AND NOT draw_has_source AND NOT cancelled,
     begin_time, NULL)) STORED COMMENT 'of a draw that is yet to hold itself',
+  lapse_due_time    DATETIME(6) AS (IF(refund_on_lapse AND lapse < 2 AND last_seq > 0, redeem_end_time, NULL)) STORED,
   KEY by_shop (shop_id),
   KEY by_unsettled (unsettled),
   KEY by_state (open_state, close_time),
   KEY by_offers (has_offers, close_time),
   KEY by_draw_due (draw_due_time),
+  KEY by_lapse_due (lapse_due_time),
   CONSTRAINT never_oversold CHECK (remaining_stock >= 0)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
@@ -65,7 +69,6 @@ CREATE TABLE IF NOT EXISTS descriptions (
   actual_value       BIGINT         NOT NULL,
   initial_stock      BIGINT         NOT NULL,
   redeem_begin_time  DATETIME(6)    NULL,
-  refund_on_lapse    BOOLEAN        NOT NULL DEFAULT FALSE,
   offer_window_ns    BIGINT         NOT NULL DEFAULT 0,
   waitlist_limit     INT            NOT NULL DEFAULT 0,
   draw_source        VARCHAR(255)   NOT NULL DEFAULT '',
@@ -101,6 +104,7 @@ CREATE TABLE IF NOT EXISTS ledger (
   origin          TINYINT        NOT NULL DEFAULT 0 COMMENT 'as Origin: 0 purchase, 1 waiting list, 2 draw, 3 replacement',
   origin_id       BIGINT         NOT NULL DEFAULT 0 COMMENT 'the ticket, or the order that it replaces',
   returned_units  INT            NOT NULL DEFAULT 0 COMMENT 'back on sale',
+  metadata        VARBINARY(1056) NOT NULL DEFAULT '' COMMENT 'the shop''s names and values, each followed by the byte FF',
   PRIMARY KEY (voucher_id, seq),
   UNIQUE KEY by_purchase (voucher_id, user_id, purchase_number)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
@@ -165,15 +169,6 @@ CREATE TABLE IF NOT EXISTS variants (
   served_place    BIGINT       NOT NULL DEFAULT 0,
   PRIMARY KEY (voucher_id, variant_id),
   CONSTRAINT no_variant_oversold CHECK (remaining_stock >= 0)
-) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
-
--- The shop's own pairs, which commit with their entry.
-CREATE TABLE IF NOT EXISTS entry_metadata (
-  voucher_id BIGINT          NOT NULL,
-  seq        BIGINT          NOT NULL,
-  name       VARBINARY(1024) NOT NULL,
-  value      VARBINARY(1024) NOT NULL,
-  PRIMARY KEY (voucher_id, seq, name)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 CREATE TABLE IF NOT EXISTS api_keys (

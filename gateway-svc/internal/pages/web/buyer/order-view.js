@@ -3,7 +3,7 @@ import { hasPassed } from '../shared/clock.js';
 import { facts, h } from '../shared/dom.js';
 import { formatCount, formatTime } from '../shared/format.js';
 import { current } from '../shared/known.js';
-import { formatMoney } from '../shared/money.js';
+import { formatMoney, shareOf } from '../shared/money.js';
 import { countdown } from './countdown.js';
 import { cancel, requestRefund } from './order-actions.js';
 import { pictureOf } from './qr.js';
@@ -27,6 +27,7 @@ export function stageOf(order) {
   if (status === 'ORDER_STATUS_PAID') return timeliness(order) === 'lapsed' ? 'lapsed' : (order.payment_not_needed && turn) || 'yours';
   if (status === 'ORDER_STATUS_REFUNDING') return 'refunding';
   if (order.use_time) return status === 'ORDER_STATUS_REDEEMED' ? 'used' : 'usedAndRefunded';
+  if (order.refund_origin === 'REFUND_ORIGIN_LAPSED') return 'lapsed';
   if (wasRevoked(order)) return 'revoked';
   if (cancel_reason === 'CANCEL_REASON_SALE_CANCELLED' || order.refund_origin === 'REFUND_ORIGIN_SALE_CANCELLED') return 'saleCancelled';
   if (status === 'ORDER_STATUS_REFUNDED' && !order.payment_not_needed) return 'refunded';
@@ -71,9 +72,8 @@ function codeView(order, isCurrent) {
 
 /** @param {Order} order */
 function noteOn(order) {
-  if (order.status === 'ORDER_STATUS_PAID' && order.refund_request_id) return words.refundDenied;
-  const wasPaid = !order.payment_not_needed && order.pay_value !== '0';
-  return order.status === 'ORDER_STATUS_REFUNDED' && wasPaid && words.moneyComes;
+  if (order.refunded_amount !== '0') return order.refunded_amount === order.paid_amount ? words.moneyComes : words.partComes;
+  return order.status === 'ORDER_STATUS_PAID' && order.refund_request_id && !order.refund_time && words.refundDenied;
 }
 
 /** @param {Order} order */
@@ -81,18 +81,29 @@ function actionOn(order) {
   if (order.status === 'ORDER_STATUS_UNPAID') return h('button.quiet', { onclick: () => cancel(order) }, words.cancel[0]);
   if (order.status !== 'ORDER_STATUS_PAID') return undefined;
   if (!order.payment_not_needed) return h('button.quiet', { onclick: () => requestRefund(order) }, words.refund[0]);
-  return hasCode(order) && h('button.quiet', { onclick: () => cancel(order) }, words.giveBack[0]);
+  const whole = order.unused_quantity === order.quantity;
+  return whole && hasCode(order) && h('button.quiet', { onclick: () => cancel(order) }, words.giveBack[0]);
 }
 
 /** @param {Order} order */
 function termsView(order) {
   const { terms, quantity, currency, pay_deadline, use_time } = order;
   const { redeem_begin_time: begin, redeem_end_time: end } = validityOf(order);
-  const worth = BigInt(terms?.actual_value ?? 0) * BigInt(quantity);
+  const worth = BigInt(terms?.actual_value ?? 0) * BigInt(order.unused_quantity || quantity);
+  const inParts = order.pay_time && order.status !== 'ORDER_STATUS_CANCELLED' && quantity > 1;
+  const used = quantity - order.unused_quantity - order.refunded_quantity;
+  /** @param {number} units @param {bigint} amount */
+  const part = (units, amount) =>
+    [units > 0 && words.some(units, quantity), amount > 0n && formatMoney(amount, currency)].filter(Boolean).join(' · ');
   return facts([
     [words.orderNumber, h('code', {}, order.id)],
     [words.quantity, formatCount(quantity)],
+    [words.stillUnused, inParts && order.unused_quantity < quantity && words.some(order.unused_quantity, quantity)],
+    [words.unitsUsed, inParts && used > 0 && words.some(used, quantity)],
     [words.total, order.pay_value !== '0' && formatMoney(order.pay_value, currency)],
+    [words.paid, order.payment_ref && order.paid_amount !== order.pay_value && formatMoney(order.paid_amount, currency)],
+    [words.refundAsked, part(order.requested_quantity, shareOf(order, order.requested_quantity))],
+    [words.refundGranted, part(quantity > 1 ? order.refunded_quantity : 0, BigInt(order.refunded_amount))],
     [words.worthInAll, worth > 0n && formatMoney(worth, currency)],
     [words.payBy, order.status === 'ORDER_STATUS_UNPAID' && pay_deadline && formatTime(pay_deadline)],
     [words.validFrom, begin && formatTime(begin)],

@@ -4,6 +4,7 @@ import { call } from '../shared/api.js';
 import { serverNow } from '../shared/clock.js';
 import { facts, h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
+import { formatMoney } from '../shared/money.js';
 import { explain } from './explain.js';
 import { nameOf, orderLink, panel, table } from './parts.js';
 import { exactlyWhen } from './zone.js';
@@ -11,12 +12,12 @@ import { exactlyWhen } from './zone.js';
 /** The gateway's deadline for a call that goes through all of a sale's orders. */
 export const longPatience = 610_000;
 
-/** @param {Audit} audit */
-const findings = (audit) => [
+/** @param {Audit} audit @param {string} currency */
+const findings = (audit, currency) => [
   h(
     audit.consistent ? 'p.note.good' : 'p.problem',
     { role: 'status' },
-    audit.consistent ? 'Stock, ledger and orders agree.' : `Discrepancies found: ${formatCount(audit.discrepancy_count)}.`,
+    audit.consistent ? 'Stock, ledger, orders and money agree.' : `Discrepancies found: ${formatCount(audit.discrepancy_count)}.`,
   ),
   !audit.consistent &&
     table(
@@ -32,9 +33,18 @@ const findings = (audit) => [
         ['In the sale', formatCount(audit.total_stock)],
         ['Unsold', formatCount(audit.remaining_stock)],
         ['Held by orders', formatCount(audit.live_units)],
-        ['Redeemed, then refunded', formatCount(audit.consumed_units)],
+        ['Refunded, and not sold again', formatCount(audit.consumed_units)],
         ['Returned to sale', formatCount(audit.restored_units)],
         ['In transit', formatCount(BigInt(audit.pending_orders) + BigInt(audit.pending_restores))],
+      ]),
+    ),
+    panel(
+      'Money',
+      facts([
+        ['Paid', formatMoney(audit.paid_amount, currency)],
+        ['Of that, refunded', formatMoney(audit.refunded_amount, currency)],
+        ['Refunds to send', formatCount(audit.due_refunds)],
+        ['Payments to match', formatCount(audit.unmatched_payments)],
       ]),
     ),
     panel(
@@ -56,21 +66,21 @@ const findings = (audit) => [
  * @param {Int64} id
  */
 export function auditTab(id) {
-  /** @type {(() => Child[]) | undefined} */
+  /** @type {((currency: string) => Child[]) | undefined} */
   let content;
   async function run() {
     try {
       /** @type {{audit: Audit}} */
       const { audit } = await call('GET', `/vouchers/${id}/audit`, undefined, longPatience);
       const asOf = exactlyWhen(new Date(serverNow()).toISOString());
-      content = () => [...findings(audit), h('p.hint', {}, `As of ${asOf}. Reload to audit again.`)];
+      content = (currency) => [...findings(audit, currency), h('p.hint', {}, `As of ${asOf}. Reload to audit again.`)];
     } catch (error) {
       content = () => [h('p.problem', { role: 'status' }, `The audit did not finish. ${explain(error)} Reload to run it again.`)];
     }
   }
-  return () => {
+  return (/** @type {string} */ currency) => {
     if (!content) run();
-    content ??= () => [h('p.loading', { role: 'status' }, 'Comparing stock, ledger and orders…')];
-    return content();
+    content ??= () => [h('p.loading', { role: 'status' }, 'Comparing stock, ledger, orders and money…')];
+    return content(currency);
   };
 }

@@ -8,6 +8,7 @@ const labels = new Map([
   ...Object.values(sections).flatMap((fields) => fields.map(({ name, label }) => /** @type {[string, string]} */ ([name, label]))),
   ['pay_deadline', 'New deadline'],
   ['payment_ref', 'Payment reference'],
+  ['provider_ref', 'Provider’s reference'],
   ['public_value', 'Public value'],
   ['user_id', 'User'],
 ]);

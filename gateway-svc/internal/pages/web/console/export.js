@@ -46,6 +46,10 @@ const columns = {
   cancel_time: utc,
   refund_time: utc,
   quantity: String,
+  paid_amount: String,
+  refunded_amount: String,
+  unused_quantity: String,
+  refunded_quantity: String,
 };
 
 /** @param {Order} order */

@@ -6,8 +6,9 @@ import { untilAnswered } from '../shared/retry.js';
 import { signIn } from '../shared/sign-in.js';
 import { explain } from './explain.js';
 import { findView } from './find.js';
+import { moneyView } from './money.js';
 import { orderView } from './order.js';
-import { ordersView, refundsView } from './orders.js';
+import { ordersView } from './orders.js';
 import { options, tabs } from './parts.js';
 import { learnRole, may } from './role.js';
 import { saleView } from './sale.js';
@@ -40,7 +41,7 @@ function viewAt(path, filters) {
     case 'orders':
       return id ? orderView(id) : ordersView(filters);
     case 'refunds':
-      return refundsView(filters);
+      return moneyView(tab, filters);
     case 'webhooks':
       return webhooksView();
     case 'find':

@@ -2,8 +2,10 @@
 
 import { call, get, newRequestId } from '../shared/api.js';
 import { h } from '../shared/dom.js';
-import { formatMoney } from '../shared/money.js';
-import { button, options, textField } from './parts.js';
+import { formatMoney, shareOf } from '../shared/money.js';
+import { InputError, inField, parseAmount, parseCount } from './input.js';
+import { alreadySent, ifLate, whatIsOwed, whyUnpayable } from './money-actions.js';
+import { button, checkbox, options, textField } from './parts.js';
 import { may } from './role.js';
 import { extend } from './sale-actions.js';
 import { counted } from './totals.js';
@@ -22,8 +24,8 @@ const payTypes = [
  * @typedef {object} Step
  * @property {string} label
  * @property {string} route
- * @property {(order: Order) => string} consequence
- * @property {string} done
+ * @property {(order: Order, values: Record<string, string>) => string} consequence
+ * @property {string | ((refund?: Refund) => string)} done
  * @property {(values: Record<string, string>, request_id: string, order: Order) => object} body
  * @property {() => Child[]} [fields]
  * @property {'primary' | 'danger'} [look]
@@ -35,48 +37,85 @@ function stepButton(order, { label, route, consequence, done, body, fields, look
     const [path, requestId] = [`/orders/${order.id}`, newRequestId()];
     const question = {
       title: `${label}?`,
-      consequence: () => consequence(order),
+      consequence: (/** @type {Record<string, string>} */ values) => consequence(order, values),
       fields: fields?.(),
       confirm: label,
       dangerous: look === 'danger',
     };
     confirmThen(question, async (values) => {
-      /** @type {OrderReply} */
+      /** @type {OrderReply & {refund?: Refund}} */
       const reply = await ifUnchanged(
         call('POST', `${path}/${route}`, body(values, requestId, order)),
         async () => ({ order } = await get(path)),
       );
       if (reply.order.id !== order.id) location.hash = `#/orders/${reply.order.id}`; // a late payment's replacement
-      return done;
+      return typeof done === 'string' ? done : done(reply.refund);
     });
   }
   return button(label, open, look);
 }
 
-/** @param {Order} order */
-const total = (order) => formatMoney(order.pay_value, order.currency);
-/** @param {Order} order */
-const unitsReturn = (order) => `${counted(order.quantity, 'unit')} will return to the sale’s stock`;
+/** @param {number} units */
+const unitsReturn = (units) => `${counted(units, 'unit')} will return to the sale’s stock`;
 
-/** @param {Order} order */
-const debt = (order) => (order.payment_not_needed ? 'Nothing was paid for it' : `The shop must send back ${total(order)}`);
+/** @param {Order} order @param {bigint} amount */
+function debt(order, amount) {
+  if (amount > 0n) return `The shop must send back ${formatMoney(amount, order.currency)}`;
+  return order.paid_amount === '0' ? 'Nothing was paid for it' : 'No money goes back';
+}
 
-/** @param {Order} order */
-function payButton(order) {
-  const late = order.status !== 'ORDER_STATUS_UNPAID';
-  return stepButton(order, {
-    label: late ? 'Record a late payment' : 'Mark paid',
+/**
+ * The payment goes with the order's version. So an order that expires meanwhile refuses nothing, and is offered as late.
+ * @param {Order} order
+ */
+const payButton = (order) =>
+  stepButton(order, {
+    label: order.status === 'ORDER_STATUS_UNPAID' ? 'Mark paid' : 'Record a late payment',
     route: 'pay',
     look: 'primary',
-    consequence: () =>
-      `This records that the shop has received ${total(order)}, and gives the buyer their code. ${late ? 'The order has expired, so it is bought again if stock allows.' : 'No money moves here.'}`,
+    consequence: (now) =>
+      whyUnpayable(now) ||
+      `This records that the shop has received ${formatMoney(now.pay_value, now.currency)}, and gives the buyer their code. ${ifLate(now)}`,
     fields: () => [
       h('label', {}, 'Paid by', h('select', { name: 'pay_type' }, ...options(payTypes))),
       textField('Payment reference', 'payment_ref', { required: true, maxlength: 128, value: `console-${order.id}` }),
     ],
-    body: ({ pay_type, payment_ref }) => ({ pay_type, payment_ref: payment_ref.trim(), reacquire: late }),
+    body({ pay_type, payment_ref }, _, now) {
+      if (whyUnpayable(now)) throw new InputError('Nothing was recorded.');
+      return { pay_type, payment_ref: payment_ref.trim(), reacquire: true, expected_version: now.version };
+    },
     done: 'The order is paid.',
   });
+
+/** @param {number} most */
+const unitsField = (most) => textField('Units', 'quantity', { required: true, inputmode: 'numeric', value: most });
+
+/** @param {string} typed @param {number} least @param {number} most */
+const readUnits = (typed, least, most) => Number(inField('quantity', 'Units', () => parseCount(typed, least, most)));
+
+/** @param {Order} order @param {Record<string, string>} values */
+function refundFigures(order, { quantity, amount = '' }) {
+  const left = order.quantity - order.refunded_quantity;
+  const units = quantity === undefined ? left : readUnits(quantity, 0, left);
+  const sum = amount.trim() ? BigInt(inField('amount', 'The amount', () => parseAmount(amount, order.currency))) : shareOf(order, units);
+  const most = BigInt(order.paid_amount) - BigInt(order.refunded_amount);
+  if (sum > most) throw new InputError(`The amount can be at most ${formatMoney(most, order.currency)}.`, 'amount');
+  if (units === 0 && sum === 0n) throw new InputError('Give some units, or an amount.', 'amount');
+  return { units, sum };
+}
+
+/** @param {Order} order @param {Record<string, string>} values */
+function refundConsequence(order, values) {
+  try {
+    const { units, sum } = refundFigures(order, values);
+    const returning = values.keep_off_sale ? 0 : Math.min(units, order.unused_quantity);
+    const others = values.keep_off_sale ? 'no unit is sold again' : 'what was redeemed is not sold again';
+    const fates = [returning > 0 && unitsReturn(returning), returning < units && others].filter(Boolean).join('; ');
+    const money = values.already_sent && sum > 0n ? `${formatMoney(sum, order.currency)} is recorded as sent` : debt(order, sum);
+    return `This cannot be undone. ${money}, and ${fates || 'the buyer keeps their units'}.`;
+  } catch (error) {
+    return /** @type {InputError} */ (error).message;
+  }
 }
 
 /** @param {Order} order */
@@ -85,11 +124,33 @@ const refundButton = (order) =>
     label: 'Refund',
     route: 'refund',
     look: 'danger',
-    consequence: (now) =>
-      `This cannot be undone. ${debt(now)}, and ${now.use_time ? 'what was redeemed is not sold again' : unitsReturn(now)}.`,
-    fields: () => [textField('Reason (optional)', 'reason', { maxlength: 500 })],
-    body: ({ reason }, request_id, { version }) => ({ request_id, reason: reason.trim(), expected_version: version }),
-    done: 'The order is refunded.',
+    consequence: refundConsequence,
+    fields: () => [
+      unitsField(order.quantity - order.refunded_quantity),
+      order.paid_amount !== '0' && textField('Amount, if not those units’ share', 'amount', { inputmode: 'decimal' }),
+      textField('Reason (optional)', 'reason', { maxlength: 500 }),
+      checkbox('Keep the units off sale', 'keep_off_sale'),
+      order.paid_amount !== '0' && alreadySent(),
+    ],
+    body(values, request_id, now) {
+      const { units, sum } = refundFigures(now, values);
+      const flags = { keep_off_sale: Boolean(values.keep_off_sale), already_sent: Boolean(values.already_sent) };
+      return { request_id, reason: values.reason.trim(), quantity: units, amount: String(sum), ...flags, expected_version: now.version };
+    },
+    done: (refund) => `The refund is recorded. ${whatIsOwed(refund)}`,
+  });
+
+/** @param {Order} order */
+const undoButton = (order) =>
+  may.changeSales &&
+  order.redeem_request_id &&
+  stepButton(order, {
+    label: 'Undo redemption',
+    route: 'undo-redeem',
+    consequence: () =>
+      'The units of its latest redemption can be used again. If the sale was cancelled, the user revoked or the voucher has lapsed, they may be refunded instead.',
+    body: () => ({ request_id: order.redeem_request_id }),
+    done: (refund) => `The redemption is undone.${refund ? ` ${whatIsOwed(refund)}` : ''}`,
   });
 
 /** @param {Order} order one that is REFUNDING */
@@ -97,9 +158,10 @@ export const refundDecisions = (order) => [
   stepButton(order, {
     label: 'Approve refund',
     route: 'resolve-refund',
-    consequence: () => `The code of ${order.user_id} stops working for good. ${debt(order)}, and ${unitsReturn(order)}.`,
+    consequence: () =>
+      `${order.user_id} gives up ${counted(order.requested_quantity, 'unit')} for good. ${debt(order, shareOf(order, order.requested_quantity))}, and ${unitsReturn(order.requested_quantity)}.`,
     body: () => ({ request_id: order.refund_request_id, decision: 'REFUND_DECISION_APPROVE' }),
-    done: 'The order is refunded.',
+    done: (refund) => `The request is approved. ${whatIsOwed(refund)}`,
   }),
   stepButton(order, {
     label: 'Deny refund',
@@ -121,7 +183,7 @@ const actionsByStatus = {
       label: 'Cancel order',
       route: 'cancel',
       look: 'danger',
-      consequence: () => `It can no longer be paid, and ${unitsReturn(order)}.`,
+      consequence: () => `It can no longer be paid, and ${unitsReturn(order.quantity)}.`,
       body: () => ({}),
       done: 'The order is cancelled.',
     }),
@@ -130,27 +192,18 @@ const actionsByStatus = {
     stepButton(order, {
       label: 'Redeem',
       route: 'redeem',
-      consequence: () => 'The code is used up, as at a till.',
-      body: (_, request_id) => ({ request_id }),
-      done: 'The order is redeemed.',
+      consequence: () => `Its units are used, as at a till. It has ${counted(order.unused_quantity, 'unused unit')}.`,
+      fields: () => [order.unused_quantity > 1 && unitsField(order.unused_quantity)],
+      body: ({ quantity = '1' }, request_id) => ({ request_id, quantity: readUnits(quantity, 1, order.unused_quantity) }),
+      done: 'The redemption is recorded.',
     }),
+    undoButton(order),
     refundButton(order),
   ],
-  ORDER_STATUS_REDEEMED: (order) => [
-    may.changeSales &&
-      stepButton(order, {
-        label: 'Undo redemption',
-        route: 'undo-redeem',
-        consequence: () => 'The code can be used again. If the sale was cancelled or the user revoked, the order is refunded instead.',
-        body: () => ({ request_id: order.redeem_request_id }),
-        done: 'The redemption is undone.',
-      }),
-    refundButton(order),
-  ],
+  ORDER_STATUS_REDEEMED: (order) => [undoButton(order), refundButton(order)],
   ORDER_STATUS_REFUNDING: refundDecisions,
-  ORDER_STATUS_CANCELLED: (order) => [
-    order.cancel_reason === 'CANCEL_REASON_EXPIRED' && order.replacement_order_id === '0' && payButton(order),
-  ],
+  ORDER_STATUS_REFUNDED: (order) => [order.refunded_amount !== order.paid_amount && refundButton(order)],
+  ORDER_STATUS_CANCELLED: (order) => [!whyUnpayable(order) && payButton(order)],
 };
 
 /** @param {Order} order */

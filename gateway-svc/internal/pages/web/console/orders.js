@@ -1,12 +1,10 @@
-// Lists of orders: all, a user's, a sale's, and those that wait for a decision on a refund.
+// Lists of orders: all, a user's and a sale's.
 
 import { get } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
-import { refundDecisions } from './order-actions.js';
 import { empty, heading, linkTo, nameOf, orderBadge, orderLink, pager, table, tabs, userLink } from './parts.js';
-import { may } from './role.js';
 import { totalOf } from './totals.js';
 import { exactlyWhen } from './zone.js';
 
@@ -71,36 +69,4 @@ export const ordersView = (filters) => ({
     heading(filters.user ? `Orders of ${filters.user}` : 'Orders'),
     ...(await orderList('/orders', filters, { user_id: filters.user })),
   ],
-});
-
-/**
- * @param {Record<string, string>} filters
- * @returns {View}
- */
-export const refundsView = ({ page = '', earlier = '' }) => ({
-  every: 3000,
-  async load() {
-    /** @type {OrderPage} */
-    const { orders, next_page_token } = await get('/orders', { all_users: 'true', status: 'ORDER_STATUS_REFUNDING', page_token: page });
-    const rows = orders.map(
-      (order) =>
-        /** @type {[string, ...Child[]]} */ ([
-          order.id,
-          orderLink(order.id),
-          userLink(order.user_id),
-          saleLink(order),
-          formatMoney(order.pay_value, order.currency),
-          order.refund_reason,
-          exactlyWhen(order.update_time),
-          ...(may.changeOrders ? [h('div.buttons', {}, ...refundDecisions(order))] : []),
-        ]),
-    );
-    return [
-      heading('Refund requests'),
-      rows.length > 0
-        ? table(['Order', 'User', 'Sale', 'Total', 'Reason', 'Asked', ...(may.changeOrders ? ['Decision'] : [])], rows)
-        : empty('No request is waiting for a decision.'),
-      pager('/refunds', { page, earlier }, next_page_token),
-    ];
-  },
 });

@@ -54,6 +54,7 @@ const terms = (voucher, stats) =>
     ['In one order', counted(voucher.max_quantity, 'unit')],
     ['Valid from', when(voucher.redeem_begin_time)],
     ['Valid until', when(voucher.redeem_end_time)],
+    ['Unused units', voucher.refund_on_lapse && 'Refunded when it lapses'],
     ['Reference', voucher.external_ref],
   ]);
 
@@ -71,7 +72,12 @@ function orderFigures(voucher, stats) {
   return [
     orders('Paid orders', ['PAID', 'REDEEMED', 'REFUNDING'], also('REDEEMED', 'redeemed')),
     orders('Unpaid orders', ['UNPAID'], also('CANCELLED', 'cancelled or expired')),
-    orders('Refunded orders', ['REFUNDED'], also('REFUNDING', 'requested')),
+    figure(
+      'Refunded orders',
+      formatCount(totalOf(stats, 'REFUNDED').orders),
+      `${formatMoney(totalOf(stats).refunded, voucher.currency)} in all refunds`,
+      also('REFUNDING', 'requested'),
+    ),
   ];
 }
 

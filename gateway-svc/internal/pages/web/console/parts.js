@@ -15,6 +15,8 @@ const tones = {
   SOLD_OUT: 'warn',
   PAUSED: 'warn',
   UNPAID: 'warn',
+  DUE: 'warn',
+  SENT: 'good',
   REFUNDING: 'bad',
   FAILING: 'bad',
   GONE: 'bad',
@@ -70,6 +72,9 @@ export const button = (label, onclick, look = 'plain') => h(`button.${look}`, { 
  */
 export const textField = (label, name, attributes = {}) =>
   h('label', {}, label, h('input', { name, autocomplete: 'off', maxlength: 40, ...attributes }));
+
+/** @param {string} label @param {string} name */
+export const checkbox = (label, name) => h('label.check', {}, h('input', { type: 'checkbox', name }), label);
 
 /**
  * @param {[value: string, text: string][]} choices

@@ -105,8 +105,8 @@ async function cancel({ id, currency, payment_not_needed }) {
     const effect = payment_not_needed
       ? `takes back ${counted(paid.orders, 'unused order')}, for which nothing was paid`
       : `cancels ${counted(unpaid.orders, 'unpaid order')} and refunds ${counted(paid.orders, 'paid order')}, ` +
-        `for which the shop must send back ${formatMoney(paid.value, currency)}`;
-    return `This cannot be undone. It ${effect}. Redeemed orders stay as they are. Pause a busy sale first, so that these figures hold.`;
+        `for which the shop must send back ${formatMoney(paid.refundable, currency)}`;
+    return `This cannot be undone. It ${effect}. Used units stay as they are. Pause a busy sale first, so that these figures hold.`;
   }
   const fields = [textField(`Type the sale’s number, ${id}, to confirm`, 'number', { required: true, inputmode: 'numeric' })];
   return confirmThen(

@@ -78,6 +78,7 @@ export const sections = {
     { name: 'end_time', label: 'Ends', kind: time, required: true },
     { name: 'redeem_begin_time', label: 'Valid from', kind: time, hint: 'At the till. At once, if empty.' },
     { name: 'redeem_end_time', label: 'Valid until', kind: time, hint: 'For ever, if empty.' },
+    { name: 'refund_on_lapse', label: 'Refund the units that are still unused when it lapses', kind: flag, wide: true },
   ],
   'Who gets a unit': [
     {

@@ -46,7 +46,7 @@ export function saleView(id, tab, filters) {
         { slug: '', name: 'Overview', content: () => [note, ...overviewTab(voucher, stats)] },
         { slug: '/orders', name: 'Orders', content: () => list(() => orderList(`${path}/orders`, filters, { voucher_id: id }, stats)) },
         { slug: '/queue', name: queueName ?? '', content: () => list(() => queueTab(voucher, stats, filters)) },
-        { slug: '/audit', name: 'Audit', content: audit },
+        { slug: '/audit', name: 'Audit', content: () => audit(voucher.currency) },
       ].filter(({ name }) => name);
       const shown = sections.find(({ slug }) => slug === tab) ?? sections[0];
       const dropLink =

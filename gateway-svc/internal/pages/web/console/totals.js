@@ -7,8 +7,9 @@ import { withoutPrefix } from './parts.js';
  */
 export function totalOf(stats, ...statuses) {
   const chosen = stats.statuses.filter(({ status }) => statuses.length === 0 || statuses.includes(withoutPrefix(status)));
-  const sum = (/** @type {'orders' | 'pay_value'} */ field) => chosen.reduce((total, one) => total + BigInt(one[field]), 0n);
-  return { orders: sum('orders'), value: sum('pay_value') };
+  const sum = (/** @type {'orders' | 'pay_value' | 'refunded_amount' | 'refundable_amount'} */ field) =>
+    chosen.reduce((total, one) => total + BigInt(one[field] ?? 0), 0n);
+  return { orders: sum('orders'), value: sum('pay_value'), refunded: sum('refunded_amount'), refundable: sum('refundable_amount') };
 }
 
 /**

@@ -44,3 +44,14 @@ export function formatMoney(amount, currency) {
   });
   return format.format(toDecimal(amount, currency));
 }
+
+/**
+ * What a refund of more of an order's units comes to, as the server works it out.
+ * @param {Order} order
+ * @param {number} units
+ */
+export function shareOf({ paid_amount, refunded_amount, quantity, refunded_quantity }, units) {
+  const paidFor = (/** @type {number} */ count) => (BigInt(paid_amount) * BigInt(count)) / BigInt(quantity);
+  const [share, left] = [paidFor(refunded_quantity + units) - paidFor(refunded_quantity), BigInt(paid_amount) - BigInt(refunded_amount)];
+  return share < left ? share : left;
+}

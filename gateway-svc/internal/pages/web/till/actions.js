@@ -4,7 +4,7 @@ import { asApiError, call } from '../shared/api.js';
 import { backoff, sleep, untilAnswered } from '../shared/retry.js';
 import { allUnfinished, begin, finish, forget, isFinished, unfinishedOf } from './redemptions.js';
 import { addScan, give, show, till, update } from './state.js';
-import { isInterrupted, isRedeemable, kindOfFailure, verdictOfLookup } from './verdict.js';
+import { isInterrupted, isOpen, isRedeemable, kindOfFailure, verdictOfLookup } from './verdict.js';
 
 /** @import {ApiError} from '../shared/api.js' */
 /** @import {Unfinished} from './redemptions.js' */
@@ -100,15 +100,25 @@ async function lookUp(code) {
 }
 
 /**
+ * Changes how many units the next press redeems.
+ * @param {Scan} scan
+ * @param {number} units
+ */
+export function choose(scan, units) {
+  if (units >= 1 && units <= (scan.verdict.order?.unused_quantity ?? 0)) give(scan, { ...scan.verdict, units });
+}
+
+/**
  * The one function that spends a voucher.
  * @param {Scan} scan
  */
 export async function redeem(scan) {
   const { code, verdict } = scan;
   if (!isRedeemable(verdict.kind)) return;
-  const { order } = verdict;
-  give(scan, { kind: 'redeeming', order });
-  const outcome = send(unfinishedOf(code) ?? begin(code), () => give(scan, { kind: 'unconfirmed', order }));
+  const redemption = unfinishedOf(code) ?? begin(code, verdict.units ?? 0);
+  const [order, units] = [verdict.order, redemption.quantity];
+  give(scan, { kind: 'redeeming', order, units });
+  const outcome = send(redemption, () => give(scan, { kind: 'unconfirmed', order, units }));
   underWay.set(code, outcome);
   give(scan, { order, ...(await outcome) });
   underWay.delete(code);
@@ -122,11 +132,11 @@ export async function redeem(scan) {
  * @returns {Promise<Verdict>}
  */
 async function send(redemption, onSilence) {
-  const { request_id, redeem_code } = redemption;
+  const { request_id, redeem_code, quantity } = redemption;
   const [key, giveUp] = [till.key, Date.now() + repeatFor];
   for (let failures = 1; key && till.key === key && Date.now() < giveUp; failures++) {
     try {
-      return accepted(redemption, await call('POST', '/redeem', { redeem_code, request_id }));
+      return accepted(redemption, await call('POST', '/redeem', { redeem_code, request_id, quantity }));
     } catch (caught) {
       const error = asApiError(caught);
       if (closeIfKeyRefused(key, error)) break;
@@ -135,22 +145,23 @@ async function send(redemption, onSilence) {
       await sleep(backoff(error, failures));
     }
   }
-  return { kind: 'interrupted' };
+  return { kind: 'interrupted', units: quantity };
 }
 
 /**
  * A repeat returns the order as it stands. It may have been refunded since, or been called valid in another tab.
  * @param {Unfinished} redemption
- * @param {OrderReply} reply
+ * @param {RedeemOrderResponse} reply
  * @returns {Verdict}
  */
-function accepted(redemption, { order, repeated }) {
-  if (order.status !== 'ORDER_STATUS_REDEEMED' || isFinished(redemption.request_id)) {
+function accepted(redemption, { order, repeated, quantity: units }) {
+  const refunded = order.status === 'ORDER_STATUS_REFUNDED';
+  if (refunded || isFinished(redemption.request_id)) {
     forget(redemption);
-    return verdictOfLookup({ order });
+    return refunded ? verdictOfLookup({ order }) : { kind: 'usedHere', order, units, time: order.use_time };
   }
   finish(redemption);
-  return { kind: repeated ? 'validAfterRetry' : 'valid', order, time: order.use_time };
+  return { kind: repeated ? 'validAfterRetry' : 'valid', order, units, time: order.use_time };
 }
 
 /**
@@ -162,7 +173,8 @@ function accepted(redemption, { order, repeated }) {
 async function refused(redemption, error) {
   forget(redemption);
   const details = await lookUp(redemption.redeem_code);
-  return details.order && details.kind !== 'unused' ? details : { kind: kindOfFailure(error) };
+  const someWereTaken = (details.order?.unused_quantity ?? 0) < redemption.quantity;
+  return details.order && (someWereTaken || !isOpen(details.kind)) ? details : { kind: kindOfFailure(error) };
 }
 
 /** A later scan or another tab may finish what a scan in the list still calls interrupted. */

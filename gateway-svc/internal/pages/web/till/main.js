@@ -5,7 +5,7 @@ import { h, patch, submitted } from '../shared/dom.js';
 import { languageButton } from '../shared/language.js';
 import { signIn } from '../shared/sign-in.js';
 import { stored } from '../shared/store.js';
-import { checkThoseFinishedElsewhere, enter, mayRedeem, open, redeem, reopen } from './actions.js';
+import { checkThoseFinishedElsewhere, choose, enter, mayRedeem, open, redeem, reopen } from './actions.js';
 import { onChange, show, till } from './state.js';
 import { lineView, readyView, verdictView } from './view.js';
 import { words } from './words.js';
@@ -79,7 +79,10 @@ function draw() {
     key && h('button.quiet', { onclick: signOut }, words.signOut),
   );
   if (!key) return askForKey();
-  patch(screen, shown ? verdictView(shown, pressing(redeem, shown)) : readyView());
+  patch(
+    screen,
+    shown ? verdictView(shown, pressing(redeem, shown), (units) => pressing((scan) => choose(scan, units), shown)()) : readyView(),
+  );
   patch(
     recent,
     scans.length > 0 && h('h2', {}, words.recent),

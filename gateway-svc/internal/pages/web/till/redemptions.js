@@ -3,7 +3,7 @@
 import { newRequestId } from '../shared/api.js';
 import { stored } from '../shared/store.js';
 
-/** @typedef {{request_id: string, redeem_code: string, began: number}} Unfinished A redemption that no tab has called valid. */
+/** @typedef {{request_id: string, redeem_code: string, quantity: number, began: number}} Unfinished A redemption that no tab has called valid. */
 /** @typedef {{unfinished: Unfinished[], finished: string[]}} Redemptions Oldest first; a finished one is only its request id. */
 
 const mostKept = 200;
@@ -23,18 +23,16 @@ export const allUnfinished = () => all().unfinished;
 export const unfinishedOf = (code) => allUnfinished().find(({ redeem_code }) => redeem_code === code);
 
 /** @param {string} requestId */
-export const isUnfinished = (requestId) => allUnfinished().some(({ request_id }) => request_id === requestId);
-
-/** @param {string} requestId */
 export const isFinished = (requestId) => all().finished.includes(requestId);
 
 /**
  * Writes a redemption down, before it is sent.
  * @param {string} code
+ * @param {number} quantity
  * @returns {Unfinished}
  */
-export function begin(code) {
-  const redemption = { request_id: newRequestId(), redeem_code: code, began: Date.now() };
+export function begin(code, quantity) {
+  const redemption = { request_id: newRequestId(), redeem_code: code, quantity, began: Date.now() };
   store.set({ ...all(), unfinished: [...allUnfinished(), redemption].slice(-mostKept) });
   return redemption;
 }

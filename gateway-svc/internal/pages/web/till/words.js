@@ -17,6 +17,10 @@ const english = {
   tillOf: (/** @type {Int64} */ shop) => (shop === '0' ? 'Till · All shops' : `Till · Shop ${shop}`),
   worth: (/** @type {number} */ count) => /** @type {string} */ (count === 1 ? 'Worth' : 'Together worth'),
   units: (/** @type {number} */ count) => (count === 1 ? '1 unit' : `${count} units`),
+  left: (/** @type {number} */ unused, /** @type {number} */ all) => `Unused: ${unused} of ${all}`,
+  fewer: 'Fewer',
+  more: 'More',
+  justOne: 'Just one',
   signIn: {
     title: 'Open the till',
     key: 'Till key',
@@ -30,6 +34,7 @@ const english = {
   verdicts: {
     checking: ['Checking…', ''],
     unused: ['Not used yet', ''],
+    partlyUsed: ['Partly used', 'A part was last redeemed {time}.'],
     redeeming: ['Redeeming…', ''],
     unconfirmed: ['Not confirmed', 'No answer. Hand nothing over yet: the till keeps trying.'],
     interrupted: ['Interrupted', 'It is not known whether this was redeemed. Finish only if the customer is here.'],
@@ -77,6 +82,10 @@ const chinese = {
   tillOf: (shop) => (shop === '0' ? '核销台 · 所有门店' : `核销台 · ${shop} 号店`),
   worth: (count) => (count === 1 ? '面值' : '合计面值'),
   units: (count) => `${count} 份`,
+  left: (unused, all) => `共 ${all} 份，剩余 ${unused} 份未使用`,
+  fewer: '减少',
+  more: '增加',
+  justOne: '只用 1 份',
   signIn: {
     title: '登录核销台',
     key: '核销密钥',
@@ -89,6 +98,7 @@ const chinese = {
   verdicts: {
     checking: ['查询中…', ''],
     unused: ['待核销', ''],
+    partlyUsed: ['已部分使用', '上一次核销于 {time}。'],
     redeeming: ['核销中…', ''],
     unconfirmed: ['尚未确认', '服务器没有回应，正在自动重试，请暂勿交付。'],
     interrupted: ['核销中断', '无法确定是否已核销。请确认顾客在场，再完成核销。'],
