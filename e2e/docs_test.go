@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,8 @@ import (
 var (
 	shellBlock  = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	callCommand = regexp.MustCompile(`(?m)^(?:grp)?curl(?:.*\\\n)*.*`)
+	// The example has a test of its own.
+	toExampleShop = regexp.MustCompile(`localhost:300[01]/`)
 )
 
 func pagesOfTheDocs(t *testing.T) (pages []string) {
@@ -46,6 +49,7 @@ func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 		for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
 			commands = append(commands, callCommand.FindAllString(block[1], -1)...)
 		}
+		commands = slices.DeleteFunc(commands, toExampleShop.MatchString)
 		if name := filepath.Base(page); len(commands) > 0 || name == "README.md" || name == "integration.md" ||
 			name == "http.md" || name == "hmdp.md" {
 			t.Run(name, func(t *testing.T) {

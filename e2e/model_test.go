@@ -11,7 +11,7 @@ type shopModel struct {
 	total, limit          int
 	paused, hidden, ended bool
 	orders                []*orderModel
-	payments              map[string]*orderModel
+	payments, refusals    map[string]*orderModel // by reference
 	adjustments           map[string]int
 }
 
@@ -76,15 +76,20 @@ func (m *shopModel) pay(o *orderModel, ref string) reason.Reason {
 		return harness.OK
 	case m.payments[ref] != nil:
 		return reason.PaymentRefUsed
+	case m.refusals[ref] != nil && m.refusals[ref] != o:
+		return reason.PaymentRefunded
+	case o.status == unpaid:
+		o.status, m.payments[ref] = paid, o
+		return harness.OK
+	}
+	m.refusals[ref] = o
+	switch {
 	case o.expired:
 		return reason.OrderExpired
 	case o.status == cancelled:
 		return reason.OrderCancelled
-	case o.status != unpaid:
-		return reason.AlreadyPaid
 	}
-	o.status, m.payments[ref] = paid, o
-	return harness.OK
+	return reason.AlreadyPaid
 }
 
 func (m *shopModel) adjust(delta int, request string) reason.Reason {

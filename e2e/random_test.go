@@ -30,7 +30,8 @@ func TestRandomCallsAgreeWithTheModel(t *testing.T) {
 	s := harness.Shared(t)
 	rapid.Check(t, func(r *rapid.T) {
 		run := &shopRun{test: t, s: s, prefix: harness.Unique("model") + "/", model: shopModel{
-			total: rapid.IntRange(1, 4).Draw(r, "stock"), limit: 1, payments: map[string]*orderModel{}, adjustments: map[string]int{},
+			total: rapid.IntRange(1, 4).Draw(r, "stock"), limit: 1,
+			payments: map[string]*orderModel{}, refusals: map[string]*orderModel{}, adjustments: map[string]int{},
 		}}
 		run.voucherID = s.NewVoucher(t, &voucherv1.Voucher{TotalStock: int64(run.model.total), BeginTime: harness.In(-time.Hour)})
 		run.Place(r)

@@ -22,6 +22,7 @@ func TestASaleThroughTheGatewayWhileEachProcessIsKilled(t *testing.T) {
 	gateway := tr.StartGateway(t)
 	conn := overhttp.New(gateway.Addr(), rig.AdminKey)
 	defer conn.Close()
+	tr.treasury = workload.NewTreasury(tr.client, 1) // whose lists stay on gRPC
 	for i := range tr.client.Orders {
 		tr.client.Orders[i] = orderv1.NewOrderServiceClient(conn)
 	}
@@ -43,9 +44,8 @@ func TestASaleThroughTheGatewayWhileEachProcessIsKilled(t *testing.T) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	running.Go(func() {
-		(&workload.Crowd{Client: tr.client, Seed: 1, Buyers: 48, Pause: 50 * time.Millisecond}).Run(ctx)
-	})
+	crowd := &workload.Crowd{Client: tr.client, Treasury: tr.treasury, Seed: 1, Buyers: 48, Pause: 50 * time.Millisecond}
+	running.Go(func() { crowd.Run(ctx) })
 	awaitMore("the first orders", 50, sold)
 	for _, victim := range []*rig.Replica{gateway, tr.Orders[0], tr.Vouchers[0], gateway} {
 		victim.Kill()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -20,6 +21,8 @@ type Treasury struct {
 	Client   *Client
 	Provider *provider.Provider
 
+	office []orderv1.OrderServiceClient // for the calls that are not recorded
+
 	mu                    sync.Mutex
 	payments, chargebacks map[string]checker.Call // the notices that are unanswered, by reference
 }
@@ -27,7 +30,8 @@ type Treasury struct {
 // NewTreasury returns one with a provider of its own.
 func NewTreasury(client *Client, seed uint64) *Treasury {
 	return &Treasury{
-		Client: client, Provider: provider.New(seed), payments: map[string]checker.Call{}, chargebacks: map[string]checker.Call{},
+		Client: client, Provider: provider.New(seed), office: slices.Clone(client.Orders),
+		payments: map[string]checker.Call{}, chargebacks: map[string]checker.Call{},
 	}
 }
 
@@ -61,8 +65,8 @@ func (t *Treasury) recordChargeback(payment checker.Call) {
 	t.note(t.chargebacks, payment, false)
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
-	payment.Replica = rand.N(len(t.Client.Orders))
-	reply, err := t.Client.Orders[payment.Replica].GetOrder(ctx, &orderv1.GetOrderRequest{PaymentRef: payment.Request})
+	payment.Replica = rand.N(len(t.office))
+	reply, err := t.office[payment.Replica].GetOrder(ctx, &orderv1.GetOrderRequest{PaymentRef: payment.Request})
 	if err != nil {
 		return
 	}
@@ -76,7 +80,7 @@ func (t *Treasury) recordChargeback(payment checker.Call) {
 
 // sendRefunds is the one rule, for one page. The shop crashes between sending and confirming once in so many times.
 func (t *Treasury) sendRefunds(crashOneIn int) (idle bool) {
-	orders := t.Client.Orders[rand.N(len(t.Client.Orders))]
+	orders := t.office[rand.N(len(t.office))]
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
 	due, err := orders.ListRefunds(ctx, &orderv1.ListRefundsRequest{State: orderv1.RefundState_REFUND_STATE_DUE, PageSize: 200})
@@ -97,7 +101,7 @@ func (t *Treasury) sendRefunds(crashOneIn int) (idle bool) {
 
 // refuseUnmatched is the person who sends back what has matched no order.
 func (t *Treasury) refuseUnmatched() (idle bool) {
-	orders := t.Client.Orders[rand.N(len(t.Client.Orders))]
+	orders := t.office[rand.N(len(t.office))]
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
 	unmatched, err := orders.ListUnmatchedPayments(ctx, &orderv1.ListUnmatchedPaymentsRequest{})
