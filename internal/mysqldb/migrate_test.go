@@ -1,10 +1,12 @@
 package mysqldb_test
 
 import (
+	"context"
 	"maps"
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,6 +34,21 @@ func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
 
 	database.Config.DSN = testenv.Database(t)
 	assert.ErrorContains(t, database.Check(t.Context()), "migrate command")
+}
+
+func TestAStartWithNothingToMigrateWaitsForNoDeadReplica(t *testing.T) {
+	t.Parallel()
+	database := schema.Database{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: counters}
+	require.NoError(t, database.Migrate(t.Context()))
+	pools, _ := dbtest.Connect(t, database.Config)
+	held, err := mysqldb.Exec(t.Context(), pools.Sale,
+		"UPDATE goose_lock SET locked = TRUE, locked_by = 'the dead', lease_expires_at = NOW() + INTERVAL 1 DAY")
+	require.NoError(t, err)
+	require.EqualValues(t, 1, held)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	assert.NoError(t, database.Migrate(ctx))
 }
 
 func TestAMigrationGivesWayToTheSale(t *testing.T) {

@@ -78,6 +78,13 @@ func (d Database) begin(ctx context.Context, provider *goose.Provider, db *sql.D
 	if err := cmp.Or(err, server.CheckWritable()); err != nil {
 		return 0, err
 	}
+	// Most starts have nothing to do, and must not take goose's lock: one that died with it would hold up the next for its lease.
+	var stored int64
+	sources := provider.ListSources()
+	if db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM goose_db_version").Scan(&stored) == nil &&
+		stored >= sources[len(sources)-1].Version {
+		return stored, nil
+	}
 	// This makes goose's table. If goose died just after making it, it fails for want of the row 0, which comes next.
 	_, _ = provider.GetDBVersion(ctx)
 	_, err = db.ExecContext(ctx, `INSERT INTO goose_db_version (version_id, is_applied)
