@@ -265,3 +265,14 @@ func TestAnOrderOfManyPartsCanStillBeFinished(t *testing.T) {
 	assert.NoError(t, o.Take(order.Redeem("rest", 1000, order.Window{}), inTime))
 	assert.NoError(t, o.Take(order.RefundOrder(order.RefundTerms{RequestID: "rest"}, nil), inTime))
 }
+
+func TestARecallIsNotTheApprovalOfARequestWithItsID(t *testing.T) {
+	o := unpaid()
+	require.NoError(t, o.Take(pay, inTime))
+	require.NoError(t, o.Take(order.RequestRefund(order.RevokedRequestID, "", 0), inTime))
+	require.NoError(t, o.Take(order.Recall{Why: order.Revoked, RequestID: order.RevokedRequestID}.TakeBack, inTime))
+
+	assert.Equal(t, reason.RefundAlreadyDecided, reason.Of(o.Take(order.ResolveRefund(order.RevokedRequestID, true, false), inTime)),
+		"an OK would tell the shop to send the money a second time")
+	assert.Equal(t, order.RefundByRevoked, o.RefundOrigin)
+}
