@@ -1,11 +1,11 @@
-.PHONY: chaos overload
+.PHONY: chaos overload e2e-failover
 
 # SEED repeats a schedule. Without it, each run draws its own and prints it.
 SEED   ?= 0
 ROUNDS ?= 9
 CALLS  ?= 1000000
 
-chaos: ## Inject over 200 faults into a million calls and check the promises (6 to 13 minutes; SEED, ROUNDS, CALLS)
+chaos: ## Inject over 200 faults into a million calls and check the promises (13 minutes; SEED, ROUNDS, CALLS)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=0 -run='^$$' -bench=Faults -benchtime=1x -v \
 		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS)
 
@@ -18,3 +18,16 @@ BIN   ?=
 overload: ## Measure a sale beside floods of buyers, readers, stalled watchers and expiring orders (10 minutes; Linux)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench='OverloadBy($(BY))' -benchtime=1x -v \
 		-scale=$(SCALE) -bin=$(abspath $(BIN))
+
+# PARTS picks some of Failovers, OldPrimary, WithoutMajority and BesideOneServer.
+FAILOVERS ?= 8
+PARTS     ?= .
+
+$(CACHE)/haproxy:
+	$(call unpack,haproxy,iproute2 liblua5.3-0 libopentracing-c-wrapper0 libpcre2-8-0)
+
+# The test has no network but its own, so `build` fetches the modules first.
+e2e-failover: export PATH := $(CACHE)/haproxy/usr/sbin:$(PATH)
+e2e-failover: build | $(CACHE)/haproxy ## Sell on a group of three MySQL servers that keeps losing its primary (Debian 12, root; FAILOVERS, SEED)
+	CGO_ENABLED=0 scripts/with-servers go test -trimpath -exec 'unshare --net' ./e2e/chaos -count=1 -timeout=0 -run='^$$' \
+		-bench='Group($(PARTS))' -benchtime=1x -v -failovers=$(FAILOVERS) -seed=$(SEED)

@@ -39,10 +39,22 @@ type storm struct {
 	probed    int64 // a sale that never runs out
 }
 
-func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Duration) *storm {
-	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: t.TempDir()})
+// startMySQL returns a durable server that is the test's own.
+func startMySQL(t testing.TB, dir string) *mysqlserver.Server {
+	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: dir})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
+	return server
+}
+
+func newPlannedStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Duration) *storm {
+	server := startMySQL(t, t.TempDir())
+	s := newStorm(t, crowd, server)
+	s.plan = fault.Plan(s.Rig, server, crowd.Seed, rounds, spacing)
+	return s
+}
+
+func newStorm(t testing.TB, crowd *workload.Crowd, server rig.MySQL) *storm {
 	audience := workload.NewAudience(t)
 	s := &storm{
 		crowd: crowd,
@@ -53,7 +65,7 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 	var reading sync.WaitGroup
 	reading.Go(func() { audience.Read(t.Context(), s.client, s.witness) })
 	t.Cleanup(reading.Wait)
-	s.plan, s.probed, crowd.Client = fault.Plan(s.Rig, crowd.Seed, rounds, spacing), s.newSale(1_000_000, time.Hour), s.client
+	s.probed, crowd.Client = s.newSale(1_000_000, time.Hour), s.client
 
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
@@ -74,6 +86,13 @@ func newStorm(t testing.TB, crowd *workload.Crowd, rounds int, spacing time.Dura
 func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 	require.NoError(s, round.Run(s.Context()))
 	healed := time.Now()
+	s.awaitSelling()
+	selling = time.Since(healed)
+	s.awaitCleanAudits(healed)
+	return selling, time.Since(healed)
+}
+
+func (s *storm) awaitSelling() {
 	for replica := range s.Orders {
 		testenv.Await(s, "selling to resume", func() bool {
 			probe := workload.Purchase(s.probed, fmt.Sprint("probe-", rand.Uint64()))
@@ -81,7 +100,9 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 			return s.do(probe).Outcome == checker.OK
 		})
 	}
-	selling = time.Since(healed)
+}
+
+func (s *storm) awaitCleanAudits(healed time.Time) {
 	testenv.Await(s, "transit to end", func() bool { return s.arrived(healed) })
 	for _, sale := range s.crowd.Sales() {
 		testenv.Await(s, "a clean audit", func() bool {
@@ -89,7 +110,6 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 			return audit.Consistent
 		})
 	}
-	return selling, time.Since(healed)
 }
 
 // finish checks the promises, and returns the run's figures.
@@ -140,7 +160,7 @@ func (s *storm) finish() string {
 
 func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
 	t.Parallel()
-	s := newStorm(t, &workload.Crowd{Seed: cmp.Or(*seedFlag, 1), Buyers: 24, Pause: 20 * time.Millisecond}, 1, 800*time.Millisecond)
+	s := newPlannedStorm(t, &workload.Crowd{Seed: cmp.Or(*seedFlag, 1), Buyers: 24, Pause: 20 * time.Millisecond}, 1, 800*time.Millisecond)
 	s.endure(s.plan[0])
 	t.Log(s.finish())
 }
@@ -149,7 +169,8 @@ func TestPromisesHoldThroughEveryKindOfFault(t *testing.T) {
 func BenchmarkFaults(b *testing.B) {
 	const sellingWithin, cleanWithin = 5 * time.Second, 10 * time.Second
 	began := time.Now()
-	s := newStorm(b, &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag}, *roundsFlag, time.Second)
+	crowd := &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag}
+	s := newPlannedStorm(b, crowd, *roundsFlag, time.Second)
 	var slowestSelling, slowestClean time.Duration
 	for i, round := range s.plan {
 		selling, clean := s.endure(round)

@@ -16,7 +16,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/e2e/internal/harness"
-	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/pkg/stack"
@@ -47,14 +46,14 @@ type shop struct {
 }
 
 func newShop(b *testing.B) *shop {
-	server, err := mysqlserver.Start(b.Context(), mysqlserver.Config{Dir: b.TempDir()})
-	require.NoError(b, err)
-	b.Cleanup(server.Kill)
+	server := startMySQL(b, b.TempDir())
 	require.NoError(b, server.CreateDatabase(b.Context(), "orders"))
 	require.NoError(b, server.CreateDatabase(b.Context(), "vouchers"))
-	s := &shop{B: b, stack: harness.Start(b, stack.Config{
-		OrderReplicas: 2, Gateway: true, OrderDSN: server.DSN("orders"), VoucherDSN: server.DSN("vouchers"),
-	})}
+	return newShopOn(b, server.DSN("orders"), server.DSN("vouchers"))
+}
+
+func newShopOn(b *testing.B, orderDSN, voucherDSN string) *shop {
+	s := &shop{B: b, stack: harness.Start(b, stack.Config{OrderReplicas: 2, Gateway: true, OrderDSN: orderDSN, VoucherDSN: voucherDSN})}
 	s.orders = orderv1.NewOrderServiceClient(s.dial(s.stack.Info().OrderAddrs))
 	s.sale = s.stack.NewVoucher(b, voucherOf(1_000_000_000, time.Hour))
 	return s
@@ -102,14 +101,16 @@ func (s *shop) steadyRate(length time.Duration) float64 {
 var verdicts strings.Builder
 
 // judge records a figure with its target, and fails the benchmark on a miss.
-func (s *shop) judge(met bool, format string, args ...any) {
+func judge(b *testing.B, met bool, format string, args ...any) {
 	verdict := "met "
 	if !met {
 		verdict = "MISS"
-		s.Fail()
+		b.Fail()
 	}
-	fmt.Fprintf(&verdicts, "%s  %-16s %s\n", verdict, strings.TrimPrefix(s.Name(), "BenchmarkOverloadBy"), fmt.Sprintf(format, args...))
+	fmt.Fprintf(&verdicts, "%s  %-26s %s\n", verdict, strings.TrimPrefix(b.Name(), "Benchmark"), fmt.Sprintf(format, args...))
 }
+
+func (s *shop) judge(met bool, format string, args ...any) { judge(s.B, met, format, args...) }
 
 // probe makes a call ten times a second. Its report fails the benchmark if any call failed.
 func (s *shop) probe(name string, call func(context.Context) error) (report func()) {

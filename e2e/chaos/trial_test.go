@@ -100,6 +100,20 @@ func (t *trial) arrived(since time.Time) bool {
 	return err == nil && !moving
 }
 
+// closeBooks waits for as long as refunds keep going out, since a large crowd leaves many.
+func (t *trial) closeBooks() {
+	sent, lastProgress := 0, time.Now()
+	for left := t.treasury.CatchUp(); len(left) > 0; left = t.treasury.CatchUp() {
+		if now := t.treasury.Sent(); now > sent {
+			sent, lastProgress = now, time.Now()
+		}
+		if !assert.Less(t, time.Since(lastProgress), testenv.Patience, "the shop is stuck with %.20q", left[:min(len(left), 20)]) {
+			return // the checker says more
+		}
+		time.Sleep(rig.Poll)
+	}
+}
+
 // verify waits for rest, and fails the test if any promise was broken.
 func (t *trial) verify() checker.State {
 	t.Helper()
@@ -121,7 +135,7 @@ func (t *trial) verify() checker.State {
 	})
 	state := checker.State{MaxCancellations: rig.MaxCancellations}
 	if t.treasury != nil {
-		testenv.Await(t, "the last refund", t.treasury.CatchUp)
+		t.closeBooks()
 		state.Books = t.treasury.Provider.Books()
 	}
 	for deadline := time.Now().Add(testenv.Patience); !t.arrived(time.Now().Add(lastExpiry)); time.Sleep(rig.Poll) {

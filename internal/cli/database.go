@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -62,7 +63,7 @@ func (d Database) checkServer(ctx context.Context, pool *mysqldb.Pool) error {
 		}
 		slog.Warn("--mysql-accept-lost-commits: an OK is not durable", "cause", risk)
 	}
-	return settings.CheckWritable()
+	return errors.Join(settings.CheckWritable(), settings.CheckGroup())
 }
 
 type migrate struct {

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -26,7 +27,7 @@ import (
 func TestAServerAsItReallyIs(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: dir})
+	server, err := mysqlserver.Start(t.Context(), mysqlserver.Config{Dir: dir, Args: []string{"--loose-auto-generate-certs=ON"}})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.CreateDatabase(t.Context(), "shop"))
@@ -78,11 +79,17 @@ func TestAServerAsItReallyIs(t *testing.T) {
 
 	t.Run("a setting that breaks a promise stops the start", func(t *testing.T) { testSettingsAtTheStart(t, config) })
 
-	ownAuthority := filepath.Join(dir, "data", "ca.pem")
-	if _, err := os.Stat(ownAuthority); err != nil {
-		return // MariaDB generates no certificates
+	var version string
+	_, db := dbtest.Connect(t, config)
+	require.NoError(t, db.QueryRow("SELECT VERSION()").Scan(&version))
+	if strings.Contains(version, "MariaDB") {
+		return // it generates no certificates, and has no Group Replication
 	}
+	t.Run("a group that could give untrue answers stops the start", func(t *testing.T) {
+		testGroupSettingsAtTheStart(t, config, server.Addr())
+	})
 	t.Run("its generated certificate is trusted by its authority alone", func(t *testing.T) {
+		ownAuthority := filepath.Join(dir, "data", "ca.pem")
 		connect := func(authority string, anyName bool) error {
 			_, db := dbtest.Connect(t, mysqldb.Config{DSN: config.DSN, MaxConnections: 2, TLSCA: authority, TLSAnyName: anyName})
 			return db.Ping()

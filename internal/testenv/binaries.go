@@ -98,6 +98,14 @@ var moduleDir, moduleDirErr = exec.Command("go", "list", "-m", "-f", "{{.Dir}}",
 
 func checkout() (string, error) { return strings.TrimSpace(string(moduleDir)), moduleDirErr }
 
+// Checkout returns the project's root directory.
+func Checkout(t testing.TB) string {
+	t.Helper()
+	dir, err := checkout()
+	require.NoError(t, err)
+	return dir
+}
+
 func hasRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})

@@ -27,16 +27,17 @@ const balancing = `"loadBalancingConfig": [{"round_robin": {}}],
   "healthCheckConfig": {"serviceName": ""}`
 
 // RetryServiceConfig is the gRPC service config behind Config.Retry. Clients in
-// other languages can use it as it is.
+// other languages can use it as it is. gRPC allows five attempts, so the waits grow
+// fast: together they outlast a failover of the database.
 const RetryServiceConfig = `{
   ` + balancing + `,
   "methodConfig": [{
     "name": [{"service": "seckill.order.v1.OrderService"}, {"service": "seckill.voucher.v1.VoucherService"}],
     "retryPolicy": {
       "maxAttempts": 5,
-      "initialBackoff": "0.2s",
-      "maxBackoff": "2s",
-      "backoffMultiplier": 2,
+      "initialBackoff": "0.25s",
+      "maxBackoff": "12s",
+      "backoffMultiplier": 4,
       "retryableStatusCodes": ["UNAVAILABLE", "ABORTED"]
     }
   }]

@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"sync"
 	"testing"
@@ -138,4 +139,29 @@ func TestCallsAreStillSentWhenEveryReplicaIsSilent(t *testing.T) {
 
 	resume()
 	f.callUntil("b")
+}
+
+// gRPC makes five attempts at most, and shortens or lengthens each wait by up to a fifth.
+func TestTheRetryPolicyOutlastsAFailoverWithinHalfAMinute(t *testing.T) {
+	const failover, deadline = 10 * time.Second, 30 * time.Second
+	var config struct {
+		MethodConfig []struct {
+			RetryPolicy struct {
+				MaxAttempts, BackoffMultiplier int
+				InitialBackoff, MaxBackoff     string
+			}
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(client.RetryServiceConfig), &config))
+	policy := config.MethodConfig[0].RetryPolicy
+	wait, err := time.ParseDuration(policy.InitialBackoff)
+	require.NoError(t, err)
+	longest, err := time.ParseDuration(policy.MaxBackoff)
+	require.NoError(t, err)
+	var waited time.Duration
+	for range min(policy.MaxAttempts, 5) - 1 {
+		waited, wait = waited+min(wait, longest), wait*time.Duration(policy.BackoffMultiplier)
+	}
+	assert.Greater(t, waited*4/5, failover, "every attempt could fall into the failover")
+	assert.Less(t, failover+longest*6/5, deadline, "the attempt after the failover could come too late")
 }

@@ -80,8 +80,8 @@ func (p planner) mysqlFaults() []*Fault {
 }
 
 func (p planner) crashMySQL(ctx context.Context, _ func()) error {
-	p.MySQL.Kill()
-	return p.MySQL.Restart(ctx)
+	p.server.Kill()
+	return p.server.Restart(ctx)
 }
 
 func (p planner) readOnly(ctx context.Context, hold func()) error {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/internal/local/mysqlserver"
 )
 
 // Fault is one thing that goes wrong, and is put right again.
@@ -36,8 +37,8 @@ type injection func(ctx context.Context, hold func()) error
 type Round []*Fault
 
 // Plan returns the same rounds for the same seed. A fault is due about every spacing, so most overlap.
-func Plan(r *rig.Rig, seed uint64, rounds int, spacing time.Duration) []Round {
-	p := planner{r, rand.New(rand.NewPCG(seed, 0))}
+func Plan(r *rig.Rig, server *mysqlserver.Server, seed uint64, rounds int, spacing time.Duration) []Round {
+	p := planner{r, server, rand.New(rand.NewPCG(seed, 0))}
 	turn := p.random.IntN(len(damages))
 	plan := make([]Round, rounds)
 	for i := range plan {
@@ -96,6 +97,7 @@ func (round Round) String() string {
 
 type planner struct {
 	*rig.Rig
+	server *mysqlserver.Server
 	random *rand.Rand
 }
 

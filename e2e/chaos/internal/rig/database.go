@@ -10,27 +10,31 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
-
-	"github.com/seckill/seckill/internal/local/mysqlserver"
 )
+
+// MySQL is a server, or a proxy in front of several. Its DSNs have every privilege.
+type MySQL interface {
+	Addr() string
+	DSN(database string) string
+}
 
 // Database is one service's database. Its pool goes straight to the server, past every link.
 type Database struct {
 	*sql.DB
-	// Admin is a pool with every privilege.
+	// Admin is a pool with every privilege, and no default database.
 	Admin *sql.DB
 
 	name, password string
 }
 
 // NewDatabase also makes an account that is no more than the database's owner, and so obeys read_only.
-func NewDatabase(t testing.TB, server *mysqlserver.Server) *Database {
+func NewDatabase(t testing.TB, server MySQL) *Database {
 	d := &Database{name: "rig_" + strings.ToLower(rand.Text()[:12]), password: rand.Text()}
-	require.NoError(t, server.CreateDatabase(t.Context(), d.name))
-	d.Admin = open(t, server.DSN(d.name))
+	d.Admin = open(t, server.DSN(""))
 	for _, statement := range []string{
-		fmt.Sprintf("CREATE USER %s@'127.0.0.1' IDENTIFIED BY '%s'", d.name, d.password),
-		fmt.Sprintf("GRANT ALL ON %[1]s.* TO %[1]s@'127.0.0.1'", d.name),
+		"CREATE DATABASE " + d.name + " CHARACTER SET utf8mb4",
+		fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", d.name, d.password),
+		fmt.Sprintf("GRANT ALL ON %[1]s.* TO %[1]s", d.name),
 		"SET GLOBAL log_bin_trust_function_creators = ON", // for the checker's triggers
 	} {
 		_, err := d.Admin.ExecContext(t.Context(), statement)

@@ -78,6 +78,19 @@ func Cut(l *Link) (mend func() error) {
 	}
 }
 
+// Redirect closes a link's connections, and sends new ones to another server.
+func Redirect(addr string) Damage {
+	return func(l *Link) (mend func() error) {
+		proxy := l.proxies[0]
+		usual := proxy.Upstream
+		sendTo := func(upstream string) error {
+			return proxy.Update(&toxiproxy.Proxy{Listen: proxy.Listen, Upstream: upstream, Enabled: true})
+		}
+		err := sendTo(addr)
+		return func() error { return errors.Join(err, sendTo(usual)) }
+	}
+}
+
 // On damages several links at once. Its mend may be called more than once.
 func (d Damage) On(links ...*Link) (mend func() error) {
 	var mends []func() error

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seckill/seckill/internal/local/mysqlserver"
 	"github.com/seckill/seckill/internal/testenv"
 )
 
@@ -27,7 +26,7 @@ const (
 type Config struct {
 	OrderReplicas, VoucherReplicas int
 	// MySQL holds both databases. The default is the package's shared server, which no fault may touch.
-	MySQL     *mysqlserver.Server
+	MySQL     MySQL
 	Sentinel  bool   // Redis is a master and a replica under three Sentinels
 	RedisURL  string // or it is this one, without a link
 	OrderArgs []string
@@ -35,7 +34,7 @@ type Config struct {
 
 // Rig is a running deployment. It ends with its test.
 type Rig struct {
-	MySQL              *mysqlserver.Server
+	MySQL              MySQL
 	OrderDB, VoucherDB *Database
 	Sentinel           *Sentinel // nil unless asked for
 	Orders, Vouchers   []*Replica

@@ -19,6 +19,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/client"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -30,13 +31,16 @@ type Client struct {
 	Orders   []orderv1.OrderServiceClient
 	Vouchers []voucherv1.VoucherServiceClient
 
+	patient orderv1.OrderServiceClient
+
 	mu      sync.Mutex
 	history []checker.Call
 }
 
 // NewClient connects through the rig's links.
 func NewClient(t testing.TB, r *rig.Rig) *Client {
-	c := &Client{}
+	c := &Client{patient: orderv1.NewOrderServiceClient(
+		dial(t, client.Config{Addrs: xslices.Map(r.CallerToOrder, (*rig.Link).Addr), Retry: true}))}
 	for _, link := range r.CallerToOrder {
 		c.Orders = append(c.Orders, orderv1.NewOrderServiceClient(Dial(t, link.Addr())))
 	}
@@ -48,7 +52,12 @@ func NewClient(t testing.TB, r *rig.Rig) *Client {
 
 // Dial returns a connection with the rig's key, which balances over addrs and never retries.
 func Dial(t testing.TB, addrs ...string) *grpc.ClientConn {
-	conn, err := client.Dial(client.Config{Addrs: addrs, Credential: rig.AdminKey})
+	return dial(t, client.Config{Addrs: addrs})
+}
+
+func dial(t testing.TB, config client.Config) *grpc.ClientConn {
+	config.Credential = rig.AdminKey
+	conn, err := client.Dial(config)
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
 	return conn
@@ -100,14 +109,23 @@ func newID() string { return rand.Text()[:12] }
 
 // Do sends a call to order-svc, and returns it with its reply.
 func (c *Client) Do(ctx context.Context, call checker.Call) checker.Call {
+	return c.do(ctx, c.Orders[call.Replica], call)
+}
+
+// DoPatiently is Do on any replica, with the documented retry policy.
+func (c *Client) DoPatiently(ctx context.Context, call checker.Call) checker.Call {
+	return c.do(ctx, c.patient, call)
+}
+
+func (c *Client) do(ctx context.Context, orders orderv1.OrderServiceClient, call checker.Call) checker.Call {
 	return c.record(call, func(call *checker.Call) error {
 		switch call.Op {
 		case checker.CancelSale, checker.Revoke:
-			return recall(ctx, c.Orders[call.Replica], call)
+			return recall(ctx, orders, call)
 		case checker.Join, checker.Leave, checker.GetEntry, checker.GetDraw:
-			return askQueue(ctx, c.Orders[call.Replica], call)
+			return askQueue(ctx, orders, call)
 		}
-		reply, err := send(ctx, c.Orders[call.Replica], call)
+		reply, err := send(ctx, orders, call)
 		o := reply.GetOrder()
 		call.Dead = o.GetStatus() == orderv1.OrderStatus_ORDER_STATUS_CANCELLED ||
 			o.GetRefundedQuantity() == 1 && o.GetQuantity() == 1 && o.GetUseTime() == nil

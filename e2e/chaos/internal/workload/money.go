@@ -50,3 +50,10 @@ func (a actor) useInParts(order checker.Call) {
 func (a actor) sendRefunds() { a.Treasury.sendRefunds(10) }
 
 func (a actor) refuseUnmatched() { a.Treasury.refuseUnmatched() }
+
+// BuyAndReturn takes an order from its purchase to its refund, and stops at a call that fails.
+func (t *Treasury) BuyAndReturn(purchase checker.Call, do func(checker.Call) checker.Call) {
+	if order := do(purchase); order.Outcome == checker.OK && t.heard(do(t.charge(order, order.Price))).Outcome == checker.OK {
+		do(Then(order, checker.Refund))
+	}
+}

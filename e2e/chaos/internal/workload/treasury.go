@@ -104,15 +104,23 @@ func (t *Treasury) refuseUnmatched() (idle bool) {
 	orders := t.office[rand.N(len(t.office))]
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
-	unmatched, err := orders.ListUnmatchedPayments(ctx, &orderv1.ListUnmatchedPaymentsRequest{})
+	unmatched, err := orders.ListUnmatchedPayments(ctx, &orderv1.ListUnmatchedPaymentsRequest{PageSize: 200})
+	var refusals errgroup.Group
+	refusals.SetLimit(8)
 	for _, p := range unmatched.GetPayments() {
-		_, _ = orders.RefusePayment(ctx, &orderv1.RefusePaymentRequest{PaymentRef: p.GetPaymentRef()}) // it is listed again if this fails
+		refusals.Go(func() error { // it is listed again if this fails
+			_, err := orders.RefusePayment(ctx, &orderv1.RefusePaymentRequest{PaymentRef: p.GetPaymentRef()})
+			return err
+		})
 	}
-	return err == nil && len(unmatched.GetPayments()) == 0
+	return refusals.Wait() == nil && err == nil && len(unmatched.GetPayments()) == 0
 }
 
-// CatchUp works off what the crowd has left, and reports whether there was nothing.
-func (t *Treasury) CatchUp() (idle bool) {
+// Sent counts the refunds that have reached the provider.
+func (t *Treasury) Sent() int { return len(t.Provider.Books().Transfers) }
+
+// CatchUp works off some of what the crowd has left, and says what there was. That is empty at the end.
+func (t *Treasury) CatchUp() (left []string) {
 	t.mu.Lock()
 	payments, chargebacks := maps.Clone(t.payments), maps.Clone(t.chargebacks)
 	t.mu.Unlock()
@@ -131,6 +139,12 @@ func (t *Treasury) CatchUp() (idle bool) {
 		})
 	}
 	_ = notices.Wait() // none fails
-	matched, sent := t.refuseUnmatched(), t.sendRefunds(1000)
-	return len(payments)+len(chargebacks) == 0 && matched && sent
+	left = slices.Concat(slices.Collect(maps.Keys(payments)), slices.Collect(maps.Keys(chargebacks)))
+	if !t.refuseUnmatched() {
+		left = append(left, "unmatched payments")
+	}
+	if !t.sendRefunds(1000) {
+		left = append(left, "refunds")
+	}
+	return left
 }
