@@ -86,7 +86,8 @@ func BenchmarkGroupFailovers(b *testing.B) {
 	judgePatientShop()
 	fmt.Print("\n", s.finish())
 	slices.Sort(pauses)
-	judge(b, slices.Max(pauses) <= sellingWithin, "in %d failovers, selling resumed after a median of %.1f s, and %.1f at worst; target: 10",
+	judge(b, slices.Max(pauses) <= sellingWithin,
+		"in %d failovers, selling resumed after a median of %.1f s, and %.1f at worst; target: 10",
 		len(pauses), pauses[len(pauses)/2].Seconds(), slices.Max(pauses).Seconds())
 }
 
