@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kubernetes, upgrade]
+  build-tags: [kubernetes, shards, upgrade]
 linters:
   default: standard
   enable:

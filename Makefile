@@ -70,6 +70,11 @@ $(CACHE)/mariadb:
 	$(call unpack,mariadb-server-core mariadb-client-core,libaio1 libnuma1 liburing2 libncurses6 libedit2)
 	ln -s . $@/usr/usr # mariadb-install-db looks for its helpers there
 
+# Vitess's module cannot be installed with `go install`, since it excludes a version.
+$(CACHE)/vitess@%:
+	cd / && source=$$(go mod download -json vitess.io/vitess@$* | sed -n 's/.*"Dir": "\(.*\)".*/\1/p') && \
+		GOWORK=off CGO_ENABLED=0 go build -C "$$source" -ldflags=-w -o $@/ ./go/cmd/vtcombo
+
 $(CACHE)/prometheus:
 	$(call unpack,prometheus)
 
@@ -134,7 +139,7 @@ lint: export GOFLAGS += -trimpath
 # cache would report suppressed findings once the checkout that filled it is gone.
 lint: export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 lint: lint-pages | $(LINTER) $(BUF) $(TYPESCRIPT) $(TYPE_MAKER) $(call tool-dirs,$(PLUGINS) $(APIDIFF)) ## Run golangci-lint, go vet, tsc, Biome and buf; fail on a broken API or stale generated code
-	go vet -tags kubernetes,upgrade $(PACKAGES)
+	go vet -tags kubernetes,shards,upgrade $(PACKAGES)
 	$(LINTER)/bin/golangci-lint run $(PACKAGES)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --strict --checkJs --module nodenext --lib es2023 \
 		--typeRoots $(TYPESCRIPT)/node_modules/@types --types node examples/shop/*.mjs

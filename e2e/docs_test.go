@@ -146,7 +146,7 @@ func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 
 func TestTheSchemaPageHasEveryTable(t *testing.T) {
 	t.Parallel()
-	s := harness.Shared(t)
+	s := harness.Start(t, stack.Config{OrderDSN: testenv.Database(t), VoucherDSN: testenv.Database(t)})
 	var created, described []string
 	for _, db := range []*sql.DB{s.OrderDB, s.VoucherDB} {
 		var tables string

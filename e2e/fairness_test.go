@@ -121,12 +121,12 @@ func TestOnlyAnEntrantsPlaceCostsTheRankingOfADraw(t *testing.T) {
 func TestReadersStayOffTheSalesPath(t *testing.T) {
 	t.Parallel()
 	var writes atomic.Int64
-	orderDSN := harness.TappedDatabase(t, func(statement string) {
+	orderDSN := harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 		if strings.HasPrefix(statement, "INSERT INTO terms") {
 			writes.Add(1)
 		}
 	})
-	s := harness.Start(t, stack.Config{OrderDSN: orderDSN, VoucherDSN: testenv.Database(t)}, harness.WithProxy())
+	s := harness.Start(t, stack.Config{OrderDSN: orderDSN}, harness.WithProxy())
 	q := newQueue(t, s, &voucherv1.Voucher{TotalStock: 9, PaymentNotNeeded: true, RedeemBeginTime: harness.In(time.Hour)})
 	early := s.Buy(t, q.id)
 	s.AwaitSettled(t, q.id)

@@ -116,9 +116,10 @@ func TestLowerLimitLosesToARaiseThatItWaitedFor(t *testing.T) {
 	update := harness.Go(func() (*voucherv1.Voucher, error) {
 		return s.Admin.Update(t.Context(), &voucherv1.Voucher{Id: id, PerUserLimit: 2}, "per_user_limit")
 	})
+	servers := harness.Behind(t, s.Info().VoucherDSN)
 	testenv.Await(t, "the update waits for the row", func() bool {
-		return harness.Count(t, s.VoucherDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info REGEXP ?",
-			fmt.Sprintf("WHERE id = %d( |$)", id)) > 0
+		return servers.Count(t, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info REGEXP ?",
+			fmt.Sprintf("WHERE vouchers.id = %d( |$)", id)) > 0
 	})
 	require.NoError(t, raise.Commit())
 

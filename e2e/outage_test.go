@@ -89,13 +89,13 @@ func nothing() {}
 func TestAnOutageCostsNoBuyerTheirTime(t *testing.T) {
 	t.Parallel()
 	var stall sync.RWMutex
-	orderDSN := harness.TappedDatabase(t, func(statement string) {
+	orderDSN := harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 		if !strings.HasPrefix(statement, ownStatement) {
 			stall.RLock()
 			defer stall.RUnlock()
 		}
 	})
-	s := harness.Start(t, stack.Config{OrderDSN: orderDSN, VoucherDSN: testenv.Database(t)})
+	s := harness.Start(t, stack.Config{OrderDSN: orderDSN})
 
 	t.Run("the order database stalls", func(t *testing.T) {
 		q := newSoldOutQueue(t, s)
@@ -113,10 +113,12 @@ func TestAnOutageCostsNoBuyerTheirTime(t *testing.T) {
 
 	t.Run("the table of orders is read-only", func(t *testing.T) {
 		q := newSoldOutQueue(t, s)
-		backup := must(s.OrderDB.Conn(t.Context()))(t)
-		defer backup.Close()
-		must(backup.ExecContext(t.Context(), "LOCK TABLES orders READ"))(t)
-		defer func() { must(backup.ExecContext(t.Context(), "UNLOCK TABLES"))(t) }()
+		for _, db := range harness.Behind(t, s.Info().OrderDSN) {
+			backup := must(db.Conn(t.Context()))(t)
+			defer backup.Close()
+			must(backup.ExecContext(t.Context(), "LOCK TABLES orders READ"))(t)
+			defer func() { must(backup.ExecContext(t.Context(), "UNLOCK TABLES"))(t) }()
+		}
 		q.requireNoOffer(nothing)
 	})
 

@@ -166,7 +166,7 @@ func TestEveryOrderingOfALatePayment(t *testing.T) {
 	t.Parallel()
 	var next atomic.Pointer[gate]
 	s := harness.Start(t, stack.Config{
-		OrderReplicas: 2, VoucherDSN: testenv.Database(t), OrderDSN: harness.TappedDatabase(t, func(statement string) {
+		OrderReplicas: 2, OrderDSN: harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 			if g := next.Load(); g != nil && strings.Contains(statement, g.text) && next.CompareAndSwap(g, nil) {
 				close(g.reached)
 				<-g.release

@@ -124,14 +124,14 @@ func TestStepTwoIsOneSelect(t *testing.T) {
 		second     = make(chan string, 1)
 		proceed    = make(chan struct{})
 	)
-	orderDSN := harness.TappedDatabase(t, func(statement string) {
+	orderDSN := harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 		if strings.Contains(statement, "alice") && statements.Add(1) == 2 {
 			second <- statement
 			<-proceed
 		}
 	})
 	s := harness.Start(t, stack.Config{
-		OrderReplicas: 2, OrderArgs: []string{"--lock=local"}, OrderDSN: orderDSN, VoucherDSN: testenv.Database(t),
+		OrderReplicas: 2, OrderArgs: []string{"--lock=local"}, OrderDSN: orderDSN,
 	})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 5, PerUserLimit: 2})
 	must(s.Backend.At(0).Place(t.Context(), id, "bob", "click"))(t) // so that no connection is still to be made

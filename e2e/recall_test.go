@@ -77,9 +77,10 @@ func TestAnOrderThatTheSweepCannotReachIsNeitherPaidNorForgotten(t *testing.T) {
 	payment := harness.Go(func() (*orderv1.Order, error) {
 		return s.Backend.Pay(t.Context(), stuck.GetId(), harness.Unique("payment"))
 	})
+	servers := harness.Behind(t, s.Info().OrderDSN)
 	testenv.Await(t, "the payment waits for the row", func() bool {
-		return harness.Count(t, s.OrderDB, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info LIKE ?",
-			fmt.Sprintf("%%(%d) ORDER BY id FOR UPDATE", stuck.GetId())) > 0
+		return servers.Count(t, "SELECT COUNT(*)"+harness.FromOtherConnections+" AND info LIKE ?",
+			fmt.Sprintf("%%(%d) ORDER BY %%FOR UPDATE", stuck.GetId())) > 0
 	})
 	require.NoError(t, lock.Rollback())
 	harness.RequireReason(t, reason.SaleCancelled, failure(payment()))
@@ -91,7 +92,7 @@ func TestCancelSaleWaitsForAPaymentThatIsUnderWay(t *testing.T) {
 	t.Parallel()
 	var armed atomic.Bool
 	paying, goOn := make(chan struct{}), make(chan struct{})
-	s := harness.Start(t, stack.Config{VoucherDSN: testenv.Database(t), OrderDSN: harness.TappedDatabase(t, func(statement string) {
+	s := harness.Start(t, stack.Config{OrderDSN: harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 		if strings.Contains(statement, "INSERT INTO payments") && armed.CompareAndSwap(true, false) {
 			close(paying)
 			<-goOn
@@ -104,9 +105,10 @@ func TestCancelSaleWaitsForAPaymentThatIsUnderWay(t *testing.T) {
 	payment := harness.Go(func() (*orderv1.Order, error) { return s.Backend.Pay(t.Context(), o.GetId(), "late") })
 	<-paying
 	cancellation := harness.Go(func() (*orderv1.RecallProgress, error) { return cancelSale(t, s.Admin, id) })
+	servers := harness.Behind(t, s.Info().OrderDSN)
 	testenv.Await(t, "the cancellation waits", func() bool {
 		require.NotEqual(t, voucherv1.VoucherState_VOUCHER_STATE_CANCELLED, s.Voucher(t, id).GetState())
-		return harness.Count(t, s.OrderDB,
+		return servers.Count(t,
 			"SELECT COUNT(*) FROM performance_schema.data_locks "+
 				"WHERE object_schema = DATABASE() AND object_name = 'sale_locks' AND lock_status = 'WAITING'") > 0
 	})

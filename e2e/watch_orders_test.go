@@ -21,14 +21,14 @@ func TestWaitingBuyersCostOneReaderOfTheFeed(t *testing.T) {
 	t.Parallel()
 	const buyers = 50
 	var looks, others atomic.Int64
-	orderDSN := harness.TappedDatabase(t, func(statement string) {
+	orderDSN := harness.TappedDatabase(t, testenv.Orders, func(statement string) {
 		if strings.Contains(statement, "id, published_through, SYSDATE(6)") {
 			looks.Add(1)
 		} else if strings.Contains(statement, "waiting-buyer") {
 			others.Add(1)
 		}
 	})
-	s := harness.Start(t, stack.Config{OrderDSN: orderDSN, VoucherDSN: testenv.Database(t)})
+	s := harness.Start(t, stack.Config{OrderDSN: orderDSN})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
 	s.AwaitSettled(t, s.Buy(t, id).GetVoucherId())
 	assert.Zero(t, looks.Load(), "nobody watches")

@@ -72,12 +72,12 @@ func TestWatchFollowsASale(t *testing.T) {
 func TestWatchersShareOneQuery(t *testing.T) {
 	const watchers, pollInterval = 5000, 250 * time.Millisecond
 	var reads atomic.Int64
-	voucherDSN := harness.TappedDatabase(t, func(statement string) {
+	voucherDSN := harness.TappedDatabase(t, testenv.Vouchers, func(statement string) {
 		if strings.HasPrefix(statement, "SELECT") {
 			reads.Add(1)
 		}
 	})
-	s := harness.Start(t, stack.Config{OrderDSN: testenv.Database(t), VoucherDSN: voucherDSN})
+	s := harness.Start(t, stack.Config{VoucherDSN: voucherDSN})
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	require.NoError(t, s.Kill("order-svc-1")) // its reconciler reads too
 

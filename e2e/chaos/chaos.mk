@@ -1,4 +1,4 @@
-.PHONY: chaos overload e2e-failover
+.PHONY: chaos overload e2e-failover e2e-shards
 
 # SEED repeats a schedule. Without it, each run draws its own and prints it.
 SEED   ?= 0
@@ -31,3 +31,11 @@ e2e-failover: export PATH := $(CACHE)/haproxy/usr/sbin:$(PATH)
 e2e-failover: build | $(CACHE)/haproxy ## Sell on a group of three MySQL servers that keeps losing its primary (Debian 12, root; FAILOVERS, SEED)
 	CGO_ENABLED=0 scripts/with-servers go test -trimpath -exec 'unshare --net' ./e2e/chaos -count=1 -timeout=0 -run='^$$' \
 		-bench='Group($(PARTS))' -benchtime=1x -v -failovers=$(FAILOVERS) -seed=$(SEED)
+
+VITESS    := $(CACHE)/vitess@v0.24.4
+ON_SHARDS := CGO_ENABLED=0 scripts/with-servers go test -trimpath -count=1 -vet=off -timeout=20m -tags shards
+
+e2e-shards: export PATH := $(CACHE)/conda/mysql-server@8.4/bin:$(PATH)
+e2e-shards: | $(VITESS) $(CACHE)/conda/mysql-server@8.4 $(NODEJS) $(call tool-dirs,$(GRPCURL)) ## Run the black-box tests and a round of faults on two shards of Vitess (Linux)
+	$(ON_SHARDS) -p 1 ./e2e ./e2e/gateway -vtcombo=$(VITESS)/vtcombo $(TESTFLAGS)
+	$(ON_SHARDS) ./e2e/chaos -v -run=TestPromisesHoldThroughEveryKindOfFault -vtcombo=$(VITESS)/vtcombo -seed=$(SEED)

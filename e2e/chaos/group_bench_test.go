@@ -11,6 +11,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/chaos/internal/group"
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // A shop moves from one server to a group, and the two then take turns at the benchmark's `wins`.
@@ -24,7 +25,7 @@ func BenchmarkGroupBesideOneServer(b *testing.B) {
 	group.LayNetwork(b)
 	dir := b.TempDir()
 	server := startMySQL(b, dir)
-	orders, vouchers := rig.NewDatabase(b, server), rig.NewDatabase(b, server)
+	orders, vouchers := rig.NewDatabase(b, server, testenv.Orders), rig.NewDatabase(b, server, testenv.Vouchers)
 	alone := newShopOn(b, orders.DSN(server.Addr()), vouchers.DSN(server.Addr()))
 	wins(alone)
 	soldBefore := alone.sold.Load()

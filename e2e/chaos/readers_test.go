@@ -113,11 +113,12 @@ func TestSlowReadsLeaveConnectionsForTheSale(t *testing.T) {
 	const auditors, listers = smallPool + 2, 4
 	var orders, vouchers slowReads
 	s := harness.Start(t, stack.Config{
-		OrderDSN: harness.TappedDatabase(t, orders.delay), VoucherDSN: harness.TappedDatabase(t, vouchers.delay),
-		OrderArgs: withSmallPool, VoucherArgs: withSmallPool,
+		OrderDSN:   harness.TappedDatabase(t, testenv.Orders, orders.delay),
+		VoucherDSN: harness.TappedDatabase(t, testenv.Vouchers, vouchers.delay),
+		OrderArgs:  withSmallPool, VoucherArgs: withSmallPool,
 	})
 	sale := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 100})
-	harness.Exec(t, s.VoucherDB, "ALTER TABLE vouchers AUTO_INCREMENT = "+pastSaleIDs+"000")
+	harness.Exec(t, s.VoucherDB, "ALTER TABLE creation_claims AUTO_INCREMENT = "+pastSaleIDs+"000")
 	var past []int64 // one for each auditor, so that none can share a result
 	for range auditors {
 		past = append(past, s.FillSale(t, harness.PastSale{Orders: 50, Unpaid: 3, Cancelled: 3, Refunding: 3}))

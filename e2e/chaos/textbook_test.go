@@ -22,7 +22,7 @@ import (
 func TestTheCheckerCatchesTheTextbookLosingStock(t *testing.T) {
 	t.Parallel()
 	server, redis := testenv.MySQL(t), testenv.Redis(t)
-	db := rig.NewDatabase(t, server)
+	db := rig.NewDatabase(t, server, testenv.Orders)
 	shared := []string{"--technique", "redsync", "--mysql-dsn", db.DSN(server.Addr()), "--redis-addrs", redis.Addr()}
 	vouchers := startTextbook(t, "voucher", shared)
 	orders := startTextbook(t, "order", append(shared, "--voucher-addrs", vouchers.Addr()))

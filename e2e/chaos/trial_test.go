@@ -37,8 +37,8 @@ type trial struct {
 
 func newTrial(t testing.TB, config rig.Config) *trial {
 	r := rig.Start(t, config)
-	witness, err := checker.Watch(t.Context(), r.VoucherDB.DB, r.OrderDB.DB)
-	require.NoError(t, err)
+	require.NoError(t, checker.KeepJournal(t.Context(), r.VoucherDB.Admin, r.VoucherDB.Home, r.VoucherDB.Shards))
+	witness := checker.Watch(t.Context(), r.VoucherDB.DB, r.OrderDB.DB)
 	return &trial{TB: t, Rig: r, client: workload.NewClient(t, r), witness: witness}
 }
 

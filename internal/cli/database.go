@@ -44,7 +44,7 @@ func (d Database) Open(program Program) (pools mysqldb.Pools, prepare func(conte
 		if !d.Migrate {
 			return AwaitDatabase(ctx, database.Check)
 		}
-		return AwaitDatabase(ctx, database.Migrate, schema.ErrEarlierFormat, schema.ErrLaterFormat)
+		return AwaitDatabase(ctx, database.Migrate, schema.ErrEarlierFormat, schema.ErrLaterFormat, schema.ErrMisplaced)
 	}, nil
 }
 
@@ -99,7 +99,7 @@ func AwaitDatabase(ctx context.Context, attempt func(context.Context) error, fin
 	logs := rate.Sometimes{Interval: 5 * time.Second}
 	for {
 		err := attempt(ctx)
-		if err == nil || ctx.Err() != nil || slices.Contains(final, err) {
+		if err == nil || ctx.Err() != nil || slices.ContainsFunc(final, func(f error) bool { return errors.Is(err, f) }) {
 			return err
 		}
 		logs.Do(func() { slog.Warn("waiting for the database", "error", err) })

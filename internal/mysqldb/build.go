@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/seckill/seckill/internal/xslices"
 )
 
 // ForShare ends a SELECT that takes shared locks, and can be followed by SKIP LOCKED.
@@ -90,16 +88,32 @@ func If(applies bool, condition string, args ...any) Where {
 	return Cond(condition, args...)
 }
 
-// AnyOf is met by a row that meets the condition with the arguments of any one item.
-func AnyOf[Item any](items []Item, condition string, argsOf func(Item) Row) Where {
-	return Cond("(FALSE"+strings.Repeat(" OR "+condition, len(items))+")",
-		slices.Concat(xslices.Map(items, argsOf)...)...)
+// AnyOf is met by a row that is of one item's voucher, and meets the condition with that item's arguments.
+// There must be an item.
+func AnyOf[Item any](items []Item, condition string, of func(Item) (voucherID int64, args Row)) Where {
+	var args []any
+	voucherIDs := make([]int64, len(items))
+	for i, item := range items {
+		voucherID, its := of(item)
+		voucherIDs[i], args = voucherID, append(append(args, voucherID), its...)
+	}
+	one := "voucher_id = ? AND " + condition
+	if len(items) == 1 {
+		return Cond(one, args...)
+	}
+	// Given the ORs alone, Vitess would ask every shard.
+	return All(OfVouchers(voucherIDs), Cond("("+strings.Repeat(one+" OR ", len(items)-1)+one+")", args...))
+}
+
+// OfVouchers is met by the rows of some vouchers, and so keeps a statement to their shards. An id may be repeated.
+func OfVouchers(ids []int64) Where {
+	return Cond("voucher_id IN (?)", slices.Compact(slices.Sorted(slices.Values(ids))))
 }
 
 // Among is met by a row that has one of the values which are listed for its voucher.
 func Among[Value any](column string, valuesOf map[int64][]Value) Where {
-	return AnyOf(slices.Collect(maps.Keys(valuesOf)), "voucher_id = ? AND "+column+" IN (?)",
-		func(voucherID int64) Row { return Row{voucherID, valuesOf[voucherID]} })
+	return AnyOf(slices.Collect(maps.Keys(valuesOf)), column+" IN (?)",
+		func(voucherID int64) (int64, Row) { return voucherID, Row{valuesOf[voucherID]} })
 }
 
 // All returns the conditions together.

@@ -23,8 +23,9 @@ var errNoHandshake = errors.New("MySQL is not answering new connections")
 type connector struct {
 	driver.Connector
 	timeout time.Duration
-	stalled atomic.Bool   // a handshake is overdue, and none has ended since
-	probes  *rate.Limiter // of new handshakes while stalled
+	stalled atomic.Bool          // a handshake is overdue, and none has ended since
+	probes  *rate.Limiter        // of new handshakes while stalled
+	vitess  atomic.Pointer[bool] // nil until the first handshake
 }
 
 func newConnector(settings *mysql.Config) (*connector, error) {
@@ -79,9 +80,12 @@ func (c *connector) handshake() (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx,
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
+	bounded := boundedConn{conn.(driverConn), socket}
+	if _, err = bounded.ExecContext(ctx, readCommitted, nil); err == nil {
+		err = c.identify(ctx, bounded)
+	}
+	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return boundedConn{conn.(driverConn), socket}, nil
+	return bounded, nil
 }

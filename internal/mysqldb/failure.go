@@ -14,6 +14,7 @@ type errorNumber uint16
 
 const (
 	duplicateKey        errorNumber = 1062
+	syntaxError         errorNumber = 1064
 	noSuchTable         errorNumber = 1146
 	userConnectionLimit errorNumber = 1203
 	lockTimeout         errorNumber = 1205
@@ -34,7 +35,7 @@ func is(err error, numbers ...errorNumber) bool {
 	return answered && slices.Contains(numbers, errorNumber(answer.Number))
 }
 
-// IsDuplicate reports whether a statement failed on a unique key. Its transaction goes on.
+// IsDuplicate reports whether a statement failed on a unique key. On shards, that may have ended its transaction.
 func IsDuplicate(err error) bool { return is(err, duplicateKey) }
 
 // IsLockConflict reports whether a statement gave up on another transaction's lock.

@@ -12,6 +12,8 @@ type Pools struct {
 	Reads *Pool
 	// Scans is the part of Reads for lists and audits. It gives way to a sale.
 	Scans *Pool
+	// MayBeSharded reports whether a unique key may hold on one shard only. It is known once a connection has been made.
+	MayBeSharded func() bool
 }
 
 // OpenPools gives a fifth of the connections to Background, a fifth to Reads and the rest to Sale, and
@@ -25,12 +27,15 @@ func OpenPools(config Config) (Pools, error) {
 		return Pools{}, err
 	}
 	fifth := max((config.MaxConnections+2)/5, 1)
-	sale, reads := NewPool(open(connector, max(config.MaxConnections-2*fifth, 1))), NewPool(open(connector, fifth))
+	lockers := lockersConnector{connector}
+	sale, reads := NewPool(open(lockers, max(config.MaxConnections-2*fifth, 1))), NewPool(open(connector, fifth))
 	return Pools{
 		Sale:       sale,
-		Background: NewPool(open(connector, fifth)),
+		Background: NewPool(open(lockers, fifth)),
 		Reads:      reads.Part(1),
 		Scans:      reads.YieldingPart(0.5, sale),
+
+		MayBeSharded: connector.onVitess,
 	}, nil
 }
 

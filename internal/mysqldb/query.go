@@ -32,7 +32,7 @@ func Query[Record any](
 		return nil, err
 	}
 	err = run(ctx, session, func(ctx context.Context, conn *sql.Conn, limit time.Duration) error {
-		rows, err := conn.QueryContext(ctx, endingAfter(limit*9/10, query), args...)
+		rows, err := conn.QueryContext(ctx, withHints(query, limit*9/10), args...)
 		if err != nil {
 			return err
 		}
@@ -105,12 +105,15 @@ func run(ctx context.Context, session Session, statement func(context.Context, *
 	})
 }
 
-// endingAfter has the server stop a SELECT. MariaDB reads the first comment, and MySQL the second.
-func endingAfter(limit time.Duration, query string) string {
+// withHints has the server stop a SELECT after limit. MariaDB reads the first comment, and MySQL the second.
+// The third keeps Vitess from answering with the result of a like SELECT, which may have begun before our last commit.
+func withHints(query string, limit time.Duration) string {
 	rest, selects := strings.CutPrefix(query, "SELECT")
 	if !selects {
 		return query
 	}
-	return fmt.Sprintf("/*M! SET STATEMENT max_statement_time = %.3f FOR */ SELECT /*+ MAX_EXECUTION_TIME(%d) */%s",
+	limit = limit.Truncate(20 * time.Millisecond) // Vitess plans each text anew
+	return fmt.Sprintf(
+		"/*M! SET STATEMENT max_statement_time = %.3f FOR */ SELECT /*+ MAX_EXECUTION_TIME(%d) */ /*vt+ CONSOLIDATOR=disabled */%s",
 		limit.Seconds(), limit.Milliseconds(), rest)
 }

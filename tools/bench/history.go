@@ -23,12 +23,12 @@ const salesPerStatement = 100
 // A history is one real sale and copies of its rows, so that it suits a baseline with other tables too.
 // No purchase reads an order's code or events, so those are left out.
 var (
-	copiedTables = []string{"vouchers", "descriptions", "settlements", "ledger", "terms", "orders"}
+	copiedTables = []string{"creation_claims", "vouchers", "descriptions", "settlements", "ledger", "terms", "orders"}
 	// copiedValues has the columns that differ between copies, by name or by table and name.
 	copiedValues = map[string]string{
 		"vouchers.id": "sale", "voucher_id": "sale", "orders.id": "sale * 1000 + seq", "order_id": "sale * 1000 + seq",
 		"user_id":    "LEFT(SHA2(sale * 1000 + seq, 256), 32)",
-		"request_id": "RIGHT(SHA2(sale * 1000 + seq, 256), 32)", "vouchers.request_id": "NULL", "descriptions.request_id": "NULL",
+		"request_id": "RIGHT(SHA2(sale * 1000 + seq, 256), 32)", "vouchers.request_id": "NULL", "creation_claims.request_id": "NULL",
 		"begin_time": saleTime, "end_time": saleTime + " + INTERVAL 1 HOUR",
 		"create_time": saleTime, "pay_deadline": saleTime, "create_us": saleMicros, "deadline_us": saleMicros, "status": "2",
 		"payment_not_needed": "TRUE",

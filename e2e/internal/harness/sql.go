@@ -6,6 +6,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/xslices"
 )
 
 // FromOtherConnections selects the database's other connections, with the first 1,024 bytes of each one's
@@ -35,6 +38,27 @@ func Exec(t testing.TB, db *sql.DB, statement string, args ...any) {
 func Count(t testing.TB, db *sql.DB, query string, args ...any) (count int) {
 	t.Helper()
 	require.NoError(t, db.QueryRowContext(t.Context(), query, args...).Scan(&count), query)
+	return count
+}
+
+// Servers is a service's database as MySQL itself has it: one for each shard. It is for what Vitess does not pass on.
+type Servers []*sql.DB
+
+// Behind returns the Servers of a service's DSN, until the test ends.
+func Behind(t testing.TB, dsn string) Servers {
+	return xslices.Map(testenv.Behind(t, dsn), func(dsn string) *sql.DB {
+		db := openDB(t, dsn)
+		t.Cleanup(func() { db.Close() })
+		return db
+	})
+}
+
+// Count adds up a query's number.
+func (s Servers) Count(t testing.TB, query string, args ...any) (count int) {
+	t.Helper()
+	for _, db := range s {
+		count += Count(t, db, query, args...)
+	}
 	return count
 }
 

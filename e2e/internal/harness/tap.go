@@ -18,9 +18,9 @@ const (
 
 // TappedDatabase returns the DSN of a new, empty database. Each statement that
 // is sent through this DSN waits until before has seen it and returned.
-func TappedDatabase(t testing.TB, before func(statement string)) string {
+func TappedDatabase(t testing.TB, keyspace testenv.Keyspace, before func(statement string)) string {
 	t.Helper()
-	return Tap(t, testenv.Database(t), func(statement string) bool {
+	return Tap(t, testenv.DatabaseFor(t, keyspace), func(statement string) bool {
 		before(statement)
 		return true
 	})

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -34,6 +36,8 @@ type Migrations struct {
 	Copies map[int64][]Copy
 	// Fence is the one that shuts earlier releases out. A new database begins after it.
 	Fence int64
+	// ByVoucher is the tables that can be sharded, by their [ShardingKey]. The rest stay together.
+	ByVoucher []string
 }
 
 // Database is one that has, or is to get, a service's tables.
@@ -45,7 +49,7 @@ type Database struct {
 // Migrate applies the migrations that are missing, unless that would shut out replicas which may be running.
 // Replicas may call it at once: one works and the others wait.
 func (d Database) Migrate(ctx context.Context) error {
-	return d.withProvider(func(provider *goose.Provider, db *sql.DB) error {
+	return d.withProvider(ctx, func(provider *goose.Provider, db *sql.DB) error {
 		stored, err := d.begin(ctx, provider, db)
 		if err == nil && stored < d.Migrations.Fence {
 			err = ErrEarlierFormat
@@ -59,7 +63,7 @@ func (d Database) Migrate(ctx context.Context) error {
 
 // ChangeFormat is Migrate for data in any released format.
 func (d Database) ChangeFormat(ctx context.Context) error {
-	return d.withProvider(func(provider *goose.Provider, db *sql.DB) error {
+	return d.withProvider(ctx, func(provider *goose.Provider, db *sql.DB) error {
 		if _, err := d.begin(ctx, provider, db); err != nil {
 			return err
 		}
@@ -69,33 +73,35 @@ func (d Database) ChangeFormat(ctx context.Context) error {
 
 // Check fails if a migration is missing, or if the database has one that this release does not know.
 func (d Database) Check(ctx context.Context) error {
-	return d.withProvider(func(provider *goose.Provider, _ *sql.DB) error { return d.checkVersion(ctx, provider) })
+	return d.withProvider(ctx, func(provider *goose.Provider, _ *sql.DB) error { return d.checkVersion(ctx, provider) })
 }
 
 // begin returns the last migration that the database has had. One without tables counts as having had the fence.
 func (d Database) begin(ctx context.Context, provider *goose.Provider, db *sql.DB) (int64, error) {
-	server, err := mysqldb.ReadSettings(ctx, mysqldb.NewPool(db))
+	pool := mysqldb.NewPool(db)
+	server, err := mysqldb.ReadSettings(ctx, pool)
 	if err := cmp.Or(err, server.CheckWritable()); err != nil {
 		return 0, err
 	}
-	// Most starts have nothing to do, and must not take goose's lock: one that died with it would hold up the next for its lease.
-	var stored int64
-	sources := provider.ListSources()
-	if db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM goose_db_version").Scan(&stored) == nil &&
-		stored >= sources[len(sources)-1].Version {
+	// This makes goose's table, and takes no lock: a start that died with one would hold up the next for its lease.
+	if stored, _, err := provider.GetVersions(ctx); err == nil && stored > 0 {
 		return stored, nil
 	}
-	// This makes goose's table. If goose died just after making it, it fails for want of the row 0, which comes next.
-	_, _ = provider.GetDBVersion(ctx)
-	_, err = db.ExecContext(ctx, `INSERT INTO goose_db_version (version_id, is_applied)
-		WITH RECURSIVE versions (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM versions WHERE n < ?)
-		SELECT n, TRUE FROM versions WHERE n NOT IN (SELECT version_id FROM goose_db_version) AND (n = 0 OR NOT EXISTS (
-			SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name NOT LIKE 'goose%'))`,
-		d.Migrations.Fence)
+	tables, err := mysqldb.Query(ctx, pool, mysqldb.Column[string], "SHOW TABLES")
 	if err != nil {
 		return 0, err
 	}
-	return provider.GetDBVersion(ctx)
+	versions := []mysqldb.Row{{0, true}} // goose may have died before it wrote this one
+	if !slices.ContainsFunc(tables, func(table string) bool { return !strings.HasPrefix(table, "goose") }) {
+		for version := range d.Migrations.Fence {
+			versions = append(versions, mysqldb.Row{version + 1, true})
+		}
+	}
+	if _, err := mysqldb.InsertRows(ctx, pool, goose.DefaultTablename+" (version_id, is_applied)", versions, ""); err != nil {
+		return 0, err
+	}
+	stored, _, err := provider.GetVersions(ctx)
+	return stored, err
 }
 
 func (d Database) apply(ctx context.Context, provider *goose.Provider) error {
@@ -137,13 +143,18 @@ func (d Database) checkVersion(ctx context.Context, provider *goose.Provider) er
 	return nil
 }
 
-func (d Database) withProvider(work func(*goose.Provider, *sql.DB) error) error {
+func (d Database) withProvider(ctx context.Context, work func(*goose.Provider, *sql.DB) error) error {
 	db, err := mysqldb.OpenForMigration(d.Config)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
+	prefix, err := d.checkShards(ctx, db)
+	if err != nil {
+		return err
+	}
 	locker, err := lock.NewMySQLTableLocker(
+		lock.WithTableName(prefix+lock.DefaultLockTableName),
 		lock.WithTableLeaseDuration(10*time.Second),
 		lock.WithTableHeartbeatInterval(2*time.Second),
 		lock.WithTableLockTimeout(200*time.Millisecond, 1500),
@@ -151,7 +162,7 @@ func (d Database) withProvider(work func(*goose.Provider, *sql.DB) error) error 
 	if err != nil {
 		return err
 	}
-	options := []goose.ProviderOption{goose.WithLocker(locker)}
+	options := []goose.ProviderOption{goose.WithLocker(locker), goose.WithTableName(prefix + goose.DefaultTablename)}
 	for number, copies := range d.Migrations.Copies {
 		run := func(ctx context.Context, db *sql.DB) error { return copyAll(ctx, db, copies) }
 		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(number, &goose.GoFunc{RunDB: run}, nil)))

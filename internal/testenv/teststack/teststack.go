@@ -28,7 +28,10 @@ func Start(t testing.TB, config stack.Config) *stack.Stack {
 		config.BinDir = testenv.BinDir(t)
 	}
 	if config.OrderDSN == "" {
-		config.OrderDSN, config.VoucherDSN = testenv.Database(t), testenv.Database(t)
+		config.OrderDSN = testenv.DatabaseFor(t, testenv.Orders)
+	}
+	if config.VoucherDSN == "" {
+		config.VoucherDSN = testenv.DatabaseFor(t, testenv.Vouchers)
 	}
 	running, err := stack.Start(context.Background(), config)
 	require.NoError(t, err)

@@ -111,7 +111,7 @@ func (o *Order) pay(p Payment, announced bool, cause reason.Reason, now time.Tim
 	case o.lapsedBy(now):
 		return ErrLapsed
 	}
-	o.PayType, o.PaymentRef, o.RedeemCode, o.PayTime = p.Type, p.Ref, NewRedeemCode(), now
+	o.PayType, o.PaymentRef, o.PayTime = p.Type, p.Ref, now
 	o.Discount, o.Surcharge = p.Discount, p.Surcharge
 	o.become(Paid, now)
 	recorded.State, recorded.Amount, recorded.Version, recorded.Time = Matched, &due, o.Version, now
@@ -143,7 +143,7 @@ func Replace(replacement Entry, p Payment) Step {
 // earlierAnswer answers a payment that is not this order's to decide any more.
 func (o *Order) earlierAnswer(p Payment) (decided bool, err error) {
 	known := o.known(p.Ref)
-	final := known != nil && known.State != Unmatched
+	final := known != nil && known.IsDecided()
 	switch {
 	case final && known.OrderID == o.ReplacementID:
 		return true, ErrReplaced

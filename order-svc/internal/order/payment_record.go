@@ -34,9 +34,14 @@ type RecordedPayment struct {
 	// Version is that of the event which decided it.
 	Version int32     `json:"-"`
 	Time    time.Time `json:"-"`
+	// Turn is the store's, which tells by it which of several shards' records counts.
+	Turn int32 `json:"-"`
 	// NewRefund is set by the step that refuses it.
 	NewRefund *Refund `json:"-"`
 }
+
+// IsDecided reports whether the payment has its outcome.
+func (p *RecordedPayment) IsDecided() bool { return p.State == Matched || p.State == Refused }
 
 // IsOwedBack reports whether the payment has a refund.
 func (p *RecordedPayment) IsOwedBack() bool { return p.State == Refused && *p.Amount > 0 }

@@ -85,7 +85,7 @@ func (s *Seller) answerCheaply(ctx context.Context, r Request, sale Snapshot) (*
 	case err != nil:
 		return nil, err
 	case history.MadeID != 0:
-		return s.Orders.Stored(ctx, history.MadeID)
+		return s.Orders.Stored(ctx, r.VoucherID, history.MadeID)
 	case history.Orders == 0:
 		return nil, refusal
 	}
@@ -138,7 +138,7 @@ func (s *Seller) buy(ctx context.Context, a attempt, began time.Time) (_ *Order,
 		case err == nil:
 			return outcome.order, unanswered, nil
 		case errors.Is(err, errStored):
-			o, err := s.Orders.Stored(ctx, outcome.madeID)
+			o, err := s.Orders.Stored(ctx, a.VoucherID, outcome.madeID)
 			return o, unanswered, err
 		case reason.Of(err) == reason.AlreadyOrdered: // by a limit that may have been raised since it was read
 			sale, readErr := s.Stock.Snapshot(ctx, a.VoucherID, began.Add(-MaxSnapshotAge))
@@ -194,7 +194,7 @@ func (s *Seller) Find(ctx context.Context, r Request) (*Order, error) {
 	if history.MadeID == 0 {
 		return nil, err
 	}
-	return s.Orders.Stored(ctx, history.MadeID)
+	return s.Orders.Stored(ctx, r.VoucherID, history.MadeID)
 }
 
 func (s *Seller) history(ctx context.Context, r Request) (History, error) {

@@ -83,7 +83,7 @@ type Orders interface {
 	// WholeHistories is slower, and cuts none short.
 	WholeHistories(ctx context.Context, requests []Request) ([]History, error)
 	// Stored returns an order that a History has named.
-	Stored(ctx context.Context, id int64) (*Order, error)
+	Stored(ctx context.Context, voucherID, id int64) (*Order, error)
 	// Save commits each order unless it exists, and returns them as stored.
 	Save(ctx context.Context, orders []Order) ([]Order, error)
 }

@@ -32,7 +32,7 @@ func (s *Store) FindWork(ctx context.Context) (Work, error) {
 	return mysqldb.QueryOne(ctx, s.pools.Background, nil, fields, `SELECT
 		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+overdue.SQL+`),
 		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+owing.SQL+`),
-		EXISTS (SELECT 1 FROM event_runs FORCE INDEX (by_number) WHERE number = 0),
+		EXISTS (SELECT 1 FROM waiting_runs),
 		EXISTS (SELECT 1 FROM recall_sweeps FORCE INDEX (by_done) WHERE done = FALSE),
 		EXISTS (SELECT 1 FROM uncounted_sales)`, mysqldb.All(overdue, owing).Args...)
 }
@@ -67,8 +67,10 @@ func inSpans(spans []order.Span) (conditions []mysqldb.Where) {
 		for ; n < min(len(pages), spansPerStatement) && rows+pages[n].Len() <= mysqldb.Window; n++ {
 			rows += pages[n].Len()
 		}
-		conditions = append(conditions, mysqldb.AnyOf(pages[:n], "voucher_id = ? AND seq > ? AND seq <= ?",
-			func(page order.Span) mysqldb.Row { return mysqldb.Row{page.VoucherID, page.After, page.Through} }))
+		conditions = append(conditions, mysqldb.AnyOf(pages[:n], "seq > ? AND seq <= ?",
+			func(page order.Span) (int64, mysqldb.Row) {
+				return page.VoucherID, mysqldb.Row{page.After, page.Through}
+			}))
 		pages = pages[n:]
 	}
 	return conditions

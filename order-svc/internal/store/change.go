@@ -26,6 +26,12 @@ type change struct {
 type outcome struct {
 	before, after order.Order
 	refusal       error
+	// obstacle is the claim under which its payment could not be recorded, if there is one.
+	obstacle referenceClaim
+}
+
+func (o *outcome) takeBack(obstacle referenceClaim) {
+	o.after, o.refusal, o.obstacle = o.before, errUnrecorded, obstacle
 }
 
 // errLeftOut is the refusal of a change whose row a transaction did not get.
@@ -58,33 +64,44 @@ func (s *Store) Change(ctx context.Context, id int64, caller order.Actor, step o
 }
 
 // ChangePayment implements payment.Orders.
-func (s *Store) ChangePayment(
-	ctx context.Context, id int64, ref string, caller order.Actor, step order.Step,
-) (o order.Order, err error) {
-	const attempts = 3 // an order is taken back once, and a reference is decided once
+func (s *Store) ChangePayment(ctx context.Context, id int64, ref string, caller order.Actor, step order.Step) (order.Order, error) {
+	const attempts = 5 // an order is taken back once, and a reference is decided once, but its turn can pass back and forth
+	var o outcome
 	for range attempts {
-		o, err = s.change(ctx, change{id, ref, caller, step})
-		if !errors.Is(err, order.ErrTakenBack) && !errors.Is(err, errUnrecorded) {
+		o = s.change(ctx, change{id, ref, caller, step})
+		if o.before.Reference != nil && s.pools.MayBeSharded() {
+			if err := s.buryOutdated(ctx, ref); err != nil {
+				return o.after, err
+			}
+		}
+		if o.obstacle != (referenceClaim{}) {
+			if err := s.takeTurn(ctx, o.obstacle, o.before.VoucherID); err != nil {
+				return o.after, err
+			}
+		}
+		if !errors.Is(o.refusal, order.ErrTakenBack) && !errors.Is(o.refusal, errUnrecorded) {
 			break
 		}
 	}
-	return o, err
+	return o.after, o.refusal
 }
 
 // change lets concurrent callers share a transaction that waits for no row. Whoever it leaves out goes alone.
-func (s *Store) change(ctx context.Context, c change) (order.Order, error) {
+// A failure is its outcome's refusal.
+func (s *Store) change(ctx context.Context, c change) outcome {
 	together, err := s.changes.Do(ctx, c)
 	if !errors.Is(together.refusal, errLeftOut) && !mysqldb.IsLockConflict(err) {
-		return together.after, cmp.Or(err, together.refusal)
+		together.refusal = cmp.Or(err, together.refusal)
+		return together
 	}
 	own, err := s.apply(ctx, s.saleWaits, alone, []change{c})
 	switch {
 	case err != nil:
-		return order.Order{}, err
+		return outcome{refusal: err}
 	case errors.Is(own[0].refusal, errLeftOut):
-		return order.Order{}, order.NotFound(c.orderID)
+		return outcome{refusal: order.NotFound(c.orderID)}
 	}
-	return own[0].after, own[0].refusal
+	return own[0]
 }
 
 // ChangeMany implements order.Changer.
@@ -103,6 +120,15 @@ func (s *Store) ChangeMany(
 func (s *Store) apply(
 	ctx context.Context, pool *mysqldb.Pool, m txMode, changes []change,
 ) (outcomes []outcome, err error) {
+	paying := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.ref == "" })
+	turns, err := s.claimReferences(ctx, pool, paying)
+	if err != nil {
+		return nil, err
+	}
+	code, err := s.codes.reserve(ctx, pool, len(paying))
+	if err != nil {
+		return nil, err
+	}
 	err = mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
 		locked, now, err := lockOrders(ctx, tx, m, xslices.Map(changes, func(c change) int64 { return c.orderID }))
 		if err != nil {
@@ -111,7 +137,7 @@ func (s *Store) apply(
 		if err := noteRecalls(ctx, tx, m, locked); err != nil {
 			return err
 		}
-		if err := noteReferences(ctx, tx, changes, locked); err != nil {
+		if err := noteReferences(ctx, tx, changes, paying, locked); err != nil {
 			return err
 		}
 		if err := noteExtensions(ctx, tx, m, locked, now); err != nil {
@@ -130,11 +156,11 @@ func (s *Store) apply(
 			outcomes[i].refusal = outcomes[i].after.Take(c.step, now)
 			outcomes[i].after.Extensions = nil
 		}
-		if err := recordPayments(ctx, tx, outcomes); err != nil {
+		if err := recordPayments(ctx, tx, outcomes, turns); err != nil {
 			return err
 		}
 		changed := changedOnes(outcomes)
-		if err := recordSteps(ctx, tx, changed); err != nil {
+		if err := recordSteps(ctx, tx, changed, code); err != nil {
 			return err
 		}
 		if err := update(ctx, tx, changed); err != nil {
@@ -217,8 +243,8 @@ func update(ctx context.Context, tx mysqldb.Session, changed []*outcome) error {
 			assignments, args = append(assignments, column+" = "+byID), append(args, pairs...)
 		}
 	}
+	theirs := ofOrders("id", xslices.Map(changed, func(o *outcome) *order.Order { return &o.after }))
 	_, err := mysqldb.Exec(ctx, tx,
-		"UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+" WHERE id IN (?)",
-		append(args, ids)...)
+		"UPDATE orders FORCE INDEX (by_id) SET "+strings.Join(assignments, ", ")+" WHERE TRUE"+theirs.SQL, append(args, theirs.Args...)...)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/origin"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -91,4 +92,10 @@ func indexByID(orders []order.Order) map[int64]order.Order {
 		byID[o.OrderID] = o
 	}
 	return byID
+}
+
+// ofOrders is met by the rows that have one of the orders' ids in a column. It asks only their shards.
+func ofOrders(column string, orders []*order.Order) mysqldb.Where {
+	return mysqldb.All(mysqldb.OfVouchers(xslices.Map(orders, func(o *order.Order) int64 { return o.VoucherID })),
+		mysqldb.Cond(column+" IN (?)", xslices.Map(orders, func(o *order.Order) int64 { return o.OrderID })))
 }

@@ -30,3 +30,14 @@ func (s *Store) GetWithin(ctx context.Context, id int64, meanwhile func()) ([]or
 	meanwhile()
 	return complete(ctx, s.pools.Reads, rows)
 }
+
+// DrawCodes makes the store's next codes these, and then random ones.
+func (s *Store) DrawCodes(first ...string) {
+	s.codes.draw = func() (code string) {
+		if len(first) == 0 {
+			return order.NewRedeemCode()
+		}
+		code, first = first[0], first[1:]
+		return code
+	}
+}

@@ -14,7 +14,7 @@ func (f *Feed) Head(ctx context.Context) (feed.Head, error) {
 	head, err := mysqldb.QueryOne(ctx, f.pools.Reads, errNoFeed, func(h *feed.Head) []any {
 		return []any{&h.FeedID, &h.Number, &h.Now, (*optionalTime)(&oldestChange)}
 	}, `SELECT id, published_through, SYSDATE(6),
-		(SELECT change_time FROM event_runs FORCE INDEX (by_number) WHERE number = 0 ORDER BY event_runs.id LIMIT 1)
+		(SELECT change_time FROM waiting_runs ORDER BY waiting_runs.id LIMIT 1)
 		FROM feed WHERE singleton = 1`)
 	if !oldestChange.IsZero() {
 		head.Lag = max(head.Now.Sub(oldestChange), 0)

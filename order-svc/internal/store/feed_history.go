@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,11 +14,10 @@ import (
 // readOrderEvents is readRuns for one order.
 // It follows the order's changes back from the latest, so its cost is theirs alone.
 func readOrderEvents(
-	ctx context.Context, snapshot mysqldb.Session, after, last int64, filter feed.Filter, limit int,
+	ctx context.Context, snapshot mysqldb.Session, o order.Order, after, last int64, limit int,
 ) (events []feed.Event, through int64, err error) {
-	o, err := getOrder(ctx, snapshot, filter.OrderID)
-	if err != nil || after == last {
-		return nil, last, err
+	if after == last {
+		return nil, last, nil
 	}
 	sold := order.New(o.Entry, o.Price)
 	for at, version := o.EventTime, o.Version; !at.IsZero(); version-- {
@@ -47,21 +47,34 @@ func readOrderEvents(
 func findChange(
 	ctx context.Context, snapshot mysqldb.Session, sold order.Order, version int32, at time.Time,
 ) (event feed.Event, previous time.Time, err error) {
-	runs, err := selectRuns(ctx, snapshot, "by_order",
-		"voucher_id = ? AND change_time = ? AND last_seq >= ?", sold.VoucherID, at, sold.Sequence)
+	const itsRuns = "voucher_id = ? AND change_time = ? AND last_seq >= ?"
+	isIt := func(c storedEvent) bool { return c.Sequence == sold.Sequence && c.Version == version }
+	published, err := selectRuns(ctx, snapshot, "by_order", itsRuns, sold.VoucherID, at, sold.Sequence)
 	if err != nil {
 		return event, previous, err
 	}
-	changesOf, err := loadChanges(ctx, snapshot, runs)
-	for _, r := range runs {
-		for i, c := range changesOf[r.id] {
-			if c.Sequence == sold.Sequence && c.Version == version {
-				if r.number != 0 {
-					event = feed.Event{Event: c.event(r, sold), Number: r.after() + int64(i) + 1}
-				}
-				return event, c.Previous, nil
-			}
+	changesOf, err := loadChanges(ctx, snapshot, published)
+	if err != nil {
+		return event, previous, err
+	}
+	for _, r := range published {
+		if i := slices.IndexFunc(changesOf[r.id], isIt); i >= 0 {
+			c := changesOf[r.id][i]
+			return feed.Event{Event: c.event(r, sold), Number: r.after() + int64(i) + 1}, c.Previous, nil
 		}
 	}
-	return event, previous, err
+	waiting, err := selectWaiting(ctx, snapshot, "by_order", itsRuns, sold.VoucherID, at, sold.Sequence)
+	if err := cmp.Or(err, addWaitingChanges(ctx, snapshot, waiting)); err != nil {
+		return event, previous, err
+	}
+	for _, r := range waiting {
+		changes, err := r.decodeChanges()
+		if err != nil {
+			return event, previous, err
+		}
+		if i := slices.IndexFunc(changes, isIt); i >= 0 {
+			return event, changes[i].Previous, nil
+		}
+	}
+	return event, previous, nil
 }

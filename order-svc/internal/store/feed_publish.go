@@ -39,73 +39,82 @@ func (f *Feed) PublishPlaced(ctx context.Context, spans []order.Span) error {
 		if err := sales.count(ctx, tx, asPlaced, unpublished...); err != nil {
 			return err
 		}
-		if err := insertRuns(ctx, tx, runs); err != nil {
+		if err := insertPublished(ctx, tx, runs); err != nil {
 			return err
 		}
 		return sales.save(ctx, tx)
 	})
 }
 
+// maxCarriedBytes keeps the INSERT of one pass well within a packet.
+const maxCarriedBytes = 4 << 20
+
 // heldVouchers has the vouchers whose changes must wait for a PLACED.
 type heldVouchers map[int64]bool
 
 // PublishChanges is the job's pass. A voucher that is held holds up no other.
 func (f *Feed) PublishChanges(ctx context.Context) (more bool, err error) {
-	waiting := heldVouchers{}
-	for published, full := 0, true; full && published == 0; more = full {
+	held := heldVouchers{}
+	var done []run
+	for more = true; more && len(done) == 0; {
 		err := f.underLock(ctx, func(tx mysqldb.Session, s *feedState) error {
-			runs, err := unpublishedRuns(ctx, tx, waiting, maxRuns)
-			full = len(runs) == maxRuns
-			if err != nil || len(runs) == 0 {
+			var waiting []run
+			if waiting, more, err = nextWaiting(ctx, tx, held); err != nil {
 				return err
 			}
-			published, err = publishRuns(ctx, tx, s, runs, waiting)
+			carried, fresh, err := sortOutCarried(ctx, tx, waiting)
+			if err == nil && len(fresh) > 0 {
+				fresh, err = publishRuns(ctx, tx, s, fresh, held)
+			}
+			done = slices.Concat(carried, fresh)
 			return err
 		})
 		if err != nil {
 			return false, err
 		}
 	}
-	return more, nil
+	return more, deleteWaiting(ctx, f.pools.Background, done)
 }
 
-// unpublishedRuns returns them by id.
+// nextWaiting returns runs by id.
 // An order's next change begins only once its last has committed, so it has a higher one.
-func unpublishedRuns(ctx context.Context, session mysqldb.Session, except heldVouchers, limit int) ([]run, error) {
+func nextWaiting(ctx context.Context, tx mysqldb.Session, except heldVouchers) (runs []run, more bool, err error) {
 	others := mysqldb.If(len(except) > 0, "voucher_id NOT IN (?)", slices.Collect(maps.Keys(except)))
-	return selectRuns(ctx, session, "by_number",
-		"number = 0"+others.SQL+" ORDER BY id LIMIT ?", append(others.Args, limit)...)
+	runs, err = selectWaiting(ctx, tx, "PRIMARY", "TRUE"+others.SQL+" ORDER BY id LIMIT ?", append(others.Args, maxRuns)...)
+	bytes := 0
+	for i, r := range runs {
+		if bytes += r.bytes; bytes > maxCarriedBytes && i > 0 {
+			return runs[:i], true, err
+		}
+	}
+	return runs, len(runs) == maxRuns, err
 }
 
-// publishRuns numbers the runs whose orders have all been told as PLACED. Any other holds its voucher.
-func publishRuns(
-	ctx context.Context, tx mysqldb.Session, s *feedState, runs []run, waiting heldVouchers,
-) (published int, err error) {
+// publishRuns copies the runs whose orders have all been told as PLACED, and returns them. Any other holds its voucher.
+func publishRuns(ctx context.Context, tx mysqldb.Session, s *feedState, runs []run, held heldVouchers) (published []run, err error) {
 	sales, err := loadStats(ctx, tx, xslices.Map(runs, func(r run) int64 { return r.voucherID })...)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	numbers := map[int64]int64{}
 	for _, r := range runs {
 		switch {
-		case waiting[r.voucherID]:
+		case held[r.voucherID]:
 		case r.lastSequence > sales[r.voucherID].PlacedThrough:
-			waiting[r.voucherID] = true
+			held[r.voucherID] = true
 		default:
 			s.publish(&r)
 			r.addTo(sales[r.voucherID])
-			numbers[r.id] = r.number
+			published = append(published, r)
 		}
 	}
-	if len(numbers) == 0 {
-		return 0, nil
+	if len(published) == 0 {
+		return nil, nil
 	}
-	number, args := mysqldb.Case(numbers)
-	_, err = mysqldb.Exec(ctx, tx,
-		"UPDATE event_runs FORCE INDEX (PRIMARY) SET number = "+number+", publish_time = ? WHERE id IN (?)",
-		append(args, s.publishTime, slices.Collect(maps.Keys(numbers)))...)
-	if err != nil {
-		return 0, err
+	if err := addWaitingChanges(ctx, tx, published); err != nil {
+		return nil, err
 	}
-	return len(numbers), sales.save(ctx, tx)
+	if err := insertPublished(ctx, tx, published); err != nil {
+		return nil, err
+	}
+	return published, sales.save(ctx, tx)
 }

@@ -26,28 +26,15 @@ func (f *Feed) readFrom(
 	if deadline, set := ctx.Deadline(); set {
 		patience = min(time.Until(deadline)*3/4, patience)
 	}
-	read := readRuns
 	if filter.OrderID != 0 {
-		read, pool = readOrderEvents, f.pools.Reads
+		pool = f.pools.Reads
 	}
 	page.Next = after
 	for began := time.Now(); ; {
 		var part feed.Page
 		// At one instant, so that retention cannot remove an event between the check of the cursor and the read.
-		err := mysqldb.AtOneInstant(ctx, pool, func(snapshot mysqldb.Session) error {
-			s, err := readFeedState(ctx, snapshot, "")
-			if err != nil {
-				return err
-			}
-			from, err := s.locate(page.Next)
-			if err != nil {
-				return err
-			}
-			events, through, err := read(ctx, snapshot, from, s.lastNumber, filter, limit-len(page.Events))
-			part = feed.Page{
-				Events: events, Next: feed.Cursor{FeedID: s.id, Number: through},
-				CaughtUp: through == s.lastNumber, CompleteTime: s.completeTime,
-			}
+		err := mysqldb.AtOneInstant(ctx, pool, func(snapshot mysqldb.Session) (err error) {
+			part, err = readPart(ctx, snapshot, page.Next, filter, limit-len(page.Events))
 			return err
 		})
 		if err != nil {
@@ -62,6 +49,31 @@ func (f *Feed) readFrom(
 			return page, nil
 		}
 	}
+}
+
+func readPart(ctx context.Context, snapshot mysqldb.Session, after feed.Cursor, filter feed.Filter, limit int) (part feed.Page, err error) {
+	var o order.Order
+	if filter.OrderID != 0 { // its shard's instant comes first, so that a run which has left it is in the feed's
+		if o, err = getOrder(ctx, snapshot, filter.OrderID); err != nil {
+			return part, err
+		}
+	}
+	s, err := readFeedState(ctx, snapshot, "")
+	if err != nil {
+		return part, err
+	}
+	from, err := s.locate(after)
+	if err != nil {
+		return part, err
+	}
+	part.Next.FeedID, part.CompleteTime = s.id, s.completeTime
+	if filter.OrderID != 0 {
+		part.Events, part.Next.Number, err = readOrderEvents(ctx, snapshot, o, from, s.lastNumber, limit)
+	} else {
+		part.Events, part.Next.Number, err = readRuns(ctx, snapshot, from, s.lastNumber, filter, limit)
+	}
+	part.CaughtUp = part.Next.Number == s.lastNumber
+	return part, err
 }
 
 // readRuns goes through one statement's worth of runs, and returns the number that it got to.

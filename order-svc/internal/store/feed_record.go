@@ -71,7 +71,7 @@ func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.T
 			return err
 		}
 	}
-	return insertRuns(ctx, tx, runs)
+	return insertWaiting(ctx, tx, runs)
 }
 
 func toStored(event *order.Event, previous time.Time) storedEvent {
@@ -115,13 +115,18 @@ func loadChanges(ctx context.Context, session mysqldb.Session, runs []run) (map[
 		"SELECT id, changes FROM event_runs FORCE INDEX (PRIMARY) WHERE id IN (?)", ids)
 	changesOf := make(map[int64][]storedEvent, len(rows))
 	for _, r := range rows {
-		var changes []storedEvent
-		if err := json.Unmarshal(r.changes, &changes); err != nil {
-			return nil, fmt.Errorf("row %d of event_runs: %w", r.id, err)
+		if changesOf[r.id], err = r.decodeChanges(); err != nil {
+			break
 		}
-		changesOf[r.id] = changes
 	}
 	return changesOf, err
+}
+
+func (r run) decodeChanges() (changes []storedEvent, err error) {
+	if err := json.Unmarshal(r.changes, &changes); err != nil {
+		return nil, fmt.Errorf("run %d of the feed: %w", cmp.Or(r.id, r.waitingID), err)
+	}
+	return changes, nil
 }
 
 // event puts a change together with its run and its order as that was sold.

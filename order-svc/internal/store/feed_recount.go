@@ -23,8 +23,11 @@ func (f *Feed) Recount(ctx context.Context, voucherID, settled int64) error {
 		return err
 	}
 	var counted, believed *stats.Sale
-	err = mysqldb.AtOneInstant(ctx, f.pools.Scans, func(snapshot mysqldb.Session) (err error) {
-		counted, believed, err = countAndPredict(ctx, snapshot, voucherID)
+	err = mysqldb.AtOneInstant(ctx, f.pools.Scans, func(snapshot mysqldb.Session) error {
+		last, err := f.beginInstants(ctx, snapshot, voucherID)
+		if err == nil {
+			counted, believed, err = countAndPredict(ctx, snapshot, voucherID, last)
+		}
 		return err
 	})
 	if err != nil {
@@ -44,13 +47,22 @@ func (f *Feed) Recount(ctx context.Context, voucherID, settled int64) error {
 	})
 }
 
+// beginInstants returns a voucher's last sequence number. On shards the voucher and the feed have an instant each,
+// so it holds up publishing between the two.
+func (f *Feed) beginInstants(ctx context.Context, snapshot mysqldb.Session, voucherID int64) (last int64, err error) {
+	err = f.underLock(ctx, func(mysqldb.Session, *feedState) (err error) {
+		if _, err := readFeedState(ctx, snapshot, ""); err != nil {
+			return err
+		}
+		last, err = lastSequence(ctx, snapshot, voucherID)
+		return err
+	})
+	return last, err
+}
+
 // countAndPredict returns a sale as its orders show it, and as its statistics will once every waiting
 // event is published.
-func countAndPredict(ctx context.Context, snapshot mysqldb.Session, voucherID int64) (_, _ *stats.Sale, err error) {
-	last, err := lastSequence(ctx, snapshot, voucherID)
-	if err != nil {
-		return nil, nil, err
-	}
+func countAndPredict(ctx context.Context, snapshot mysqldb.Session, voucherID, last int64) (_, _ *stats.Sale, err error) {
 	counted := statsByVoucher{voucherID: stats.NewSale()}
 	if err := counted.count(ctx, snapshot, asTheyStand, order.Span{VoucherID: voucherID, Through: last}); err != nil {
 		return nil, nil, err
@@ -67,7 +79,11 @@ func predictStats(ctx context.Context, tx mysqldb.Session, voucherID int64) (*st
 		return nil, err
 	}
 	// The changes are read first, so that the order of each is among those that are counted next.
-	changes, err := selectRuns(ctx, tx, "by_number", "number = 0 AND voucher_id = ?", voucherID)
+	waiting, err := selectWaiting(ctx, tx, "by_order", "voucher_id = ?", voucherID)
+	if err != nil {
+		return nil, err
+	}
+	_, changes, err := sortOutCarried(ctx, tx, waiting)
 	if err != nil {
 		return nil, err
 	}

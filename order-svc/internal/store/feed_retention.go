@@ -19,6 +19,10 @@ func (f *Feed) DropOlder(ctx context.Context, retention time.Duration) (more boo
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
+	// Otherwise one that a crash has left waiting would be published again.
+	if err := deleteWaiting(ctx, f.pools.Background, old); err != nil {
+		return false, err
+	}
 	return len(old) == maxDropped, f.underLock(ctx, func(tx mysqldb.Session, s *feedState) error {
 		if last := old[len(old)-1]; last.number > s.droppedThrough {
 			s.droppedThrough, s.droppedTime = last.number, last.publishTime

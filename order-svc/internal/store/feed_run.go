@@ -15,10 +15,11 @@ import (
 // maxRuns is the most that one statement reads.
 const maxRuns = 1000
 
-// run is a row of event_runs: events of one voucher and one type that came about together.
+// run is events of one voucher and one type that came about together. It is a row of waiting_runs, and then of event_runs.
 type run struct {
 	runKind
-	id           int64
+	id           int64 // in event_runs
+	waitingID    int64
 	number       int64 // of its last event; 0 until it is published
 	size         int64
 	units        int64 // 0 for PLACED
@@ -26,7 +27,8 @@ type run struct {
 	lastSequence int64
 	changeTime   time.Time // zero for PLACED
 	publishTime  time.Time
-	changes      []byte // set only for an insert
+	changes      []byte // read only where they are needed
+	bytes        int    // of the changes of a waiting run
 }
 
 // runKind is what the events of a run have in common.
@@ -43,28 +45,36 @@ func (r run) addTo(sale *stats.Sale) {
 	sale.Move(r.from, r.to, stats.Tally{Orders: r.size, Units: r.units}, r.corrections)
 }
 
-const runColumns = "number, size, units, voucher_id, type, from_status, to_status, last_seq, change_time, publish_time, corrections"
+// runColumns are in both tables.
+const runColumns = "size, units, voucher_id, type, from_status, to_status, last_seq, change_time, corrections"
 
-// selectRuns reads through an index. The clauses begin with a condition.
+func (r *run) fields() []any {
+	return []any{
+		&r.size, &r.units, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
+		(*optionalTime)(&r.changeTime), (*corrections)(&r.corrections),
+	}
+}
+
+func (r run) row() mysqldb.Row {
+	return mysqldb.Row{
+		r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence, optionalTime(r.changeTime), corrections(r.corrections),
+	}
+}
+
+// selectRuns reads published runs through an index. The clauses begin with a condition.
 func selectRuns(ctx context.Context, session mysqldb.Session, index, clauses string, args ...any) ([]run, error) {
-	return mysqldb.Query(ctx, session, func(r *run) []any {
-		return []any{&r.id, &r.number, &r.size, &r.units, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
-			(*optionalTime)(&r.changeTime), (*optionalTime)(&r.publishTime), (*corrections)(&r.corrections)}
-	}, "SELECT id, "+runColumns+" FROM event_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
+	return mysqldb.Query(ctx, session,
+		func(r *run) []any { return append(r.fields(), &r.id, &r.waitingID, &r.number, &r.publishTime) },
+		"SELECT "+runColumns+", id, waiting_id, number, publish_time FROM event_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
 }
 
 func runsAfter(ctx context.Context, session mysqldb.Session, number int64, limit int) ([]run, error) {
 	return selectRuns(ctx, session, "by_number", "number > ? ORDER BY number LIMIT ?", number, limit)
 }
 
-func insertRuns(ctx context.Context, tx mysqldb.Session, runs []run) error {
-	rows := xslices.Map(runs, func(r run) mysqldb.Row {
-		return mysqldb.Row{
-			r.number, r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence,
-			optionalTime(r.changeTime), optionalTime(r.publishTime), corrections(r.corrections), r.changes,
-		}
-	})
-	_, err := mysqldb.InsertRows(ctx, tx, "event_runs ("+runColumns+", changes)", rows, "")
+func insertPublished(ctx context.Context, tx mysqldb.Session, runs []run) error {
+	rows := xslices.Map(runs, func(r run) mysqldb.Row { return append(r.row(), r.changes, r.waitingID, r.number, r.publishTime) })
+	_, err := mysqldb.InsertRows(ctx, tx, "event_runs ("+runColumns+", changes, waiting_id, number, publish_time)", rows, "")
 	return err
 }
 

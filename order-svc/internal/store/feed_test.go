@@ -125,8 +125,8 @@ func TestAChangeWaitsForItsPlacedAndHoldsNoOtherVoucher(t *testing.T) {
 	s := storetest.Open(t)
 	unsettled := s.Sell(1, 1)
 	s.Change(100_001, pay("a"))
-	s.Exec("INSERT INTO event_runs (number, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes) " +
-		"SELECT 0, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes FROM event_runs, " +
+	s.Exec("INSERT INTO waiting_runs (units, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes) " +
+		"SELECT 0, size, voucher_id, type, from_status, to_status, last_seq, change_time, changes FROM waiting_runs, " +
 		dbtest.Numbers + " WHERE n <= 1500")
 	s.Settle(s.Sell(2, 1))
 	s.Change(200_001, cancel)
@@ -135,7 +135,7 @@ func TestAChangeWaitsForItsPlacedAndHoldsNoOtherVoucher(t *testing.T) {
 	assert.Equal(t, []string{"200001-1", "200001-2"}, eventIDs(events, cursor))
 	assert.Empty(t, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
 
-	s.Exec("DELETE FROM event_runs WHERE number = 0 AND id > 1")
+	s.Exec("DELETE FROM waiting_runs WHERE id > 1")
 	s.Settle(unsettled)
 	s.Publish()
 	assert.Equal(t, []string{"100001-1", "100001-2"}, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
@@ -182,6 +182,49 @@ func TestTwoJobsAtOncePublishOnce(t *testing.T) {
 	assert.ElementsMatch(t, []string{"100001-1", "100002-1", "100003-1", "100001-2"},
 		eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{}, 10)))
 	assert.Equal(t, map[order.Status]int64{order.Unpaid: 2, order.Cancelled: 1}, totals(t, s, 1))
+}
+
+func TestARunThatACrashLeavesWaitingAfterItsPublicationCountsOnce(t *testing.T) {
+	s := storetest.Open(t)
+	s.Settle(s.Sell(1, 2))
+	s.Change(100_001, cancel)
+	s.Exec("CREATE TABLE undeleted AS SELECT * FROM waiting_runs")
+	s.Publish()
+	_, cursor := readFeed(t, s, feed.Oldest, feed.Filter{}, 10)
+
+	s.Exec("INSERT INTO waiting_runs SELECT * FROM undeleted")
+	current, err := s.Orders.CurrentStats(t.Context(), 1, nil)
+	require.NoError(t, err)
+	cancelled, _ := current.Total(order.Cancelled)
+	assert.EqualValues(t, 1, cancelled.Orders)
+	s.Publish()
+
+	s.Exec("INSERT INTO waiting_runs SELECT * FROM undeleted")
+	_, err = s.DropOlder(t.Context(), 0)
+	require.NoError(t, err)
+	s.Publish()
+	assert.Empty(t, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
+}
+
+func TestARunIsNotTakenForAnEarlierOneWithItsID(t *testing.T) {
+	s := storetest.Open(t)
+	s.Settle(s.Sell(1, 2))
+	_, cursor := readFeed(t, s, feed.Oldest, feed.Filter{}, 10)
+	s.Change(100_001, cancel)
+	s.Publish()
+	s.Exec("TRUNCATE waiting_runs") // which resets its ids, as a resharding does
+	s.Change(100_002, cancel)
+	s.Publish()
+	assert.Equal(t, []string{"100001-2", "100002-2"}, eventIDs(readFeed(t, s, cursor, feed.Filter{}, 10)))
+}
+
+func TestAHistoryPassesOverAChangeThatStillWaits(t *testing.T) {
+	s := storetest.Open(t)
+	s.Settle(s.Sell(1, 1))
+	s.Change(100_001, pay("a"))
+	s.Publish()
+	s.Change(100_001, order.RequestRefund("r", "", 0))
+	assert.Equal(t, []string{"100001-1", "100001-2"}, eventIDs(readFeed(t, s, feed.Oldest, feed.Filter{OrderID: 100_001}, 10)))
 }
 
 func TestACursorThatWouldLeaveAGapIsRefused(t *testing.T) {

@@ -67,20 +67,26 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 	return histories, nil
 }
 
+// orderKey names an order and its shard.
+type orderKey struct{ voucherID, id int64 }
+
 // Stored implements order.Orders. Concurrent callers share the reads, apart from those of new purchases.
-func (s *Store) Stored(ctx context.Context, id int64) (*order.Order, error) {
-	o, err := s.retries.Do(ctx, id)
-	if err == nil && o == nil {
+func (s *Store) Stored(ctx context.Context, voucherID, id int64) (*order.Order, error) {
+	o, err := s.retries.Do(ctx, orderKey{voucherID, id})
+	switch {
+	case err != nil:
+		return nil, err
+	case o.OrderID == 0:
 		return nil, fmt.Errorf("the table orders has lost order %d", id)
 	}
-	return o, err
+	return &o, nil
 }
 
-func (s *Store) readStored(ctx context.Context, ids []int64) ([]*order.Order, error) {
-	orders, err := getSeveral(ctx, s.pools.Sale, ids)
-	byID := make(map[int64]*order.Order, len(orders))
-	for i, o := range orders {
-		byID[o.OrderID] = &orders[i]
-	}
-	return xslices.Map(ids, func(id int64) *order.Order { return byID[id] }), err
+// readStored returns an order for each key, the zero one if it has none.
+func readStored(ctx context.Context, pool *mysqldb.Pool, keys []orderKey) ([]order.Order, error) {
+	where := mysqldb.All(mysqldb.OfVouchers(xslices.Map(keys, func(k orderKey) int64 { return k.voucherID })),
+		mysqldb.Cond("id IN (?)", xslices.Map(keys, func(k orderKey) int64 { return k.id })))
+	orders, err := selectOrders(ctx, pool, "FORCE INDEX (by_id) WHERE TRUE"+where.SQL, where.Args...)
+	byID := indexByID(orders)
+	return xslices.Map(keys, func(k orderKey) order.Order { return byID[k.id] }), err
 }

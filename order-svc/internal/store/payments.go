@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,12 +10,12 @@ import (
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
-const paymentColumns = "voucher_id, order_id, version, payment_ref, state, pay_type, amount, currency, refusal, cause, create_time"
+const paymentColumns = "voucher_id, order_id, version, payment_ref, state, pay_type, amount, currency, refusal, cause, create_time, turn"
 
 func paymentFields(p *order.RecordedPayment) []any {
 	return []any{
 		&p.VoucherID, &p.OrderID, &p.Version, &p.Ref, &p.State, &p.Type, &p.Amount, &p.Currency, &p.Reason, &p.Cause,
-		(*optionalTime)(&p.Time),
+		(*optionalTime)(&p.Time), &p.Turn,
 	}
 }
 
@@ -24,78 +25,117 @@ func paymentRow(o *order.Order) mysqldb.Row {
 		discount, surcharge = 0, 0
 	}
 	return mysqldb.Row{
-		p.VoucherID, p.OrderID, p.Version, p.Ref, p.State, p.Type, p.Amount, p.Currency, p.Reason, p.Cause, p.Time, discount, surcharge,
+		p.VoucherID, p.OrderID, p.Version, p.Ref, p.State, p.Type, p.Amount, p.Currency, p.Reason, p.Cause, p.Time, p.Turn,
+		discount, surcharge,
 	}
 }
 
-func readPayments(ctx context.Context, session mysqldb.Session, refs []string) (map[string]*order.RecordedPayment, error) {
+// referenceRows are a reference's rows: at most one on each shard.
+type referenceRows []order.RecordedPayment
+
+func readReferences(ctx context.Context, session mysqldb.Session, refs ...string) (map[string]referenceRows, error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
 	found, err := mysqldb.Query(ctx, session, paymentFields,
 		"SELECT "+paymentColumns+" FROM payments FORCE INDEX (by_ref) WHERE payment_ref IN (?)", refs)
-	byRef := make(map[string]*order.RecordedPayment, len(found))
-	for i, p := range found {
-		byRef[p.Ref] = &found[i]
+	byRef := make(map[string]referenceRows, len(found))
+	for _, p := range found {
+		byRef[p.Ref] = append(byRef[p.Ref], p)
 	}
 	return byRef, err
 }
 
+// current returns the row that counts, or nil.
+func (rows referenceRows) current() (current *order.RecordedPayment) {
+	for i, p := range rows {
+		switch {
+		case p.IsDecided():
+			return &rows[i]
+		case p.State == order.Unmatched && (current == nil || p.Turn > current.Turn):
+			current = &rows[i]
+		}
+	}
+	return current
+}
+
+// yieldTo reports whether a step's record may replace them: its turn is not over, and it has missed no other order's.
+func (rows referenceRows) yieldTo(o *outcome) bool {
+	return !slices.ContainsFunc(rows, func(p order.RecordedPayment) bool {
+		missed := p.IsDecided() || p.State == order.Unmatched && o.before.Reference == nil
+		return p.Turn > o.after.Reference.Turn || missed && p.OrderID != o.after.OrderID
+	})
+}
+
 // Payment implements payment.Orders.
 func (s *Store) Payment(ctx context.Context, ref string) (order.RecordedPayment, error) {
-	return mysqldb.QueryOne(ctx, s.saleWaits, nil, paymentFields, "SELECT "+paymentColumns+" FROM payments WHERE payment_ref = ?", ref)
+	rows, err := readReferences(ctx, s.saleWaits, ref)
+	return *cmp.Or(rows[ref].current(), &order.RecordedPayment{}), err
+}
+
+func referencesOf(paying []change) []string {
+	return xslices.Map(paying, func(c change) string { return c.ref })
 }
 
 // noteReferences gives each locked order the record of the payment that its first change is about.
-func noteReferences(ctx context.Context, tx mysqldb.Session, changes []change, locked map[int64]order.Order) error {
-	refs := slices.DeleteFunc(xslices.Map(changes, func(c change) string { return c.ref }), func(ref string) bool { return ref == "" })
-	known, err := readPayments(ctx, tx, refs)
+func noteReferences(ctx context.Context, tx mysqldb.Session, changes, paying []change, locked map[int64]order.Order) error {
+	known, err := readReferences(ctx, tx, referencesOf(paying)...)
 	if len(known) == 0 {
 		return err
 	}
 	for _, c := range slices.Backward(changes) {
 		if o, found := locked[c.orderID]; found {
-			o.Reference = known[c.ref]
+			o.Reference = known[c.ref].current()
 			locked[c.orderID] = o
 		}
 	}
 	return err
 }
 
+const (
+	newPayments    = "payments (" + paymentColumns + ", discount, surcharge)"
+	replacePayment = `voucher_id = VALUES(voucher_id), order_id = VALUES(order_id), version = VALUES(version), state = VALUES(state),
+		pay_type = VALUES(pay_type), amount = VALUES(amount), currency = VALUES(currency), refusal = VALUES(refusal), cause = VALUES(cause),
+		create_time = VALUES(create_time), turn = VALUES(turn), discount = VALUES(discount), surcharge = VALUES(surcharge)`
+)
+
 // recordPayments stores the payments that steps have decided or listed. The key by_ref gives each reference one outcome:
 // where another step has got in first, this takes its step back and lets the others stand.
-func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome) error {
+func recordPayments(ctx context.Context, tx mysqldb.Session, outcomes []outcome, turns turns) error {
 	var recording []*outcome
-	var refs, unmatched []string
+	var refs []string
 	var rows []mysqldb.Row
 	for i := range outcomes {
 		o := &outcomes[i]
-		if o.after.Reference == o.before.Reference {
+		p := o.after.Reference
+		if p == o.before.Reference {
 			continue
 		}
-		ref := o.after.Reference.Ref
-		recording, refs, rows = append(recording, o), append(refs, ref), append(rows, paymentRow(&o.after))
-		if o.before.Reference != nil {
-			unmatched = append(unmatched, ref)
+		var held bool
+		if p.Turn, held = turns.of(p); !held {
+			o.takeBack(turns[p.Ref])
+			continue
 		}
+		recording, refs, rows = append(recording, o), append(refs, p.Ref), append(rows, paymentRow(&o.after))
 	}
-	if len(unmatched) > 0 {
-		_, err := mysqldb.Exec(ctx, tx, "DELETE payments FROM payments FORCE INDEX (by_ref) WHERE payment_ref IN (?) AND state = ?",
-			unmatched, order.Unmatched)
-		if err != nil {
-			return err
-		}
-	}
-	recorded, err := mysqldb.InsertRows(ctx, tx, "payments ("+paymentColumns+", discount, surcharge)", rows, "state = state")
+	// This locks the rows that are there already.
+	recorded, err := mysqldb.InsertRows(ctx, tx, newPayments, rows, "state = state")
 	if err != nil || recorded == int64(len(rows)) {
 		return err
 	}
-	winners, err := readPayments(ctx, tx, refs)
-	for _, o := range recording {
-		if winner := winners[o.after.Reference.Ref]; winner == nil || winner.OrderID != o.after.OrderID {
-			o.after, o.refusal = o.before, errUnrecorded
-		}
+	stored, err := readReferences(ctx, tx, refs...)
+	if err != nil {
+		return err
 	}
+	var replacing []mysqldb.Row
+	for i, o := range recording {
+		if !stored[refs[i]].yieldTo(o) {
+			o.takeBack(turns[refs[i]])
+			continue
+		}
+		stored[refs[i]], replacing = referenceRows{*o.after.Reference}, append(replacing, rows[i])
+	}
+	_, err = mysqldb.InsertRows(ctx, tx, newPayments, replacing, replacePayment)
 	return err
 }
 

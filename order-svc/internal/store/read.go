@@ -15,14 +15,10 @@ func (s *Store) Get(ctx context.Context, id int64) (order.Order, error) {
 
 // GetSeveral returns those of the orders that exist.
 func (s *Store) GetSeveral(ctx context.Context, ids []int64) ([]order.Order, error) {
-	return getSeveral(ctx, s.pools.Reads, ids)
-}
-
-func getSeveral(ctx context.Context, session mysqldb.Session, ids []int64) ([]order.Order, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return selectOrders(ctx, session, "FORCE INDEX (by_id) WHERE id IN (?)", ids)
+	return selectOrders(ctx, s.pools.Reads, "FORCE INDEX (by_id) WHERE id IN (?)", ids)
 }
 
 // Filter selects orders. A zero field selects all.

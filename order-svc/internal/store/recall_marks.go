@@ -96,8 +96,8 @@ func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer) (m
 		order.Buyer
 		order.Recall
 	}
-	theirs := mysqldb.AnyOf(buyers, "voucher_id = ? AND user_id IN (?, ?)",
-		func(b order.Buyer) mysqldb.Row { return mysqldb.Row{b.VoucherID, everyone, b.UserID} })
+	theirs := mysqldb.AnyOf(buyers, "user_id IN (?, ?)",
+		func(b order.Buyer) (int64, mysqldb.Row) { return b.VoucherID, mysqldb.Row{everyone, b.UserID} })
 	marks, err := mysqldb.Query(ctx, tx,
 		func(m *mark) []any {
 			return []any{&m.VoucherID, &m.UserID, &m.Why, &m.RequestID, &m.Actor, &m.AlreadySent}

@@ -60,14 +60,14 @@ type recordTable[Record any] struct {
 }
 
 func (t recordTable[Record]) add(ctx context.Context, session mysqldb.Session, rows []row) error {
-	var ids []int64
+	var orders []*order.Order
 	byID := map[int64]*order.Order{}
 	for i := range rows {
 		if r := &rows[i]; r.records&t.bit != 0 {
-			ids, byID[r.OrderID] = append(ids, r.OrderID), &r.Order
+			orders, byID[r.OrderID] = append(orders, &r.Order), &r.Order
 		}
 	}
-	if len(ids) == 0 {
+	if len(orders) == 0 {
 		return nil
 	}
 	type stored struct {
@@ -75,9 +75,10 @@ func (t recordTable[Record]) add(ctx context.Context, session mysqldb.Session, r
 		version int32
 		record  Record
 	}
+	theirs := ofOrders("order_id", orders)
 	found, err := mysqldb.Query(ctx, session,
 		func(s *stored) []any { return append([]any{&s.orderID, &s.version}, t.fields(&s.record)...) },
-		"SELECT order_id, version AS since, "+t.source+" FORCE INDEX (PRIMARY) WHERE order_id IN (?)"+t.clauses, ids)
+		"SELECT order_id, version AS since, "+t.source+" FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL+t.clauses, theirs.Args...)
 	for _, s := range found {
 		if o := byID[s.orderID]; s.version <= o.Version {
 			t.apply(o, s.version, s.record)

@@ -32,13 +32,14 @@ func recordCodes(ctx context.Context, tx mysqldb.Session, orders []*order.Order)
 	return err
 }
 
-// recordSteps stores all else that steps have added to their orders.
-func recordSteps(ctx context.Context, tx mysqldb.Session, changed []*outcome) error {
+// recordSteps stores all else that steps have added to their orders. It gives a code to each that has been paid.
+func recordSteps(ctx context.Context, tx mysqldb.Session, changed []*outcome, code func(i int) string) error {
 	var coded []*order.Order
 	var redemptions, requests, refunds, replacements []mysqldb.Row
 	for _, step := range changed {
 		before, o := &step.before, &step.after
-		if o.RedeemCode != before.RedeemCode {
+		if o.PaymentRef != before.PaymentRef {
+			o.RedeemCode = code(len(coded))
 			coded = append(coded, o)
 		}
 		for i, r := range o.Redemptions {

@@ -22,13 +22,13 @@ func (s *Store) Save(ctx context.Context, orders []order.Order) ([]order.Order, 
 }
 
 func (s *Store) saveTogether(ctx context.Context, orders []order.Order) ([]order.Order, error) {
-	stored, _, err := insert(ctx, s.pools.Sale, orders)
+	stored, _, err := s.insert(ctx, s.pools.Sale, orders)
 	return stored, err
 }
 
 // SaveAll is Save for a job. It returns how many were new.
 func (s *Store) SaveAll(ctx context.Context, orders []order.Order) (written int64, err error) {
-	stored, written, err := insert(ctx, s.pools.Background, orders)
+	stored, written, err := s.insert(ctx, s.pools.Background, orders)
 	for i := 0; err == nil && i < len(orders); i++ {
 		err = orders[i].CheckStored(stored[i])
 	}
@@ -36,12 +36,19 @@ func (s *Store) SaveAll(ctx context.Context, orders []order.Order) (written int6
 }
 
 // insert returns, for each order, the one that is stored under its id. It gives a code to those that are born paid.
-func insert(ctx context.Context, pool *mysqldb.Pool, fresh []order.Order) (stored []order.Order, written int64, err error) {
+func (s *Store) insert(ctx context.Context, pool *mysqldb.Pool, fresh []order.Order) (stored []order.Order, written int64, err error) {
 	var bornPaid []*order.Order
 	for i := range fresh {
 		if o := &fresh[i]; o.PaymentNotNeeded {
-			o.RedeemCode, bornPaid = order.NewRedeemCode(), append(bornPaid, o)
+			bornPaid = append(bornPaid, o)
 		}
+	}
+	code, err := s.codes.reserve(ctx, pool, len(bornPaid))
+	if err != nil {
+		return nil, 0, err
+	}
+	for i, o := range bornPaid {
+		o.RedeemCode = code(i)
 	}
 	if len(bornPaid) == 0 {
 		written, err = insertRows(ctx, pool, fresh)
@@ -57,10 +64,8 @@ func insert(ctx context.Context, pool *mysqldb.Pool, fresh []order.Order) (store
 		return fresh, written, err
 	}
 	// Some were there already, and may have been paid or cancelled since.
-	ids := xslices.Map(fresh, func(o order.Order) int64 { return o.OrderID })
-	stored, err = getSeveral(ctx, pool, ids)
-	byID := indexByID(stored)
-	return xslices.Map(ids, func(id int64) order.Order { return byID[id] }), written, err
+	stored, err = readStored(ctx, pool, xslices.Map(fresh, func(o order.Order) orderKey { return orderKey{o.VoucherID, o.OrderID} }))
+	return stored, written, err
 }
 
 func insertRows(ctx context.Context, session mysqldb.Session, orders []order.Order) (written int64, err error) {
@@ -83,8 +88,8 @@ func recordFirstCodes(ctx context.Context, tx mysqldb.Session, orders []*order.O
 	if allNew {
 		return recordCodes(ctx, tx, orders)
 	}
-	coded, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64], "SELECT order_id FROM codes WHERE order_id IN (?)",
-		xslices.Map(orders, func(o *order.Order) int64 { return o.OrderID }))
+	theirs := ofOrders("order_id", orders)
+	coded, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64], "SELECT order_id FROM codes WHERE TRUE"+theirs.SQL, theirs.Args...)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/origin"
@@ -18,11 +19,14 @@ func loadStats(ctx context.Context, session mysqldb.Session, voucherIDs ...int64
 	type row struct {
 		voucherID int64
 		figures   []byte
-		free      bool
 	}
-	rows, err := mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.voucherID, &r.figures, &r.free} },
-		`SELECT voucher_id, figures, COALESCE((SELECT payment_not_needed FROM terms t WHERE t.voucher_id = s.voucher_id LIMIT 1), FALSE)
-		FROM sale_stats s WHERE voucher_id IN (?)`, voucherIDs)
+	rows, err := mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.voucherID, &r.figures} },
+		"SELECT voucher_id, figures FROM sale_stats WHERE voucher_id IN (?)", voucherIDs)
+	if err != nil {
+		return nil, err
+	}
+	free, err := mysqldb.Query(ctx, session, mysqldb.Column[int64],
+		"SELECT DISTINCT voucher_id FROM terms FORCE INDEX (PRIMARY) WHERE voucher_id IN (?) AND payment_not_needed", voucherIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +35,7 @@ func loadStats(ctx context.Context, session mysqldb.Session, voucherIDs ...int64
 		sales[id] = stats.NewSale()
 	}
 	for _, r := range rows {
-		sales[r.voucherID].PaymentNotNeeded = r.free
+		sales[r.voucherID].PaymentNotNeeded = slices.Contains(free, r.voucherID)
 		if err := json.Unmarshal(r.figures, sales[r.voucherID]); err != nil {
 			return nil, fmt.Errorf("the statistics of voucher %d: %w", r.voucherID, err)
 		}
@@ -107,10 +111,10 @@ func readGroups(ctx context.Context, session mysqldb.Session, where mysqldb.Wher
 			&g.voucherID, &g.second, &g.status, &g.origin.Kind, &g.Orders, &g.Units,
 			&g.price.UnitPrice, &g.price.Currency, &g.price.PaymentNotNeeded,
 		}
-	}, `SELECT voucher_id, second, status, origin, orders, units, unit_price, currency, payment_not_needed FROM (
+	}, `SELECT totals.voucher_id, second, status, origin, orders, units, unit_price, currency, payment_not_needed FROM (
 			SELECT voucher_id, terms_version, create_us DIV 1000000 AS second, status, origin, COUNT(*) AS orders, SUM(quantity) AS units
 			FROM orders FORCE INDEX (PRIMARY) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5
-		) AS totals STRAIGHT_JOIN terms USING (voucher_id, terms_version)`, where.Args...)
+		) AS totals STRAIGHT_JOIN terms ON terms.voucher_id = totals.voucher_id AND terms.terms_version = totals.terms_version`, where.Args...)
 }
 
 func (g *group) addTo(sale *stats.Sale) {

@@ -25,7 +25,8 @@ type Store struct {
 	changes   *batch.Batcher[change, outcome]
 	histories batch.Func[order.Request, order.History]
 	inserts   batch.Func[order.Order, order.Order]
-	retries   *batch.Batcher[int64, *order.Order]
+	retries   *batch.Batcher[orderKey, order.Order]
+	codes     *codeStock
 }
 
 // New returns a Store on pools.
@@ -37,6 +38,10 @@ func New(pools mysqldb.Pools) *Store {
 		})
 	s.histories = together.Slices("history", batchTimeout, s.readHistories)
 	s.inserts = together.Slices("insert", batchTimeout, s.saveTogether)
-	s.retries = batch.New(telemetry.Stage("stored_order", batchTimeout), s.readStored)
+	s.retries = batch.New(telemetry.Stage("stored_order", batchTimeout),
+		func(ctx context.Context, keys []orderKey) ([]order.Order, error) {
+			return readStored(ctx, pools.Sale, keys)
+		})
+	s.codes = newCodeStock(pools.MayBeSharded)
 	return s
 }

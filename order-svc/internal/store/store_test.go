@@ -30,13 +30,14 @@ var (
 
 type fixture struct {
 	*store.Store
-	t  *testing.T
-	db *sql.DB
+	t     *testing.T
+	db    *sql.DB
+	pools mysqldb.Pools
 }
 
 func open(t *testing.T, entries ...order.Entry) fixture {
 	pools, db := dbtest.Open(t, migrations.All)
-	f := fixture{store.New(pools), t, db}
+	f := fixture{store.New(pools), t, db, pools}
 	for _, voucherID := range []int64{1, 2, freeVoucher} {
 		terms := order.Terms{TermsKey: order.TermsKey{VoucherID: voucherID}, Price: priceOf(voucherID)}
 		require.NoError(t, f.TermsForSale().Save(t.Context(), terms))

@@ -30,8 +30,8 @@ func (t Terms) Load(ctx context.Context, keys []order.TermsKey) ([]order.Terms, 
 			&t.ActualValue, (*optionalTime)(&t.Window.Begin), (*optionalTime)(&t.Window.End),
 		}
 	}
-	wanted := mysqldb.AnyOf(keys, "voucher_id = ? AND terms_version = ?",
-		func(key order.TermsKey) mysqldb.Row { return mysqldb.Row{key.VoucherID, key.Version} })
+	wanted := mysqldb.AnyOf(keys, "terms_version = ?",
+		func(key order.TermsKey) (int64, mysqldb.Row) { return key.VoucherID, mysqldb.Row{key.Version} })
 	return mysqldb.Query(ctx, t.reads, fields,
 		"SELECT "+termsColumns+" FROM terms FORCE INDEX (PRIMARY) WHERE title IS NOT NULL"+wanted.SQL, wanted.Args...)
 }

@@ -22,7 +22,7 @@ import (
 // openSchema2 has 2,500 unpaid orders of voucher 1, each for two units at 400.
 func openSchema2(t *testing.T) (fixture, schema.Database) {
 	database, pools, db := dbtest.Released(t, migrations.All)
-	f := fixture{store.New(pools), t, db}
+	f := fixture{store.New(pools), t, db, pools}
 	f.exec(`INSERT INTO orders (voucher_id, seq, id, user_id, purchase_number, request_id, quantity, pay_value, currency,
 		create_time, pay_deadline) SELECT 1, n, n, n, 1, n, 2, 800, 'EUR', '2020-01-01 00:00:00.000001', '2920-01-01 00:00:00.000001'
 		FROM ` + dbtest.Numbers + " WHERE n <= 2500")

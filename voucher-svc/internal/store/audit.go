@@ -20,12 +20,12 @@ func (s *Store) Summarize(ctx context.Context, id int64) (summary voucher.Summar
 		summary, err = mysqldb.QueryOne(ctx, instant, voucher.NotFound(id), func(s *voucher.Summary) []any {
 			return append(voucherFields(&s.Voucher), &s.InitialStock, &s.SettledSequence, &s.SettlementMissing)
 		}, "SELECT "+voucherColumns+statementTime+`, initial_stock, COALESCE(settled_through, 0), settled_through IS NULL`+
-			fromVouchers+" LEFT JOIN settlements ON settlements.voucher_id = id WHERE id = ?", id)
+			fromVouchers+withSettlements+" WHERE vouchers.id = ?", id)
 		if err != nil {
 			return err
 		}
 		summary.Adjustments, err = mysqldb.Query(ctx, instant, adjustmentFields,
-			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? ORDER BY id LIMIT ?",
+			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? ORDER BY create_time LIMIT ?",
 			id, voucher.MaxAdjustments)
 		if err != nil {
 			return err

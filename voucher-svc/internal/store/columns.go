@@ -28,7 +28,8 @@ func saleFields(s *voucher.Sale) []any {
 
 const (
 	// withDescriptions reaches a voucher's own row first, so that a locking read waits there.
-	withDescriptions = " STRAIGHT_JOIN descriptions ON descriptions.voucher_id = id"
+	withDescriptions = " STRAIGHT_JOIN descriptions ON descriptions.voucher_id = vouchers.id"
+	withSettlements  = " LEFT JOIN settlements ON settlements.voucher_id = vouchers.id"
 	fromVouchers     = " FROM vouchers" + withDescriptions
 
 	voucherColumns = `shop_id, total_stock, waiting, last_ticket, entrants, served_place, refund_on_lapse, lapse > 0,

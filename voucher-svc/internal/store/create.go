@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"fmt"
 	"strconv"
 
@@ -22,16 +21,18 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 	if err != nil {
 		return draft, err
 	}
+	if v.ID, err = s.claimCreation(ctx, requestID); err != nil {
+		return draft, err
+	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		v.ID, err = mysqldb.Insert(ctx, tx, "INSERT INTO vouchers SET "+saleSettings+", total_stock = ?, remaining_stock = ?",
-			append(saleValues(v), v.TotalStock, v.TotalStock)...)
+		_, err := mysqldb.Exec(ctx, tx, "INSERT INTO vouchers SET "+saleSettings+", id = ?, total_stock = ?, remaining_stock = ?",
+			append(saleValues(v), v.ID, v.TotalStock, v.TotalStock)...)
 		if err != nil {
 			return err
 		}
-		request := sql.NullString{String: requestID, Valid: requestID != ""}
 		_, err = mysqldb.Exec(ctx, tx,
-			"INSERT INTO descriptions SET "+descriptionSettings+", voucher_id = ?, request_id = ?, request_digest = ?, initial_stock = ?",
-			append(descriptionValues(v), v.ID, request, digest(draft), v.TotalStock)...)
+			"INSERT INTO descriptions SET "+descriptionSettings+", voucher_id = ?, request_digest = ?, initial_stock = ?",
+			append(descriptionValues(v), v.ID, digest(draft), v.TotalStock)...)
 		if err != nil {
 			return err
 		}
@@ -53,13 +54,16 @@ func (s *Store) PreviewCreate(ctx context.Context, draft voucher.Voucher) (vouch
 	return voucher.New(draft, now)
 }
 
-// createdBy returns the zero voucher if requestID is new.
+// createdBy returns the zero voucher if requestID has made none.
 func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
+	id, err := s.claimedByCreation(ctx, requestID)
+	if id == 0 {
+		return voucher.Voucher{}, err
+	}
 	var stored []byte
 	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil,
 		func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
-		"SELECT "+voucherColumns+statementTime+", request_digest FROM descriptions JOIN vouchers ON id = voucher_id WHERE request_id = ?",
-		requestID)
+		"SELECT "+voucherColumns+statementTime+", request_digest"+fromVouchers+" WHERE vouchers.id = ?", id)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
 		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one",
 			requestID, v.ID)

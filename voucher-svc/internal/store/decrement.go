@@ -12,26 +12,18 @@ import (
 )
 
 // Decrement decides the purchases of one voucher and records those that won, in one transaction.
-func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) (results []voucher.Result, err error) {
-	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
+func (s *Store) Decrement(ctx context.Context, id int64, purchases []voucher.Purchase) ([]voucher.Result, error) {
+	return sell(ctx, s.saleWaits, purchases, func(tx mysqldb.Session) ([]voucher.Sale, error) {
 		sale, err := lockSale(ctx, tx, id)
-		if err == nil {
-			results, err = sell(ctx, tx, []voucher.Sale{sale}, purchases)
-		}
-		return err
+		return []voucher.Sale{sale}, err
 	})
-	return results, err
 }
 
 // DecrementFree is Decrement for any number of vouchers. It waits for no voucher's row, so that none holds up
 // the rest: the purchases of one that is locked are Busy.
-func (s *Store) DecrementFree(ctx context.Context, purchases []voucher.Purchase) (results []voucher.Result, err error) {
-	err = mysqldb.Transact(ctx, s.pools.Sale, func(tx mysqldb.Session) error {
-		sales, err := lockFreeSales(ctx, tx, slices.Collect(maps.Keys(usersByVoucher(purchases))))
-		if err == nil {
-			results, err = sell(ctx, tx, sales, purchases)
-		}
-		return err
+func (s *Store) DecrementFree(ctx context.Context, purchases []voucher.Purchase) ([]voucher.Result, error) {
+	results, err := sell(ctx, s.pools.Sale, purchases, func(tx mysqldb.Session) ([]voucher.Sale, error) {
+		return lockFreeSales(ctx, tx, slices.Collect(maps.Keys(usersByVoucher(purchases))))
 	})
 	// A ledger key that a stalled transaction holds, or a damaged ledger, concerns one voucher.
 	if mysqldb.IsLockConflict(err) || mysqldb.IsDuplicate(err) {
@@ -40,28 +32,49 @@ func (s *Store) DecrementFree(ctx context.Context, purchases []voucher.Purchase)
 	return results, err
 }
 
-// sell needs its sales locked: a key that is looked up without the lock may be taken a moment later.
+// sell first takes every purchase for new, as nearly all are: the ledger's unique key is then lookup enough.
+// If one is not, it begins again, since on shards a duplicate may have ended the transaction.
 func sell(
-	ctx context.Context, tx mysqldb.Session, sales []voucher.Sale, purchases []voucher.Purchase,
-) (_ []voucher.Result, err error) {
+	ctx context.Context, pool *mysqldb.Pool, purchases []voucher.Purchase, lock func(tx mysqldb.Session) ([]voucher.Sale, error),
+) (results []voucher.Result, err error) {
+	attempt := func(allNew bool) error {
+		return mysqldb.Transact(ctx, pool, func(tx mysqldb.Session) error {
+			sales, err := lock(tx)
+			if err != nil {
+				return err
+			}
+			var entries []voucher.Entry
+			if results, entries, err = decide(ctx, tx, sales, purchases, allNew); err != nil {
+				return err
+			}
+			return take(ctx, tx, entries)
+		})
+	}
+	if err = attempt(true); mysqldb.IsDuplicate(err) {
+		err = attempt(false)
+	}
+	return results, err
+}
+
+// decide needs its sales locked: a key that is looked up without the lock may be taken a moment later.
+// It refuses nobody before it has looked for their entry.
+func decide(
+	ctx context.Context, tx mysqldb.Session, sales []voucher.Sale, purchases []voucher.Purchase, allNew bool,
+) (results []voucher.Result, entries []voucher.Entry, err error) {
 	var known voucher.Known
 	if slices.ContainsFunc(sales, func(sale voucher.Sale) bool { return sale.HasBars }) {
 		if known.Barred, err = barred(ctx, tx, usersByVoucher(purchases)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	// Nearly always every purchase is new, and then the INSERT's unique key is lookup enough.
-	results, entries := voucher.Decide(sales, purchases, known)
-	if !slices.ContainsFunc(results, voucher.Result.IsRefusal) {
-		if err := take(ctx, tx, entries); !mysqldb.IsDuplicate(err) {
-			return results, err
+	if allNew {
+		if results, entries = voucher.Decide(sales, purchases, known); !slices.ContainsFunc(results, voucher.Result.IsRefusal) {
+			return results, entries, nil
 		}
 	}
-	if known.Entries, err = earlierEntries(ctx, tx, purchases); err != nil {
-		return nil, err
-	}
+	known.Entries, err = earlierEntries(ctx, tx, purchases)
 	results, entries = voucher.Decide(sales, purchases, known)
-	return results, take(ctx, tx, entries)
+	return results, entries, err
 }
 
 // take appends entries to their ledgers and takes their units from stock.

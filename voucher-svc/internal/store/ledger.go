@@ -57,8 +57,8 @@ func readEntries(
 func (s *Store) Unsettled(ctx context.Context, afterID int64, limit int) ([]voucher.Position, error) {
 	return mysqldb.Query(ctx, s.pools.Background,
 		func(p *voucher.Position) []any { return []any{&p.VoucherID, &p.SettledSequence, &p.LastSequence} },
-		`SELECT id, COALESCE(settled_through, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled) LEFT JOIN settlements ON voucher_id = id
-		WHERE unsettled = TRUE AND id > ? ORDER BY id LIMIT ?`, afterID, limit)
+		`SELECT id, COALESCE(settled_through, 0), last_seq FROM vouchers FORCE INDEX (by_unsettled)`+withSettlements+`
+		WHERE vouchers.unsettled = TRUE AND vouchers.id > ? ORDER BY vouchers.id LIMIT ?`, afterID, limit)
 }
 
 // Settle moves each ledger's settled sequence forward, never past its last entry.

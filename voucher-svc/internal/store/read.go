@@ -14,7 +14,7 @@ func (s *Store) Find(ctx context.Context, ids []int64) (map[int64]voucher.Vouche
 
 func findVouchers(ctx context.Context, pool *mysqldb.Pool, ids []int64) (map[int64]voucher.Voucher, error) {
 	vouchers, err := mysqldb.Query(ctx, pool, voucherFields,
-		"SELECT "+voucherColumns+statementTime+fromVouchers+" WHERE id IN (?)", ids)
+		"SELECT "+voucherColumns+statementTime+fromVouchers+" WHERE vouchers.id IN (?)", ids)
 	found := make(map[int64]voucher.Voucher, len(vouchers))
 	for _, v := range vouchers {
 		found[v.ID] = v
@@ -24,12 +24,12 @@ func findVouchers(ctx context.Context, pool *mysqldb.Pool, ids []int64) (map[int
 
 func readVoucher(ctx context.Context, session mysqldb.Session, id int64) (voucher.Voucher, error) {
 	return mysqldb.QueryOne(ctx, session, voucher.NotFound(id), voucherFields,
-		"SELECT "+voucherColumns+statementTime+fromVouchers+" WHERE id = ?", id)
+		"SELECT "+voucherColumns+statementTime+fromVouchers+" WHERE vouchers.id = ?", id)
 }
 
 func lockVoucher(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Voucher, error) {
 	return mysqldb.QueryOne(ctx, tx, voucher.NotFound(id), voucherFields,
-		"SELECT "+voucherColumns+lockTime+fromVouchers+" WHERE id = ? FOR UPDATE", id)
+		"SELECT "+voucherColumns+lockTime+fromVouchers+" WHERE vouchers.id = ? FOR UPDATE", id)
 }
 
 func lockSale(ctx context.Context, tx mysqldb.Session, id int64) (voucher.Sale, error) {

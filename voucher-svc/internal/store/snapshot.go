@@ -23,7 +23,7 @@ func readSnapshots(ctx context.Context, pool *mysqldb.Pool, ids []int64) ([]vouc
 	return mysqldb.Query(ctx, pool,
 		func(s *voucher.Snapshot) []any { return append(saleFields(&s.Sale), &s.SettledSequence) },
 		"SELECT "+saleColumns+statementTime+
-			", COALESCE(settled_through, 0) FROM vouchers LEFT JOIN settlements ON voucher_id = id WHERE id IN (?)", ids)
+			", COALESCE(settled_through, 0) FROM vouchers"+withSettlements+" WHERE vouchers.id IN (?)", ids)
 }
 
 // nameUnsettledUsers does so for the sales that refuse someone. An entry's user never
@@ -42,8 +42,8 @@ func (s *Store) nameUnsettledUsers(ctx context.Context, snapshots []voucher.Snap
 	if len(named) == 0 {
 		return nil
 	}
-	spans := mysqldb.AnyOf(sales, "voucher_id = ? AND seq > ? AND seq <= ?", func(sale voucher.Snapshot) mysqldb.Row {
-		return mysqldb.Row{sale.ID, sale.SettledSequence, sale.LastSequence}
+	spans := mysqldb.AnyOf(sales, "seq > ? AND seq <= ?", func(sale voucher.Snapshot) (int64, mysqldb.Row) {
+		return sale.ID, mysqldb.Row{sale.SettledSequence, sale.LastSequence}
 	})
 	entries, err := mysqldb.Query(ctx, s.pools.Sale,
 		func(e *voucher.Entry) []any { return []any{&e.VoucherID, &e.UserID} },

@@ -90,6 +90,8 @@ func TestAnAdjustmentAppliesOnce(t *testing.T) {
 	assert.Equal(t, reason.RequestIDReused, adjust(other, -3, "a"))
 	assert.Equal(t, reason.InsufficientStock, adjust(id, -1, "b"))
 	assert.Empty(t, adjust(id, 7, "b"), "a refused request leaves its id unused")
+	assert.Equal(t, reason.InsufficientStock, adjust(id, -8, "d"))
+	assert.Empty(t, adjust(other, 1, "d"), "by any voucher")
 
 	summary := f.summary(id)
 	assert.Equal(t, []int64{3, 7, 7}, []int64{summary.InitialStock, summary.Voucher.TotalStock, summary.Voucher.RemainingStock})
@@ -118,4 +120,21 @@ func TestTheJobsOfABlockedVoucherLeaveConnectionsForTheOthers(t *testing.T) {
 	_, err := f.Restore(t.Context(), free, []voucher.Return{{Sequence: 1, OrderID: 1, Units: 1}})
 	require.NoError(t, err)
 	assert.LessOrEqual(t, dbtest.Status(t, f.db, "Innodb_row_lock_current_waits"), 1)
+}
+
+func TestARepeatFinishesWhatACrashHasLeftWithItsClaimAlone(t *testing.T) {
+	f := open(t)
+	for _, claim := range []string{"creation_claims VALUES (7, 'r', 0)", "adjustment_claims VALUES ('a', 0, 7)"} {
+		_, err := f.db.Exec("INSERT INTO " + claim)
+		require.NoError(t, err)
+	}
+	created, err := f.Create(t.Context(), draft(3), "r")
+	require.NoError(t, err)
+	adjusted, err := f.Adjust(t.Context(), voucher.Adjustment{VoucherID: created.ID, Delta: 2, RequestID: "a"})
+	require.NoError(t, err)
+	assert.Equal(t, []int64{7, 5}, []int64{adjusted.ID, adjusted.TotalStock})
+}
+
+func TestTheDeployedVSchemaShardsTheTablesOfAVoucher(t *testing.T) {
+	dbtest.RequireDeployedShards(t, testenv.Vouchers, migrations.All)
 }

@@ -34,8 +34,7 @@ func (s *Store) Versions(ctx context.Context, wanted []voucher.Version) (found [
 	if len(past) == 0 {
 		return found, nil
 	}
-	theirs := mysqldb.AnyOf(past, "voucher_id = ? AND terms_version = ?",
-		func(v voucher.Version) mysqldb.Row { return mysqldb.Row{v.VoucherID, v.Number} })
+	theirs := mysqldb.AnyOf(past, "terms_version = ?", func(v voucher.Version) (int64, mysqldb.Row) { return v.VoucherID, mysqldb.Row{v.Number} })
 	terms, err := mysqldb.Query(ctx, s.pools.Sale,
 		func(t *voucher.Voucher) []any {
 			return []any{&t.ID, &t.TermsVersion, &t.Title, &t.Rules, &t.ActualValue}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 )
@@ -11,22 +12,22 @@ import (
 // The product keeps no record of when stock came back or a sale was paused, so triggers keep one.
 // They commit and roll back with the product's own transactions.
 var journal = []string{
-	`CREATE TABLE witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
+	`CREATE TABLE IF NOT EXISTS {home}.witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
 		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, undrawn BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
-	`CREATE TABLE witness_restores (id BIGINT AUTO_INCREMENT PRIMARY KEY, order_id BIGINT NOT NULL, units INT NOT NULL,
+	`CREATE TABLE IF NOT EXISTS {home}.witness_restores (id BIGINT AUTO_INCREMENT PRIMARY KEY, order_id BIGINT NOT NULL, units INT NOT NULL,
 		written DATETIME(6) NOT NULL)`,
 	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
 		IF NEW.returned_units > OLD.returned_units THEN
-		INSERT INTO witness_restores VALUES (NULL, NEW.order_id, NEW.returned_units - OLD.returned_units, SYSDATE(6)); END IF`,
+		INSERT INTO {home}.witness_restores VALUES (NULL, NEW.order_id, NEW.returned_units - OLD.returned_units, SYSDATE(6)); END IF`,
 	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
-	`CREATE TABLE witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
+	`CREATE TABLE IF NOT EXISTS {home}.witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
 		voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
 		quantity INT NOT NULL, order_id BIGINT NOT NULL, units_left BIGINT NOT NULL, closed BOOLEAN NOT NULL)`,
 	`CREATE TRIGGER witness_join AFTER INSERT ON tickets FOR EACH ROW ` + noteTicket,
 	`CREATE TRIGGER witness_ticket AFTER UPDATE ON tickets FOR EACH ROW ` + noteTicket,
-	`CREATE TRIGGER witness_take AFTER INSERT ON ledger FOR EACH ROW INSERT INTO witness_moves
+	`CREATE TRIGGER witness_take AFTER INSERT ON ledger FOR EACH ROW INSERT INTO {home}.witness_moves
 		SELECT NULL, id, 0, FALSE, NEW.quantity, NEW.order_id,
 			remaining_stock - (SELECT SUM(quantity) FROM ledger WHERE voucher_id = NEW.voucher_id AND seq > last_seq),
 			paused OR cancelled OR admission = 3 AND draw_time IS NULL
@@ -35,10 +36,10 @@ var journal = []string{
 }
 
 const (
-	noteVersion = `INSERT INTO witness_versions VALUES
+	noteVersion = `INSERT INTO {home}.witness_versions VALUES
 		(NULL, NEW.id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused,
 			NEW.admission = 3 AND NEW.draw_time IS NULL, SYSDATE(6))`
-	noteTicket = `INSERT INTO witness_moves VALUES (NULL, NEW.voucher_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
+	noteTicket = `INSERT INTO {home}.witness_moves VALUES (NULL, NEW.voucher_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
 )
 
 // glance is how often the witness looks, and so how closely it dates a commit.
@@ -54,20 +55,33 @@ type Witness struct {
 	seen map[int64]time.Time // by version id
 }
 
-// Watch begins before the first voucher exists, and goes on until ctx ends. Both pools must parse times, in UTC.
-func Watch(ctx context.Context, vouchers, orders *sql.DB) (*Witness, error) {
-	for _, statement := range journal {
-		if _, err := vouchers.ExecContext(ctx, statement); err != nil {
-			return nil, fmt.Errorf("%s: %w", statement, err)
+// KeepJournal sets the triggers on each shard of the voucher database, which must all be on the server of its home.
+// It comes before the first voucher.
+func KeepJournal(ctx context.Context, server *sql.DB, home string, shards []string) error {
+	conn, err := server.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, shard := range shards {
+		for _, statement := range append([]string{"USE " + shard}, journal...) {
+			if _, err := conn.ExecContext(ctx, strings.ReplaceAll(statement, "{home}", home)); err != nil {
+				return fmt.Errorf("%s: %w", statement, err)
+			}
 		}
 	}
+	return nil
+}
+
+// Watch follows the journal until ctx ends. Both pools must parse times, in UTC.
+func Watch(ctx context.Context, vouchers, orders *sql.DB) *Witness {
 	w := &Witness{vouchers: vouchers, orders: orders, seen: map[int64]time.Time{}}
 	go func() {
 		for ; ctx.Err() == nil; time.Sleep(glance) {
 			_ = w.look(ctx) // while MySQL is down, nothing commits
 		}
 	}()
-	return w, nil
+	return w
 }
 
 func (w *Witness) look(ctx context.Context) error {

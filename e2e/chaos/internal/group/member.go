@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/internal/local/process"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // Member is one MySQL server on a host of its own.
@@ -66,7 +67,9 @@ func (m *Member) start(t testing.TB, args ...string) {
 	var err error
 	m.server, err = process.Start(process.Config{Path: "nsenter", Args: slices.Concat(m.args, args), Log: m.log()})
 	require.NoError(t, err)
-	require.NoError(t, m.server.Await(t.Context(), m.admin.PingContext))
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+	defer cancel()
+	require.NoError(t, m.server.Await(ctx, m.admin.PingContext))
 }
 
 // Kill ends the server as a crash would. mend starts it again.

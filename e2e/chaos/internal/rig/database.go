@@ -10,6 +10,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/local/mysqlserver"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // MySQL is a server, or a proxy in front of several. Its DSNs have every privilege.
@@ -21,32 +24,36 @@ type MySQL interface {
 // Database is one service's database. Its pool goes straight to the server, past every link.
 type Database struct {
 	*sql.DB
-	// Admin is a pool with every privilege, and no default database.
+	// Admin is a pool of the MySQL behind it, with every privilege and no default database.
 	Admin *sql.DB
-
-	name, password string
+	// Home is its name there, and Shards are the databases that have its vouchers' tables: without Vitess, Home again.
+	Home   string
+	Shards []string
+	// DSN names it as reached through a proxy of Addr.
+	DSN  func(addr string) string
+	Addr string
 }
 
 // NewDatabase also makes an account that is no more than the database's owner, and so obeys read_only.
-func NewDatabase(t testing.TB, server MySQL) *Database {
-	d := &Database{name: "rig_" + strings.ToLower(rand.Text()[:12]), password: rand.Text()}
-	d.Admin = open(t, server.DSN(""))
-	for _, statement := range []string{
-		"CREATE DATABASE " + d.name + " CHARACTER SET utf8mb4",
-		fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", d.name, d.password),
-		fmt.Sprintf("GRANT ALL ON %[1]s.* TO %[1]s", d.name),
-		"SET GLOBAL log_bin_trust_function_creators = ON", // for the checker's triggers
-	} {
+func NewDatabase(t testing.TB, server MySQL, keyspace testenv.Keyspace) *Database {
+	d := &Database{Admin: open(t, server.DSN(""))}
+	statements := []string{"SET GLOBAL log_bin_trust_function_creators = ON"} // for the checker's triggers
+	if testenv.OnShards() {
+		v := testenv.StartVitess(t, server.(*mysqlserver.Server), keyspace)
+		d.Home, d.Shards, d.DSN, d.Addr = v.Home, v.Shards, v.DSNAt, v.Addr()
+	} else {
+		name, password := "rig_"+strings.ToLower(rand.Text()[:12]), rand.Text()
+		d.Home, d.Shards, d.Addr = name, []string{name}, server.Addr()
+		d.DSN = func(addr string) string { return fmt.Sprintf("%[1]s:%[2]s@tcp(%[3]s)/%[1]s", name, password, addr) }
+		statements = append(statements, "CREATE DATABASE "+name+" CHARACTER SET utf8mb4",
+			fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", name, password), fmt.Sprintf("GRANT ALL ON %[1]s.* TO %[1]s", name))
+	}
+	for _, statement := range statements {
 		_, err := d.Admin.ExecContext(t.Context(), statement)
 		require.NoError(t, err)
 	}
-	d.DB = open(t, d.DSN(server.Addr()))
+	d.DB = open(t, d.DSN(d.Addr))
 	return d
-}
-
-// DSN names the database as reached at addr.
-func (d *Database) DSN(addr string) string {
-	return fmt.Sprintf("%[1]s:%[2]s@tcp(%[3]s)/%[1]s", d.name, d.password, addr)
 }
 
 func open(t testing.TB, dsn string) *sql.DB {

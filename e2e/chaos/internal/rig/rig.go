@@ -34,7 +34,6 @@ type Config struct {
 
 // Rig is a running deployment. It ends with its test.
 type Rig struct {
-	MySQL              MySQL
 	OrderDB, VoucherDB *Database
 	Sentinel           *Sentinel // nil unless asked for
 	Orders, Vouchers   []*Replica
@@ -47,16 +46,15 @@ type Rig struct {
 
 // Start returns once every replica is ready.
 func Start(t testing.TB, config Config) *Rig {
-	r := &Rig{MySQL: config.MySQL}
-	if r.MySQL == nil {
-		r.MySQL = testenv.MySQL(t)
+	if config.MySQL == nil {
+		config.MySQL = testenv.MySQL(t)
 	}
-	r.OrderDB, r.VoucherDB = NewDatabase(t, r.MySQL), NewDatabase(t, r.MySQL)
+	r := &Rig{OrderDB: NewDatabase(t, config.MySQL, testenv.Orders), VoucherDB: NewDatabase(t, config.MySQL, testenv.Vouchers)}
 	redisURL := r.startRedis(t, config)
 
 	for i := range cmp.Or(config.VoucherReplicas, 1) {
 		name := fmt.Sprint("voucher-svc-", i+1)
-		database := connect(t, &r.VoucherToMySQL, name+" to MySQL", r.MySQL.Addr())
+		database := connect(t, &r.VoucherToMySQL, name+" to MySQL", r.VoucherDB.Addr)
 		replica := startReplica(t, "voucher-svc", name, "--mysql-dsn", r.VoucherDB.DSN(database.Addr()))
 		r.Vouchers = append(r.Vouchers, replica)
 		connect(t, &r.CallerToVoucher, "callers to "+name, replica.Addr())
@@ -68,7 +66,7 @@ func Start(t testing.TB, config Config) *Rig {
 			voucherAddrs = append(voucherAddrs,
 				connect(t, &r.OrderToVoucher, name+" to "+voucher.Name, voucher.Addr()).Addr())
 		}
-		database := connect(t, &r.OrderToMySQL, name+" to MySQL", r.MySQL.Addr())
+		database := connect(t, &r.OrderToMySQL, name+" to MySQL", r.OrderDB.Addr)
 		replica := startReplica(t, "order-svc", name, append([]string{
 			"--mysql-dsn", r.OrderDB.DSN(database.Addr()),
 			"--redis-url", redisURL(name + " to Redis"),

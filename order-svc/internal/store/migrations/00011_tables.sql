@@ -67,7 +67,7 @@ CREATE TABLE IF NOT EXISTS payments (
   order_id    BIGINT         NOT NULL,
   version     INT            NOT NULL COMMENT '0 while it is unmatched',
   payment_ref VARBINARY(128) NOT NULL,
-  state       TINYINT        NOT NULL COMMENT '1 it paid the order, 2 refused, 3 unmatched',
+  state       TINYINT        NOT NULL COMMENT '1 it paid the order, 2 refused, 3 unmatched; 0 a tombstone, which only has a turn',
   pay_type    TINYINT        NOT NULL,
   amount      BIGINT         NULL COMMENT 'NULL if no sum is known, and it is then unmatched',
   currency    VARBINARY(3)   NOT NULL,
@@ -76,6 +76,7 @@ CREATE TABLE IF NOT EXISTS payments (
   refusal     VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'the reason that its caller got',
   cause       VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'why buying again was refused',
   create_time DATETIME(6)    NOT NULL COMMENT 'of its first call; for one that paid, when it did',
+  turn        INT            NOT NULL DEFAULT 0 COMMENT 'of its claim; odd once that may have moved on',
   PRIMARY KEY (state, order_id, payment_ref),
   UNIQUE KEY by_ref (payment_ref)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
@@ -216,9 +217,27 @@ CREATE TABLE IF NOT EXISTS feed (
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- A run is events of one voucher and one type that came about together. A row for each event would slow the sale.
+-- It commits here with its changes, and leaves once it has been published.
+CREATE TABLE IF NOT EXISTS waiting_runs (
+  id          BIGINT      NOT NULL AUTO_INCREMENT COMMENT 'each shard counts for itself',
+  size        INT         NOT NULL,
+  units       BIGINT      NOT NULL,
+  voucher_id  BIGINT      NOT NULL,
+  type        TINYINT     NOT NULL,
+  from_status TINYINT     NOT NULL,
+  to_status   TINYINT     NOT NULL,
+  last_seq    BIGINT      NOT NULL,
+  change_time DATETIME(6) NOT NULL,
+  changes     MEDIUMBLOB  NOT NULL,
+  corrections BLOB        NULL,
+  PRIMARY KEY (id, voucher_id),
+  KEY by_order (voucher_id, change_time)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- The published runs.
 CREATE TABLE IF NOT EXISTS event_runs (
   id           BIGINT      NOT NULL AUTO_INCREMENT PRIMARY KEY,
-  number       BIGINT      NOT NULL COMMENT 'of its last event; 0 until it is published',
+  number       BIGINT      NOT NULL COMMENT 'of its last event',
   size         INT         NOT NULL,
   units        BIGINT      NOT NULL DEFAULT 0 COMMENT 'of its orders together; 0 for PLACED',
   voucher_id   BIGINT      NOT NULL,
@@ -230,19 +249,12 @@ CREATE TABLE IF NOT EXISTS event_runs (
   publish_time DATETIME(6) NULL,
   changes      MEDIUMBLOB  NULL COMMENT 'a JSON array with an object for each event; NULL for PLACED',
   corrections  BLOB        NULL COMMENT 'JSON: how far their money was and is from the list price; NULL if not at all',
+  waiting_id   BIGINT      NOT NULL DEFAULT 0 COMMENT 'its id in waiting_runs, if it had one',
   KEY by_number (number),
   KEY by_publication (publish_time, number),
-  KEY by_order (voucher_id, change_time, last_seq)
+  KEY by_order (voucher_id, change_time, last_seq),
+  KEY by_waiting_id (waiting_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
-
--- Schema 2 had that table without its last column. MySQL has no ADD COLUMN IF NOT EXISTS.
-SET @change = IF(
-  EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'event_runs' AND column_name = 'corrections'),
-  'DO 0',
-  'ALTER TABLE event_runs ADD COLUMN corrections BLOB NULL COMMENT ''JSON: how far their money was and is from the list price; NULL if not at all''');
-PREPARE add_corrections FROM @change;
-EXECUTE add_corrections;
-DEALLOCATE PREPARE add_corrections;
 
 CREATE TABLE IF NOT EXISTS sale_stats (
   voucher_id BIGINT NOT NULL PRIMARY KEY,
@@ -287,15 +299,20 @@ CREATE TABLE IF NOT EXISTS webhook_retries (
   KEY by_due (endpoint_id, given_up, due_time)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
--- Nothing writes the tables below yet.
+-- On shards, a unique key holds on one shard only, so these two commit first. One server needs neither, and leaves them empty.
 
--- On shards, a unique key holds on one shard only. A claim commits first, and names the voucher whose shard decides.
-CREATE TABLE IF NOT EXISTS claims (
-  kind       TINYINT        NOT NULL COMMENT '1 payment_ref, 2 redeem_code',
-  name       VARBINARY(128) NOT NULL,
-  voucher_id BIGINT         NOT NULL,
-  PRIMARY KEY (kind, name)
+-- The voucher whose shard may write a reference's row in payments.
+CREATE TABLE IF NOT EXISTS reference_claims (
+  payment_ref VARBINARY(128) NOT NULL PRIMARY KEY,
+  voucher_id  BIGINT         NOT NULL,
+  turn        INT            NOT NULL COMMENT '2, 4, 6: it rises with each move'
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+CREATE TABLE IF NOT EXISTS code_claims (
+  redeem_code VARBINARY(14) NOT NULL PRIMARY KEY
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- Nothing writes the tables below yet.
 
 -- A copy of voucher-svc's keys, so that they work while it is down.
 CREATE TABLE IF NOT EXISTS api_keys (

@@ -32,12 +32,15 @@ var toSchema3 = []schema.Copy{{
 		`INSERT INTO heartbeat (singleton, beat_time)
 		SELECT 1, MAX(seen) FROM (SELECT publish_time AS seen FROM feed UNION ALL SELECT MAX(create_time) FROM schema2_orders
 			UNION ALL SELECT MAX(change_time) FROM event_runs WHERE number = 0) AS signs`,
+		`INSERT INTO waiting_runs (` + keptInRuns + `) SELECT ` + keptInRuns + ` FROM event_runs WHERE number = 0`,
+		`DELETE event_runs FROM event_runs JOIN waiting_runs USING (` + keptInRuns + `) WHERE number = 0`,
 		// An order in transit has an id that is not known here. Its seconds are those of a replica's clock.
 		`INSERT INTO order_ids (singleton, claimed_through)
 		SELECT 1, GREATEST(COALESCE(MAX(id), 0), TIMESTAMPDIFF(SECOND, '2026-01-01', NOW() + INTERVAL 1 MINUTE) * 4294967296) FROM orders`,
 	},
-	Joins:  "LEFT JOIN feed f ON TRUE",
-	Agrees: schema.Same("f", keptInFeed) + " AND f.published_through = old.last_number",
+	Joins: "LEFT JOIN feed f ON TRUE",
+	Agrees: schema.Same("f", keptInFeed) + " AND f.published_through = old.last_number" +
+		" AND NOT EXISTS (SELECT 1 FROM event_runs WHERE number = 0)",
 }, {
 	From: "schema2_recall_marks", To: "recall_marks", Key: "voucher_id, user_id",
 	Statements: []string{`INSERT INTO recall_marks (` + keptInMarks + `, cause)
@@ -59,6 +62,7 @@ const (
 	keptInMarks  = "voucher_id, user_id, request_id, actor"
 	keptInSweeps = "voucher_id, digest, user_ids, request_id, actor, last_seq, done"
 	keptInFeed   = "singleton, id, publish_time, dropped_through, dropped_time"
+	keptInRuns   = "id, size, units, voucher_id, type, from_status, to_status, last_seq, change_time, changes"
 	keptInOrders = `voucher_id, seq, id, user_id, purchase_number, request_id, quantity,
 		terms_version, status, cancel_reason, owes_unit, version, event_time, update_time`
 

@@ -12,4 +12,10 @@ import (
 var files embed.FS
 
 // All is every migration. One that has been released is never edited.
-var All = schema.Migrations{Files: files, Fence: 10, Copies: map[int64][]schema.Copy{12: toSchema3}}
+var All = schema.Migrations{
+	Files: files, Fence: 10, Copies: map[int64][]schema.Copy{12: toSchema3},
+	ByVoucher: []string{
+		"orders", "terms", "payments", "codes", "redemptions", "refund_requests", "refunds", "replacements",
+		"extensions", "sale_locks", "recall_marks", "recall_sweeps", "waiting_runs",
+	},
+}

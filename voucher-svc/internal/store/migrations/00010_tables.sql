@@ -3,10 +3,27 @@
 -- Callers' ids are VARBINARY throughout: no collation may equate "a", "A" and "a ".
 -- A voucher without variants is its own variant 0.
 
+-- On shards, a unique key holds on one shard only. So a request id has a row in one of these two, which commits first.
+
+-- It gives a voucher its id.
+CREATE TABLE IF NOT EXISTS creation_claims (
+  voucher_id      BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  request_id      VARBINARY(128) NULL,
+  request_shop_id BIGINT         NOT NULL DEFAULT 0 COMMENT 'whose request_id it is; 0 for the installation''s',
+  UNIQUE KEY by_request (request_id, request_shop_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+CREATE TABLE IF NOT EXISTS adjustment_claims (
+  request_id      VARBINARY(128) NOT NULL,
+  request_shop_id BIGINT         NOT NULL DEFAULT 0,
+  voucher_id      BIGINT         NOT NULL,
+  PRIMARY KEY (request_id, request_shop_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
 -- What decides a purchase, and the counts that it changes. Every change of a voucher holds this row's lock,
 -- and every batch of purchases rewrites it. So it has no text.
 CREATE TABLE IF NOT EXISTS vouchers (
-  id                BIGINT      NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  id                BIGINT      NOT NULL PRIMARY KEY,
   shop_id           BIGINT      NOT NULL,
   begin_time        DATETIME(6) NOT NULL,
   end_time          DATETIME(6) NOT NULL,
@@ -56,8 +73,6 @@ CREATE TABLE IF NOT EXISTS vouchers (
 -- The rest of a voucher, which no purchase reads.
 CREATE TABLE IF NOT EXISTS descriptions (
   voucher_id         BIGINT         NOT NULL PRIMARY KEY,
-  request_id         VARBINARY(128) NULL,
-  request_shop_id    BIGINT         NOT NULL DEFAULT 0 COMMENT 'whose request_id it is; 0 for the installation''s',
   request_digest     BINARY(32)     NOT NULL COMMENT 'tells a retry from a reused request_id',
   title              VARCHAR(255)   NOT NULL,
   subtitle           VARCHAR(255)   NOT NULL,
@@ -75,8 +90,7 @@ CREATE TABLE IF NOT EXISTS descriptions (
   draw_seed          VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'secret until draw_time',
   draw_value         VARCHAR(1024)  NOT NULL DEFAULT '',
   beacon_round       BIGINT         NULL,
-  beacon_signature   BINARY(48)     NULL,
-  UNIQUE KEY by_request (request_id, request_shop_id)
+  beacon_signature   BINARY(48)     NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- The versions before a voucher's present one.
@@ -116,15 +130,13 @@ CREATE TABLE IF NOT EXISTS settlements (
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 CREATE TABLE IF NOT EXISTS adjustments (
-  id              BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  voucher_id      BIGINT         NOT NULL,
   request_id      VARBINARY(128) NOT NULL,
   request_shop_id BIGINT         NOT NULL DEFAULT 0,
-  voucher_id      BIGINT         NOT NULL,
   variant_id      SMALLINT       NOT NULL DEFAULT 0,
   delta           BIGINT         NOT NULL,
   create_time     DATETIME(6)    NOT NULL,
-  UNIQUE KEY by_request (request_id, request_shop_id),
-  KEY by_voucher (voucher_id)
+  PRIMARY KEY (voucher_id, request_id, request_shop_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- Changed only under the voucher's row lock, together with its counts. A ticket's place is not stored.

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+
+	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/pkg/reason"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
+)
+
+const adjustmentColumns = "request_id, voucher_id, delta, create_time"
+
+func adjustmentFields(a *voucher.Adjustment) []any {
+	return []any{&a.RequestID, &a.VoucherID, &a.Delta, &a.CreateTime}
+}
+
+// Adjust applies an adjustment, unless its request has been applied already.
+func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Voucher, err error) {
+	if err := s.claimIfPossible(ctx, a); err != nil {
+		return v, err
+	}
+	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
+		if v, err = lockVoucher(ctx, tx, a.VoucherID); err != nil {
+			return err
+		}
+		earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields,
+			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? AND request_id = ?", v.ID, a.RequestID)
+		switch {
+		case err != nil || earlier.Delta == a.Delta:
+			return err
+		case earlier.VoucherID != 0:
+			return reason.RequestIDReused.Errorf("request_id %q adjusted voucher %d by %+d; use a new one", a.RequestID, v.ID, earlier.Delta)
+		}
+		if v, err = adjusted(ctx, tx, v, a); err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?)", a.RequestID, v.ID, a.Delta, v.Now)
+		if err != nil {
+			return err
+		}
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET total_stock = ?, remaining_stock = ? WHERE id = ?",
+			v.TotalStock, v.RemainingStock, v.ID)
+		return err
+	})
+	return v, err
+}
+
+// claimIfPossible leaves the request id of an adjustment that would be refused free for another voucher.
+func (s *Store) claimIfPossible(ctx context.Context, a voucher.Adjustment) error {
+	// The preview comes first, since a copy of this call may be applied at any moment.
+	_, refusal := previewAdjust(ctx, s.saleWaits, a)
+	owner, err := s.claimedByAdjustment(ctx, a.RequestID)
+	if err == nil && owner == 0 {
+		if refusal != nil {
+			return refusal
+		}
+		owner, err = s.claimAdjustment(ctx, a.RequestID, a.VoucherID)
+	}
+	if err == nil && owner != a.VoucherID {
+		return reason.RequestIDReused.Errorf("request_id %q was used to adjust voucher %d; use a new one", a.RequestID, owner)
+	}
+	return err
+}
+
+// PreviewAdjust returns what Adjust would make of the voucher, if the request is new.
+func (s *Store) PreviewAdjust(ctx context.Context, a voucher.Adjustment) (voucher.Voucher, error) {
+	return previewAdjust(ctx, s.pools.Reads, a)
+}
+
+func previewAdjust(ctx context.Context, pool *mysqldb.Pool, a voucher.Adjustment) (voucher.Voucher, error) {
+	v, err := readVoucher(ctx, pool, a.VoucherID)
+	if err != nil {
+		return v, err
+	}
+	return adjusted(ctx, pool, v, a)
+}
+
+func adjusted(ctx context.Context, session mysqldb.Session, v voucher.Voucher, a voucher.Adjustment) (voucher.Voucher, error) {
+	count, err := mysqldb.QueryOne(ctx, session, nil, mysqldb.Column[int], "SELECT COUNT(*) FROM adjustments WHERE voucher_id = ?", v.ID)
+	switch {
+	case err != nil:
+		return v, err
+	case count >= voucher.MaxAdjustments:
+		return v, reason.TooManyAdjustments.Errorf("a voucher takes %d adjustments at most; create another voucher", voucher.MaxAdjustments)
+	}
+	return v.Adjusted(a)
+}
