@@ -23,9 +23,8 @@ var damages = map[string]struct {
 	also             []string // kinds that cannot be avoided
 }{
 	"OVERSOLD": {
-		vouchers: `UPDATE vouchers JOIN descriptions ON voucher_id = id
-			SET initial_stock = 1, total_stock = 1, remaining_stock = 0 WHERE id = ?`,
-		also: []string{"STOCK_MISMATCH"},
+		vouchers: "UPDATE vouchers SET initial_stock = 1, total_stock = 1, remaining_stock = 0 WHERE id = ?",
+		also:     []string{"STOCK_MISMATCH"},
 	},
 	"STOCK_MISMATCH":     {vouchers: "UPDATE vouchers SET remaining_stock = 2 WHERE id = ?"},
 	"TOTAL_MISMATCH":     {vouchers: "UPDATE vouchers SET total_stock = 6, remaining_stock = 4 WHERE id = ?"},

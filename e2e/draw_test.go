@@ -37,11 +37,14 @@ func (q queue) closeEntries() {
 }
 
 // recompute does what the docs tell an entrant to.
-func recompute(t *testing.T, d *voucherv1.Draw) (tickets []int64) {
+func recompute(t *testing.T, d *voucherv1.Draw) []int64 {
+	return rank(t, d, fmt.Sprint("seckill-draw-v1\n", d.GetVoucherId()))
+}
+
+func rank(t *testing.T, d *voucherv1.Draw, subject string) (tickets []int64) {
 	require.Equal(t, d.GetCommitment(), fmt.Sprintf("%x", sha256.Sum256([]byte(d.GetSeed()))))
 	hash := func(ticket int64) string {
-		return fmt.Sprintf("%x",
-			sha256.Sum256(fmt.Appendf(nil, "seckill-draw-v1\n%d\n%s\n%s\n%d", d.GetVoucherId(), d.GetSeed(), d.GetPublicValue(), ticket)))
+		return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%d", subject, d.GetSeed(), d.GetPublicValue(), ticket)))
 	}
 	for ticket := range d.GetEntrants() {
 		tickets = append(tickets, ticket+1)

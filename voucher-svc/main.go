@@ -3,18 +3,22 @@ package main
 
 import (
 	"context"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 	"google.golang.org/grpc"
 
 	"github.com/seckill/seckill/internal/cli"
 	"github.com/seckill/seckill/internal/redisdb"
+	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/server"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/api"
+	"github.com/seckill/seckill/voucher-svc/internal/beacon"
 	"github.com/seckill/seckill/voucher-svc/internal/store"
 	"github.com/seckill/seckill/voucher-svc/internal/store/migrations"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/watch"
 )
 
@@ -31,11 +35,16 @@ func main() {
 type serve struct {
 	Server   server.Config  `embed:"" group:"Serving"`
 	Database cli.Database   `embed:"" group:"MySQL"`
+	Beacon   beacon.Config  `embed:"" group:"Draws"`
 	Auth     auth.Config    `embed:"" group:"Credentials"`
 	Redis    redisdb.Config `embed:"" group:"Redis, for login tokens"`
 }
 
 func (s serve) Run(ctx context.Context, program cli.Program) error {
+	relays, err := s.Beacon.Relays()
+	if err != nil {
+		return err
+	}
 	pools, prepare, err := s.Database.Open(program)
 	if err != nil {
 		return err
@@ -52,7 +61,9 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	if err != nil {
 		return err
 	}
-	vouchers := store.New(pools)
+	vouchers := store.New(pools, voucher.Defaults{Beacon: len(relays) > 0})
+	telemetry.ExportGauge("seckill_draw_overdue_seconds", "How long the oldest draw has waited for a round of drand that is due.",
+		func(ctx context.Context) (float64, error) { return beacon.Overdue(ctx, vouchers) })
 	hub := watch.NewHub(vouchers.Find)
 	return server.Run(ctx, s.Server, server.Service{
 		Register: func(r grpc.ServiceRegistrar) {
@@ -63,6 +74,11 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Rules:         api.Rules,
 		Authenticator: authenticator,
 		Prepare:       prepare,
-		Background:    hub.Run,
+		Background: func(ctx context.Context) {
+			var background sync.WaitGroup
+			background.Go(func() { hub.Run(ctx) })
+			background.Go(func() { relays.Run(ctx, vouchers) })
+			background.Wait()
+		},
 	})
 }

@@ -57,6 +57,11 @@ groups:
           max by (webhook) (seckill_webhook_given_up) > 0 or max by (webhook) (delta(seckill_webhook_missed[1h])) > 0
         labels: { severity: warning }
         annotations: { summary: "Webhook {{ $labels.webhook }} has events that it will not get by itself." }
+      - alert: SeckillDrawWaiting
+        expr: >-
+          max(seckill_draw_overdue_seconds) > 60
+        labels: { severity: critical }
+        annotations: { summary: "A draw is waiting for its drand round, and sells nothing meanwhile." }
       - alert: SeckillRefundsOverdue
         expr: >-
           max(seckill_refund_due_seconds) > 24 * 3600

@@ -20,6 +20,7 @@ tests:
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
       - { series: seckill_clock_skew_seconds, values: -1.5x10 }
       - { series: seckill_feed_lag_seconds, values: 0.4x10 }
+      - { series: seckill_draw_overdue_seconds, values: 2x10 }
       - { series: seckill_refund_due_seconds, values: 3600x10 }
       - { series: seckill_payments_unmatched, values: 0 0 0 0 0 0 0 0 1 1 1 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 40x10 }
@@ -45,6 +46,7 @@ tests:
       - { series: 'seckill_http_requests_total{route="PlaceOrder",reason="UNAVAILABLE"}', values: 0+9x10 }
       - { series: seckill_clock_skew_seconds, values: -3600x10 }
       - { series: seckill_feed_lag_seconds, values: 0+60x10 }
+      - { series: seckill_draw_overdue_seconds, values: 0+60x10 }
       - { series: seckill_refund_due_seconds, values: 86100+60x10 }
       - { series: seckill_payments_unmatched, values: 1x10 }
       - { series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 0+60x10 }
@@ -63,6 +65,7 @@ tests:
           - { labels: '{alertname="SeckillFeedBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookBehind"}', value: 1 }
           - { labels: '{alertname="SeckillWebhookLosingEvents"}', value: 2 }
+          - { labels: '{alertname="SeckillDrawWaiting"}', value: 1 }
           - { labels: '{alertname="SeckillRefundsOverdue"}', value: 1 }
           - { labels: '{alertname="SeckillPaymentsUnmatched"}', value: 1 }
           - { labels: '{alertname="SeckillOverloaded"}', value: 1 }

@@ -20,13 +20,35 @@ func (s *shop) fillDraw(entrants, stock int) (voucherID int64) {
 	id := s.stack.NewVoucher(s, &voucherv1.Voucher{
 		TotalStock: int64(stock), Admission: voucherv1.Admission_ADMISSION_DRAW, DrawSource: "The benchmark", BeginTime: harness.In(0),
 	})
-	harness.Exec(s, s.stack.VoucherDB, `INSERT INTO tickets (voucher_id, ticket, user_id, latest, quantity, state, order_id, join_time)
+	s.enter(id, 0, entrants)
+	harness.Exec(s, s.stack.VoucherDB, "UPDATE vouchers"+setEntrants+"id = ?", entrants, id)
+	return id
+}
+
+// fillSizes is fillDraw for a voucher with variants, which share the entrants and the stock evenly.
+func (s *shop) fillSizes(sizes, entrants, stock int) (voucherID int64) {
+	v := &voucherv1.Voucher{Admission: voucherv1.Admission_ADMISSION_DRAW, DrawSource: "The benchmark", BeginTime: harness.In(0)}
+	for i := range sizes {
+		v.Variants = append(v.Variants, &voucherv1.Variant{Name: fmt.Sprint("Size ", i), TotalStock: int64(stock / sizes)})
+	}
+	id, each := s.stack.NewVoucher(s, v), entrants/sizes
+	for i := range sizes {
+		s.enter(id, i+1, each)
+	}
+	harness.Exec(s, s.stack.VoucherDB, "UPDATE variants"+setEntrants+"voucher_id = ?", each, id)
+	harness.Exec(s, s.stack.VoucherDB, "UPDATE vouchers"+setEntrants+"id = ?", each*sizes, id)
+	return id
+}
+
+const setEntrants = " SET entrants = ?, last_ticket = entrants, waiting = entrants, wanted_units = entrants WHERE "
+
+func (s *shop) enter(id int64, variant, entrants int) {
+	harness.Exec(s, s.stack.VoucherDB, `INSERT INTO tickets
+		(voucher_id, variant_id, ticket, user_id, latest, quantity, state, order_id, join_time)
 		WITH RECURSIVE thousand (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM thousand WHERE n < 999),
 		numbers (n) AS (SELECT 1000 * high.n + low.n + 1 FROM thousand high, thousand low)
-		SELECT ?, n, CONCAT('entrant-', n), TRUE, 1, 1, 0, NOW(6) FROM numbers WHERE n <= ? ORDER BY n`, id, entrants)
-	harness.Exec(s, s.stack.VoucherDB,
-		"UPDATE vouchers SET entrants = ?, last_ticket = entrants, waiting = entrants, wanted_units = entrants WHERE id = ?", entrants, id)
-	return id
+		SELECT ?, ?, n, CONCAT('entrant-', n + ?), TRUE, 1, 1, 0, NOW(6) FROM numbers WHERE n <= ? ORDER BY n`,
+		id, variant, variant*entrants, entrants)
 }
 
 // holdDraw returns how long it took until every winner's order was stored.
@@ -87,5 +109,16 @@ func BenchmarkOverloadByDraw(b *testing.B) {
 	s.judge(slowest <= time.Second,
 		"a returned unit was offered after %d ms at worst, of %d; target: within 1000", slowest.Milliseconds(), returns)
 	s.stack.AwaitCleanAudit(b, large)
+	s.judgeMemory(300, "voucher-svc-1", "order-svc-1", "order-svc-2")
+}
+
+func BenchmarkOverloadByDrawInSizes(b *testing.B) {
+	const sizes = 20
+	s, entrants, winners := newShop(b), scaled(1_000_000), sizes*max(scaled(10_000)/sizes, 1)
+	id := s.fillSizes(sizes, entrants, winners)
+	took := s.holdDraw(id, winners)
+	s.judge(took <= 10*time.Second, "%d orders of a draw of %d in %d sizes stored after %.1f s; target: within 10",
+		winners, entrants, sizes, took.Seconds())
+	s.stack.AwaitCleanAudit(b, id)
 	s.judgeMemory(300, "voucher-svc-1", "order-svc-1", "order-svc-2")
 }

@@ -120,7 +120,11 @@ func (s *storm) finish() string {
 	vouchers := state.Vouchers
 	for _, v := range vouchers {
 		orders, dead = orders+v.Audit.Entries, dead+v.Audit.Dead
-		for _, t := range v.Queue.Tickets {
+		all := v.Queue.Tickets
+		for _, part := range v.Variants {
+			all = append(all, part.Queue.Tickets...)
+		}
+		for _, t := range all {
 			tickets++
 			if t.Fate == checker.GotOffer {
 				offers++

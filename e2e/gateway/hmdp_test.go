@@ -13,6 +13,7 @@ import (
 
 	"github.com/seckill/seckill/e2e/internal/harness"
 	"github.com/seckill/seckill/internal/testenv"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
 func seckillVoucher(shop int, begin, end string) string {
@@ -45,6 +46,7 @@ func TestHmdpRoutes(t *testing.T) {
 	plain := admin.post("/voucher", fmt.Sprintf(`{"shopId": %d, "title": "50元代金券", "payValue": 4750, "actualValue": 5000}`, shop)).data()
 	sale := admin.post("/voucher/seckill", seckillVoucher(shop, "2020-01-01 08:00", "2999-01-01T00:00:00.5")).data()
 	admin.post("/voucher", fmt.Sprintf(`{"shopId": %d, "title": "Withdrawn", "payValue": 1, "actualValue": 1, "status": 2}`, shop)).data()
+	s.NewVoucher(t, &voucherv1.Voucher{ShopId: shop, Variants: []*voucherv1.Variant{{Name: "hmdp cannot name it", TotalStock: 1}}})
 	stored := s.Voucher(t, must(strconv.ParseInt(sale, 10, 64))(t))
 	assert.Equal(t, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), stored.GetBeginTime().AsTime())
 

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/seckill/seckill/internal/variant"
 )
 
 // MaxEntrants bounds a draw, which is ranked in memory.
@@ -32,6 +34,7 @@ func Commitment(seed string) string {
 // Facts decide a draw.
 type Facts struct {
 	VoucherID         int64
+	VariantID         variant.ID
 	Seed, PublicValue string
 	Entrants          int64
 }
@@ -41,7 +44,11 @@ type Hash [sha256.Size]byte
 
 // Hasher returns a function that gives each ticket's hash. It is not for concurrent use.
 func (f Facts) Hasher() func(ticket int32) Hash {
-	text := slices.Grow(fmt.Appendf(nil, "seckill-draw-v1\n%d\n%s\n%s\n", f.VoucherID, f.Seed, f.PublicValue), 10)
+	text := fmt.Appendf(nil, "seckill-draw-v1\n%d", f.VoucherID)
+	if f.VariantID != 0 {
+		text = fmt.Appendf(nil, "seckill-draw-v2\n%d\n%d", f.VoucherID, f.VariantID)
+	}
+	text = slices.Grow(fmt.Appendf(text, "\n%s\n%s\n", f.Seed, f.PublicValue), 10)
 	return func(ticket int32) Hash { return sha256.Sum256(strconv.AppendInt(text, int64(ticket), 10)) }
 }
 

@@ -58,12 +58,12 @@ func (s Shape) Insert(ctx context.Context, session Session, rows []Row, onDuplic
 
 func repeat(group string, n int) string { return strings.Repeat(group+",", n-1) + group }
 
-// Case returns an expression that gives each id its value.
-func Case[Value any](valueByID map[int64]Value) (expression string, args []any) {
+// Case returns an expression that gives each id in a column its value, and any other NULL.
+func Case[ID comparable, Value any](column string, valueByID map[ID]Value) (expression string, args []any) {
 	for id, value := range valueByID {
 		args = append(args, id, value)
 	}
-	return "CASE id" + strings.Repeat(" WHEN ? THEN ?", len(valueByID)) + " END", args
+	return "CASE " + column + strings.Repeat(" WHEN ? THEN ?", len(valueByID)) + " END", args
 }
 
 // LastBy is an aggregate: the id in the last of the rows that meet a condition, or 0 if none does.

@@ -1,7 +1,11 @@
 // Package origin says how a ledger entry and its order came about.
 package origin
 
-import "strconv"
+import (
+	"fmt"
+
+	"github.com/seckill/seckill/internal/variant"
+)
 
 // Kind is a way in which an order comes about. The values are stored, and are those of the API.
 type Kind int32
@@ -31,4 +35,9 @@ var prefixes = map[Kind]string{
 }
 
 // RequestID returns that of an offer or a replacement. So by promise 5, an order has one replacement at most.
-func (o Origin) RequestID() string { return prefixes[o.Kind] + strconv.FormatInt(o.ID, 10) }
+func (o Origin) RequestID(variantID variant.ID) string {
+	if o.IsOffer() && variantID != 0 { // each variant has a ticket with this number
+		return fmt.Sprintf("%s%d:%d", prefixes[o.Kind], variantID, o.ID)
+	}
+	return fmt.Sprint(prefixes[o.Kind], o.ID)
+}

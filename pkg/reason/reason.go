@@ -19,6 +19,7 @@ const (
 	PurchaseInProgress   Reason = "PURCHASE_IN_PROGRESS"
 	SaleCancelled        Reason = "SALE_CANCELLED"
 	UserBarred           Reason = "USER_BARRED"
+	VariantRequired      Reason = "VARIANT_REQUIRED"
 )
 
 // Why a call about a waiting list or a draw was refused.

@@ -119,6 +119,7 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.PurchaseInProgress:   codes.Aborted,
 	reason.RateLimited:          codes.ResourceExhausted,
 	reason.Overloaded:           codes.ResourceExhausted,
+	reason.VariantRequired:      codes.InvalidArgument,
 	reason.InvalidArgument:      codes.InvalidArgument,
 	reason.NotFound:             codes.NotFound,
 	reason.Unauthenticated:      codes.Unauthenticated,

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -17,6 +18,7 @@ import (
 type crowd struct {
 	pace     load.Config
 	vouchers []int64         // each call picks one at random
+	variants []variant.ID    // likewise, if set
 	clicks   int             // calls in a row by one user, each a request of its own; 1 unless set
 	quantity int32           // each call buys 1 to so many units; 1 unless set
 	expected []reason.Reason // any other outcome voids the run
@@ -26,12 +28,16 @@ type crowd struct {
 func (c crowd) call(orders orderv1.OrderServiceClient) load.Call {
 	users, requests := randomIDs(rand.Uint64()), randomIDs(rand.Uint64())
 	return func(ctx context.Context, i int) error {
-		placed, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
+		request := &orderv1.PlaceOrderRequest{
 			VoucherId: c.vouchers[rand.N(len(c.vouchers))],
 			UserId:    users.at(i / max(c.clicks, 1)),
 			RequestId: requests.at(i),
 			Quantity:  1 + rand.N(max(c.quantity, 1)),
-		})
+		}
+		if len(c.variants) > 0 {
+			request.VariantId = c.variants[rand.N(len(c.variants))]
+		}
+		placed, err := orders.PlaceOrder(ctx, request)
 		if err == nil && c.won != nil {
 			c.won.push(placed.GetOrder().GetId())
 		}

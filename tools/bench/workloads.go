@@ -85,6 +85,15 @@ func workloads(s sizes) []workload {
 		scenario: (*trial).mixedQuantities, contenders: []contender{seckill, singles}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.9, singles.name}},
 	}, {
+		name: "variants", title: fmt.Sprintf("Every call wins, with %d sizes and with none", shoeSizes), isNew: true,
+		scenario: (*trial).sizesWin, contenders: []contender{seckill, buying}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 0.9, buying.name}},
+	}, {
+		name: "variant-sold-out", isNew: true,
+		title:    fmt.Sprintf("A sold-out size beside others that sell %s a second, and a sold-out voucher", grouped(s.Rate)),
+		scenario: (*trial).sizeSoldOut, contenders: []contender{seckill, settled}, shown: throughput,
+		targets: []goal{{callsPerSecond, atLeast, 0.8, settled.name}},
+	}, {
 		name: "joins", title: fmt.Sprintf("%s callers enter a draw, and as many win", grouped(s.Callers)),
 		scenario: (*trial).joins, contenders: []contender{seckill, buying}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 1, buying.name}},

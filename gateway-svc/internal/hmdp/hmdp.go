@@ -130,7 +130,9 @@ func (s *server) list(ctx context.Context, _ http.ResponseWriter, r *http.Reques
 				return nil, err
 			}
 			for _, v := range page.GetVouchers() {
-				listed = append(listed, describe(v, s.zone))
+				if len(v.GetVariants()) == 0 { // hmdp's pages could not name one
+					listed = append(listed, describe(v, s.zone))
+				}
 			}
 			request.PageToken = page.GetNextPageToken()
 		}

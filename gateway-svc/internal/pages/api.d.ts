@@ -467,7 +467,7 @@ interface paths {
         options?: never;
         head?: never;
         /**
-         * Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at.
+         * Changes a voucher's texts, terms or list of variants. Orders keep the terms they were sold at.
          *     Callers: admin.
          */
         patch: operations["UpdateVoucher"];
@@ -564,7 +564,7 @@ interface paths {
         get?: never;
         put?: never;
         /**
-         * Holds a draw that has a draw_source, once.
+         * Holds a draw that has a draw_source, or whose beacon voucher-svc cannot reach, once.
          *     Callers: admin.
          */
         post: operations["HoldDraw"];
@@ -798,6 +798,11 @@ interface components {
             request_id?: string;
             /** @description Check the adjustment and return its result, but store nothing. request_id is not read. */
             validate_only?: boolean;
+            /**
+             * Format: int32
+             * @description Required if the voucher has variants. expected_total_stock is then this one's.
+             */
+            variant_id?: number;
         };
         AdjustStockResponse: {
             /** @description The voucher after the change. */
@@ -909,6 +914,8 @@ interface components {
              * @description Payments that wait for a person.
              */
             unmatched_payments: string;
+            /** @description One for each variant. */
+            variants: components["schemas"]["VariantAudit"][];
             /**
              * Format: int64
              * @description The voucher audited.
@@ -985,7 +992,7 @@ interface components {
          * @description The kinds of damage that an audit finds.
          *
          *      - DISCREPANCY_KIND_UNSPECIFIED: Never sent.
-         *      - DISCREPANCY_KIND_OVERSOLD: More units are out than the voucher has.
+         *      - DISCREPANCY_KIND_OVERSOLD: More units are out than the voucher, or a variant, has.
          *      - DISCREPANCY_KIND_STOCK_MISMATCH: Remaining stock plus the ledger's units out is not the total.
          *      - DISCREPANCY_KIND_TOTAL_MISMATCH: The total is not the initial stock plus the adjustments.
          *      - DISCREPANCY_KIND_LEDGER_GAP: The ledger does not have one entry for each sequence number.
@@ -1006,9 +1013,17 @@ interface components {
         DiscrepancyKind: "DISCREPANCY_KIND_OVERSOLD" | "DISCREPANCY_KIND_STOCK_MISMATCH" | "DISCREPANCY_KIND_TOTAL_MISMATCH" | "DISCREPANCY_KIND_LEDGER_GAP" | "DISCREPANCY_KIND_MISSING_ORDER" | "DISCREPANCY_KIND_ORDER_WITHOUT_ENTRY" | "DISCREPANCY_KIND_ORDER_MISMATCH" | "DISCREPANCY_KIND_LIVE_ORDER_RESTORED" | "DISCREPANCY_KIND_UNIT_NOT_RESTORED" | "DISCREPANCY_KIND_STUCK_IN_TRANSIT" | "DISCREPANCY_KIND_OVER_LIMIT" | "DISCREPANCY_KIND_DUPLICATE_REQUEST" | "DISCREPANCY_KIND_MISSING_SETTLEMENT" | "DISCREPANCY_KIND_PAYMENT_MISMATCH" | "DISCREPANCY_KIND_REFUND_MISMATCH" | "DISCREPANCY_KIND_OVER_REFUNDED";
         /**
          * @description The public facts of a draw. Tickets rank by the SHA-256 of these five lines, with no final newline, lowest first:
-         *     "seckill-draw-v1", the voucher's id, seed, public_value, the ticket.
+         *     "seckill-draw-v1", the voucher's id, seed, public_value, the ticket. With variants, each has its own ranking, by six
+         *     lines: "seckill-draw-v2", the voucher's id, the variant's id, seed, public_value, the ticket.
          */
         Draw: {
+            /**
+             * Format: int64
+             * @description With draw_beacon: the round of drand's quicknet that gives the public value. It is public from the start.
+             */
+            beacon_round: string;
+            /** @description Once it is held: that round's signature, in lower-case hex. The public value is the SHA-256 of its 48 bytes. */
+            beacon_signature: string;
             /**
              * Format: date-time
              * @description When entries close: the voucher's begin_time.
@@ -1018,7 +1033,8 @@ interface components {
             commitment: string;
             /**
              * Format: int64
-             * @description The tickets in the draw are 1 to this. It is final once the draw is held.
+             * @description The tickets in the draw are 1 to this. It is final once the draw is held. With variants, it is their sum,
+             *     unless the request names one.
              */
             entrants: string;
             /**
@@ -1026,12 +1042,16 @@ interface components {
              * @description When it was held. Unset until then.
              */
             hold_time?: string;
-            /** @description Once it is held: what HoldDraw was given. Empty if the voucher has no draw_source. */
+            /** @description Once it is held: what HoldDraw was given, or the beacon's randomness. Empty if the voucher uses neither. */
             public_value: string;
             /** @description Once it is held: 64 lower-case hex digits. */
             seed: string;
             /** @description The voucher's draw_source. */
             source: string;
+            /** @description Each variant's entrants, by its id. */
+            variant_entrants: {
+                [key: string]: string;
+            };
             /**
              * Format: int64
              * @description The voucher.
@@ -1139,6 +1159,8 @@ interface components {
             entry: components["schemas"]["WaitlistEntry"];
         };
         HoldDrawBody: {
+            /** @description For a draw with draw_beacon, in place of public_value: the signature of its beacon_round, as 96 hex digits. */
+            beacon_signature?: string;
             /**
              * Format: int64
              * @description Optional. If the draw is yet to be held and has another number of entrants, the call gets FIGURES_CHANGED.
@@ -1159,6 +1181,11 @@ interface components {
             quantity?: number;
             /** @description The user. A buyer's own token may leave it out. */
             user_id?: string;
+            /**
+             * Format: int32
+             * @description Required if the voucher has variants. A user waits for one at a time.
+             */
+            variant_id?: number;
         };
         JoinWaitlistResponse: {
             /** @description The user's entry as it stands. */
@@ -1172,6 +1199,11 @@ interface components {
             ticket?: string;
             /** @description The user. A buyer's own token may leave it out. */
             user_id?: string;
+            /**
+             * Format: int32
+             * @description Give up only a place for this variant. If the voucher has variants, a ticket needs it.
+             */
+            variant_id?: number;
         };
         LeaveWaitlistResponse: {
             /** @description The user's entry as it stands. An offer that came first stays; CancelOrder declines it. */
@@ -1390,6 +1422,11 @@ interface components {
             user_id: string;
             /**
              * Format: int32
+             * @description The variant bought, if the voucher has any.
+             */
+            variant_id: number;
+            /**
+             * Format: int32
              * @description 1 when it is placed, and one more with each event.
              */
             version: number;
@@ -1469,6 +1506,8 @@ interface components {
             shop_id: string;
             /** @description The voucher's title. */
             title: string;
+            /** @description The name of the order's variant, if it has one. */
+            variant_name: string;
         };
         PayOrderBody: {
             /** @description If the payment is refused, its refund is born SENT. */
@@ -1538,6 +1577,11 @@ interface components {
             request_id?: string;
             /** @description The buyer: opaque, case-sensitive, 1 to 128 bytes. A buyer's own token may leave it out. */
             user_id?: string;
+            /**
+             * Format: int32
+             * @description Required if the voucher has variants. A repeat must name the same.
+             */
+            variant_id?: number;
         };
         PlaceOrderResponse: {
             /** @description The stored order. */
@@ -1841,6 +1885,8 @@ interface components {
             statuses: components["schemas"]["StatusTotal"][];
             /** @description From the first order to the last, with no interval left out. */
             timeline: components["schemas"]["TimelineInterval"][];
+            /** @description One for each variant that has had an order, by id. */
+            variants: components["schemas"]["VariantStats"][];
             /**
              * Format: int64
              * @description The voucher.
@@ -1921,6 +1967,11 @@ interface components {
             delta: string;
             /** @description The request that made it. */
             request_id: string;
+            /**
+             * Format: int32
+             * @description The variant, if the voucher had any.
+             */
+            variant_id: number;
         };
         /** @description One interval of a sale. */
         TimelineInterval: {
@@ -1980,6 +2031,114 @@ interface components {
             /** @description The voucher after the change. */
             voucher: components["schemas"]["Voucher"];
         };
+        /** @description One size or kind of a voucher, with its own stock, price and queue. */
+        Variant: {
+            /** @description Optional. The shop's own name for it. At most 255 characters. */
+            external_ref: string;
+            /**
+             * Format: int32
+             * @description Assigned by the server: 1, 2, 3. In an update it names a variant to keep. Without it, the name does, or else adds one.
+             *     A variant that an update leaves out is removed, which is refused once someone has bought or joined it.
+             */
+            id: number;
+            /** @description Required. At most 255 characters, and unlike the others' in more than case or spacing. */
+            name: string;
+            /**
+             * Format: int64
+             * @description The price of one unit. Default: the voucher's, or what it was. Fixed once someone has bought or joined it.
+             */
+            pay_value: string;
+            /**
+             * Format: int64
+             * @description Unsold units, reserved_stock included. Output only.
+             */
+            readonly remaining_stock: string;
+            /**
+             * Format: int64
+             * @description The part of remaining_stock that is kept for its queue. Output only.
+             */
+            readonly reserved_stock: string;
+            /**
+             * Format: int64
+             * @description The last position in its queue that has had its turn. Output only.
+             */
+            readonly served_position: string;
+            /** @description The voucher's state, but SOLD_OUT once this variant is. Output only. */
+            readonly state: components["schemas"]["VoucherState"];
+            /**
+             * Format: int64
+             * @description Its units, sold or not. Given when it is added, moved by AdjustStock.
+             */
+            total_stock: string;
+            /**
+             * Format: int64
+             * @description The users who wait for it. Output only.
+             */
+            readonly waiting_count: string;
+        };
+        /** @description One variant's units, as the audit has them for the whole voucher. */
+        VariantAudit: {
+            /**
+             * Format: int64
+             * @description Those that are not sold again.
+             */
+            consumed_units: string;
+            /**
+             * Format: int64
+             * @description Those that are neither cancelled nor refunded.
+             */
+            live_units: string;
+            /** @description Its name. */
+            name: string;
+            /**
+             * Format: int64
+             * @description Those on sale.
+             */
+            remaining_stock: string;
+            /**
+             * Format: int64
+             * @description Its units.
+             */
+            total_stock: string;
+            /**
+             * Format: int32
+             * @description The variant.
+             */
+            variant_id: number;
+        };
+        /** @description One size or kind of a voucher, with its own stock, price and queue. */
+        VariantInput: {
+            /** @description Optional. The shop's own name for it. At most 255 characters. */
+            external_ref?: string;
+            /**
+             * Format: int32
+             * @description Assigned by the server: 1, 2, 3. In an update it names a variant to keep. Without it, the name does, or else adds one.
+             *     A variant that an update leaves out is removed, which is refused once someone has bought or joined it.
+             */
+            id?: number;
+            /** @description Required. At most 255 characters, and unlike the others' in more than case or spacing. */
+            name?: string;
+            /**
+             * Format: int64
+             * @description The price of one unit. Default: the voucher's, or what it was. Fixed once someone has bought or joined it.
+             */
+            pay_value?: string;
+            /**
+             * Format: int64
+             * @description Its units, sold or not. Given when it is added, moved by AdjustStock.
+             */
+            total_stock?: string;
+        };
+        /** @description One variant's part of a sale. */
+        VariantStats: {
+            /** @description One for each status, with or without orders. */
+            statuses: components["schemas"]["StatusTotal"][];
+            /**
+             * Format: int32
+             * @description The variant.
+             */
+            variant_id: number;
+        };
         /** @description A voucher and the terms of its sale. Money is in minor units, such as cents. */
         Voucher: {
             /**
@@ -1996,6 +2155,11 @@ interface components {
             begin_time: string;
             /** @description Optional. Three letters, as in ISO 4217; stored in upper case. Fixed once a unit is sold. */
             currency: string;
+            /**
+             * @description For a draw with no draw_source: its public value is drand's, from the first round that is due at least 30 seconds
+             *     after begin_time. Default: true if voucher-svc has --drand-urls. Unset for a voucher that is no draw.
+             */
+            draw_beacon?: boolean;
             /** @description Whether its draw has been held, so that each entrant has a position. Output only. */
             readonly draw_held: boolean;
             /**
@@ -2087,7 +2251,7 @@ interface components {
             subtitle: string;
             /**
              * Format: int32
-             * @description Rises with each change of title, actual_value or rules. Output only.
+             * @description Rises with each change of title, actual_value, rules or a variant's name. Output only.
              */
             readonly terms_version: number;
             /** @description Required. At most 255 characters. */
@@ -2095,8 +2259,14 @@ interface components {
             /**
              * Format: int64
              * @description Units in the sale, sold or not: 0 to 1,000,000,000. Given at creation, moved by AdjustStock.
+             *     With variants it is their sum, as the voucher's other counts are, and may be left out.
              */
             total_stock: string;
+            /**
+             * @description Optional. Up to 200 sizes or kinds, in the order to show them. per_user_limit counts across them.
+             *     Whether it has any is fixed once someone has bought or joined.
+             */
+            variants: components["schemas"]["Variant"][];
             /**
              * Format: int64
              * @description The users who are waiting, or have entered the draw; 0 once the sale is over. Output only.
@@ -2124,6 +2294,11 @@ interface components {
             begin_time?: string;
             /** @description Optional. Three letters, as in ISO 4217; stored in upper case. Fixed once a unit is sold. */
             currency?: string;
+            /**
+             * @description For a draw with no draw_source: its public value is drand's, from the first round that is due at least 30 seconds
+             *     after begin_time. Default: true if voucher-svc has --drand-urls. Unset for a voucher that is no draw.
+             */
+            draw_beacon?: boolean;
             /**
              * @description Optional, for a draw; at most 255 characters. It names a value that will be published after begin_time, and its
              *     exact spelling. The draw then waits until HoldDraw gives that value.
@@ -2199,8 +2374,14 @@ interface components {
             /**
              * Format: int64
              * @description Units in the sale, sold or not: 0 to 1,000,000,000. Given at creation, moved by AdjustStock.
+             *     With variants it is their sum, as the voucher's other counts are, and may be left out.
              */
             total_stock?: string;
+            /**
+             * @description Optional. Up to 200 sizes or kinds, in the order to show them. per_user_limit counts across them.
+             *     Whether it has any is fixed once someone has bought or joined.
+             */
+            variants?: components["schemas"]["VariantInput"][];
             /**
              * Format: int32
              * @description Optional. How many users may wait at once. The most, and the default, is 5,000,000.
@@ -2224,7 +2405,7 @@ interface components {
         WaitlistEntry: {
             /**
              * Format: int64
-             * @description While it is WAITING, at most this many come before it: position, less the voucher's served_position, less 1.
+             * @description While it is WAITING, at most this many come before it: position, less its voucher's or variant's served_position, less 1.
              *     That never rises. An entrant who has no position yet is told of every other entrant.
              */
             ahead: string;
@@ -2258,11 +2439,16 @@ interface components {
             state: components["schemas"]["WaitlistState"];
             /**
              * Format: int64
-             * @description 1, 2, 3 in the order of joining, with no holes.
+             * @description 1, 2, 3 in the order of joining, with no holes. Each variant has its own tickets.
              */
             ticket: string;
             /** @description The user. */
             user_id: string;
+            /**
+             * Format: int32
+             * @description The variant that the user waits for, if the voucher has any.
+             */
+            variant_id: number;
             /**
              * Format: int64
              * @description The voucher.
@@ -2457,6 +2643,10 @@ type UndoRedeemBody = components['schemas']['UndoRedeemBody'];
 type UndoRedeemResponse = components['schemas']['UndoRedeemResponse'];
 type UnmatchedPayment = components['schemas']['UnmatchedPayment'];
 type UpdateVoucherResponse = components['schemas']['UpdateVoucherResponse'];
+type Variant = components['schemas']['Variant'];
+type VariantAudit = components['schemas']['VariantAudit'];
+type VariantInput = components['schemas']['VariantInput'];
+type VariantStats = components['schemas']['VariantStats'];
 type Voucher = components['schemas']['Voucher'];
 type VoucherInput = components['schemas']['VoucherInput'];
 type VoucherState = components['schemas']['VoucherState'];
@@ -2686,6 +2876,8 @@ interface operations {
                 page_token?: string;
                 /** @description Says that user_id is left out on purpose. A buyer still gets only their own. */
                 all_users?: boolean;
+                /** @description Only this variant's orders, if set. It needs voucher_id. */
+                variant_id?: number;
             };
             header?: never;
             path?: never;
@@ -3292,6 +3484,8 @@ interface operations {
                 page_token?: string;
                 /** @description Says that user_id is left out on purpose. A buyer still gets only their own. */
                 all_users?: boolean;
+                /** @description Only this variant's orders, if set. It needs voucher_id. */
+                variant_id?: number;
             };
             header?: never;
             path: {
@@ -3475,6 +3669,11 @@ interface operations {
                     /** @description Optional. Three letters, as in ISO 4217; stored in upper case. Fixed once a unit is sold. */
                     currency?: string;
                     /**
+                     * @description For a draw with no draw_source: its public value is drand's, from the first round that is due at least 30 seconds
+                     *     after begin_time. Default: true if voucher-svc has --drand-urls. Unset for a voucher that is no draw.
+                     */
+                    draw_beacon?: boolean;
+                    /**
                      * @description Optional, for a draw; at most 255 characters. It names a value that will be published after begin_time, and its
                      *     exact spelling. The draw then waits until HoldDraw gives that value.
                      */
@@ -3544,8 +3743,14 @@ interface operations {
                     /**
                      * Format: int64
                      * @description Units in the sale, sold or not: 0 to 1,000,000,000. Given at creation, moved by AdjustStock.
+                     *     With variants it is their sum, as the voucher's other counts are, and may be left out.
                      */
                     total_stock?: string;
+                    /**
+                     * @description Optional. Up to 200 sizes or kinds, in the order to show them. per_user_limit counts across them.
+                     *     Whether it has any is fixed once someone has bought or joined.
+                     */
+                    variants?: components["schemas"]["VariantInput"][];
                     /**
                      * Format: int32
                      * @description Optional. How many users may wait at once. The most, and the default, is 5,000,000.
@@ -3681,7 +3886,10 @@ interface operations {
     };
     GetDraw: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Optional. Give this variant's entrants as the draw's. */
+                variant_id?: number;
+            };
             header?: never;
             path: {
                 /** @description A voucher with a draw. */
@@ -3899,6 +4107,8 @@ interface operations {
                 page_token?: string;
                 /** @description Only those who still wait. A page can then be short, or empty, before the last. */
                 waiting_only?: boolean;
+                /** @description Only this variant's queue, if set. Otherwise the variants follow each other by id, and a page can be short. */
+                variant_id?: number;
             };
             header?: never;
             path: {
@@ -3970,6 +4180,8 @@ interface operations {
             query?: {
                 /** @description The user. A buyer's own token may leave it out. */
                 user_id?: string;
+                /** @description Optional. If their latest entry is for another variant, the call gets NOT_FOUND. */
+                variant_id?: number;
             };
             header?: never;
             path: {

@@ -76,7 +76,7 @@ func termsToProto(t *order.Terms) *orderv1.OrderTerms {
 	if t == nil {
 		return nil
 	}
-	return &orderv1.OrderTerms{Title: t.Title, ShopId: t.ShopID, ActualValue: t.ActualValue, Rules: t.Rules}
+	return &orderv1.OrderTerms{Title: t.Title, ShopId: t.ShopID, ActualValue: t.ActualValue, Rules: t.Rules, VariantName: t.VariantName}
 }
 
 func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
@@ -92,6 +92,7 @@ func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
 		Id:              o.OrderID,
 		UserId:          o.UserID,
 		VoucherId:       o.VoucherID,
+		VariantId:       o.VariantID,
 		Status:          orderv1.OrderStatus(o.Status),
 		PayType:         orderv1.PayType(o.PayType),
 		PayValue:        o.PayValue(),
@@ -133,16 +134,25 @@ func wholeOrder(o *order.Order, terms *order.Terms) *orderv1.Order {
 }
 
 func reportToProto(r *audit.Report) *orderv1.Audit {
+	var variants []*orderv1.VariantAudit
+	for _, a := range r.Stock.Accounts {
+		if a.VariantID != 0 {
+			variants = append(variants, &orderv1.VariantAudit{
+				VariantId: a.VariantID, Name: a.Name, TotalStock: a.Total, RemainingStock: a.Remaining, LiveUnits: a.Live, ConsumedUnits: a.Consumed,
+			})
+		}
+	}
 	return &orderv1.Audit{
+		Variants:          variants,
 		VoucherId:         r.Stock.VoucherID,
 		Consistent:        r.DiscrepancyCount == 0,
 		TotalStock:        r.Stock.Total,
 		RemainingStock:    r.Stock.Remaining,
 		LedgerEntries:     r.Stock.Entries,
-		TakenUnits:        r.Stock.Taken,
+		TakenUnits:        r.Stock.Sum().Taken,
 		LiveUnits:         r.LiveUnits,
 		ConsumedUnits:     r.ConsumedUnits,
-		RestoredUnits:     r.Stock.Restored,
+		RestoredUnits:     r.Stock.Sum().Restored,
 		LiveOrders:        r.LiveOrders,
 		DeadOrders:        r.DeadOrders,
 		ConsumedOrders:    r.ConsumedOrders,
@@ -160,7 +170,7 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		}),
 		Adjustments: xslices.Map(r.Stock.Adjustments, func(a audit.Adjustment) *voucherv1.StockAdjustment {
 			return &voucherv1.StockAdjustment{
-				RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime),
+				RequestId: a.RequestID, VariantId: a.VariantID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime),
 			}
 		}),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
@@ -51,6 +52,7 @@ func (s *Server) PlaceOrder(
 // aboutBuyer is a request that names a voucher and, unless a buyer sends it, a user.
 type aboutBuyer interface {
 	GetVoucherId() int64
+	GetVariantId() variant.ID
 	GetUserId() string
 }
 
@@ -59,7 +61,8 @@ func requestOf(ctx context.Context, request aboutBuyer) (order.Request, error) {
 	userID, userErr := actingFor(caller, request.GetUserId())
 	r := order.Request{
 		Buyer:      order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		VariantID:  request.GetVariantId(),
 		PublicOnly: !caller.Role.In(everyUser),
 	}
-	return r, cmp.Or(check.ID("voucher_id", r.VoucherID), userErr, check.Key("user_id", userID))
+	return r, cmp.Or(check.ID("voucher_id", r.VoucherID), variant.CheckID(r.VariantID), userErr, check.Key("user_id", userID))
 }

@@ -3,9 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
@@ -25,6 +27,9 @@ func (s *Server) ListOrders(
 		return nil, err
 	}
 	orders, err := s.Orders.List(ctx, filter, size+1)
+	if err == nil && len(orders) == 0 && filter.VariantID != 0 {
+		err = s.checkVariant(ctx, filter.VoucherID, filter.VariantID)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -38,26 +43,40 @@ func (s *Server) ListOrders(
 	return response, err
 }
 
+// checkVariant tells a mistyped variant from one without orders. Orders can be listed while voucher-svc is down.
+func (s *Server) checkVariant(ctx context.Context, voucherID int64, id variant.ID) error {
+	sale, err := s.Vouchers.Snapshot(ctx, voucherID, time.Now().Add(-order.MaxSnapshotAge))
+	if _, exists := sale.Available[id]; err != nil || exists || !auth.FromContext(ctx).Role.In(everyUser) {
+		return nil
+	}
+	return variant.Missing(id)
+}
+
 func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (store.Filter, error) {
 	userID, userErr := actingFor(caller, request.GetUserId())
 	before, tokenErr := page.Parse[store.Cursor](request.GetPageToken())
 	f := store.Filter{
-		Buyer:  order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
-		Status: order.Status(request.GetStatus()),
-		Begin:  wire.Time(request.GetBeginTime()),
-		End:    wire.Time(request.GetEndTime()),
-		Before: before,
+		Buyer:     order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		VariantID: request.GetVariantId(),
+		Status:    order.Status(request.GetStatus()),
+		Begin:     wire.Time(request.GetBeginTime()),
+		End:       wire.Time(request.GetEndTime()),
+		Before:    before,
 	}
 	if err := cmp.Or(
 		userErr,
 		checkAllUsers(caller, request),
 		tokenErr,
 		check.OptionalID("voucher_id", f.VoucherID),
+		variant.CheckID(f.VariantID),
 		wire.CheckEnum("status", request.GetStatus()),
 		wire.CheckTime("begin_time", request.GetBeginTime()),
 		wire.CheckTime("end_time", request.GetEndTime()),
 	); err != nil {
 		return f, err
+	}
+	if f.VariantID != 0 && f.VoucherID == 0 {
+		return f, reason.Invalid("variant_id", "needs voucher_id, since each voucher numbers its own")
 	}
 	if !f.End.IsZero() && f.End.Before(f.Begin) {
 		return f, reason.Invalid("end_time", "must not be before begin_time")

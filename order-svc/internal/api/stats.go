@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -51,6 +53,9 @@ func statsToProto(sale *stats.Sale) *orderv1.SaleStats {
 		Refusals: map[string]int64{},
 	}
 	result.Statuses = statusTotals(sale)
+	for _, id := range slices.Sorted(maps.Keys(sale.Variants)) {
+		result.Variants = append(result.Variants, &orderv1.VariantStats{VariantId: id, Statuses: statusTotals(sale.Part(id))})
+	}
 	for i, orders := range timeline.Orders {
 		begin := time.Unix(timeline.Begin+int64(i)*timeline.Step, 0)
 		result.Timeline = append(result.Timeline, &orderv1.TimelineInterval{

@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/pkg/auth"
@@ -56,18 +57,23 @@ func (s *Server) GetWaitlistEntry(
 	return &orderv1.GetWaitlistEntryResponse{Entry: entry}, err
 }
 
+type queuePlace struct {
+	VariantID variant.ID
+	Place     int64
+}
+
 // ListWaitlistEntries returns one page of a queue.
 func (s *Server) ListWaitlistEntries(
 	ctx context.Context, request *orderv1.ListWaitlistEntriesRequest,
 ) (*orderv1.ListWaitlistEntriesResponse, error) {
 	size, sizeErr := page.Size(request.GetPageSize())
-	after, tokenErr := page.Parse[int64](request.GetPageToken())
+	after, tokenErr := page.Parse[queuePlace](request.GetPageToken())
 	if err := cmp.Or(check.ID("voucher_id", request.GetVoucherId()), sizeErr, tokenErr); err != nil {
 		return nil, err
 	}
 	listed, err := s.Waitlists.Vouchers.ListQueue(ctx, &voucherv1.ListQueueRequest{
-		VoucherId: request.GetVoucherId(), AfterPlace: after, Places: int32(size),
-		WaitingOnly: request.GetWaitingOnly(),
+		VoucherId: request.GetVoucherId(), AfterVariantId: after.VariantID, AfterPlace: after.Place, Places: int32(size),
+		VariantId: request.GetVariantId(), WaitingOnly: request.GetWaitingOnly(),
 	})
 	if err != nil {
 		return nil, err
@@ -78,8 +84,8 @@ func (s *Server) ListWaitlistEntries(
 		Entries: listed.GetEntries(),
 		Offers:  xslices.Map(offers, func(o order.Order) *orderv1.Order { return orderToProto(ctx, &o, nil) }),
 	}
-	if listed.GetLastPlace() != 0 {
-		response.NextPageToken = page.Token(listed.GetLastPlace())
+	if listed.GetMore() {
+		response.NextPageToken = page.Token(queuePlace{listed.GetNextAfterVariantId(), listed.GetNextAfterPlace()})
 	}
 	return response, err
 }
@@ -90,7 +96,7 @@ func (s *Server) GetDraw(ctx context.Context, request *orderv1.GetDrawRequest) (
 		return nil, err
 	}
 	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{
-		VoucherId: request.GetVoucherId(), PublicOnly: !auth.FromContext(ctx).Role.In(everyUser),
+		VoucherId: request.GetVoucherId(), VariantId: request.GetVariantId(), PublicOnly: !auth.FromContext(ctx).Role.In(everyUser),
 	})
 	return &orderv1.GetDrawResponse{Draw: draw}, err
 }
@@ -102,7 +108,7 @@ func (s *Server) HoldDraw(ctx context.Context, request *orderv1.HoldDrawRequest)
 	}
 	draw, err := s.Waitlists.Vouchers.ConsultDraw(ctx, &voucherv1.ConsultDrawRequest{
 		VoucherId: request.GetVoucherId(), HoldWith: new(request.GetPublicValue()),
-		ExpectedEntrants: request.ExpectedEntrants,
+		BeaconSignature: request.GetBeaconSignature(), ExpectedEntrants: request.ExpectedEntrants,
 	})
 	if err == nil {
 		slog.InfoContext(ctx, "draw held", "by", actor(ctx), "voucher_id", draw.GetVoucherId(),

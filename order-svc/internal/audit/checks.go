@@ -11,21 +11,12 @@ var wholeVoucher order.Entry
 
 func (r *Report) checkStock() {
 	s := r.Stock
-	out := s.Taken - s.Restored
-	if out > s.Total {
-		r.add(Oversold, wholeVoucher, "%d units are out, of a total of %d", out, s.Total)
+	for _, a := range s.Accounts {
+		r.checkAccount(a)
 	}
-	if s.Remaining+out != s.Total {
-		r.add(StockMismatch, wholeVoucher,
-			"%d units remain and %d are out, but the total is %d", s.Remaining, out, s.Total)
-	}
-	adjusted := s.Initial
-	for _, adjustment := range s.Adjustments {
-		adjusted += adjustment.Delta
-	}
-	if adjusted != s.Total {
-		r.add(TotalMismatch, wholeVoucher,
-			"the total is %d, but the initial stock and the adjustments come to %d", s.Total, adjusted)
+	if sum := s.Sum(); sum.Total != s.Total || sum.Remaining != s.Remaining {
+		r.add(StockMismatch, wholeVoucher, "the voucher has %d of %d units left, but its variants have %d of %d",
+			s.Remaining, s.Total, sum.Remaining, sum.Total)
 	}
 	if s.Entries != s.Last {
 		r.add(LedgerGap, wholeVoucher, "the ledger is numbered up to %d but has %d entries", s.Last, s.Entries)
@@ -36,7 +27,32 @@ func (r *Report) checkStock() {
 	}
 }
 
+func (r *Report) checkAccount(a *Account) {
+	var whose string
+	if a.VariantID != 0 {
+		whose = fmt.Sprintf("variant %d: ", a.VariantID)
+	}
+	out := a.Taken - a.Restored
+	if out > a.Total {
+		r.add(Oversold, wholeVoucher, "%s%d units are out, of a total of %d", whose, out, a.Total)
+	}
+	if a.Remaining+out != a.Total {
+		r.add(StockMismatch, wholeVoucher, "%s%d units remain and %d are out, but the total is %d", whose, a.Remaining, out, a.Total)
+	}
+	adjusted := a.Initial
+	for _, adjustment := range r.Stock.Adjustments {
+		if adjustment.VariantID == a.VariantID {
+			adjusted += adjustment.Delta
+		}
+	}
+	if adjusted != a.Total {
+		r.add(TotalMismatch, wholeVoucher, "%sthe total is %d, but the initial stock and the adjustments come to %d", whose, a.Total, adjusted)
+	}
+}
+
 func (r *Report) count(o order.Order) {
+	a := r.Stock.of(o.VariantID)
+	a.Live, a.Consumed = a.Live+int64(o.LiveUnits()), a.Consumed+int64(o.ConsumedUnits())
 	r.LiveUnits += int64(o.LiveUnits())
 	r.ConsumedUnits += int64(o.ConsumedUnits())
 	switch {
@@ -58,8 +74,8 @@ func (r *Report) checkTerms(o order.Order, entry order.Entry) {
 	if o.TermsVersion == 0 { // orders of schema 1 have no version
 		entry.TermsVersion = 0
 	}
-	if o.Entry != entry || o.Price != r.Stock.Price {
-		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry, o.Price), terms(entry, r.Stock.Price))
+	if price := r.Stock.of(entry.VariantID).Price; o.Entry != entry || o.Price != price {
+		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry, o.Price), terms(entry, price))
 	}
 }
 
@@ -99,9 +115,9 @@ func (r *Report) checkOrderless(entry order.Entry, now time.Time) {
 
 func terms(e order.Entry, p order.Price) string {
 	return fmt.Sprintf(
-		"id %d, user %q, purchase %d, request %q, origin %v, quantity %d, unit price %d %q, "+
+		"id %d, user %q, purchase %d, request %q, origin %v, variant %d, quantity %d, unit price %d %q, "+
 			"sold %s, due %s, terms %d, born paid %t, %d bytes of metadata",
-		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Origin, e.Quantity, p.UnitPrice, p.Currency,
+		e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID, e.Origin, e.VariantID, e.Quantity, p.UnitPrice, p.Currency,
 		e.CreateTime.Format(time.RFC3339Nano),
 		e.PayDeadline.Format(time.RFC3339Nano), e.TermsVersion, p.PaymentNotNeeded, len(e.Metadata))
 }

@@ -2,8 +2,10 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -44,18 +46,48 @@ type Discrepancy struct {
 // Stock is voucher-svc's account of a voucher, as of one instant.
 type Stock struct {
 	order.Position
-	Initial, Total, Remaining int64
-	Entries                   int64
-	Taken, Restored           int64 // in units
-	PerUserLimit              int32
+	// Total and Remaining are as the voucher's own row has them.
+	Total, Remaining int64
+	Entries          int64
+	PerUserLimit     int32
+	// Accounts has one for each variant. A voucher without variants is its own variant 0.
+	Accounts          []*Account
+	Adjustments       []Adjustment
+	SettlementMissing bool
+}
+
+// Account is one variant's units.
+type Account struct {
+	VariantID                 variant.ID
+	Name                      string
 	Price                     order.Price
-	Adjustments               []Adjustment
-	SettlementMissing         bool
+	Initial, Total, Remaining int64
+	Taken, Restored           int64
+	// The audit counts these two from the orders.
+	Live, Consumed int64
+}
+
+// of returns an empty Account for a variant that has none.
+func (s Stock) of(id variant.ID) *Account {
+	if i := slices.IndexFunc(s.Accounts, func(a *Account) bool { return a.VariantID == id }); i >= 0 {
+		return s.Accounts[i]
+	}
+	return &Account{}
+}
+
+// Sum adds up the accounts.
+func (s Stock) Sum() (sum Account) {
+	for _, a := range s.Accounts {
+		sum.Total, sum.Remaining = sum.Total+a.Total, sum.Remaining+a.Remaining
+		sum.Taken, sum.Restored = sum.Taken+a.Taken, sum.Restored+a.Restored
+	}
+	return sum
 }
 
 // Adjustment is one change to a voucher's total stock.
 type Adjustment struct {
 	RequestID  string
+	VariantID  variant.ID
 	Delta      int64
 	CreateTime time.Time
 }

@@ -54,7 +54,7 @@ func (l *life) take(ref string, step order.Step) (event *order.Event, err error)
 	l.types[event.Type] = true
 	var corrections stats.Corrections
 	corrections.Add(&before, &l.order)
-	l.sale.Move(before.Status, l.order.Status, stats.Tally{Orders: 1, Units: int64(before.Quantity)}, corrections)
+	l.sale.Move(0, before.Status, l.order.Status, stats.Tally{Orders: 1, Units: int64(before.Quantity)}, corrections)
 	return event, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -25,6 +26,7 @@ type Entry struct {
 	OrderID        int64
 	RequestID      string
 	Origin         origin.Origin
+	VariantID      variant.ID
 	Quantity       int32
 	CreateTime     time.Time
 	// PayDeadline is as it was sold.

@@ -58,7 +58,9 @@ func (e Entry) Replaces() int64 {
 // Replacement returns the purchase of the order's replacement.
 func (e Entry) Replacement() Request {
 	from := origin.Origin{Kind: origin.Replacement, ID: e.OrderID}
-	return Request{Buyer: e.Buyer, RequestID: from.RequestID(), Origin: from, Quantity: e.Quantity, Metadata: e.Metadata}
+	return Request{
+		Buyer: e.Buyer, RequestID: from.RequestID(e.VariantID), Origin: from, VariantID: e.VariantID, Quantity: e.Quantity, Metadata: e.Metadata,
+	}
 }
 
 // Pay records a payment: it pays the order, is unmatched, or is refused. Only an error of this file leaves it open.

@@ -22,6 +22,9 @@ func (s *Seller) Place(ctx context.Context, r Request) (*Order, error) {
 	o, err := s.sellOrFind(ctx, r)
 	switch {
 	case err != nil:
+	case o.VariantID != r.VariantID:
+		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose variant_id is %d; use a new one",
+			r.RequestID, o.OrderID, o.VariantID)
 	case o.Quantity != r.Quantity:
 		return nil, reason.RequestIDReused.Errorf("request_id %q made order %d, whose quantity is %d; use a new one",
 			r.RequestID, o.OrderID, o.Quantity)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -21,6 +22,16 @@ var (
 	ErrEnded      = reason.SaleEnded.Errorf("the sale has ended")
 	ErrCancelled  = reason.SaleCancelled.Errorf("the sale has been cancelled")
 )
+
+var errVariantSoldOut = reason.SoldOut.Errorf("this variant is sold out")
+
+// SoldOut refuses a purchase of a variant that has no unit left.
+func SoldOut(id variant.ID) error {
+	if id == 0 {
+		return ErrSoldOut
+	}
+	return errVariantSoldOut
+}
 
 // ErrBarred refuses a user whose orders have been revoked.
 var ErrBarred = reason.UserBarred.Errorf("this user is barred from this voucher")
@@ -51,18 +62,21 @@ type Snapshot struct {
 	Hidden       bool
 	PerUserLimit int32
 	MaxQuantity  int32
-	// Available is the units that a purchase could have taken, or 0 if that is not known.
-	Available int32
+	// Available has the units that a purchase of each variant could have taken.
+	Available map[variant.ID]int64
 }
 
 // refusal returns what a user without any order can be told from the snapshot alone, or nil.
 func (s Snapshot) refusal(r Request) error {
 	_, inTransit := slices.BinarySearch(s.InTransit, r.UserID)
+	available, exists := s.Available[r.VariantID]
 	switch none := (limit.Holding{}); {
 	case inTransit || !s.Accounted: // this user may have a unit, and no order yet
 		return nil
 	case s.Closed == ErrNoVoucher || s.Hidden && r.PublicOnly:
 		return ErrNoVoucher
+	case !exists:
+		return variant.Missing(r.VariantID)
 	case r.Quantity > s.MaxQuantity:
 		return OverQuantity(s.MaxQuantity)
 	case r.Quantity > none.Room(s.PerUserLimit):
@@ -71,8 +85,10 @@ func (s Snapshot) refusal(r Request) error {
 		return nil
 	case s.Closed != nil:
 		return s.Closed
-	case s.Available > 0 && r.Quantity > s.Available:
-		return InsufficientStock(s.Available)
+	case available == 0:
+		return SoldOut(r.VariantID)
+	case int64(r.Quantity) > available:
+		return InsufficientStock(int32(available))
 	}
 	return nil
 }

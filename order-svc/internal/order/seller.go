@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/telemetry"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/batch"
 )
 
@@ -56,6 +57,7 @@ type Request struct {
 	Buyer
 	RequestID  string
 	Origin     origin.Origin
+	VariantID  variant.ID
 	Quantity   int32
 	Metadata   metadata.Packed
 	PublicOnly bool // a hidden voucher does not exist for this caller

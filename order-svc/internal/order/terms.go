@@ -3,19 +3,21 @@ package order
 import (
 	"time"
 
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-// TermsKey names one version of a voucher's terms.
+// TermsKey names one version of a voucher's terms, for one variant.
 type TermsKey struct {
 	VoucherID int64
 	Version   int32
+	VariantID variant.ID
 }
 
 // TermsKey returns that of the terms which the units were sold at.
-func (e Entry) TermsKey() TermsKey { return TermsKey{e.VoucherID, e.TermsVersion} }
+func (e Entry) TermsKey() TermsKey { return TermsKey{e.VoucherID, e.TermsVersion, e.VariantID} }
 
-// Price is what all orders of a sale have in common. The first of them fixes it.
+// Price is what all orders of a variant have in common. The first of them fixes it.
 type Price struct {
 	UnitPrice        int64
 	Currency         string
@@ -28,6 +30,7 @@ type Terms struct {
 	Price
 	ShopID       int64
 	Title, Rules string
+	VariantName  string
 	ActualValue  int64
 	Window       Window
 }

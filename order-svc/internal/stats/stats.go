@@ -1,12 +1,13 @@
 // Package stats keeps each sale's statistics. The feed folds events into them, so reading them scans nothing.
 //
-// Money is counted as units at the sale's one price, and a correction for the orders that are not so plain.
+// Money is counted as units at their variant's one price, and a correction for the orders that are not so plain.
 // So the purchases and most events need to tell of no sum.
 package stats
 
 import (
 	"math"
 
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -14,13 +15,20 @@ import (
 type Sale struct {
 	// PlacedThrough is the last ledger entry whose PLACED event is published, or never will be.
 	PlacedThrough int64 `json:"placed_through"`
+	// Line is that of a voucher without variants.
+	Line
+	Variants         map[variant.ID]*Line `json:"variants,omitzero"`
+	Currency         string               `json:"currency,omitzero"`
+	PaymentNotNeeded bool                 `json:"-"`
+	Offers           int64                `json:"offers,omitzero"`
+	Timeline         Timeline             `json:"timeline"`
+}
+
+// Line is one variant's orders.
+type Line struct {
 	// Price is that of one unit. It is fixed by the first sale.
-	Price            int64                  `json:"price"`
-	Currency         string                 `json:"currency,omitzero"`
-	PaymentNotNeeded bool                   `json:"-"`
-	Statuses         map[order.Status]Tally `json:"statuses"`
-	Offers           int64                  `json:"offers,omitzero"`
-	Timeline         Timeline               `json:"timeline"`
+	Price    int64                  `json:"price"`
+	Statuses map[order.Status]Tally `json:"statuses"`
 }
 
 // Tally counts orders and their units.
@@ -31,46 +39,72 @@ type Tally struct {
 }
 
 // NewSale returns a Sale without orders.
-func NewSale() *Sale { return &Sale{Statuses: map[order.Status]Tally{}} }
+func NewSale() *Sale { return &Sale{Line: newLine()} }
 
-// SetPrice takes that of any of its orders.
-func (s *Sale) SetPrice(p order.Price) {
-	s.Price, s.Currency, s.PaymentNotNeeded = p.UnitPrice, p.Currency, p.PaymentNotNeeded
+func newLine() Line { return Line{Statuses: map[order.Status]Tally{}} }
+
+func (s *Sale) of(id variant.ID) *Line {
+	if id == 0 {
+		return &s.Line
+	}
+	if s.Variants == nil {
+		s.Variants = map[variant.ID]*Line{}
+	}
+	if s.Variants[id] == nil {
+		s.Variants[id] = new(newLine())
+	}
+	return s.Variants[id]
 }
 
-// Add counts new orders.
-func (s *Sale) Add(status order.Status, t Tally) { s.count(status, t, 1) }
+// Add counts new orders of one variant.
+func (s *Sale) Add(id variant.ID, p order.Price, status order.Status, t Tally) {
+	s.of(id).Price, s.Currency, s.PaymentNotNeeded = p.UnitPrice, p.Currency, p.PaymentNotNeeded
+	s.of(id).count(status, t, 1)
+}
 
 // AddOrder counts one order as it stands.
 func (s *Sale) AddOrder(o *order.Order) {
-	s.SetPrice(o.Price)
-	s.Add(o.Status, Tally{1, int64(o.Quantity), correctionOf(o)})
+	s.Add(o.VariantID, o.Price, o.Status, Tally{1, int64(o.Quantity), correctionOf(o)})
 }
 
-// Move notes that some orders have changed.
-func (s *Sale) Move(from, to order.Status, moved Tally, c Corrections) {
-	s.count(from, Tally{moved.Orders, moved.Units, c.Before}, -1)
-	s.count(to, Tally{moved.Orders, moved.Units, c.After}, 1)
+// Move notes that some orders of one variant have changed.
+func (s *Sale) Move(id variant.ID, from, to order.Status, moved Tally, c Corrections) {
+	s.of(id).count(from, Tally{moved.Orders, moved.Units, c.Before}, -1)
+	s.of(id).count(to, Tally{moved.Orders, moved.Units, c.After}, 1)
 }
 
-func (s *Sale) count(status order.Status, t Tally, sign int64) {
-	had := s.Statuses[status]
-	s.Statuses[status] = Tally{had.Orders + sign*t.Orders, had.Units + sign*t.Units, had.Correction.plus(t.Correction, sign)}
+func (l *Line) count(status order.Status, t Tally, sign int64) {
+	had := l.Statuses[status]
+	l.Statuses[status] = Tally{had.Orders + sign*t.Orders, had.Units + sign*t.Units, had.Correction.plus(t.Correction, sign)}
 }
 
 // Total returns the orders in a status and their money.
 func (s *Sale) Total(status order.Status) (t Tally, money order.Sums) {
-	t = s.Statuses[status]
+	t, money = s.total(s.Line, status)
+	for _, line := range s.Variants {
+		its, itsMoney := s.total(*line, status)
+		t.Orders, t.Units, money = t.Orders+its.Orders, t.Units+its.Units, Correction(itsMoney).applyTo(money)
+	}
+	return t, money
+}
+
+// Part returns the Sale of one of its Variants alone.
+func (s *Sale) Part(id variant.ID) *Sale {
+	return &Sale{Line: *s.Variants[id], PaymentNotNeeded: s.PaymentNotNeeded}
+}
+
+func (s *Sale) total(l Line, status order.Status) (t Tally, money order.Sums) {
+	t = l.Statuses[status]
 	t.Orders, t.Units = max(t.Orders, 0), max(t.Units, 0) // negative if an order has moved on before it was counted
 	price := int64(math.MaxInt64)
-	if s.Price == 0 || t.Units <= math.MaxInt64/s.Price {
-		price = t.Units * s.Price
+	if l.Price == 0 || t.Units <= math.MaxInt64/l.Price {
+		price = t.Units * l.Price
 	}
 	return t, t.Correction.applyTo(plainSums(status, price, s.PaymentNotNeeded))
 }
 
 // Correct adds the difference between what was counted and what had been believed at the same instant.
-// It leaves the corrections, which all come from events.
+// It leaves the corrections, which all come from events, and the variants, which are all newer than events.
 func (s *Sale) Correct(counted, believed *Sale) {
 	s.merge(counted, 1)
 	s.merge(believed, -1)

@@ -34,7 +34,7 @@ func TestATimelineKeepsEveryOrderInItsIntervalAndStaysShort(t *testing.T) {
 }
 
 func TestMoneyStopsAtTheLargestNumber(t *testing.T) {
-	sale := Sale{Price: math.MaxInt64 / 2, Statuses: map[order.Status]Tally{order.Paid: {Orders: 1, Units: 3}}}
+	sale := Sale{Line: Line{Price: math.MaxInt64 / 2, Statuses: map[order.Status]Tally{order.Paid: {Orders: 1, Units: 3}}}}
 	_, money := sale.Total(order.Paid)
 	assert.EqualValues(t, math.MaxInt64, money.Value)
 }

@@ -239,7 +239,7 @@ func update(ctx context.Context, tx mysqldb.Session, changed []*outcome) error {
 			for i, id := range ids {
 				values[id] = rows[i][c]
 			}
-			byID, pairs := mysqldb.Case(values)
+			byID, pairs := mysqldb.Case("id", values)
 			assignments, args = append(assignments, column+" = "+byID), append(args, pairs...)
 		}
 	}

@@ -25,12 +25,12 @@ type row struct {
 
 // entryColumns never change.
 const entryColumns = `voucher_id, seq, id, user_id, purchase_number, request_id, create_us,
-	COALESCE(sold_deadline_us, deadline_us), quantity, terms_version, origin, origin_id, metadata`
+	COALESCE(sold_deadline_us, deadline_us), quantity, terms_version, origin, origin_id, metadata, variant_id`
 
 func entryFields(r *row) []any {
 	return []any{
 		&r.VoucherID, &r.Sequence, &r.OrderID, &r.UserID, &r.PurchaseNumber, &r.RequestID, (*micros)(&r.CreateTime),
-		(*micros)(&r.PayDeadline), &r.Quantity, &r.TermsVersion, &r.Origin.Kind, &r.Origin.ID, &r.Metadata,
+		(*micros)(&r.PayDeadline), &r.Quantity, &r.TermsVersion, &r.Origin.Kind, &r.Origin.ID, &r.Metadata, &r.VariantID,
 	}
 }
 
@@ -51,16 +51,16 @@ var newOrders = mysqldb.Shape{
 	Table: "orders",
 	Columns: []string{
 		"voucher_id", "seq", "id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
-		"quantity", "terms_version", "origin", "origin_id", "status", "records", "late_store_time", "metadata",
+		"quantity", "terms_version", "origin", "origin_id", "status", "records", "late_store_time", "metadata", "variant_id",
 	},
-	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), order.Unpaid, recordSet(0), nil, metadata.Packed("")},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), order.Unpaid, recordSet(0), nil, metadata.Packed(""), int32(0)},
 }
 
 func newRow(o *order.Order, storeTime driver.Value) mysqldb.Row {
 	return mysqldb.Row{
 		o.VoucherID, o.Sequence, o.OrderID, o.UserID, o.PurchaseNumber, o.RequestID,
 		o.CreateTime.UnixMicro(), o.PayDeadline.UnixMicro(),
-		o.Quantity, o.TermsVersion, o.Origin.Kind, o.Origin.ID, o.Status, recordsOf(o), storeTime, o.Metadata,
+		o.Quantity, o.TermsVersion, o.Origin.Kind, o.Origin.ID, o.Status, recordsOf(o), storeTime, o.Metadata, o.VariantID,
 	}
 }
 

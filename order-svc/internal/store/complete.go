@@ -61,8 +61,8 @@ func addTerms(ctx context.Context, session mysqldb.Session, rows []row) error {
 	}
 	wanted := termsWithKeys(slices.Collect(maps.Keys(byKey)))
 	found, err := mysqldb.Query(ctx, session, func(t *terms) []any {
-		return []any{&t.VoucherID, &t.Version, &t.UnitPrice, &t.Currency, &t.PaymentNotNeeded, (*optionalTime)(&t.lapseTime)}
-	}, `SELECT voucher_id, terms_version, unit_price, currency, payment_not_needed, redeem_end_time
+		return []any{&t.VoucherID, &t.Version, &t.VariantID, &t.UnitPrice, &t.Currency, &t.PaymentNotNeeded, (*optionalTime)(&t.lapseTime)}
+	}, `SELECT voucher_id, terms_version, variant_id, unit_price, currency, payment_not_needed, redeem_end_time
 		FROM terms FORCE INDEX (PRIMARY) WHERE TRUE`+wanted.SQL, wanted.Args...)
 	if err != nil {
 		return err
@@ -81,11 +81,13 @@ func addTerms(ctx context.Context, session mysqldb.Session, rows []row) error {
 	return nil
 }
 
-// termsWithKeys is met by these terms, and perhaps by other versions of the same vouchers.
+// termsWithKeys is met by these terms, and perhaps by other versions and variants of the same vouchers.
 // An OR of the keys would be tried one by one on each row.
 func termsWithKeys(keys []order.TermsKey) mysqldb.Where {
-	versions := xslices.Map(keys, func(key order.TermsKey) int32 { return key.Version })
-	slices.Sort(versions)
-	return mysqldb.Cond("voucher_id IN (?) AND terms_version IN (?)",
-		xslices.Map(keys, func(key order.TermsKey) int64 { return key.VoucherID }), slices.Compact(versions))
+	distinct := func(of func(order.TermsKey) int32) []int32 {
+		return slices.Compact(slices.Sorted(slices.Values(xslices.Map(keys, of))))
+	}
+	return mysqldb.All(mysqldb.OfVouchers(xslices.Map(keys, func(key order.TermsKey) int64 { return key.VoucherID })),
+		mysqldb.Cond("terms_version IN (?) AND variant_id IN (?)",
+			distinct(func(key order.TermsKey) int32 { return key.Version }), distinct(func(key order.TermsKey) int32 { return key.VariantID })))
 }

@@ -57,7 +57,7 @@ func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.T
 	for i := range transitions {
 		t := &transitions[i]
 		event := t.Event()
-		kind := runKind{t.After.VoucherID, event.Type, t.Before.Status, t.After.Status}
+		kind := runKind{t.After.VoucherID, t.After.VariantID, event.Type, t.Before.Status, t.After.Status}
 		if changesOf[kind] == nil {
 			places[kind], runs = len(runs), append(runs, run{runKind: kind, changeTime: t.After.EventTime})
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
@@ -34,6 +35,7 @@ type run struct {
 // runKind is what the events of a run have in common.
 type runKind struct {
 	voucherID int64
+	variantID variant.ID // 0 for PLACED
 	eventType order.EventType
 	from, to  order.Status
 }
@@ -42,22 +44,23 @@ type runKind struct {
 func (r run) after() int64 { return r.number - r.size }
 
 func (r run) addTo(sale *stats.Sale) {
-	sale.Move(r.from, r.to, stats.Tally{Orders: r.size, Units: r.units}, r.corrections)
+	sale.Move(r.variantID, r.from, r.to, stats.Tally{Orders: r.size, Units: r.units}, r.corrections)
 }
 
 // runColumns are in both tables.
-const runColumns = "size, units, voucher_id, type, from_status, to_status, last_seq, change_time, corrections"
+const runColumns = "size, units, voucher_id, variant_id, type, from_status, to_status, last_seq, change_time, corrections"
 
 func (r *run) fields() []any {
 	return []any{
-		&r.size, &r.units, &r.voucherID, &r.eventType, &r.from, &r.to, &r.lastSequence,
+		&r.size, &r.units, &r.voucherID, &r.variantID, &r.eventType, &r.from, &r.to, &r.lastSequence,
 		(*optionalTime)(&r.changeTime), (*corrections)(&r.corrections),
 	}
 }
 
 func (r run) row() mysqldb.Row {
 	return mysqldb.Row{
-		r.size, r.units, r.voucherID, r.eventType, r.from, r.to, r.lastSequence, optionalTime(r.changeTime), corrections(r.corrections),
+		r.size, r.units, r.voucherID, r.variantID, r.eventType, r.from, r.to, r.lastSequence,
+		optionalTime(r.changeTime), corrections(r.corrections),
 	}
 }
 

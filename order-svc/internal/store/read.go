@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -24,6 +25,7 @@ func (s *Store) GetSeveral(ctx context.Context, ids []int64) ([]order.Order, err
 // Filter selects orders. A zero field selects all.
 type Filter struct {
 	order.Buyer
+	VariantID  variant.ID
 	Status     order.Status
 	Begin, End time.Time
 	Before     Cursor
@@ -55,17 +57,18 @@ func (s *Store) search(ctx context.Context, f Filter, limit int) ([]row, error) 
 	var (
 		user    = mysqldb.If(f.UserID != "", "user_id = ?", f.UserID)
 		voucher = mysqldb.If(f.VoucherID != 0, "voucher_id = ?", f.VoucherID)
+		size    = mysqldb.If(f.VariantID != 0, "variant_id = ?", f.VariantID)
 		status  = mysqldb.If(f.Status != 0, "owes_unit IN (FALSE, TRUE) AND status = ?", f.Status)
 		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_us >= ?", f.Begin.UnixMicro()),
 			mysqldb.If(!f.End.IsZero(), "create_us < ?", f.End.UnixMicro()))
 	)
 	walk := mysqldb.Walk[row]{
 		Range: orders("by_time", period), Key: []string{"create_us", "voucher_id", "seq"}, Descending: true,
-		Filter: mysqldb.All(user, voucher, status), Columns: rowColumns, Fields: rowFields,
+		Filter: mysqldb.All(user, voucher, size, status), Columns: rowColumns, Fields: rowFields,
 	}
 	before := mysqldb.Place{f.Before.CreateMicros, f.Before.VoucherID, f.Before.Sequence}
 	if f.VoucherID != 0 && period.SQL == "" { // within one voucher, the ledger's order is the order in time
-		walk.Range, walk.Filter = orders("PRIMARY", voucher), mysqldb.All(user, status)
+		walk.Range, walk.Filter = orders("PRIMARY", voucher), mysqldb.All(user, size, status)
 		walk.Key, before = walk.Key[2:], before[2:]
 	}
 	if f.Before == (Cursor{}) {
@@ -89,7 +92,7 @@ func (s *Store) search(ctx context.Context, f Filter, limit int) ([]row, error) 
 			return nil, err
 		}
 		if count < mysqldb.Window {
-			walk.Range, walk.Filter = shortcut.entries, mysqldb.All(user, voucher, status, period)
+			walk.Range, walk.Filter = shortcut.entries, mysqldb.All(user, voucher, size, status, period)
 			return walk.Sorted(ctx, shortcut.pool, before, limit)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/origin"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
@@ -98,6 +99,7 @@ func statsOfUsers(
 // group is orders of one second and one status that MySQL has added up.
 type group struct {
 	voucherID, second int64
+	variantID         variant.ID
 	status            order.Status
 	origin            origin.Origin
 	price             order.Price
@@ -108,19 +110,21 @@ type group struct {
 func readGroups(ctx context.Context, session mysqldb.Session, where mysqldb.Where) ([]group, error) {
 	return mysqldb.Query(ctx, session, func(g *group) []any {
 		return []any{
-			&g.voucherID, &g.second, &g.status, &g.origin.Kind, &g.Orders, &g.Units,
+			&g.voucherID, &g.variantID, &g.second, &g.status, &g.origin.Kind, &g.Orders, &g.Units,
 			&g.price.UnitPrice, &g.price.Currency, &g.price.PaymentNotNeeded,
 		}
-	}, `SELECT totals.voucher_id, second, status, origin, orders, units, unit_price, currency, payment_not_needed FROM (
-			SELECT voucher_id, terms_version, create_us DIV 1000000 AS second, status, origin, COUNT(*) AS orders, SUM(quantity) AS units
-			FROM orders FORCE INDEX (PRIMARY) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5
-		) AS totals STRAIGHT_JOIN terms ON terms.voucher_id = totals.voucher_id AND terms.terms_version = totals.terms_version`, where.Args...)
+	}, `SELECT totals.voucher_id, totals.variant_id, second, status, origin, orders, units,
+		unit_price, currency, payment_not_needed FROM (
+			SELECT voucher_id, terms_version, variant_id, create_us DIV 1000000 AS second, status, origin,
+				COUNT(*) AS orders, SUM(quantity) AS units
+			FROM orders FORCE INDEX (PRIMARY) WHERE TRUE`+where.SQL+` GROUP BY 1, 2, 3, 4, 5, 6
+		) AS totals STRAIGHT_JOIN terms ON terms.voucher_id = totals.voucher_id AND terms.terms_version = totals.terms_version
+			AND terms.variant_id = totals.variant_id`, where.Args...)
 }
 
 func (g *group) addTo(sale *stats.Sale) {
-	sale.SetPrice(g.price)
 	if g.origin.IsOffer() {
 		sale.Offers += g.Orders
 	}
-	sale.Add(g.status, g.Tally)
+	sale.Add(g.variantID, g.price, g.status, g.Tally)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const termsColumns = `voucher_id, terms_version, unit_price, currency, payment_not_needed, shop_id, title, rules, unit_value,
-	redeem_begin_time, redeem_end_time`
+	redeem_begin_time, redeem_end_time, variant_id, variant_name`
 
 // Terms implements terms.Store on two pools.
 type Terms struct{ reads, writes *mysqldb.Pool }
@@ -27,11 +27,13 @@ func (t Terms) Load(ctx context.Context, keys []order.TermsKey) ([]order.Terms, 
 	fields := func(t *order.Terms) []any {
 		return []any{
 			&t.VoucherID, &t.Version, &t.UnitPrice, &t.Currency, &t.PaymentNotNeeded, &t.ShopID, &t.Title, &t.Rules,
-			&t.ActualValue, (*optionalTime)(&t.Window.Begin), (*optionalTime)(&t.Window.End),
+			&t.ActualValue, (*optionalTime)(&t.Window.Begin), (*optionalTime)(&t.Window.End), &t.VariantID, &t.VariantName,
 		}
 	}
-	wanted := mysqldb.AnyOf(keys, "terms_version = ?",
-		func(key order.TermsKey) (int64, mysqldb.Row) { return key.VoucherID, mysqldb.Row{key.Version} })
+	wanted := mysqldb.AnyOf(keys, "terms_version = ? AND variant_id = ?",
+		func(key order.TermsKey) (int64, mysqldb.Row) {
+			return key.VoucherID, mysqldb.Row{key.Version, key.VariantID}
+		})
 	return mysqldb.Query(ctx, t.reads, fields,
 		"SELECT "+termsColumns+" FROM terms FORCE INDEX (PRIMARY) WHERE title IS NOT NULL"+wanted.SQL, wanted.Args...)
 }
@@ -40,12 +42,12 @@ func (t Terms) Load(ctx context.Context, keys []order.TermsKey) ([]order.Terms, 
 func (t Terms) Save(ctx context.Context, sold ...order.Terms) error {
 	// In the order of the key, so that replicas cannot deadlock.
 	slices.SortFunc(sold, func(a, b order.Terms) int {
-		return cmp.Or(cmp.Compare(a.VoucherID, b.VoucherID), cmp.Compare(a.Version, b.Version))
+		return cmp.Or(cmp.Compare(a.VoucherID, b.VoucherID), cmp.Compare(a.Version, b.Version), cmp.Compare(a.VariantID, b.VariantID))
 	})
 	rows := xslices.Map(sold, func(t order.Terms) mysqldb.Row {
 		return mysqldb.Row{
 			t.VoucherID, t.Version, t.UnitPrice, t.Currency, t.PaymentNotNeeded, t.ShopID, t.Title, t.Rules,
-			t.ActualValue, optionalTime(t.Window.Begin), optionalTime(t.Window.End),
+			t.ActualValue, optionalTime(t.Window.Begin), optionalTime(t.Window.End), t.VariantID, t.VariantName,
 		}
 	})
 	_, err := mysqldb.InsertRows(ctx, t.writes, "terms ("+termsColumns+")", rows,

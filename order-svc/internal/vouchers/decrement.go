@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -18,7 +18,6 @@ import (
 var refusals = map[voucherv1.PurchaseOutcome]error{
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_FOUND:   order.ErrNoVoucher,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_NOT_STARTED: order.ErrNotStarted,
-	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT:    order.ErrSoldOut,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_PAUSED:      order.ErrPaused,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_ENDED:       order.ErrEnded,
 	voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_CANCELLED:   order.ErrCancelled,
@@ -34,7 +33,7 @@ func (c *Client) Decrement(ctx context.Context, purchases []order.Purchase) ([]o
 		err = c.askAgainIfBusy(ctx, purchases, results)
 	}
 	if err != nil {
-		c.doubt(voucherID)
+		c.doubt(purchases[0])
 		if lasting(err) {
 			return nil, outage(err)
 		}
@@ -45,11 +44,11 @@ func (c *Client) Decrement(ctx context.Context, purchases []order.Purchase) ([]o
 		if result.GetEntry() != nil {
 			decisions[i].Entry = entryFromProto(voucherID, result.GetEntry())
 		} else {
-			decisions[i].Refusal = refusalFromProto(result.GetOutcome(), result.GetBound(), purchases[i].Held)
+			decisions[i].Refusal = refusalFromProto(result.GetOutcome(), result.GetBound(), purchases[i])
 		}
-	}
-	if slices.ContainsFunc(results, concernsEveryone) {
-		c.doubt(voucherID)
+		if concernsEveryone(result) {
+			c.doubt(purchases[i])
+		}
 	}
 	return decisions, nil
 }
@@ -101,7 +100,7 @@ func (c *Client) callDecrementStock(
 			return &voucherv1.Purchase{
 				VoucherId: p.VoucherID, UserId: p.UserID, PurchaseNumber: p.Number, OrderId: p.OrderID, RequestId: p.RequestID,
 				PublicOnly: p.PublicOnly, Quantity: p.Quantity, HeldUnits: p.Held.Units, ReplacesOrderId: p.Origin.ID,
-				Metadata: []byte(p.Metadata),
+				VariantId: p.VariantID, Metadata: []byte(p.Metadata),
 			}
 		}),
 	})
@@ -116,12 +115,16 @@ func concernsEveryone(result *voucherv1.PurchaseResult) bool {
 	return result.GetEntry() == nil && result.GetOutcome() != voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_BARRED
 }
 
-func refusalFromProto(outcome voucherv1.PurchaseOutcome, bound int32, held limit.Holding) error {
+func refusalFromProto(outcome voucherv1.PurchaseOutcome, bound int32, p order.Purchase) error {
 	switch outcome {
+	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_SOLD_OUT:
+		return order.SoldOut(p.VariantID)
+	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_VARIANT_REQUIRED, voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_UNKNOWN_VARIANT:
+		return variant.Missing(p.VariantID)
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_QUANTITY:
 		return order.OverQuantity(bound)
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_OVER_LIMIT:
-		return held.Refusal(bound)
+		return p.Held.Refusal(bound)
 	case voucherv1.PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK:
 		return order.InsufficientStock(bound)
 	}
@@ -138,6 +141,7 @@ func entryFromProto(voucherID int64, e *voucherv1.LedgerEntry) order.Entry {
 		PurchaseNumber: e.GetPurchaseNumber(),
 		OrderID:        e.GetOrderId(),
 		RequestID:      e.GetRequestId(),
+		VariantID:      e.GetVariantId(),
 		Quantity:       e.GetQuantity(),
 		Origin:         origin.Origin{Kind: origin.Kind(e.GetOrigin()), ID: e.GetOriginId()},
 		CreateTime:     time.UnixMicro(e.GetCreateMicros()).UTC(),

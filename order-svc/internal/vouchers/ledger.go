@@ -6,6 +6,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/audit"
@@ -93,19 +94,27 @@ func (c *Client) Summarize(ctx context.Context, voucherID int64) (audit.Stock, e
 	if status.Code(err) == codes.NotFound {
 		return audit.Stock{}, order.ErrNoVoucher
 	}
+	v, variants := response.GetVoucher(), map[variant.ID]*voucherv1.Variant{}
+	for _, one := range variantsOf(v) {
+		variants[one.GetId()] = one
+	}
 	return audit.Stock{
 		Position:     positionFromProto(response.GetPosition()),
-		Initial:      response.GetInitialStock(),
-		Total:        response.GetVoucher().GetTotalStock(),
-		Remaining:    response.GetVoucher().GetRemainingStock(),
+		Total:        response.GetStoredSums().GetTotalStock(),
+		Remaining:    response.GetStoredSums().GetRemainingStock(),
 		Entries:      response.GetEntryCount(),
-		Taken:        response.GetTakenUnits(),
-		Restored:     response.GetRestoredCount(),
-		PerUserLimit: response.GetVoucher().GetPerUserLimit(),
-		Price:        priceOf(response.GetVoucher()),
+		PerUserLimit: v.GetPerUserLimit(),
+		Accounts: xslices.Map(response.GetAccounts(), func(a *voucherv1.StockAccount) *audit.Account {
+			one := variants[a.GetVariantId()]
+			return &audit.Account{
+				VariantID: a.GetVariantId(), Name: one.GetName(), Price: priceOf(v, one),
+				Initial: a.GetInitialStock(), Total: a.GetTotalStock(), Remaining: a.GetRemainingStock(),
+				Taken: a.GetTakenUnits(), Restored: a.GetRestoredUnits(),
+			}
+		}),
 		Adjustments: xslices.Map(response.GetAdjustments(), func(a *voucherv1.StockAdjustment) audit.Adjustment {
 			return audit.Adjustment{
-				RequestID: a.GetRequestId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime()),
+				RequestID: a.GetRequestId(), VariantID: a.GetVariantId(), Delta: a.GetDelta(), CreateTime: wire.Time(a.GetCreateTime()),
 			}
 		}),
 		SettlementMissing: response.GetSettlementMissing(),

@@ -77,9 +77,9 @@ func (c *Client) Cached(voucherID int64) (_ order.Snapshot, uses int64) {
 	return order.Snapshot{}, 0
 }
 
-// doubt has the next caller renew the snapshot of an open sale, which would send every loser to the voucher's row.
-func (c *Client) doubt(voucherID int64) {
-	if r, found := c.snapshots.Peek(voucherID); found && r.Closed == nil {
+// doubt has the next caller renew a snapshot by which a variant is on sale, since it would send every loser to the voucher's row.
+func (c *Client) doubt(p order.Purchase) {
+	if r, found := c.snapshots.Peek(p.VoucherID); found && r.Closed == nil && r.Available[p.VariantID] > 0 {
 		r.doubted.Store(true)
 	}
 }
@@ -115,7 +115,7 @@ func (c *Client) refreshTogether(ctx context.Context, refreshes []refresh) ([]or
 			Hidden:       sale.GetHidden(),
 			PerUserLimit: sale.GetPerUserLimit(),
 			MaxQuantity:  sale.GetMaxQuantity(),
-			Available:    int32(sale.GetAvailableUnits()),
+			Available:    sale.GetAvailableUnits(),
 		}
 	}
 	for i, wanted := range refreshes {

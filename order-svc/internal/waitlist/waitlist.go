@@ -57,9 +57,17 @@ func New(config Config) *Waitlists {
 
 // Join returns the user's entry: a new one, unless they are waiting or have an open offer.
 func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
-	join := func(pastTicket int64) (*voucherv1.WaitlistEntry, error) {
+	entry, err := w.join(ctx, r)
+	if err == nil && entry.GetVariantId() != r.VariantID {
+		return nil, reason.AlreadyWaiting.Errorf("this user has an open offer of another variant: order %d", entry.GetOrderId())
+	}
+	return entry, err
+}
+
+func (w *Waitlists) join(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
+	join := func(spentOrderID int64) (*voucherv1.WaitlistEntry, error) {
 		return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
-			UserId: r.UserID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, Ticket: pastTicket,
+			UserId: r.UserID, VariantId: r.VariantID, Quantity: r.Quantity, PublicOnly: r.PublicOnly, SpentOrderId: spentOrderID,
 			MaxCancellations: int32(w.MaxCancellations),
 		}))
 	}
@@ -84,13 +92,13 @@ func (w *Waitlists) Join(ctx context.Context, r order.Request) (*voucherv1.Waitl
 	case entry == nil, o.Status == order.Unpaid, o.PaymentNotNeeded && time.Now().Before(o.PayDeadline):
 		return entry, err
 	}
-	return join(entry.GetTicket())
+	return join(entry.GetOrderId())
 }
 
 // Leave gives up the user's place: with a ticket, only if it is that one.
 func (w *Waitlists) Leave(ctx context.Context, r order.Request, ticket int64) (*voucherv1.WaitlistEntry, error) {
 	return entryOf(w.changes.Do(ctx, r.VoucherID, &voucherv1.QueueChange{
-		UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, Ticket: ticket,
+		UserId: r.UserID, Leave: true, PublicOnly: r.PublicOnly, VariantId: r.VariantID, Ticket: ticket,
 	}))
 }
 
@@ -98,6 +106,9 @@ func (w *Waitlists) Leave(ctx context.Context, r order.Request, ticket int64) (*
 // A buyer who has none is not told whether the voucher exists, since it may be hidden.
 func (w *Waitlists) Find(ctx context.Context, r order.Request) (*voucherv1.WaitlistEntry, error) {
 	entry, err := entryOf(w.lookups.Do(ctx, r.VoucherID, r.UserID))
+	if err == nil && r.VariantID != 0 && entry.GetVariantId() != r.VariantID {
+		return nil, reason.NotFound.Errorf("this user's latest entry is not for variant %d", r.VariantID)
+	}
 	if r.PublicOnly && reason.Of(err) == reason.NotFound {
 		return nil, reason.NotFound.Errorf("this user has no entry for voucher %d", r.VoucherID)
 	}

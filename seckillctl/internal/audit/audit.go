@@ -82,10 +82,22 @@ func Describe(audit *orderv1.Audit) string {
 		{"", "Discrepancies", output.Int(audit.GetDiscrepancyCount())},
 	}.String()
 
+	if len(audit.GetVariants()) > 0 {
+		table := output.Table{{"ID", "TOTAL", "ON SALE", "LIVE", "OFF SALE", "VARIANT"}}
+		for _, v := range audit.GetVariants() {
+			table.Row(output.Int(v.GetVariantId()), output.Int(v.GetTotalStock()), output.Int(v.GetRemainingStock()),
+				output.Int(v.GetLiveUnits()), output.Int(v.GetConsumedUnits()), v.GetName())
+		}
+		text += "\n" + table.String()
+	}
 	if len(audit.GetAdjustments()) > 0 {
 		table := output.Table{{"ADJUSTED", "UNITS", "REQUEST ID"}}
 		for _, a := range audit.GetAdjustments() {
-			table.Row(output.Time(a.GetCreateTime()), fmt.Sprintf("%+d", a.GetDelta()), a.GetRequestId())
+			units := fmt.Sprintf("%+d", a.GetDelta())
+			if a.GetVariantId() != 0 {
+				units += fmt.Sprint(" of variant ", a.GetVariantId())
+			}
+			table.Row(output.Time(a.GetCreateTime()), units, a.GetRequestId())
 		}
 		text += "\n" + table.String()
 	}

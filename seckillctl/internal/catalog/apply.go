@@ -28,8 +28,8 @@ func (w writer) write(ctx context.Context, e *entry) error {
 		return w.create(ctx, e.wanted)
 	}
 	// Stock goes first, since the update may open the sale.
-	if e.stockDelta() != 0 {
-		if err := w.restock(ctx, e.before.GetId(), e.before.GetTotalStock(), e.wanted.GetTotalStock()); err != nil {
+	for _, r := range e.restocks() {
+		if err := w.restock(ctx, e.before.GetId(), r); err != nil {
 			return err
 		}
 	}
@@ -76,10 +76,14 @@ func (w writer) checkRenamed(ctx context.Context, refusal error, name identity) 
 
 // restock moves a total stock.
 // A request id is spent if the stock was moved from the same total before, and has come back to it.
-func (w writer) restock(ctx context.Context, id, from, to int64) error {
+func (w writer) restock(ctx context.Context, id int64, r restock) error {
+	from, to, name := r.from, r.to, strconv.FormatInt(id, 10)
+	if r.variant != 0 {
+		name += fmt.Sprint("-", r.variant)
+	}
 	for use := 1; ; use++ {
 		current, err := w.vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: id})
-		switch total := current.GetVoucher().GetTotalStock(); {
+		switch total := r.totalIn(current.GetVoucher()); {
 		case err != nil || total == to:
 			return err
 		case total != from:
@@ -88,11 +92,20 @@ func (w writer) restock(ctx context.Context, id, from, to int64) error {
 			return errLiveStock
 		}
 		reply, err := w.vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
-			VoucherId: id, Delta: to - from, RequestId: fmt.Sprintf("import-%d-from-%d-%d", id, from, use),
+			VoucherId: id, VariantId: r.variant, Delta: to - from, RequestId: fmt.Sprintf("import-%s-from-%d-%d", name, from, use),
 		})
-		if err == nil && reply.GetVoucher().GetTotalStock() == to ||
+		if err == nil && r.totalIn(reply.GetVoucher()) == to ||
 			err != nil && client.Reason(err) != reason.RequestIDReused {
 			return err
 		}
 	}
+}
+
+func (r restock) totalIn(v *voucher) int64 {
+	for _, one := range v.GetVariants() {
+		if one.GetId() == r.variant {
+			return one.GetTotalStock()
+		}
+	}
+	return v.GetTotalStock()
 }

@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -13,20 +16,22 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
+var variantField = regexp.MustCompile(`^voucher\.variants\[(\d+)]\.(\w+)$`)
+
 // check asks voucher-svc what it would refuse. It names one field at a time, so that one is set back for the next try.
 func (e *entry) check(ctx context.Context, vouchers service) error {
 	if e.wanted == nil {
 		return nil
 	}
-	if !e.isNew() && e.stockDelta() != 0 {
+	for _, r := range e.restocks() {
 		_, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
-			VoucherId: e.before.GetId(), Delta: e.stockDelta(), ValidateOnly: true,
+			VoucherId: e.before.GetId(), VariantId: r.variant, Delta: r.to - r.from, ValidateOnly: true,
 		})
 		if failure := failureIn(err); failure != nil {
 			return failure
 		}
 		if err != nil {
-			e.fault(stockColumn, problemIn(err, "the change"))
+			e.faultIn(r.row, stockColumn, problemIn(err, "the change"))
 		}
 	}
 	for {
@@ -34,8 +39,14 @@ func (e *entry) check(ctx context.Context, vouchers service) error {
 		if failure := failureIn(err); failure != nil || err == nil {
 			return failure
 		}
+		if named := variantField.FindStringSubmatch(client.Metadata(err, "field")); named != nil {
+			i, _ := strconv.Atoi(named[1])
+			c := map[string]*column{"name": variantColumn, refPath: variantRefColumn}[named[2]]
+			e.faultIn(e.variantRows[i], cmp.Or(c, columnAt(named[2])), problemIn(err, "it"))
+			return nil
+		}
 		c := e.blame(err)
-		if !e.fault(c, problemIn(err, "it")) || c == nil {
+		if !e.fault(c, problemIn(err, "it")) || c == nil || c == variantColumn {
 			return nil
 		}
 		c.copy(e.wanted, e.before)

@@ -77,19 +77,20 @@ type kind[T comparable] struct {
 }
 
 var (
-	text          = kind[string]{cell.Text, verbatim, asUsersText}
-	currencyCode  = kind[string]{cell.Currency, verbatim, asIs}
-	money         = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
-	count         = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
-	id            = kind[int64]{cell.Whole[int64], formatIfAny[int64], asNumber}
-	limit         = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
-	optionalLimit = kind[int32]{parseLimit, formatIfAny[int32], asNumber}
-	admission     = kind[voucherv1.Admission]{parseAdmission, formatAdmission, asIs}
-	opening       = kind[*timestamp]{parseOpening, formatOpening, asIs}
-	beginning     = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
-	ending        = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
-	duration      = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
-	yesOrNo       = kind[bool]{cell.Bool, cell.FormatBool, asIs}
+	text            = kind[string]{cell.Text, verbatim, asUsersText}
+	currencyCode    = kind[string]{cell.Currency, verbatim, asIs}
+	money           = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
+	count           = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
+	id              = kind[int64]{cell.Whole[int64], formatIfAny[int64], asNumber}
+	limit           = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
+	optionalLimit   = kind[int32]{parseLimit, formatIfAny[int32], asNumber}
+	admission       = kind[voucherv1.Admission]{parseAdmission, formatAdmission, asIs}
+	opening         = kind[*timestamp]{parseOpening, formatOpening, asIs}
+	beginning       = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
+	ending          = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
+	duration        = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
+	yesOrNo         = kind[bool]{cell.Bool, cell.FormatBool, asIs}
+	optionalYesOrNo = kind[*bool]{parseOptionalBool, formatOptionalBool, asIs}
 )
 
 // at returns the field of this kind that place points to.
@@ -119,6 +120,18 @@ func formatIfAny[N int32 | int64](number N, n cell.Notation) string {
 		return ""
 	}
 	return cell.FormatWhole(number, n)
+}
+
+func parseOptionalBool(c cell.Cell, n cell.Notation) (*bool, error) {
+	value, err := cell.Bool(c, n)
+	return &value, err
+}
+
+func formatOptionalBool(value *bool, n cell.Notation) string {
+	if value == nil {
+		return ""
+	}
+	return cell.FormatBool(*value, n)
 }
 
 // parseOpening gives nil for "now", which the API reads as that.

@@ -4,6 +4,7 @@ package catalog
 import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
+	"slices"
 
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -16,9 +17,10 @@ type (
 
 // The paths that are more than a field of an update.
 const (
-	refPath   = "external_ref"
-	idPath    = "id"
-	stockPath = "total_stock"
+	refPath      = "external_ref"
+	idPath       = "id"
+	stockPath    = "total_stock"
+	variantsPath = "variants"
 )
 
 // columns are in the order of an export. A row is read in this order too, so currency precedes the amounts.
@@ -64,15 +66,28 @@ var columns = []*column{
 		optionalLimit.at(func(v *voucher) *int32 { return &v.WaitlistLimit }),
 	},
 	{"draw_source", "draw_source", "", clears, text.at(func(v *voucher) *string { return &v.DrawSource })},
+	{"draw_beacon", "draw_beacon", "", keeps, optionalYesOrNo.at(func(v *voucher) **bool { return &v.DrawBeacon })},
 	{"paused", "paused", "", keeps, yesOrNo.at(func(v *voucher) *bool { return &v.Paused })},
 	{"hidden", "hidden", "", keeps, yesOrNo.at(func(v *voucher) *bool { return &v.Hidden })},
 	{"shop", "shop_id", "", keeps, id.at(func(v *voucher) *int64 { return &v.ShopId })},
 	{"rules", "rules", "terms conditions", clears, text.at(func(v *voucher) *string { return &v.Rules })},
 	{"voucher_id", idPath, "", keeps, id.at(func(v *voucher) *int64 { return &v.Id })},
+	{"variant", variantsPath, "size variant_name", keeps, text.at(func(v *voucher) *string { return &variantIn(v).Name })},
+	{"variant_ref", "variant_ref", "variant_sku", clears, text.at(func(v *voucher) *string { return &variantIn(v).ExternalRef })},
 }
 
 var (
-	refColumn, idColumn, shopColumn = columnAt(refPath), columnAt(idPath), columnAt("shop_id")
-	stockColumn, beginColumn        = columnAt(stockPath), columnAt("begin_time")
-	amountColumns                   = []*column{columnAt("pay_value"), columnAt("actual_value")}
+	refColumn, idColumn, shopColumn              = columnAt(refPath), columnAt(idPath), columnAt("shop_id")
+	stockColumn, beginColumn                     = columnAt(stockPath), columnAt("begin_time")
+	priceColumn, variantColumn, variantRefColumn = columnAt("pay_value"), columnAt(variantsPath), columnAt("variant_ref")
+
+	amountColumns = []*column{priceColumn, columnAt("actual_value")}
+	// variantColumns are those in which the rows of one voucher differ.
+	variantColumns = []*column{variantColumn, variantRefColumn, priceColumn, stockColumn}
+	voucherColumns = without(columns, variantColumn, variantRefColumn)
+	sharedColumns  = without(columns, variantColumns...)
 )
+
+func without(all []*column, some ...*column) []*column {
+	return slices.DeleteFunc(slices.Clone(all), func(c *column) bool { return slices.Contains(some, c) })
+}

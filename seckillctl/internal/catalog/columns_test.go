@@ -21,5 +21,5 @@ func TestEverySettableFieldHasItsColumn(t *testing.T) {
 	for i := range fields.Len() {
 		names = append(names, string(fields.Get(i).Name()))
 	}
-	assert.ElementsMatch(t, names, paths)
+	assert.ElementsMatch(t, append(names, "variant_ref"), paths)
 }

@@ -52,18 +52,19 @@ func (c *Export) Run(ctx context.Context, vouchers service, out output.Printer) 
 			v.Id = 0
 		}
 	}
+	rows := rowsOf(chosen)
 	switch {
 	case out.JSON:
 		err = writeJSON(out, chosen)
 	case c.XLSX:
-		err = writeWorkbook(out, chosen, cell.Notation{Zone: c.Zone.Location})
+		err = writeWorkbook(out, rows, cell.Notation{Zone: c.Zone.Location})
 	default:
-		err = c.writeCSV(out, chosen)
+		err = c.writeCSV(out, rows)
 	}
 	if err != nil {
 		return err
 	}
-	if len(chosen) > grid.MaxRows {
+	if len(rows) > grid.MaxRows {
 		output.Warn("an import takes %d rows at most; narrow the export with --shop or --state", grid.MaxRows)
 	}
 	output.Note("Vouchers exported: %d", len(chosen))

@@ -43,7 +43,8 @@ type Import struct {
 // Help implements kong.HelpProvider.
 func (*Import) Help() string {
 	return "Rows are matched to vouchers by external_ref and shop, and all are checked before any is written. " +
-		"A new voucher also needs title, price, stock, begin (a time, or now) and end. The columns are " +
+		"A new voucher also needs title, price, stock, begin (a time, or now) and end. " +
+		"Rows that share a ref and differ in variant are one voucher. The columns are " +
 		strings.Join(columnNames(), ", ") + "."
 }
 
@@ -85,9 +86,13 @@ func (c *Import) check(ctx context.Context, vouchers service, table grid.Table, 
 	}
 	entries := plan(table, places, existing, notation)
 	return entries, forEach(ctx, "Checking", entries, func(e *entry) error {
-		if e.wanted != nil && !e.isNew() && e.stockDelta() != 0 && hasBegun(e.before, existing.now) &&
-			!c.ChangeLiveStock {
-			e.fault(stockColumn, fmt.Sprintf("it is %d now; %v", e.before.GetTotalStock(), errLiveStock))
+		if e.wanted != nil && !e.isNew() && hasBegun(e.before, existing.now) && !c.ChangeLiveStock {
+			for _, r := range e.restocks() {
+				e.faultIn(r.row, stockColumn, fmt.Sprintf("it is %d now; %v", r.from, errLiveStock))
+			}
+			for i := len(e.before.GetVariants()); i < len(e.wanted.GetVariants()); i++ {
+				e.faultIn(e.variantRows[i], variantColumn, fmt.Sprintf("is new; %v", errLiveStock))
+			}
 		}
 		return e.check(ctx, vouchers)
 	})

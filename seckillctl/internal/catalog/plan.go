@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/xslices"
+	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/grid"
 )
@@ -19,8 +20,8 @@ type planner struct {
 	heading  grid.Row
 	places   layout
 	notation cell.Notation
-	// claimed has the row that names each voucher.
-	claimed map[identity]int
+	// claimed has the first row that names each voucher.
+	claimed map[identity]*entry
 }
 
 // identity is one way to name a voucher: by its id, or by its ref within its shop.
@@ -32,10 +33,25 @@ type identity struct {
 
 func refOf(v *voucher) identity { return identity{shop: v.GetShopId(), ref: v.GetExternalRef()} }
 
-// plan returns an entry for each row.
+// plan returns an entry for each voucher, and for each row that names none.
 func plan(table grid.Table, places layout, existing stored, notation cell.Notation) []*entry {
 	notation.MarksInUse = marksInUse(table.Rows, places)
-	entries := xslices.Map(table.Rows, planner{existing, table.Heading, places, notation, map[identity]int{}}.plan)
+	p := planner{existing, table.Heading, places, notation, map[identity]*entry{}}
+	var entries []*entry
+	for _, row := range table.Rows {
+		e := &entry{row: row, places: places, variantRows: map[int]grid.Row{}}
+		if p.match(e); e.first != nil {
+			p.join(e.first, e)
+			continue
+		}
+		if e.before != nil {
+			p.plan(e)
+		}
+		entries = append(entries, e)
+	}
+	for _, e := range entries {
+		p.addUp(e)
+	}
 	requireShops(entries)
 	return entries
 }
@@ -69,27 +85,40 @@ func requireShops(entries []*entry) {
 	}
 }
 
-func (p planner) plan(row grid.Row) *entry {
-	e := &entry{row: row, places: p.places}
+// match finds the voucher that a row is about.
+func (p planner) match(e *entry) {
 	named := &voucher{}
-	p.read(e, named, refColumn, idColumn, shopColumn)
-	if len(e.mistakes) > 0 {
-		return e
-	}
-	if named.GetId() != 0 {
+	switch p.read(e, named, refColumn, idColumn, shopColumn); {
+	case len(e.mistakes) > 0:
+	case named.GetId() != 0:
 		e.before = p.matchID(e, named)
-	} else {
+	default:
 		e.before = p.matchRef(e, named)
 	}
-	if e.before == nil {
-		return e
-	}
+}
+
+func (p planner) plan(e *entry) {
 	e.wanted = proto.CloneOf(e.before)
 	if e.isNew() {
 		e.wanted.Currency = p.notation.Currency
 	}
-	p.read(e, e.wanted, columns...)
-	e.wanted.Id = e.before.GetId()
+	switch {
+	case !e.gives(variantColumn):
+		p.read(e, e.wanted, voucherColumns...)
+		if e.gives(variantRefColumn) {
+			e.fault(variantColumn, "is required in a row that has a variant_ref")
+		}
+	case e.isNew(): // the first row's price is that of any other that gives none
+		p.read(e, e.wanted, without(voucherColumns, stockColumn)...)
+		p.addVariant(e, e)
+	default:
+		p.read(e, e.wanted, sharedColumns...)
+		p.addVariant(e, e)
+	}
+	e.wanted.Id, e.begin = e.before.GetId(), e.wanted.GetBeginTime()
+	if e.wanted.GetAdmission() != voucherv1.Admission_ADMISSION_DRAW && !e.wanted.GetDrawBeacon() {
+		e.wanted.DrawBeacon = nil
+	}
 	if e.wanted.GetBeginTime() == nil && !e.isNew() && !p.stored.now.Before(e.before.GetBeginTime().AsTime()) {
 		e.wanted.BeginTime = e.before.GetBeginTime() // "now" leaves a sale that is open as it is
 	}
@@ -98,7 +127,6 @@ func (p planner) plan(row grid.Row) *entry {
 			e.fault(c, err.Error())
 		}
 	}
-	return e
 }
 
 func (p planner) read(e *entry, into *voucher, wanted ...*column) {
@@ -168,12 +196,15 @@ func (p planner) matchID(e *entry, named *voucher) *voucher {
 }
 
 func (p planner) claim(e *entry, c *column, who identity) {
-	if earlier, taken := p.claimed[who]; taken {
+	switch earlier, taken := p.claimed[who]; {
+	case !taken:
+		p.claimed[who] = e
+	case earlier.wanted != nil && earlier.gives(variantColumn) && e.gives(variantColumn):
+		e.first = earlier
+	default:
 		content, _ := e.cell(c)
-		e.fault(c, fmt.Sprintf("%v names the same voucher as row %d", content, earlier))
-		return
+		e.fault(c, fmt.Sprintf("%v names the same voucher as row %d", content, earlier.row.Number))
 	}
-	p.claimed[who] = e.row.Number
 }
 
 func ids(vouchers []*voucher) []int64 { return xslices.Map(vouchers, (*voucher).GetId) }

@@ -73,6 +73,12 @@ func (e *entry) outcome(n cell.Notation) outcome {
 			o.Action, o.Changes = created, append(o.Changes, difference{Column: c.name, To: c.format(e.wanted, n)})
 		}
 	}
+	if differences := e.variantDifferences(n); len(differences) > 0 {
+		o.Changes = append(o.Changes, differences...)
+		if !e.isNew() {
+			o.Action = updated
+		}
+	}
 	return o
 }
 

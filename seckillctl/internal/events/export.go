@@ -18,7 +18,7 @@ func (c *export) Run(ctx context.Context, orders service, out output.Printer) er
 	table := c.NewWriter(out, "event_id", "time", "type", "actor", "order_id", "voucher_id", "user_id",
 		"status", "pay_value", "currency", "pay_type", "payment_ref", "cancel_reason",
 		"refund_request_id", "refund_reason",
-		"refused_payment_ref", "refused_amount", "quantity", "paid_amount", "refund_id", "refund_amount")
+		"refused_payment_ref", "refused_amount", "quantity", "paid_amount", "refund_id", "refund_amount", "variant_id", "variant")
 	count := 0
 	last, err := readAll(ctx, orders, c.request(), func(events []*orderv1.OrderEvent) (err error) {
 		for _, event := range c.dropEarlier(events) {
@@ -58,7 +58,8 @@ func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
 		w.Text(o.GetPaymentRef()),
 		output.Enum(o.GetCancelReason()), w.Text(o.GetRefundRequestId()), w.Text(o.GetRefundReason()),
 		w.Text(refused.GetPaymentRef()), refusedAmount, output.Int(o.GetQuantity()), output.Int(o.GetPaidAmount()),
-		w.Text(e.GetRefund().GetId()), output.IntIfAny(e.GetRefund().GetAmount()))
+		w.Text(e.GetRefund().GetId()), output.IntIfAny(e.GetRefund().GetAmount()),
+		output.IntIfAny(o.GetVariantId()), w.Text(o.GetTerms().GetVariantName()))
 }
 
 // readAll handles page after page until the feed ends, and returns the last. It leaves its cursor in the request.

@@ -13,7 +13,7 @@ import (
 const guestTTL = 30 * 24 * time.Hour
 
 // pageLinks returns a link to each page, signed in. A credential is in the fragment, which a browser does not send.
-func pageLinks(ctx context.Context, info stack.Info, sampleID int64) (string, error) {
+func pageLinks(ctx context.Context, info stack.Info, sample samples) (string, error) {
 	if info.GatewayAddr == "" {
 		return "", nil
 	}
@@ -21,15 +21,18 @@ func pageLinks(ctx context.Context, info stack.Info, sampleID int64) (string, er
 	if err != nil {
 		return "", err
 	}
-	site, sale := "http://"+info.GatewayAddr, "VOUCHER_ID"
-	if sampleID != 0 {
-		sale = fmt.Sprint(sampleID)
+	site := "http://" + info.GatewayAddr
+	drops := output.Table{{"", "drop page", site + "/drop/VOUCHER_ID#token=" + token}}
+	if sample.sale != 0 {
+		drops = output.Table{
+			{"", "drop page", fmt.Sprint(site, "/drop/", sample.sale, "#token=", token)},
+			{"", "draw with sizes", fmt.Sprint(site, "/drop/", sample.draw, "#token=", token)},
+		}
 	}
 	return fmt.Sprintf("In a browser, buy on the drop page, mark the order paid in the console, "+
-		"and redeem its code at the till:\n%s\n", output.Table{
-		{"", "drop page", site + "/drop/" + sale + "#token=" + token},
+		"and redeem its code at the till:\n%s\n", append(drops, output.Table{
 		{"", "wallet", site + "/wallet/#token=" + token},
 		{"", "console", site + "/console/#key=" + info.Keys.Admin},
 		{"", "till of shop 1", site + "/till/#key=" + info.Keys.Till},
-	}), nil
+	}...)), nil
 }

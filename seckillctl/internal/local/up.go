@@ -22,7 +22,7 @@ type Up struct {
 	OrderReplicas   int    `default:"3" help:"Replicas of order-svc, 1 to 10."`
 	VoucherReplicas int    `default:"2" help:"Replicas of voucher-svc, 1 to 10."`
 	FreePorts       bool   `help:"Pick unused ports, in place of 50051, 50061, 50080 and those after them."`
-	Sample          bool   `help:"Open a sample sale, unless one is still open."`
+	Sample          bool   `help:"Open a sample sale and a draw with sizes, unless they are still open."`
 }
 
 // Validate checks the flags' limits.
@@ -59,18 +59,18 @@ func (c *Up) serve(ctx context.Context, stdout io.Writer) error {
 	defer running.Stop()
 
 	info := running.Info()
-	var sampleID int64
+	var sample samples
 	if c.Sample {
-		if sampleID, err = openSample(ctx, info); err != nil {
+		if sample, err = openSamples(ctx, info); err != nil {
 			return fmt.Errorf("open the sample sale: %w", err)
 		}
 	}
-	links, err := pageLinks(ctx, info, sampleID)
+	links, err := pageLinks(ctx, info, sample)
 	if err != nil {
 		return fmt.Errorf("sign a buyer in: %w", err)
 	}
 	fmt.Fprintf(stdout,
-		"\nSeckill is up.\n%s\n%s%s\nPress Ctrl-C to stop.\n", c.overview(info), links, c.examples(info, sampleID))
+		"\nSeckill is up.\n%s\n%s%s\nPress Ctrl-C to stop.\n", c.overview(info), links, c.examples(info, sample.sale))
 
 	<-ctx.Done()
 	output.Note("Stopping ...")

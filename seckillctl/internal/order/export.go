@@ -49,7 +49,7 @@ type export struct {
 }
 
 func (c *export) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
-	request, err := c.request(ctx, orders, c.Voucher)
+	request, err := c.request(ctx, parent, orders, c.Voucher)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ var heading = []string{
 	"status", "pay_value", "currency", "pay_type", "payment_ref",
 	"cancel_reason", "refund_reason",
 	"create_time", "pay_deadline", "pay_time", "use_time", "cancel_time", "refund_time",
-	"quantity", "paid_amount", "refunded_amount", "unused_quantity", "refunded_quantity",
+	"quantity", "paid_amount", "refunded_amount", "unused_quantity", "refunded_quantity", "variant_id", "variant",
 }
 
 func writeRow(w *sheet.Writer, o *orderv1.Order) error {
@@ -100,5 +100,6 @@ func writeRow(w *sheet.Writer, o *orderv1.Order) error {
 		sheet.UTC(o.GetUseTime()), sheet.UTC(o.GetCancelTime()), sheet.UTC(o.GetRefundTime()),
 		output.Int(o.GetQuantity()), output.Int(o.GetPaidAmount()), output.Int(o.GetRefundedAmount()),
 		output.Int(o.GetUnusedQuantity()), output.Int(o.GetRefundedQuantity()),
+		output.IntIfAny(o.GetVariantId()), w.Text(o.GetTerms().GetVariantName()),
 	)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
@@ -62,13 +63,18 @@ type filter struct {
 	Status input.Enum[orderv1.OrderStatus] `placeholder:"STATUS" help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
 	Since  *input.Time                     `placeholder:"TIME" help:"Only those placed at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before *input.Time                     `placeholder:"TIME" help:"Only those placed before this time."`
+	target.Variant
 }
 
 // request takes --user in the first spelling that has an order.
-func (f filter) request(ctx context.Context, orders service, voucher input.ID) (*orderv1.ListOrdersRequest, error) {
+func (f filter) request(ctx context.Context, parent *Command, orders service, voucher input.ID) (*orderv1.ListOrdersRequest, error) {
+	variantID, err := f.Find(ctx, &parent.Deployment, int64(voucher))
+	if err != nil {
+		return nil, err
+	}
 	request := &orderv1.ListOrdersRequest{
 		VoucherId: int64(voucher), AllUsers: f.User == nil, Status: f.Status.Value, BeginTime: f.Since.Proto(),
-		EndTime: f.Before.Proto(),
+		EndTime: f.Before.Proto(), VariantId: variantID,
 	}
 	if f.User == nil {
 		return request, nil
@@ -76,7 +82,6 @@ func (f filter) request(ctx context.Context, orders service, voucher input.ID) (
 	if *f.User == "" {
 		return nil, errors.New("--user is empty; leave it out for every user's orders")
 	}
-	var err error
 	request.UserId, err = cell.Find(*f.User, func(id string) (string, bool, error) {
 		page, err := orders.ListOrders(ctx, &orderv1.ListOrdersRequest{
 			UserId: id, VoucherId: int64(voucher), PageSize: 1,
@@ -108,7 +113,7 @@ type list struct {
 }
 
 func (c *list) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
-	request, err := c.request(ctx, orders, c.Voucher)
+	request, err := c.request(ctx, parent, orders, c.Voucher)
 	if err != nil {
 		return err
 	}
@@ -124,7 +129,8 @@ func (c *list) Run(ctx context.Context, parent *Command, orders service, out out
 	}
 	table := output.Table{{"ID", "VOUCHER", "STATUS", "PRICE", "PLACED", "USER"}}
 	for _, o := range page.GetOrders() {
-		table.Row(output.Int(o.GetId()), output.Int(o.GetVoucherId()), output.Enum(o.GetStatus()),
+		voucher := strings.TrimSpace(output.Int(o.GetVoucherId()) + " " + o.GetTerms().GetVariantName())
+		table.Row(output.Int(o.GetId()), voucher, output.Enum(o.GetStatus()),
 			output.Int(o.GetPayValue()), output.Time(o.GetCreateTime()), o.GetUserId())
 	}
 	return out.PrintPage(page, table)
@@ -140,6 +146,7 @@ func describe(o *orderv1.Order) (table output.Table) {
 	table.Field("Status", output.Enum(o.GetStatus()))
 	table.Field("User", o.GetUserId())
 	table.Field("Voucher", output.Int(o.GetVoucherId()))
+	table.Field("Variant", o.GetTerms().GetVariantName())
 	if o.GetQuantity() > 1 {
 		table.Field("Quantity", output.Int(o.GetQuantity())+" at "+output.Money(o.GetUnitPrice(), o.GetCurrency()))
 	}

@@ -14,12 +14,17 @@ type place struct {
 	User     string            `placeholder:"USER" help:"The buyer. A buyer's own token needs none."`
 	Quantity int32             `default:"1" help:"Units to buy, all or none."`
 	Metadata map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"A pair of the shop's own; repeat the flag for more."`
+	target.Variant
 	target.Request
 }
 
-func (c *place) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *place) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
+	variantID, err := c.Find(ctx, &parent.Deployment, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
 	reply, err := orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
-		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity, RequestId: c.ID(), Metadata: c.Metadata,
+		VoucherId: int64(c.Voucher), VariantId: variantID, UserId: c.User, Quantity: c.Quantity, RequestId: c.ID(), Metadata: c.Metadata,
 	})
 	if err != nil {
 		return c.Advise(err)

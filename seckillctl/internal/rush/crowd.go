@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/client"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -30,6 +31,7 @@ const (
 type crowd struct {
 	orders     orderv1.OrderServiceClient
 	voucherID  int64
+	variants   []*orderv1.VariantAudit
 	clicks     int
 	timeout    time.Duration
 	userPrefix string // tells this rush's users from everyone else
@@ -51,7 +53,7 @@ func (c *crowd) click(ctx context.Context, i int) error {
 	var reply *orderv1.PlaceOrderResponse
 	err := c.patiently(ctx, func(ctx context.Context) (err error) {
 		reply, err = c.orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
-			VoucherId: c.voucherID, UserId: c.userOf(i), RequestId: strconv.Itoa(i % c.clicks),
+			VoucherId: c.voucherID, VariantId: c.variantOf(i), UserId: c.userOf(i), RequestId: strconv.Itoa(i % c.clicks),
 		})
 		return err
 	})
@@ -67,6 +69,14 @@ func (c *crowd) click(ctx context.Context, i int) error {
 }
 
 func (c *crowd) userOf(call int) string { return c.userPrefix + strconv.Itoa(call/c.clicks) }
+
+// variantOf has the calls take turns, so that one user's clicks ask for different variants.
+func (c *crowd) variantOf(call int) variant.ID {
+	if len(c.variants) == 0 {
+		return 0
+	}
+	return c.variants[call%len(c.variants)].GetVariantId()
+}
 
 // callOf returns the call that asked for an order, if this crowd made it.
 func (c *crowd) callOf(order *orderv1.Order) (i int, ok bool) {

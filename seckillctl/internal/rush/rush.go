@@ -81,11 +81,13 @@ func (c *Command) Run(ctx context.Context, out output.Printer) error {
 		return err
 	}
 	// A wrong address, key or voucher shows here once, not in every call.
-	if _, err := audit.Fetch(ctx, orders, voucherID); err != nil {
+	before, err := audit.Fetch(ctx, orders, voucherID)
+	if err != nil {
 		return fmt.Errorf("audit before the rush: %w", err)
 	}
 
 	crowd := newCrowd(orders, voucherID, c.Users, c.Clicks, time.Duration(c.Timeout))
+	crowd.variants = before.GetVariants()
 	calls, click, check, what := c.Users*c.Clicks, crowd.click, c.check, "purchases"
 	if c.Draw > 0 {
 		click, check, what = crowd.enter, c.checkDraw, "entries"
@@ -125,7 +127,7 @@ func (c *Command) voucherID(ctx context.Context) (int64, error) {
 	}
 	if c.Draw > 0 {
 		voucher.Admission = voucherv1.Admission_ADMISSION_DRAW
-		voucher.BeginTime = timestamppb.New(time.Now().Add(time.Duration(c.Draw)))
+		voucher.BeginTime, voucher.DrawBeacon = timestamppb.New(time.Now().Add(time.Duration(c.Draw))), new(false)
 	}
 	if c.Stock != nil {
 		voucher.TotalStock = *c.Stock

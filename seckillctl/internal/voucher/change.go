@@ -9,14 +9,17 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
 
 type create struct {
-	Stock int64 `required:"" aliases:"total-stock" placeholder:"N" help:"Units to sell."`
+	Stock   *int64          `aliases:"total-stock" placeholder:"N" help:"Units to sell."`
+	Variant []input.Variant `sep:"none" placeholder:"NAME=STOCK[@PRICE]" help:"A size or kind; repeat the flag for each."`
 	terms
 	Paused bool `help:"Create it paused."`
 	Hidden bool `help:"Create it hidden from buyers' own tokens."`
@@ -24,7 +27,7 @@ type create struct {
 }
 
 func (*create) Help() string {
-	return "It needs --title, --stock, --price and --end. For example:\n\n" +
+	return "It needs --title, --price, --end, and --stock or some --variant. For example:\n\n" +
 		"    seckillctl voucher create --title 'Half-price lunch' --stock 100 --price 500 --value 1000 --begin +10m --end +2h"
 }
 
@@ -36,7 +39,12 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 		return errors.New("a new voucher needs --price, in minor units; write --price 0 for a free one")
 	}
 	v, _ := c.voucher()
-	v.TotalStock, v.Paused, v.Hidden = c.Stock, c.Paused, c.Hidden
+	v.Variants, v.Paused, v.Hidden = xslices.Map(c.Variant, input.Variant.Proto), c.Paused, c.Hidden
+	if c.Stock != nil {
+		v.TotalStock = *c.Stock
+	} else if len(c.Variant) == 0 {
+		return errors.New("a new voucher needs --stock, or a --variant for each size")
+	}
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: v, RequestId: c.ID()})
 	if err != nil {
 		return c.explain(err)
@@ -114,12 +122,17 @@ func (s subject) change(
 type adjust struct {
 	subject
 	Delta int64 `required:"" placeholder:"N" help:"Units to add, or to withdraw if negative."`
+	target.Variant
 	target.Request
 }
 
-func (c *adjust) Run(ctx context.Context, vouchers service, out output.Printer) error {
+func (c *adjust) Run(ctx context.Context, parent *Command, vouchers service, out output.Printer) error {
+	variantID, err := c.Find(ctx, &parent.Deployment, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
 	reply, err := vouchers.AdjustStock(ctx, &voucherv1.AdjustStockRequest{
-		VoucherId: int64(c.Voucher), Delta: c.Delta, RequestId: c.ID(),
+		VoucherId: int64(c.Voucher), VariantId: variantID, Delta: c.Delta, RequestId: c.ID(),
 	})
 	if err != nil {
 		return c.Advise(err)

@@ -65,6 +65,18 @@ func describeStats(s *orderv1.SaleStats) string {
 			output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()), output.Int(total.GetRefundedAmount()))
 	}
 	text := statuses.String()
+	if len(s.GetVariants()) > 0 {
+		variants := output.Table{{"VARIANT ID", "STATUS", "ORDERS", "UNITS", "MONEY"}}
+		for _, v := range s.GetVariants() {
+			for _, total := range v.GetStatuses() {
+				if total.GetOrders() > 0 {
+					variants.Row(output.Int(v.GetVariantId()), output.Enum(total.GetStatus()), output.Int(total.GetOrders()),
+						output.Int(total.GetUnits()), output.Money(total.GetPayValue(), s.GetCurrency()))
+				}
+			}
+		}
+		text += "\n" + variants.String()
+	}
 	if s.GetOffers() > 0 {
 		text += fmt.Sprintf("\nOffers from the queue: %d\n", s.GetOffers())
 	}

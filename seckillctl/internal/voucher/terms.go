@@ -38,6 +38,7 @@ type terms struct {
 	OfferWindow   *input.OptionalDuration          `placeholder:"DURATION" help:"How long an offer may stay unpaid. At first none, which means --payment-window."`
 	WaitlistLimit *int32                           `placeholder:"N" help:"How many users may wait at once."`
 	DrawSource    *string                          `placeholder:"TEXT" help:"A public value that the draw is to wait for, and its exact spelling."`
+	DrawBeacon    *bool                            `negatable:"" help:"The draw waits for drand's value. At first, if voucher-svc has --drand-urls."`
 }
 
 // voucher returns a voucher with the terms that were given, and the names of their fields.
@@ -60,6 +61,9 @@ func (t terms) voucher() (*voucherv1.Voucher, []string) {
 		Admission:        given(&fields, "admission", t.Admission).Value,
 		WaitlistLimit:    given(&fields, "waitlist_limit", t.WaitlistLimit),
 		DrawSource:       given(&fields, "draw_source", t.DrawSource),
+	}
+	if t.DrawBeacon != nil {
+		v.DrawBeacon, fields = t.DrawBeacon, append(fields, "draw_beacon")
 	}
 	if t.RedeemBegin != nil {
 		v.RedeemBeginTime, fields = t.RedeemBegin.Instant().Proto(), append(fields, "redeem_begin_time")

@@ -32,6 +32,12 @@ type Command struct {
 	Watch  watch             `cmd:"" help:"Follow a sale's state and stock, until Ctrl-C."`
 	Stats  stats             `cmd:"" help:"Print a sale's orders and money by status, its course and its refusals."`
 
+	Variant struct {
+		Add    addVariants   `cmd:"" help:"Add variants to a voucher."`
+		Update updateVariant `cmd:"" help:"Change a variant's name, ref or price."`
+		Remove removeVariant `cmd:"" help:"Remove a variant that nobody has bought or joined."`
+	} `cmd:"" help:"Change a voucher's sizes or kinds."`
+
 	Import catalog.Import `cmd:"" help:"Create and update vouchers from a CSV file or an xlsx workbook."`
 	Export catalog.Export `cmd:"" help:"Write vouchers as a sheet that import reads."`
 
@@ -57,7 +63,7 @@ func (c *get) Run(ctx context.Context, parent *Command, vouchers service, out ou
 	if !out.JSON {
 		table.Field("No order expires before", output.Time(parent.extendedUntil(ctx, c.Voucher)))
 	}
-	return out.Print(reply.GetVoucher(), table.String())
+	return out.Print(reply.GetVoucher(), table.String()+describeVariants(reply.GetVoucher()))
 }
 
 // extendedUntil asks order-svc. A voucher can be read without that service, or the right to its statistics.
@@ -99,7 +105,7 @@ func (c *list) Run(ctx context.Context, vouchers service, out output.Printer) er
 
 func printVoucher(out output.Printer, v *voucherv1.Voucher) error {
 	table := describe(v)
-	return out.Print(v, table.String())
+	return out.Print(v, table.String()+describeVariants(v))
 }
 
 func describe(v *voucherv1.Voucher) (table output.Table) {
@@ -129,6 +135,9 @@ func describe(v *voucherv1.Voucher) (table output.Table) {
 			table.Field("Offer window", cmp.Or(v.GetOfferWindow(), v.GetPaymentWindow()).AsDuration().String())
 		}
 		table.Field("Draw source", v.GetDrawSource())
+		if v.GetDrawBeacon() {
+			table.Field("Draw source", "drand's quicknet")
+		}
 	}
 	table.Field("Valid from", output.Time(v.GetRedeemBeginTime()))
 	table.Field("Valid until", output.Time(v.GetRedeemEndTime()))
@@ -150,7 +159,14 @@ func state(v *voucherv1.Voucher) string {
 	return output.Enum(v.GetState())
 }
 
-func stock(v *voucherv1.Voucher) string {
+// stocked is a voucher or a variant.
+type stocked interface {
+	GetTotalStock() int64
+	GetRemainingStock() int64
+	GetReservedStock() int64
+}
+
+func stock(v stocked) string {
 	left := output.Int(v.GetRemainingStock()) + " of " + output.Int(v.GetTotalStock())
 	if v.GetReservedStock() > 0 {
 		left += " (" + output.Int(v.GetReservedStock()) + " kept for the queue)"

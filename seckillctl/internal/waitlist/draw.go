@@ -1,8 +1,11 @@
 package waitlist
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -34,8 +37,9 @@ func (c *getDraw) Run(ctx context.Context, orders service, out output.Printer) e
 }
 
 type hold struct {
-	Voucher     input.ID `arg:"" help:"The voucher's id."`
-	PublicValue string   `placeholder:"TEXT" help:"The published value, spelled as the voucher's draw source says."`
+	Voucher         input.ID `arg:"" help:"The voucher's id."`
+	PublicValue     string   `placeholder:"TEXT" help:"The published value, spelled as the voucher's draw source says."`
+	BeaconSignature string   `placeholder:"HEX" help:"The signature of the draw's drand round, where voucher-svc reaches no relay."`
 	input.Confirmation
 }
 
@@ -44,13 +48,13 @@ func (c *hold) Run(ctx context.Context, orders service, out output.Printer) erro
 	if err != nil {
 		return err
 	}
-	request := &orderv1.HoldDrawRequest{VoucherId: int64(c.Voucher), PublicValue: c.PublicValue}
+	request := &orderv1.HoldDrawRequest{VoucherId: int64(c.Voucher), PublicValue: c.PublicValue, BeaconSignature: c.BeaconSignature}
 	if !c.Yes {
 		request.ExpectedEntrants = new(before.GetDraw().GetEntrants())
 	}
 	if before.GetDraw().GetHoldTime() == nil {
 		output.Note("%s", describeDraw(before.GetDraw()))
-		if err := c.Confirm(ctx, fmt.Sprintf("Hold it with the value %q?", c.PublicValue)); err != nil {
+		if err := c.Confirm(ctx, fmt.Sprintf("Hold it with the value %q?", cmp.Or(c.PublicValue, c.BeaconSignature))); err != nil {
 			return err
 		}
 	}
@@ -66,10 +70,15 @@ func describeDraw(d *voucherv1.Draw) string {
 	table.Field("Voucher", output.Int(d.GetVoucherId()))
 	table.Field("Commitment", d.GetCommitment())
 	table.Field("Entrants", output.Int(d.GetEntrants()))
+	for _, id := range slices.Sorted(maps.Keys(d.GetVariantEntrants())) {
+		table.Field(fmt.Sprint("For variant ", id), output.Int(d.GetVariantEntrants()[id]))
+	}
 	table.Field("Entries close", output.Time(d.GetCloseTime()))
 	table.Field("Source", d.GetSource())
+	table.Field("drand round", output.IntIfAny(d.GetBeaconRound()))
 	table.Field("Held", output.Time(d.GetHoldTime()))
 	table.Field("Seed", d.GetSeed())
 	table.Field("Public value", d.GetPublicValue())
+	table.Field("Its signature", d.GetBeaconSignature())
 	return table.String()
 }

@@ -3,6 +3,7 @@ package waitlist
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/pkg/client"
@@ -16,10 +17,11 @@ import (
 
 // Command groups the commands on a voucher's queue.
 type Command struct {
-	Join  join  `cmd:"" help:"Put a user into a waiting list or a draw."`
-	Leave leave `cmd:"" aliases:"remove" help:"Give up a user's place."`
-	Get   get   `cmd:"" help:"Print a user's place, or their offer."`
-	List  list  `cmd:"" help:"List a queue in its order."`
+	Join   join   `cmd:"" help:"Put a user into a waiting list or a draw."`
+	Leave  leave  `cmd:"" aliases:"remove" help:"Give up a user's place."`
+	Get    get    `cmd:"" help:"Print a user's place, or their offer."`
+	List   list   `cmd:"" help:"List a queue in its order."`
+	Export export `cmd:"" help:"Write a queue as CSV, with each entrant's fate."`
 
 	output.Format
 	target.Deployment `group:"Deployment"`
@@ -34,12 +36,17 @@ type waiter struct {
 
 type join struct {
 	waiter
+	target.Variant
 	Quantity int32 `default:"1" help:"The most units that they want."`
 }
 
-func (c *join) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *join) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
+	variantID, err := c.Find(ctx, &parent.Deployment, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
 	reply, err := orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
-		VoucherId: int64(c.Voucher), UserId: c.User, Quantity: c.Quantity,
+		VoucherId: int64(c.Voucher), VariantId: variantID, UserId: c.User, Quantity: c.Quantity,
 	})
 	if err != nil {
 		return err
@@ -47,12 +54,19 @@ func (c *join) Run(ctx context.Context, orders service, out output.Printer) erro
 	return printEntry(out, reply.GetEntry())
 }
 
-type leave struct{ waiter }
+type leave struct {
+	waiter
+	target.Variant
+}
 
-func (c *leave) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *leave) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
+	variantID, err := c.Find(ctx, &parent.Deployment, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
 	reply, err := cell.Find(c.User, func(user string) (*orderv1.LeaveWaitlistResponse, bool, error) {
 		reply, err := orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{
-			VoucherId: int64(c.Voucher), UserId: user,
+			VoucherId: int64(c.Voucher), VariantId: variantID, UserId: user,
 		})
 		return reply, client.Reason(err) != reason.NotFound, err
 	})
@@ -85,18 +99,23 @@ type list struct {
 	Waiting   bool     `help:"Only those who still wait."`
 	PageSize  int32    `default:"50" help:"How many to list, up to 1000."`
 	PageToken string   `placeholder:"TOKEN" help:"Go on from an earlier page."`
+	target.Variant
 }
 
-func (c *list) Run(ctx context.Context, orders service, out output.Printer) error {
+func (c *list) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {
+	variantID, err := c.Find(ctx, &parent.Deployment, int64(c.Voucher))
+	if err != nil {
+		return err
+	}
 	page, err := orders.ListWaitlistEntries(ctx, &orderv1.ListWaitlistEntriesRequest{
-		VoucherId: int64(c.Voucher), WaitingOnly: c.Waiting, PageSize: c.PageSize, PageToken: c.PageToken,
+		VoucherId: int64(c.Voucher), VariantId: variantID, WaitingOnly: c.Waiting, PageSize: c.PageSize, PageToken: c.PageToken,
 	})
 	if err != nil {
 		return err
 	}
 	table := output.Table{{"TICKET", "RANK", "STATE", "UP TO", "JOINED", "ORDER", "USER"}}
 	for _, e := range page.GetEntries() {
-		table.Row(output.Int(e.GetTicket()),
+		table.Row(ticket(e),
 			output.IntIfAny(e.GetRank()), output.Enum(e.GetState()), output.Int(e.GetQuantity()),
 			output.Time(e.GetJoinTime()), output.IntIfAny(e.GetOrderId()), e.GetUserId())
 	}
@@ -105,7 +124,7 @@ func (c *list) Run(ctx context.Context, orders service, out output.Printer) erro
 
 func printEntry(out output.Printer, e *voucherv1.WaitlistEntry) error {
 	var table output.Table
-	table.Field("Ticket", output.Int(e.GetTicket()))
+	table.Field("Ticket", ticket(e))
 	table.Field("User", e.GetUserId())
 	table.Field("State", output.Enum(e.GetState()))
 	if e.GetState() == voucherv1.WaitlistState_WAITLIST_STATE_WAITING {
@@ -116,4 +135,11 @@ func printEntry(out output.Printer, e *voucherv1.WaitlistEntry) error {
 	table.Field("Joined", output.Time(e.GetJoinTime()))
 	table.Field("Order", output.IntIfAny(e.GetOrderId()))
 	return out.Print(e, table.String())
+}
+
+func ticket(e *voucherv1.WaitlistEntry) string {
+	if e.GetVariantId() == 0 {
+		return output.Int(e.GetTicket())
+	}
+	return fmt.Sprintf("%d of variant %d", e.GetTicket(), e.GetVariantId())
 }

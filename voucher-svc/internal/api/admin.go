@@ -73,7 +73,7 @@ func (s *Server) AdjustStock(
 ) (*voucherv1.AdjustStockResponse, error) {
 	a := voucher.Adjustment{
 		RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta(),
-		ExpectedTotal: request.ExpectedTotalStock,
+		VariantID: request.GetVariantId(), ExpectedTotal: request.ExpectedTotalStock,
 	}
 	if err := check.ID("voucher_id", a.VoucherID); err != nil {
 		return nil, err
@@ -89,7 +89,8 @@ func (s *Server) AdjustStock(
 	if err != nil {
 		return nil, err
 	}
-	logChange(ctx, "stock adjusted", v, slog.Int64("delta", a.Delta), slog.String("request_id", a.RequestID))
+	logChange(ctx, "stock adjusted", v,
+		slog.Int("variant_id", int(a.VariantID)), slog.Int64("delta", a.Delta), slog.String("request_id", a.RequestID))
 	return &voucherv1.AdjustStockResponse{Voucher: voucherToProto(v)}, nil
 }
 

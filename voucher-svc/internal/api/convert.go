@@ -9,11 +9,16 @@ import (
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
 func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
+	beacon := voucher.BeaconUnsaid
+	if v.DrawBeacon != nil {
+		beacon = voucher.BeaconIf(v.GetDrawBeacon())
+	}
 	return voucher.Voucher{
 		ShopID:      v.GetShopId(),
 		Title:       v.GetTitle(),
@@ -23,17 +28,18 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 		Currency:    v.GetCurrency(),
 		ActualValue: v.GetActualValue(),
 		ExternalRef: v.GetExternalRef(),
-		TotalStock:  v.GetTotalStock(),
 
 		PaymentNotNeeded: v.GetPaymentNotNeeded(),
 		RedeemBeginTime:  wire.Time(v.GetRedeemBeginTime()),
 		RefundOnLapse:    v.GetRefundOnLapse(),
 		Queue: voucher.Queue{
 			OfferWindow: v.GetOfferWindow().AsDuration(), WaitlistLimit: v.GetWaitlistLimit(),
-			DrawSource: v.GetDrawSource(),
+			DrawSource: v.GetDrawSource(), Beacon: beacon,
 		},
 		Sale: voucher.Sale{
 			ID:            v.GetId(),
+			Counts:        voucher.Counts{TotalStock: v.GetTotalStock()},
+			Variants:      xslices.Map(v.GetVariants(), variantFromProto),
 			BeginTime:     wire.Time(v.GetBeginTime()),
 			EndTime:       wire.Time(v.GetEndTime()),
 			PerUserLimit:  v.GetPerUserLimit(),
@@ -48,10 +54,31 @@ func voucherFromProto(v *voucherv1.Voucher) voucher.Voucher {
 	}
 }
 
+func variantFromProto(v *voucherv1.Variant) voucher.Variant {
+	return voucher.Variant{
+		ID: v.GetId(), Name: v.GetName(), ExternalRef: v.GetExternalRef(), PayValue: v.GetPayValue(),
+		Counts: voucher.Counts{TotalStock: v.GetTotalStock()},
+	}
+}
+
+func variantsToProto(s voucher.Sale) []*voucherv1.Variant {
+	return xslices.Map(s.Variants, func(v voucher.Variant) *voucherv1.Variant {
+		return &voucherv1.Variant{
+			Id: v.ID, Name: v.Name, ExternalRef: v.ExternalRef, PayValue: v.PayValue,
+			TotalStock: v.TotalStock, RemainingStock: v.RemainingStock, ReservedStock: s.Reserved(v.Counts),
+			WaitingCount: s.StillWaiting(v.Counts), State: voucherv1.VoucherState(s.StateOf(v.Counts)), ServedPosition: v.ServedPosition,
+		}
+	})
+}
+
 func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 	var offerWindow *durationpb.Duration
 	if v.OfferWindow != 0 {
 		offerWindow = durationpb.New(v.OfferWindow)
+	}
+	var beacon *bool
+	if v.Admission == voucher.Draw {
+		beacon = new(v.Beacon == voucher.BeaconOn)
 	}
 	return &voucherv1.Voucher{
 		Id:             v.ID,
@@ -84,11 +111,13 @@ func voucherToProto(v voucher.Voucher) *voucherv1.Voucher {
 		OfferWindow:   offerWindow,
 		DrawSource:    v.DrawSource,
 		WaitlistLimit: v.WaitlistLimit,
-		WaitingCount:  v.StillWaiting(),
-		ReservedStock: v.Reserved(),
+		WaitingCount:  v.StillWaiting(v.Counts),
+		ReservedStock: v.Reserved(v.Counts),
 
 		ServedPosition: v.ServedPosition,
 		DrawHeld:       !v.DrawTime.IsZero(),
+		DrawBeacon:     beacon,
+		Variants:       variantsToProto(v.Sale),
 	}
 }
 
@@ -99,6 +128,7 @@ func purchaseFromProto(p *voucherv1.Purchase) voucher.Purchase {
 		OrderID:    p.GetOrderId(),
 		RequestID:  p.GetRequestId(),
 		PublicOnly: p.GetPublicOnly(),
+		VariantID:  p.GetVariantId(),
 		Quantity:   cmp.Or(p.GetQuantity(), 1),
 		Metadata:   metadata.Packed(p.GetMetadata()),
 		Held:       limit.Holding{Units: p.GetHeldUnits()},
@@ -131,6 +161,7 @@ func entryToProto(e voucher.Entry) *voucherv1.LedgerEntry {
 		Origin:            voucherv1.Origin(e.Origin.Kind),
 		OriginId:          e.Origin.ID,
 		Quantity:          e.Quantity,
+		VariantId:         e.VariantID,
 		Metadata:          []byte(e.Metadata),
 	}
 }
@@ -146,5 +177,5 @@ func positionToProto(p voucher.Position) *voucherv1.LedgerPosition {
 }
 
 func adjustmentToProto(a voucher.Adjustment) *voucherv1.StockAdjustment {
-	return &voucherv1.StockAdjustment{RequestId: a.RequestID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
+	return &voucherv1.StockAdjustment{RequestId: a.RequestID, VariantId: a.VariantID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -54,7 +55,7 @@ func (s *Server) ListVoucherVersions(
 	ctx context.Context, request *voucherv1.ListVoucherVersionsRequest,
 ) (*voucherv1.ListVoucherVersionsResponse, error) {
 	wanted := xslices.Map(request.GetVersions(), func(v *voucherv1.VoucherVersion) voucher.Version {
-		return voucher.Version{VoucherID: v.GetVoucherId(), Number: v.GetTermsVersion()}
+		return voucher.Version{VoucherID: v.GetVoucherId(), Number: v.GetTermsVersion(), VariantID: v.GetVariantId()}
 	})
 	if err := check.Range("the number of versions", len(wanted), 1, protocol.MaxVersions); err != nil {
 		return nil, err
@@ -90,12 +91,30 @@ func (s *Server) SummarizeLedger(
 		Position: positionToProto(voucher.Snapshot{
 			Sale: summary.Voucher.Sale, SettledSequence: summary.SettledSequence,
 		}.Position()),
-		InitialStock:  summary.InitialStock,
-		EntryCount:    summary.EntryCount,
-		TakenUnits:    summary.TakenUnits,
-		RestoredCount: summary.RestoredUnits,
-		Adjustments:   xslices.Map(summary.Adjustments, adjustmentToProto),
+		Accounts:    accountsOf(summary),
+		StoredSums:  &voucherv1.StockAccount{TotalStock: summary.StoredSums.TotalStock, RemainingStock: summary.StoredSums.RemainingStock},
+		EntryCount:  summary.EntryCount,
+		Adjustments: xslices.Map(summary.Adjustments, adjustmentToProto),
 
 		SettlementMissing: summary.SettlementMissing,
 	}, nil
+}
+
+// accountsOf also has one, without stock, for a variant that only the ledger knows.
+func accountsOf(summary voucher.Summary) (accounts []*voucherv1.StockAccount) {
+	add := func(id variant.ID, c voucher.Counts) {
+		accounts = append(accounts, &voucherv1.StockAccount{
+			VariantId: id, InitialStock: c.InitialStock, TotalStock: c.TotalStock, RemainingStock: c.RemainingStock,
+			TakenUnits: summary.Ledger[id].Taken, RestoredUnits: summary.Ledger[id].Restored,
+		})
+	}
+	for id, c := range summary.Voucher.EachVariant {
+		add(id, *c)
+	}
+	for id := range summary.Ledger {
+		if summary.Voucher.Of(id) == nil {
+			add(id, voucher.Counts{})
+		}
+	}
+	return accounts
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
@@ -24,8 +25,8 @@ func (s *Server) ChangeQueue(
 	changes := xslices.Map(request.GetChanges(), func(c *voucherv1.QueueChange) waitlist.Change {
 		return waitlist.Change{
 			UserID: c.GetUserId(), Leave: c.GetLeave(), Quantity: max(c.GetQuantity(), 1),
-			PublicOnly: c.GetPublicOnly(),
-			Ticket:     c.GetTicket(), MaxCancellations: c.GetMaxCancellations(),
+			PublicOnly: c.GetPublicOnly(), VariantID: c.GetVariantId(), SpentOrderID: c.GetSpentOrderId(),
+			Ticket: c.GetTicket(), MaxCancellations: c.GetMaxCancellations(),
 		}
 	})
 	if err := check.Keys("changes",
@@ -95,7 +96,7 @@ func (s *Server) tell(
 
 func standingToProto(voucherID int64, s waitlist.Standing) *voucherv1.WaitlistEntry {
 	return &voucherv1.WaitlistEntry{
-		VoucherId: voucherID, UserId: s.UserID, Ticket: s.Number,
+		VoucherId: voucherID, UserId: s.UserID, VariantId: s.VariantID, Ticket: s.Number,
 		State: voucherv1.WaitlistState(s.State), Ahead: s.Ahead,
 		OrderId: s.OrderID, Quantity: s.Quantity, JoinTime: wire.Timestamp(s.JoinTime), Rank: s.Rank, Position: s.Place,
 	}
@@ -112,11 +113,17 @@ func (s *Server) ListQueue(
 	); err != nil {
 		return nil, err
 	}
-	standings, last, err := s.store.ListQueue(ctx, id, after, places, request.GetWaitingOnly())
+	standings, next, err := s.store.ListQueue(ctx, id,
+		store.QueueFilter{VariantID: request.GetVariantId(), WaitingOnly: request.GetWaitingOnly()},
+		store.QueuePlace{VariantID: request.GetAfterVariantId(), Place: after}, places)
 	entries := xslices.Map(standings, func(s waitlist.Standing) *voucherv1.WaitlistEntry {
 		return standingToProto(id, s)
 	})
-	return &voucherv1.ListQueueResponse{Entries: entries, LastPlace: last}, err
+	response := &voucherv1.ListQueueResponse{Entries: entries}
+	if next != nil {
+		response.More, response.NextAfterVariantId, response.NextAfterPlace = true, next.VariantID, next.Place
+	}
+	return response, err
 }
 
 // ConsultDraw is the only way out for a seed.
@@ -126,7 +133,8 @@ func (s *Server) ConsultDraw(
 	var v voucher.Voucher
 	id := request.GetVoucherId()
 	if request.HoldWith != nil {
-		v, err = s.store.HoldDraw(ctx, id, request.GetHoldWith(), request.ExpectedEntrants)
+		published := waitlist.Publication{Value: request.GetHoldWith(), Signature: request.GetBeaconSignature()}
+		v, err = s.store.HoldDraw(ctx, id, published, request.ExpectedEntrants)
 	} else {
 		v, err = s.reads.Do(ctx, id)
 	}
@@ -137,10 +145,19 @@ func (s *Server) ConsultDraw(
 		return nil, voucher.NotFound(id)
 	case v.Admission != voucher.Draw:
 		return nil, waitlist.NoDraw(id)
+	case request.GetVariantId() != 0 && v.Of(request.GetVariantId()) == nil:
+		return nil, variant.Missing(request.GetVariantId())
 	}
 	d := &voucherv1.Draw{
 		VoucherId: id, Commitment: draw.Commitment(v.Seed), Entrants: v.Entrants, Source: v.DrawSource,
-		CloseTime: wire.Timestamp(v.BeginTime),
+		CloseTime: wire.Timestamp(v.BeginTime), BeaconRound: int64(v.BeaconRound()), BeaconSignature: string(v.BeaconSignature),
+		VariantEntrants: map[variant.ID]int64{},
+	}
+	for _, one := range v.Variants {
+		d.VariantEntrants[one.ID] = one.Entrants
+		if one.ID == request.GetVariantId() {
+			d.Entrants = one.Entrants
+		}
 	}
 	if !v.AwaitsDraw() {
 		d.Seed, d.PublicValue, d.HoldTime = v.Seed, v.PublicValue, wire.Timestamp(v.DrawTime)

@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/together"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/wire"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
@@ -148,6 +149,10 @@ func (s *Server) SnapshotSales(
 }
 
 func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
+	available := map[variant.ID]int64{}
+	for id, c := range s.EachVariant {
+		available[id] = c.Available()
+	}
 	return &voucherv1.SaleSnapshot{
 		Position:         positionToProto(s.Position()),
 		State:            voucherv1.VoucherState(s.State()),
@@ -156,7 +161,7 @@ func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
 		Hidden:           s.Hidden,
 		UnsettledUserIds: s.UnsettledUsers,
 		MaxQuantity:      s.MaxQuantity,
-		AvailableUnits:   s.Available(),
+		AvailableUnits:   available,
 	}
 }
 

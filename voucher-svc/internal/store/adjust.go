@@ -2,16 +2,17 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-const adjustmentColumns = "request_id, voucher_id, delta, create_time"
+const adjustmentColumns = "request_id, voucher_id, variant_id, delta, create_time"
 
 func adjustmentFields(a *voucher.Adjustment) []any {
-	return []any{&a.RequestID, &a.VoucherID, &a.Delta, &a.CreateTime}
+	return []any{&a.RequestID, &a.VoucherID, &a.VariantID, &a.Delta, &a.CreateTime}
 }
 
 // Adjust applies an adjustment, unless its request has been applied already.
@@ -26,21 +27,25 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields,
 			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? AND request_id = ?", v.ID, a.RequestID)
 		switch {
-		case err != nil || earlier.Delta == a.Delta:
+		case err != nil || earlier.Delta == a.Delta && earlier.VariantID == a.VariantID:
 			return err
 		case earlier.VoucherID != 0:
-			return reason.RequestIDReused.Errorf("request_id %q adjusted voucher %d by %+d; use a new one", a.RequestID, v.ID, earlier.Delta)
+			what := fmt.Sprint("voucher ", v.ID)
+			if earlier.VariantID != 0 {
+				what = fmt.Sprintf("variant %d of %s", earlier.VariantID, what)
+			}
+			return reason.RequestIDReused.Errorf("request_id %q adjusted %s by %+d; use a new one", a.RequestID, what, earlier.Delta)
 		}
+		before := v
 		if v, err = adjusted(ctx, tx, v, a); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?)", a.RequestID, v.ID, a.Delta, v.Now)
+		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?, ?)",
+			a.RequestID, v.ID, a.VariantID, a.Delta, v.Now)
 		if err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET total_stock = ?, remaining_stock = ? WHERE id = ?",
-			v.TotalStock, v.RemainingStock, v.ID)
-		return err
+		return saveCounts(ctx, tx, before.Sale, v.Sale)
 	})
 	return v, err
 }

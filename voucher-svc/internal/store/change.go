@@ -16,13 +16,24 @@ func (s *Store) Update(
 		if err != nil {
 			return err
 		}
-		if v, err = old.Updated(changes, mask); err != nil {
+		if v, err = old.Updated(changes, mask, s.defaults); err != nil {
 			return err
 		}
 		if v.TermsVersion != old.TermsVersion {
 			if err := keepTerms(ctx, tx, old); err != nil {
 				return err
 			}
+		}
+		if len(old.Variants) > 0 && len(v.Variants) == 0 { // it keeps their units, and an audit adds its old adjustments
+			adjusted, err := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64],
+				"SELECT COALESCE(SUM(delta), 0) FROM adjustments WHERE voucher_id = ? AND variant_id = 0", v.ID)
+			if err != nil {
+				return err
+			}
+			v.InitialStock = v.TotalStock - adjusted
+		}
+		if err := saveCounts(ctx, tx, old.Sale, v.Sale); err != nil {
+			return err
 		}
 		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+saleSettings+" WHERE id = ?", append(saleValues(v), v.ID)...)
 		if err != nil {
@@ -43,5 +54,5 @@ func (s *Store) PreviewUpdate(
 	if err != nil {
 		return v, err
 	}
-	return v.Updated(changes, mask)
+	return v.Updated(changes, mask, s.defaults)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -25,14 +26,17 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 		return draft, err
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		_, err := mysqldb.Exec(ctx, tx, "INSERT INTO vouchers SET "+saleSettings+", id = ?, total_stock = ?, remaining_stock = ?",
-			append(saleValues(v), v.ID, v.TotalStock, v.TotalStock)...)
+		_, err := mysqldb.Exec(ctx, tx, "INSERT INTO vouchers SET "+saleSettings+", "+countSettings+", id = ?",
+			slices.Concat(saleValues(v), countValues(v.Counts), []any{v.ID})...)
 		if err != nil {
 			return err
 		}
+		if err := saveCounts(ctx, tx, voucher.Sale{Counts: v.Counts}, v.Sale); err != nil {
+			return err
+		}
 		_, err = mysqldb.Exec(ctx, tx,
-			"INSERT INTO descriptions SET "+descriptionSettings+", voucher_id = ?, request_digest = ?, initial_stock = ?",
-			append(descriptionValues(v), v.ID, digest(draft), v.TotalStock)...)
+			"INSERT INTO descriptions SET "+descriptionSettings+", voucher_id = ?, request_digest = ?",
+			append(descriptionValues(v), v.ID, digest(draft))...)
 		if err != nil {
 			return err
 		}
@@ -51,7 +55,7 @@ func (s *Store) PreviewCreate(ctx context.Context, draft voucher.Voucher) (vouch
 	if err != nil {
 		return draft, err
 	}
-	return voucher.New(draft, now)
+	return voucher.New(draft, now, s.defaults)
 }
 
 // createdBy returns the zero voucher if requestID has made none.
@@ -60,10 +64,12 @@ func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID 
 	if id == 0 {
 		return voucher.Voucher{}, err
 	}
-	var stored []byte
-	v, err := mysqldb.QueryOne(ctx, s.saleWaits, nil,
-		func(v *voucher.Voucher) []any { return append(voucherFields(v), &stored) },
-		"SELECT "+voucherColumns+statementTime+", request_digest"+fromVouchers+" WHERE vouchers.id = ?", id)
+	stored, err := mysqldb.QueryOne(ctx, s.saleWaits, nil, mysqldb.Column[[]byte],
+		"SELECT request_digest FROM descriptions WHERE voucher_id = ?", id)
+	if stored == nil {
+		return voucher.Voucher{}, err
+	}
+	v, err := readVoucher(ctx, s.saleWaits, id)
 	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
 		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one",
 			requestID, v.ID)
@@ -85,11 +91,17 @@ func digest(v voucher.Voucher) []byte {
 	if v.MaxQuantity > 1 {
 		text = fmt.Appendf(text, " up to %d", v.MaxQuantity)
 	}
-	if v.Admission > voucher.FirstCome || v.Queue != (voucher.Queue{}) {
+	if v.Admission > voucher.FirstCome || v.OfferWindow != 0 || v.WaitlistLimit != 0 || v.DrawSource != "" {
 		text = fmt.Appendf(text, " queue %d %d %d %+q", v.Admission, v.OfferWindow, v.WaitlistLimit, v.DrawSource)
 	}
 	if v.RefundOnLapse {
 		text = append(text, " refund on lapse"...)
+	}
+	if v.Beacon != voucher.BeaconUnsaid {
+		text = fmt.Appendf(text, " beacon %d", v.Beacon)
+	}
+	for _, one := range v.Variants {
+		text = fmt.Appendf(text, " variant %+q %+q %d %d", one.Name, one.ExternalRef, one.PayValue, one.TotalStock)
 	}
 	sum := sha256.Sum256(text)
 	return sum[:]

@@ -102,7 +102,7 @@ func take(ctx context.Context, tx mysqldb.Session, entries []voucher.Entry) erro
 			return errors.New("a voucher lacks the units that were granted under its lock")
 		}
 	}
-	return nil
+	return takeFromVariants(ctx, tx, entries)
 }
 
 // earlierEntries returns at least the entries that share a key with a purchase.

@@ -15,9 +15,9 @@ var ledger = mysqldb.Shape{
 	Table: "ledger",
 	Columns: []string{
 		"voucher_id", "seq", "order_id", "user_id", "purchase_number", "request_id", "create_us", "deadline_us",
-		"quantity", "terms_version", "origin", "origin_id", "returned_units", "metadata",
+		"quantity", "terms_version", "origin", "origin_id", "returned_units", "metadata", "variant_id",
 	},
-	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), int32(0), metadata.Packed("")},
+	Defaults: mysqldb.Row{int32(1), int32(0), origin.Purchase, int64(0), int32(0), metadata.Packed(""), int32(0)},
 }
 
 var entryColumns = strings.Join(ledger.Columns, ", ")
@@ -26,7 +26,7 @@ func entryRow(e voucher.Entry) mysqldb.Row {
 	return mysqldb.Row{
 		e.VoucherID, e.Sequence, e.OrderID, e.UserID, e.PurchaseNumber, e.RequestID,
 		e.CreateTime.UnixMicro(), e.PayDeadline.UnixMicro(),
-		e.Quantity, e.TermsVersion, e.Origin.Kind, e.Origin.ID, e.ReturnedUnits, e.Metadata,
+		e.Quantity, e.TermsVersion, e.Origin.Kind, e.Origin.ID, e.ReturnedUnits, e.Metadata, e.VariantID,
 	}
 }
 
@@ -34,7 +34,7 @@ func entryFields(e *voucher.Entry) []any {
 	return []any{
 		&e.VoucherID, &e.Sequence, &e.OrderID, &e.UserID, &e.PurchaseNumber, &e.RequestID,
 		(*mysqldb.Micros)(&e.CreateTime), (*mysqldb.Micros)(&e.PayDeadline),
-		&e.Quantity, &e.TermsVersion, &e.Origin.Kind, &e.Origin.ID, &e.ReturnedUnits, &e.Metadata,
+		&e.Quantity, &e.TermsVersion, &e.Origin.Kind, &e.Origin.ID, &e.ReturnedUnits, &e.Metadata, &e.VariantID,
 	}
 }
 
@@ -86,7 +86,7 @@ func (s *Store) Settle(ctx context.Context, positions []voucher.Position) error 
 		if err != nil {
 			return err
 		}
-		mark, args := mysqldb.Case(settled)
+		mark, args := mysqldb.Case("id", settled)
 		done, err := mysqldb.Query(ctx, tx, mysqldb.Column[int64],
 			"SELECT id FROM vouchers FORCE INDEX (PRIMARY) WHERE last_seq = "+mark+
 				" AND id IN (?) FOR UPDATE SKIP LOCKED",

@@ -28,8 +28,8 @@ func TestAUnitIsRestoredOnce(t *testing.T) {
 	}
 	callers.Wait()
 	summary := f.summary(id)
-	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.RestoredUnits, summary.EntryCount})
-	assert.Zero(t, f.summary(other).RestoredUnits)
+	assert.Equal(t, []int64{2, 2, 3}, []int64{summary.Voucher.RemainingStock, summary.Ledger[0].Restored, summary.EntryCount})
+	assert.Zero(t, f.summary(other).Ledger[0].Restored)
 }
 
 func TestReturnsCanBeRepeatedAndReordered(t *testing.T) {

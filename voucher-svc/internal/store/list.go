@@ -52,9 +52,20 @@ func (s *Store) list(ctx context.Context, l listing) (Page, error) {
 		defer s.visitorsTurn.Release(1)
 	}
 	page, err := s.search(ctx, l)
-	if err == nil {
-		page.Now, err = clock(ctx, s.pools.Reads)
+	if err != nil {
+		return page, err
 	}
+	variants := 0
+	for i, v := range page.Vouchers {
+		if variants += v.VariantCount; variants > mysqldb.Window {
+			page = Page{Vouchers: page.Vouchers[:i], NextBeforeID: page.Vouchers[i-1].ID}
+			break
+		}
+	}
+	if err := addVariants(ctx, s.pools.Scans, page.Vouchers, saleOf); err != nil {
+		return page, err
+	}
+	page.Now, err = clock(ctx, s.pools.Reads)
 	return page, err
 }
 

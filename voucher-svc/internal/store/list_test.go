@@ -44,12 +44,12 @@ func TestListsFilterByTheStateThatVouchersReport(t *testing.T) {
 // fill stores 30,000 waiting lists that are on sale, and then changes them.
 func (f fixture) fill(assignments string) {
 	_, err := f.db.Exec(`INSERT INTO vouchers
-		(id, shop_id, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, admission)
-		SELECT n, 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, 2 FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
+		(id, shop_id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, payment_window_ns, admission)
+		SELECT n, 1, 1, 1, 1, '2020-01-01', '2999-01-01', 1, 1, 2 FROM ` + dbtest.Numbers + ` WHERE n <= 30000`)
 	require.NoError(f.t, err)
 	_, err = f.db.Exec(`INSERT INTO descriptions
-		(voucher_id, request_digest, title, subtitle, rules, pay_value, actual_value, currency, external_ref, initial_stock)
-		SELECT id, '', '', '', '', 0, 0, '', '', 1 FROM vouchers`)
+		(voucher_id, request_digest, title, subtitle, rules, pay_value, actual_value, currency, external_ref)
+		SELECT id, '', '', '', '', 0, 0, '', '' FROM vouchers`)
 	require.NoError(f.t, err)
 	_, err = f.db.Exec("UPDATE vouchers SET " + assignments)
 	require.NoError(f.t, err)

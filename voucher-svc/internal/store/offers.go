@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/seckill/seckill/internal/draw"
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
@@ -12,6 +13,8 @@ const (
 	maxDueQueues = 64
 	// placesAhead is how many tickets one transaction passes over that no longer wait.
 	placesAhead = 1000
+	// variantsAtOnce bounds the time for which one transaction holds its voucher.
+	variantsAtOnce = 10
 )
 
 // Due is a queue that MakeOffers would move.
@@ -29,7 +32,7 @@ var dueQueues = [...]string{
 
 // DueQueues picks at random, so that none keeps another waiting.
 func (s *Store) DueQueues(ctx context.Context) ([]Due, error) {
-	const offers = "SELECT id, LEAST(waiting, remaining_stock) "
+	const offers = "SELECT id, LEAST(waiting, wanted_units, remaining_stock) "
 	return mysqldb.Query(ctx, s.pools.Background, func(d *Due) []any { return []any{&d.VoucherID, &d.Offers} },
 		offers+dueQueues[0]+" UNION ALL "+offers+dueQueues[1]+" ORDER BY RAND() LIMIT ?", maxDueQueues)
 }
@@ -44,35 +47,69 @@ func (s *Store) MakeOffers(
 	}
 	defer endTurn()
 	seen, err := s.heldIfDue(ctx, id)
-	if err != nil || !waitlist.Offers(seen.Sale) {
+	if err != nil {
 		return nil, false, err
 	}
-	ranking, err := s.rankings.ForOffers(ctx, seen) // before the lock, since it can take seconds
-	if err != nil {
+	turns, err := s.planOffers(ctx, seen, orderIDs) // before the lock, since a ranking can take seconds
+	if err != nil || len(turns) == 0 {
 		return nil, false, err
 	}
 	v, err := withQueue(ctx, s.backgroundWaits, id, func(tx mysqldb.Session, q *waitlist.Queue) error {
 		entries = nil
-		if !waitlist.Offers(q.Sale) || q.DrawFacts() != seen.DrawFacts() {
-			return nil
-		}
-		head, err := ticketsAfter(ctx, tx, q.Voucher, ranking, q.ServedPosition, int64(len(orderIDs))+placesAhead)
-		if err != nil {
-			return err
-		}
-		var next []string
-		for _, t := range head {
-			if t.State == waitlist.Waiting && len(next) < len(orderIDs) {
-				next = append(next, t.UserID)
+		for _, t := range turns {
+			made, err := t.offer(ctx, tx, q)
+			if err != nil {
+				return err
 			}
+			entries = append(entries, made...)
 		}
-		if q.Holdings, err = holdings(ctx, tx, q.Sale, next); err != nil {
-			return err
-		}
-		entries = q.Offer(head, orderIDs)
 		return take(ctx, tx, entries)
 	})
 	return entries, v.ServedPosition > seen.ServedPosition, err
+}
+
+// turn is one variant's part of a round of offers.
+type turn struct {
+	facts    draw.Facts
+	ranking  waitlist.Ranking
+	orderIDs []int64
+}
+
+func (s *Store) planOffers(ctx context.Context, v voucher.Voucher, orderIDs []int64) (turns []turn, _ error) {
+	for id, c := range v.EachVariant {
+		if !waitlist.Offers(v.Sale, *c) || len(orderIDs) == 0 || len(turns) == variantsAtOnce {
+			continue
+		}
+		ranking, err := s.rankings.ForOffers(ctx, v, id)
+		if err != nil {
+			return nil, err
+		}
+		n := min(int64(len(orderIDs)), c.Waiting, c.RemainingStock)
+		turns, orderIDs = append(turns, turn{v.DrawFacts(id), ranking, orderIDs[:n]}), orderIDs[n:]
+	}
+	return turns, nil
+}
+
+func (t turn) offer(ctx context.Context, tx mysqldb.Session, q *waitlist.Queue) (_ []voucher.Entry, err error) {
+	id := t.facts.VariantID
+	c := q.Of(id)
+	if !waitlist.Offers(q.Sale, *c) || q.DrawFacts(id) != t.facts {
+		return nil, nil
+	}
+	head, err := ticketsAfter(ctx, tx, q.Voucher, id, t.ranking, c.ServedPosition, int64(len(t.orderIDs))+placesAhead)
+	if err != nil {
+		return nil, err
+	}
+	var next []string
+	for _, ticket := range head {
+		if ticket.State == waitlist.Waiting && len(next) < len(t.orderIDs) {
+			next = append(next, ticket.UserID)
+		}
+	}
+	if q.Holdings, err = holdings(ctx, tx, q.Sale, next); err != nil {
+		return nil, err
+	}
+	return q.Offer(id, head, t.orderIDs), nil
 }
 
 func (s *Store) heldIfDue(ctx context.Context, id int64) (voucher.Voucher, error) {
@@ -84,6 +121,6 @@ func (s *Store) heldIfDue(ctx context.Context, id int64) (voucher.Voucher, error
 		if !waitlist.HoldsByItself(q.Voucher) {
 			return nil
 		}
-		return q.Hold("")
+		return q.Hold(waitlist.Publication{})
 	})
 }

@@ -1,11 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/drand"
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
@@ -22,6 +26,7 @@ func withQueue(
 			return err
 		}
 		q := &waitlist.Queue{Voucher: before, Tickets: map[string]waitlist.Ticket{}}
+		q.Detach()
 		if err := work(tx, q); err != nil {
 			return err
 		}
@@ -34,16 +39,15 @@ func withQueue(
 	return v, err
 }
 
-func saveQueue(ctx context.Context, tx mysqldb.Session, before, v voucher.Voucher) (err error) {
-	if v != before {
-		_, err = mysqldb.Exec(ctx, tx,
-			`UPDATE vouchers SET waiting = ?, wanted_units = ?, last_ticket = ?, entrants = ?, served_place = ?,
-			draw_time = ? WHERE id = ?`,
-			v.Waiting, v.WantedUnits, v.LastTicket, v.Entrants, v.ServedPosition, optionalTime(v.DrawTime), v.ID)
+func saveQueue(ctx context.Context, tx mysqldb.Session, before, v voucher.Voucher) error {
+	if err := saveCounts(ctx, tx, before.Sale, v.Sale); err != nil || v.DrawTime.Equal(before.DrawTime) {
+		return err
 	}
-	if err == nil && v.PublicValue != before.PublicValue {
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE descriptions SET draw_value = ? WHERE voucher_id = ?", v.PublicValue, v.ID)
+	if _, err := mysqldb.Exec(ctx, tx, "UPDATE vouchers SET draw_time = ? WHERE id = ?", v.DrawTime, v.ID); err != nil {
+		return err
 	}
+	_, err := mysqldb.Exec(ctx, tx, "UPDATE descriptions SET draw_value = ?, beacon_signature = ? WHERE voucher_id = ?",
+		v.PublicValue, v.BeaconSignature, v.ID)
 	return err
 }
 
@@ -103,40 +107,77 @@ func (s *Store) readQueue(ctx context.Context, id int64, userIDs []string) (q wa
 
 // StandingOf tells where a ticket stands. Only an entrant's ticket needs the order of the draw.
 func (s *Store) StandingOf(ctx context.Context, v voucher.Voucher, t waitlist.Ticket) (waitlist.Standing, error) {
-	place, err := s.rankings.PositionOf(ctx, v, t.Number)
+	place, err := s.rankings.PositionOf(ctx, v, t.VariantID, t.Number)
 	return waitlist.StandingOf(t, v, place), err
 }
 
-// ListQueue returns the tickets at some places, and the last of those places, or 0 if the queue ends there.
+// QueuePlace is a place in one variant's queue.
+type QueuePlace struct {
+	VariantID variant.ID
+	Place     int64
+}
+
+// QueueFilter selects tickets. A zero field selects all.
+type QueueFilter struct {
+	VariantID   variant.ID
+	WaitingOnly bool
+}
+
+// ListQueue returns the tickets at the next places, variant by variant, and where to go on, or nil at the end.
 func (s *Store) ListQueue(
-	ctx context.Context, id, after, places int64, waitingOnly bool,
-) (_ []waitlist.Standing, last int64, _ error) {
+	ctx context.Context, id int64, filter QueueFilter, after QueuePlace, places int64,
+) (listed []waitlist.Standing, next *QueuePlace, err error) {
 	v, err := readVoucher(ctx, s.pools.Reads, id)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
-	if waitingOnly {
-		after = max(after, v.ServedPosition)
+	if filter.VariantID != 0 && v.Of(filter.VariantID) == nil {
+		return nil, nil, variant.Missing(filter.VariantID)
 	}
-	ranking, err := s.rankings.After(ctx, v, after)
+	countsOf := maps.Collect(v.EachVariant)
+	for _, variantID := range slices.Sorted(maps.Keys(countsOf)) {
+		c := countsOf[variantID]
+		if variantID > after.VariantID {
+			after = QueuePlace{variantID, 0}
+		}
+		if variantID < after.VariantID || cmp.Or(filter.VariantID, variantID) != variantID {
+			continue
+		}
+		if filter.WaitingOnly {
+			after.Place = max(after.Place, c.ServedPosition)
+		}
+		some := max(min(places, c.LastTicket-after.Place), 0)
+		if some > 0 {
+			standings, err := s.standingsAfter(ctx, v, after, some, filter.WaitingOnly)
+			if err != nil {
+				return nil, nil, err
+			}
+			listed = append(listed, standings...)
+		}
+		if places, after.Place = places-some, after.Place+some; after.Place < c.LastTicket {
+			return listed, &after, nil
+		}
+	}
+	return listed, nil, nil
+}
+
+func (s *Store) standingsAfter(
+	ctx context.Context, v voucher.Voucher, after QueuePlace, places int64, waitingOnly bool,
+) ([]waitlist.Standing, error) {
+	ranking, err := s.rankings.After(ctx, v, after.VariantID, after.Place)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	tickets, err := ticketsAfter(ctx, s.pools.Scans, v, ranking, after, places)
-	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool {
-		return waitingOnly && t.State != waitlist.Waiting
-	})
-	if after+places < v.LastTicket {
-		last = after + places
-	}
+	tickets, err := ticketsAfter(ctx, s.pools.Scans, v, after.VariantID, ranking, after.Place, places)
+	tickets = slices.DeleteFunc(tickets, func(t waitlist.Ticket) bool { return waitingOnly && t.State != waitlist.Waiting })
 	return xslices.Map(tickets, func(t waitlist.Ticket) waitlist.Standing {
 		return waitlist.StandingOf(t, v, ranking.PositionOf(t.Number))
-	}), last, err
+	}), err
 }
 
 // HoldDraw holds a draw under the row lock, so that no entrant is on the way when its seed is shown.
 func (s *Store) HoldDraw(
-	ctx context.Context, id int64, publicValue string, expectedEntrants *int64,
+	ctx context.Context, id int64, p waitlist.Publication, expectedEntrants *int64,
 ) (voucher.Voucher, error) {
 	return withQueue(ctx, s.saleWaits, id, func(_ mysqldb.Session, q *waitlist.Queue) error {
 		if q.AwaitsDraw() {
@@ -144,6 +185,13 @@ func (s *Store) HoldDraw(
 				return err
 			}
 		}
-		return q.Hold(publicValue)
+		return q.Hold(p)
 	})
+}
+
+// AwaitingBeacon implements beacon.Draws. A sale that has ended waits for nothing.
+func (s *Store) AwaitingBeacon(ctx context.Context) ([]voucher.Sale, error) {
+	sales, err := mysqldb.Query(ctx, s.pools.Background, saleFields, "SELECT "+saleColumns+statementTime+` FROM vouchers FORCE INDEX (by_beacon)
+		WHERE beacon_close_time <= NOW(6) AND close_time > NOW(6) ORDER BY beacon_close_time LIMIT ?`, maxDueQueues)
+	return slices.DeleteFunc(sales, func(sale voucher.Sale) bool { return sale.Now.Before(drand.RoundFor(sale.BeginTime).Due()) }), err
 }

@@ -16,12 +16,18 @@ func (s *Store) Restore(ctx context.Context, id int64, returns []voucher.Return)
 	}
 	defer endTurn()
 	err = mysqldb.Transact(ctx, s.backgroundWaits, func(tx mysqldb.Session) error {
-		if _, err := lockSale(ctx, tx, id); err != nil {
+		before, err := lockSale(ctx, tx, id)
+		if err != nil {
 			return err
 		}
+		sale := before
+		sale.Detach()
 		entries, err := mysqldb.Query(ctx, tx,
-			func(e *voucher.Entry) []any { return []any{&e.Sequence, &e.OrderID, &e.Quantity, &e.ReturnedUnits} },
-			"SELECT seq, order_id, quantity, returned_units FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq IN (?)",
+			func(e *voucher.Entry) []any {
+				return []any{&e.Sequence, &e.OrderID, &e.VariantID, &e.Quantity, &e.ReturnedUnits}
+			},
+			`SELECT seq, order_id, variant_id, quantity, returned_units
+			FROM ledger FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND seq IN (?)`,
 			id, xslices.Map(returns, func(r voucher.Return) int64 { return r.Sequence }))
 		if err != nil {
 			return err
@@ -33,7 +39,8 @@ func (s *Store) Restore(ctx context.Context, id int64, returns []voucher.Return)
 		restored = 0
 		entriesReturning := map[int32][]int64{} // those that return alike have one UPDATE
 		for _, e := range entries {
-			if units := min(told[e.OrderID], e.Quantity); units > e.ReturnedUnits {
+			if units, c := min(told[e.OrderID], e.Quantity), sale.Of(e.VariantID); units > e.ReturnedUnits && c != nil {
+				c.RemainingStock += int64(units - e.ReturnedUnits)
 				restored += int64(units - e.ReturnedUnits)
 				entriesReturning[units] = append(entriesReturning[units], e.Sequence)
 			}
@@ -45,8 +52,8 @@ func (s *Store) Restore(ctx context.Context, id int64, returns []voucher.Return)
 				return err
 			}
 		}
-		_, err = mysqldb.Exec(ctx, tx, "UPDATE vouchers SET remaining_stock = remaining_stock + ? WHERE id = ?", restored, id)
-		return err
+		sale.AddUp()
+		return saveCounts(ctx, tx, before, sale)
 	})
 	return restored, err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
@@ -13,14 +14,23 @@ const maxNamedUsers = 2000
 // Snapshots returns the sales that exist among ids.
 func (s *Store) Snapshots(ctx context.Context, ids []int64) ([]voucher.Snapshot, error) {
 	snapshots, err := readSnapshots(ctx, s.pools.Sale, ids)
+	if err == nil && slices.ContainsFunc(snapshots, func(s voucher.Snapshot) bool { return s.VariantCount > 0 }) {
+		// Otherwise a user could take a variant's last unit between the two reads, and be missing from those in transit.
+		err = mysqldb.AtOneInstant(ctx, s.pools.Sale, func(instant mysqldb.Session) (err error) {
+			if snapshots, err = readSnapshots(ctx, instant, ids); err != nil {
+				return err
+			}
+			return addVariants(ctx, instant, snapshots, func(s *voucher.Snapshot) *voucher.Sale { return &s.Sale })
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
 	return snapshots, s.nameUnsettledUsers(ctx, snapshots)
 }
 
-func readSnapshots(ctx context.Context, pool *mysqldb.Pool, ids []int64) ([]voucher.Snapshot, error) {
-	return mysqldb.Query(ctx, pool,
+func readSnapshots(ctx context.Context, session mysqldb.Session, ids []int64) ([]voucher.Snapshot, error) {
+	return mysqldb.Query(ctx, session,
 		func(s *voucher.Snapshot) []any { return append(saleFields(&s.Sale), &s.SettledSequence) },
 		"SELECT "+saleColumns+statementTime+
 			", COALESCE(settled_through, 0) FROM vouchers"+withSettlements+" WHERE vouchers.id IN (?)", ids)
@@ -33,8 +43,7 @@ func (s *Store) nameUnsettledUsers(ctx context.Context, snapshots []voucher.Snap
 	var sales []voucher.Snapshot
 	for i, sale := range snapshots {
 		unsettled := sale.LastSequence - sale.SettledSequence
-		if unsettled > 0 && unsettled <= room &&
-			(sale.State() != voucher.OnSale || sale.Hidden || sale.Available() < int64(sale.MaxQuantity)) {
+		if unsettled > 0 && unsettled <= room && sale.RefusesAnyone() {
 			named[sale.ID], room = &snapshots[i], room-unsettled
 			sales = append(sales, sale)
 		}

@@ -12,12 +12,14 @@ import (
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/pkg/lock"
+	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
 // Store is the voucher database.
 type Store struct {
-	pools mysqldb.Pools
+	pools    mysqldb.Pools
+	defaults voucher.Defaults
 	// These are the parts of two pools that may wait for a voucher's row.
 	saleWaits, backgroundWaits *mysqldb.Pool
 
@@ -29,9 +31,9 @@ type Store struct {
 }
 
 // New returns a Store on pools.
-func New(pools mysqldb.Pools) *Store {
+func New(pools mysqldb.Pools, defaults voucher.Defaults) *Store {
 	s := &Store{
-		pools: pools, saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75),
+		pools: pools, defaults: defaults, saleWaits: pools.Sale.Part(0.75), backgroundWaits: pools.Background.Part(0.75),
 		rankings: waitlist.NewRankings(), visitorsTurn: semaphore.NewWeighted(1), jobsTurns: lock.NewLocal(),
 	}
 	s.lists = together.Identical("voucher_list", s.list)

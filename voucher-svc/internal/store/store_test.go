@@ -29,12 +29,13 @@ type fixture struct {
 
 func open(t *testing.T) fixture {
 	pools, db := dbtest.Open(t, migrations.All)
-	return fixture{store.New(pools), t, db}
+	return fixture{store.New(pools, voucher.Defaults{}), t, db}
 }
 
 func draft(stock int64) voucher.Voucher {
 	return voucher.Voucher{
-		Title: "Lunch", TotalStock: stock, PayValue: 800, Sale: voucher.Sale{EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)},
+		Title: "Lunch", PayValue: 800,
+		Sale: voucher.Sale{Counts: voucher.Counts{TotalStock: stock}, EndTime: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)},
 	}
 }
 
@@ -94,7 +95,7 @@ func TestAnAdjustmentAppliesOnce(t *testing.T) {
 	assert.Empty(t, adjust(other, 1, "d"), "by any voucher")
 
 	summary := f.summary(id)
-	assert.Equal(t, []int64{3, 7, 7}, []int64{summary.InitialStock, summary.Voucher.TotalStock, summary.Voucher.RemainingStock})
+	assert.Equal(t, []int64{3, 7, 7}, []int64{summary.Voucher.InitialStock, summary.Voucher.TotalStock, summary.Voucher.RemainingStock})
 	assert.Len(t, summary.Adjustments, 2)
 
 	_, err := f.db.Exec(`INSERT INTO adjustments (request_id, voucher_id, delta, create_time)

@@ -6,15 +6,16 @@ import (
 	"slices"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 	"github.com/seckill/seckill/voucher-svc/internal/waitlist"
 )
 
-const ticketColumns = "ticket, user_id, quantity, state, order_id, join_time, rejoins"
+const ticketColumns = "variant_id, ticket, user_id, quantity, state, order_id, join_time, rejoins"
 
 func ticketFields(t *waitlist.Ticket) []any {
-	return []any{&t.Number, &t.UserID, &t.Quantity, &t.State, &t.OrderID, &t.JoinTime, &t.Rejoins}
+	return []any{&t.VariantID, &t.Number, &t.UserID, &t.Quantity, &t.State, &t.OrderID, &t.JoinTime, &t.Rejoins}
 }
 
 // latestTickets returns them by user.
@@ -34,29 +35,28 @@ func latestTickets(
 
 // ticketsAfter returns those at the next places of a queue, in its order.
 func ticketsAfter(
-	ctx context.Context, session mysqldb.Session, v voucher.Voucher, r waitlist.Ranking, after, places int64,
+	ctx context.Context, session mysqldb.Session, v voucher.Voucher, id variant.ID, r waitlist.Ranking, after, places int64,
 ) ([]waitlist.Ticket, error) {
 	var numbers []int64
-	for place := after + 1; place <= min(after+places, v.LastTicket); place++ {
+	for place := after + 1; place <= min(after+places, v.Of(id).LastTicket); place++ {
 		numbers = append(numbers, r.TicketAt(place))
 	}
 	if len(numbers) == 0 {
 		return nil, nil
 	}
 	tickets, err := mysqldb.Query(ctx, session, ticketFields,
-		"SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN (?)",
-		v.ID, numbers)
+		"SELECT "+ticketColumns+" FROM tickets FORCE INDEX (PRIMARY) WHERE voucher_id = ? AND ticket IN (?) AND variant_id = ?",
+		v.ID, numbers, id)
 	slices.SortFunc(tickets, func(a, b waitlist.Ticket) int {
 		return int(r.PositionOf(a.Number) - r.PositionOf(b.Number))
 	})
 	return tickets, err
 }
 
-// saveTickets needs them oldest first, so that a user's old ticket makes way for the new.
 func saveTickets(ctx context.Context, tx mysqldb.Session, id int64, tickets []waitlist.Ticket) error {
 	rows := xslices.Map(tickets, func(t waitlist.Ticket) mysqldb.Row {
 		latest := sql.NullBool{Bool: true, Valid: !t.Superseded}
-		return mysqldb.Row{id, latest, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime, t.Rejoins}
+		return mysqldb.Row{id, latest, t.VariantID, t.Number, t.UserID, t.Quantity, t.State, t.OrderID, t.JoinTime, t.Rejoins}
 	})
 	_, err := mysqldb.InsertRows(ctx, tx, "tickets (voucher_id, latest, "+ticketColumns+")", rows,
 		`latest = VALUES(latest), quantity = VALUES(quantity), state = VALUES(state), order_id = VALUES(order_id),

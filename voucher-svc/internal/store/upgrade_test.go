@@ -16,7 +16,7 @@ import (
 
 func TestTheLedgerOfSchema2IsCheckedAgainstItsVoucher(t *testing.T) {
 	database, pools, db := dbtest.Released(t, migrations.All)
-	f := fixture{store.New(pools), t, db}
+	f := fixture{store.New(pools, voucher.Defaults{}), t, db}
 	exec := func(statement string) {
 		_, err := db.Exec(statement)
 		require.NoError(t, err)
@@ -34,7 +34,7 @@ func TestTheLedgerOfSchema2IsCheckedAgainstItsVoucher(t *testing.T) {
 
 	s := f.summary(7)
 	assert.Equal(t, []any{"午餐 🍜", int64(400), int64(5000), int64(2)},
-		[]any{s.Voucher.Title, s.Voucher.PayValue, s.TakenUnits, s.RestoredUnits})
+		[]any{s.Voucher.Title, s.Voucher.PayValue, s.Ledger[0].Taken, s.Ledger[0].Restored})
 	entries, _, err := f.Entries(t.Context(), 7, 2499, 2500)
 	require.NoError(t, err)
 	assert.Equal(t, []voucher.Entry{{

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -20,6 +21,8 @@ const maxMaskPaths = 100
 
 // Field names a part of a voucher, as an update mask does.
 type Field string
+
+const variantsField Field = "variants"
 
 var updatable = map[Field]func(v, from *Voucher){
 	"shop_id":        func(v, from *Voucher) { v.ShopID = from.ShopID },
@@ -46,6 +49,8 @@ var updatable = map[Field]func(v, from *Voucher){
 	"admission":      func(v, from *Voucher) { v.Admission = from.Admission },
 	"offer_window":   func(v, from *Voucher) { v.OfferWindow = from.OfferWindow },
 	"draw_source":    func(v, from *Voucher) { v.DrawSource = from.DrawSource },
+	"draw_beacon":    func(v, from *Voucher) { v.Beacon = from.Beacon },
+	variantsField:    func(_, _ *Voucher) {}, // Updated merges them
 	"waitlist_limit": func(v, from *Voucher) { v.WaitlistLimit = from.WaitlistLimit },
 }
 
@@ -71,23 +76,33 @@ func ParseMask(paths []string) ([]Field, error) {
 }
 
 // Updated returns v with the fields of mask, which ParseMask gave, taken from changes.
-func (v Voucher) Updated(changes Voucher, mask []Field) (Voucher, error) {
+func (v Voucher) Updated(changes Voucher, mask []Field, defaults Defaults) (Voucher, error) {
 	next := v
+	next.Detach()
 	for _, field := range mask {
 		updatable[field](&next, &changes)
 	}
-	next, err := next.completed()
+	next.followPrice(v.PayValue)
+	if slices.Contains(mask, variantsField) {
+		if err := next.setVariants(changes.Variants); err != nil {
+			return v, err
+		}
+	}
+	if !slices.Contains(mask, "draw_beacon") && (next.Admission != v.Admission || next.DrawSource != v.DrawSource) {
+		next.Beacon = BeaconUnsaid
+	}
+	next, err := next.completed(defaults)
 	if err := cmp.Or(err, v.checkQueueChange(next, mask)); err != nil {
 		return v, err
 	}
-	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue {
+	if next.Title != v.Title || next.Rules != v.Rules || next.ActualValue != v.ActualValue || v.renames(next) {
 		next.TermsVersion++
 	}
-	if v.LastSequence > 0 || v.LastTicket > 0 {
-		return next, cmp.Or(v.checkFixedTerms(next), v.checkFixedQueueTerms(next))
+	if v.inUse() {
+		return next, cmp.Or(v.checkFixedTerms(next), v.checkFixedVariants(next), v.checkFixedQueueTerms(next))
 	}
 	if v.movesDraw(next) && !v.DrawTime.IsZero() { // it was held without entrants, and its seed is known
-		next.Seed, next.PublicValue, next.DrawTime = draw.NewSeed(), "", time.Time{}
+		next.Seed, next.PublicValue, next.BeaconSignature, next.DrawTime = draw.NewSeed(), "", "", time.Time{}
 	}
 	return next, nil
 }
@@ -131,6 +146,7 @@ func errBadMask(fault string) error {
 type Adjustment struct {
 	RequestID  string
 	VoucherID  int64
+	VariantID  variant.ID
 	Delta      int64
 	CreateTime time.Time
 	// ExpectedTotal is the total stock that the caller was shown, if they say. It is not stored.
@@ -143,7 +159,12 @@ func (v Voucher) Adjusted(a Adjustment) (Voucher, error) {
 	if v.Cancelled {
 		return v, reason.SaleCancelled.Errorf("the sale has been cancelled")
 	}
-	if err := check.Expected("total_stock", a.ExpectedTotal, v.TotalStock); err != nil {
+	v.Detach()
+	c := v.Of(a.VariantID)
+	if c == nil {
+		return v, variant.Missing(a.VariantID)
+	}
+	if err := check.Expected("total_stock", a.ExpectedTotal, c.TotalStock); err != nil {
 		return v, err
 	}
 	if delta == 0 {
@@ -152,15 +173,16 @@ func (v Voucher) Adjusted(a Adjustment) (Voucher, error) {
 	if err := check.Range("delta", delta, -maxStock, maxStock-v.TotalStock); err != nil {
 		return v, err
 	}
-	if delta < 0 && v.entrantsAreOwed() {
+	if delta < 0 && c.entrantsAreOwed() {
 		return v, reason.TermsFixed.Errorf(
 			"units cannot be withdrawn from a draw's entrants until it has made its first offer")
 	}
-	if v.RemainingStock+delta < 0 {
+	if c.RemainingStock+delta < 0 {
 		return v, reason.InsufficientStock.Errorf("cannot withdraw %d units: only %d are unsold",
-			-delta, v.RemainingStock)
+			-delta, c.RemainingStock)
 	}
-	v.TotalStock += delta
-	v.RemainingStock += delta
+	c.TotalStock += delta
+	c.RemainingStock += delta
+	v.AddUp()
 	return v, nil
 }

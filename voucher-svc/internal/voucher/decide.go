@@ -21,6 +21,8 @@ const (
 	RefusedOverLimit
 	RefusedInsufficientStock
 	Busy
+	RefusedVariantRequired
+	RefusedUnknownVariant
 )
 
 var refusals = map[State]Outcome{
@@ -40,7 +42,7 @@ type Result struct {
 
 // IsRefusal reports whether the sale has turned the purchase down.
 func (r Result) IsRefusal() bool {
-	return r.Outcome >= RefusedNotFound && r.Outcome <= RefusedInsufficientStock
+	return r.Outcome >= RefusedNotFound && r.Outcome != Busy
 }
 
 // Known is what has been looked up for some purchases.
@@ -56,6 +58,7 @@ type Known struct {
 func Decide(locked []Sale, purchases []Purchase, known Known) (results []Result, appended []Entry) {
 	sales := make(map[int64]*Sale, len(locked))
 	for _, sale := range locked {
+		sale.Detach()
 		sales[sale.ID] = &sale
 	}
 	byKey := make(map[Key]*Entry, len(purchases))
@@ -87,9 +90,16 @@ func Decide(locked []Sale, purchases []Purchase, known Known) (results []Result,
 
 // refusal returns the zero Result for a purchase that can have its units.
 func (s *Sale) refusal(p Purchase, barred bool) Result {
-	switch state := s.State(); {
+	c := s.Of(p.VariantID)
+	switch {
 	case s.Hidden && p.PublicOnly:
 		return Result{Outcome: RefusedNotFound}
+	case c == nil && p.VariantID == 0:
+		return Result{Outcome: RefusedVariantRequired}
+	case c == nil:
+		return Result{Outcome: RefusedUnknownVariant}
+	}
+	switch state := s.StateOf(*c); {
 	case state == Cancelled:
 		return Result{Outcome: RefusedCancelled}
 	case barred:
@@ -100,21 +110,33 @@ func (s *Sale) refusal(p Purchase, barred bool) Result {
 		return Result{Outcome: RefusedOverLimit, Bound: s.PerUserLimit}
 	case state != OnSale:
 		return Result{Outcome: refusals[state]}
-	case int64(p.Quantity) > s.Available():
-		return Result{Outcome: RefusedInsufficientStock, Bound: int32(s.Available())}
+	case int64(p.Quantity) > c.Available():
+		return Result{Outcome: RefusedInsufficientStock, Bound: int32(c.Available())}
 	}
 	return Result{}
 }
 
+// RefusesAnyone reports whether a buyer with no order could be refused for the sale's own state.
+func (s Sale) RefusesAnyone() bool {
+	for _, c := range s.EachVariant {
+		if c.Available() < int64(s.MaxQuantity) {
+			return true
+		}
+	}
+	return s.State() != OnSale || s.Hidden
+}
+
 // Take makes the entry of a purchase that has been granted.
 func (s *Sale) Take(purchase Purchase) Entry {
-	s.RemainingStock -= int64(purchase.Quantity)
+	c := s.Of(purchase.VariantID)
+	c.RemainingStock, c.WasSold = c.RemainingStock-int64(purchase.Quantity), true
 	s.LastSequence++
 	return Entry{
 		Key:          purchase.Key,
 		Sequence:     s.LastSequence,
 		OrderID:      purchase.OrderID,
 		RequestID:    purchase.RequestID,
+		VariantID:    purchase.VariantID,
 		Quantity:     purchase.Quantity,
 		Origin:       purchase.Origin,
 		Metadata:     purchase.Metadata,

@@ -55,7 +55,7 @@ func TestABatchIsDecidedAsItsPurchasesWouldBeOneAtATime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		stock := rapid.Int64Range(0, 10).Draw(t, "stock")
 		sale := voucher.Sale{
-			ID: 1, MaxQuantity: 3, PerUserLimit: 4, RemainingStock: stock, BeginTime: noon,
+			ID: 1, MaxQuantity: 3, PerUserLimit: 4, Counts: voucher.Counts{RemainingStock: stock}, BeginTime: noon,
 			EndTime: noon.Add(time.Hour), Hidden: rapid.Bool().Draw(t, "hidden"),
 		}
 		together, singly := shop{sale: sale}, shop{sale: sale}
@@ -86,7 +86,8 @@ func TestTheWindowIncludesItsBeginningAndNotItsEnd(t *testing.T) {
 		time.Hour:                    voucher.RefusedEnded,
 	} {
 		sale := voucher.Sale{
-			RemainingStock: 1, MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset),
+			Counts:      voucher.Counts{RemainingStock: 1},
+			MaxQuantity: 1, PerUserLimit: 1, BeginTime: noon, EndTime: noon.Add(time.Hour), Now: noon.Add(offset),
 		}
 		results, _ := voucher.Decide([]voucher.Sale{sale}, []voucher.Purchase{{Quantity: 1}}, voucher.Known{})
 		assert.Equal(t, want, results[0].Outcome, "at %s", offset)

@@ -6,6 +6,7 @@ import (
 	"github.com/seckill/seckill/internal/limit"
 	"github.com/seckill/seckill/internal/metadata"
 	"github.com/seckill/seckill/internal/origin"
+	"github.com/seckill/seckill/internal/variant"
 )
 
 // Buyer is one user at one voucher's sale.
@@ -27,6 +28,7 @@ type Purchase struct {
 	RequestID  string
 	Origin     origin.Origin
 	PublicOnly bool // a hidden voucher does not exist for this buyer
+	VariantID  variant.ID
 	Quantity   int32
 	Metadata   metadata.Packed
 	// Held is by the user's entries with lower numbers. While this number is free, they have no others.
@@ -40,6 +42,7 @@ type Entry struct {
 	OrderID       int64
 	RequestID     string
 	Origin        origin.Origin
+	VariantID     variant.ID
 	Quantity      int32
 	TermsVersion  int32
 	CreateTime    time.Time
@@ -54,10 +57,11 @@ type Return struct {
 	Units             int32
 }
 
-// Version names one version of a voucher's terms.
+// Version names one version of a voucher's terms, for one variant.
 type Version struct {
 	VoucherID int64
 	Number    int32
+	VariantID variant.ID
 }
 
 // Position says how far a ledger has been turned into orders.
@@ -84,11 +88,15 @@ func (s Snapshot) Position() Position {
 type Summary struct {
 	Voucher         Voucher
 	SettledSequence int64
-	InitialStock    int64
 	EntryCount      int64
-	TakenUnits      int64
-	RestoredUnits   int64
-	Adjustments     []Adjustment
+	// StoredSums are the counts in the voucher's own row.
+	StoredSums Counts
+	// Ledger has what each variant's entries come to.
+	Ledger      map[variant.ID]Units
+	Adjustments []Adjustment
 	// SettlementMissing means that SettledSequence has been lost.
 	SettlementMissing bool
 }
+
+// Units are those that some entries have taken, and those of them that went back on sale.
+type Units struct{ Taken, Restored int64 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/check"
+	"github.com/seckill/seckill/internal/drand"
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -33,15 +35,39 @@ type Queue struct {
 	// Seed is secret until DrawTime.
 	Seed        string
 	PublicValue string
-
-	Waiting    int64
-	LastTicket int64
-	// The tickets 1 to Entrants are in the draw, which gives them the places 1 to Entrants.
-	// A later ticket's place is its number.
-	Entrants int64
-	// ServedPosition is the last place that has had its turn.
-	ServedPosition int64
+	Beacon      Beacon
+	// BeaconSignature is what PublicValue follows from.
+	BeaconSignature drand.Signature
 }
+
+// Beacon says whether a draw's public value is drand's. The values are stored.
+type Beacon int8
+
+// Only a request can leave it unsaid.
+const (
+	BeaconUnsaid Beacon = iota
+	BeaconOff
+	BeaconOn
+)
+
+// BeaconIf returns BeaconOn or BeaconOff.
+func BeaconIf(on bool) Beacon {
+	if on {
+		return BeaconOn
+	}
+	return BeaconOff
+}
+
+// BeaconRound returns the round that the draw waits for, or 0 if it uses no beacon.
+func (v Voucher) BeaconRound() drand.Round {
+	if v.Beacon != BeaconOn {
+		return 0
+	}
+	return drand.RoundFor(v.BeginTime)
+}
+
+// NeedsPublicValue reports whether a draw cannot be held as soon as its entries close.
+func (q Queue) NeedsPublicValue() bool { return q.DrawSource != "" || q.Beacon == BeaconOn }
 
 // AwaitsDraw reports whether the sale has a draw that is yet to be held.
 func (s Sale) AwaitsDraw() bool { return s.Admission == Draw && s.DrawTime.IsZero() }
@@ -50,24 +76,24 @@ func (s Sale) AwaitsDraw() bool { return s.Admission == Draw && s.DrawTime.IsZer
 func (s Sale) Over() bool { return s.State() == Ended || s.State() == Cancelled }
 
 // Reserved returns the unsold units that are kept for those who wait.
-func (s Sale) Reserved() int64 {
+func (s Sale) Reserved(c Counts) int64 {
 	if s.Over() {
 		return 0
 	}
-	return s.RemainingStock - s.Available()
+	return c.RemainingStock - c.Available()
 }
 
 // StillWaiting returns how many wait for a turn that may yet come.
-func (v Voucher) StillWaiting() int64 {
-	if v.Over() {
+func (s Sale) StillWaiting(c Counts) int64 {
+	if s.Over() {
 		return 0
 	}
-	return v.Waiting
+	return c.Waiting
 }
 
-// DrawFacts returns what decides the voucher's draw, once that is held.
-func (v Voucher) DrawFacts() draw.Facts {
-	return draw.Facts{VoucherID: v.ID, Seed: v.Seed, PublicValue: v.PublicValue, Entrants: v.Entrants}
+// DrawFacts returns what decides a variant's draw, once that is held.
+func (v Voucher) DrawFacts(id variant.ID) draw.Facts {
+	return draw.Facts{VoucherID: v.ID, VariantID: id, Seed: v.Seed, PublicValue: v.PublicValue, Entrants: v.Of(id).Entrants}
 }
 
 func (v Voucher) validateQueue() error {
@@ -76,6 +102,10 @@ func (v Voucher) validateQueue() error {
 		return reason.Invalid("voucher.draw_source", "is only for a voucher whose admission is a draw")
 	case v.DrawSource != "" && strings.TrimSpace(v.DrawSource) == "":
 		return reason.Invalid("voucher.draw_source", "is blank; leave it out, or name a public value")
+	case v.Beacon == BeaconOn && v.Admission != Draw:
+		return reason.Invalid("voucher.draw_beacon", "is only for a voucher whose admission is a draw")
+	case v.Beacon == BeaconOn && v.DrawSource != "":
+		return reason.Invalid("voucher.draw_beacon", "cannot be set together with draw_source: a draw has one public value")
 	}
 	return cmp.Or(
 		check.Range("voucher.admission", v.Admission, FirstCome, Draw),
@@ -118,23 +148,28 @@ func (v Voucher) checkQueueChange(next Voucher, mask []Field) error {
 // movesDraw reports whether a change makes, ends or reschedules a draw.
 func (v Voucher) movesDraw(next Voucher) bool {
 	return (v.Admission == Draw || next.Admission == Draw) &&
-		(next.Admission != v.Admission || !next.BeginTime.Equal(v.BeginTime) || next.DrawSource != v.DrawSource)
+		(next.Admission != v.Admission || !next.BeginTime.Equal(v.BeginTime) || next.DrawSource != v.DrawSource || next.Beacon != v.Beacon)
 }
 
-// entrantsAreOwed is true from a draw's first entrant until its first offer.
-func (v Voucher) entrantsAreOwed() bool {
-	return v.Entrants > 0 && v.LastSequence == 0 && v.Waiting > 0
+// owesEntrants reports whether any variant's entrants are owed.
+func (v Voucher) owesEntrants() bool {
+	for _, c := range v.EachVariant {
+		if c.entrantsAreOwed() {
+			return true
+		}
+	}
+	return false
 }
 
 // checkFixedQueueTerms protects those who have joined.
 func (v Voucher) checkFixedQueueTerms(next Voucher) error {
 	switch {
 	case v.movesDraw(next):
-		return reason.TermsFixed.Errorf("a draw's admission, begin_time and draw_source are fixed once someone has " +
+		return reason.TermsFixed.Errorf("a draw's admission, begin_time, draw_source and draw_beacon are fixed once someone has " +
 			"joined or bought; create another voucher")
 	case next.Admission == FirstCome && v.Waiting > 0:
 		return reason.TermsFixed.Errorf("admission cannot become first come while %d users wait", v.Waiting)
-	case v.entrantsAreOwed() &&
+	case v.owesEntrants() &&
 		(next.ActualValue < v.ActualValue || next.MaxQuantity < v.MaxQuantity || next.EndTime.Before(v.EndTime) ||
 			cmp.Or(next.OfferWindow, next.PaymentWindow) < cmp.Or(v.OfferWindow, v.PaymentWindow)):
 		return reason.TermsFixed.Errorf("actual_value, max_quantity, " +

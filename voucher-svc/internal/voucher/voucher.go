@@ -12,6 +12,8 @@ import (
 	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/draw"
 	"github.com/seckill/seckill/internal/protocol"
+	"github.com/seckill/seckill/internal/variant"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -37,7 +39,8 @@ type Voucher struct {
 	PaymentNotNeeded bool
 	ActualValue      int64
 	ExternalRef      string
-	TotalStock       int64
+	// LastVariantID only rises, so that no buyer's page can mean one variant and get another.
+	LastVariantID variant.ID
 	// RedeemBeginTime is zero for a voucher that can be used at once.
 	RedeemBeginTime time.Time
 	RefundOnLapse   bool
@@ -48,23 +51,25 @@ type Voucher struct {
 
 // Sale is the part of a voucher that decides a purchase, as of one reading.
 type Sale struct {
-	ID             int64
-	RemainingStock int64
-	BeginTime      time.Time
-	EndTime        time.Time
-	PerUserLimit   int32
-	PaymentWindow  time.Duration
-	Paused         bool
-	Hidden         bool
-	LastSequence   int64
-	TermsVersion   int32
-	MaxQuantity    int32
-	Cancelled      bool
+	ID int64
+	// Counts are the sums of its Variants, if it has any.
+	Counts
+	Variants []Variant
+	// VariantCount is known before they are read.
+	VariantCount  int
+	BeginTime     time.Time
+	EndTime       time.Time
+	PerUserLimit  int32
+	PaymentWindow time.Duration
+	Paused        bool
+	Hidden        bool
+	LastSequence  int64
+	TermsVersion  int32
+	MaxQuantity   int32
+	Cancelled     bool
 	// HasBars is true once any user is barred from it.
 	HasBars   bool
 	Admission Admission
-	// WantedUnits is what all who wait have asked for.
-	WantedUnits int64
 	// DrawTime is zero until a draw has been held.
 	DrawTime time.Time
 	// RedeemEndTime is when the voucher lapses, or zero if it never does.
@@ -87,7 +92,10 @@ const (
 )
 
 // State returns where the sale stood when it was read.
-func (s Sale) State() State {
+func (s Sale) State() State { return s.StateOf(s.Counts) }
+
+// StateOf is State for one of its variants.
+func (s Sale) StateOf(c Counts) State {
 	switch {
 	case s.Cancelled:
 		return Cancelled
@@ -97,7 +105,7 @@ func (s Sale) State() State {
 		return Paused
 	case s.Now.Before(s.BeginTime) || s.AwaitsDraw():
 		return NotStarted
-	case s.Available() == 0:
+	case c.Available() == 0:
 		return SoldOut
 	}
 	return OnSale
@@ -111,22 +119,32 @@ func (s Sale) capAtLapse(t time.Time) time.Time {
 	return t
 }
 
-// Available returns the units that a purchase may take: those that nobody is waiting for.
-func (s Sale) Available() int64 { return max(s.RemainingStock-s.WantedUnits, 0) }
-
 // NotFound is the error for a voucher that does not exist, or is hidden from the caller.
 func NotFound(id int64) error {
 	return reason.NotFound.Errorf("there is no voucher %d", id)
 }
 
+// Defaults are those that an installation chooses.
+type Defaults struct{ Beacon bool }
+
 // New returns the voucher that draft describes, with its defaults filled in.
-func New(draft Voucher, now time.Time) (Voucher, error) {
-	draft.ID, draft.RemainingStock, draft.Now = 0, draft.TotalStock, now
-	v, err := draft.completed()
+func New(draft Voucher, now time.Time, defaults Defaults) (Voucher, error) {
+	v := draft
+	v.ID, v.Counts, v.Variants, v.Now = 0, newCounts(draft.TotalStock), nil, now
+	if err := v.setVariants(xslices.Map(draft.Variants, func(given Variant) Variant {
+		given.ID = 0
+		return given
+	})); err != nil {
+		return v, err
+	}
+	if draft.TotalStock != 0 && draft.TotalStock != v.TotalStock {
+		return v, reason.Invalid("voucher.total_stock", "is %d, but its variants have %d units; leave it out", draft.TotalStock, v.TotalStock)
+	}
+	v, err := v.completed(defaults)
 	return v, cmp.Or(err, v.checkOfferWindow())
 }
 
-func (v Voucher) completed() (Voucher, error) {
+func (v Voucher) completed(defaults Defaults) (Voucher, error) {
 	v.Currency = strings.ToUpper(strings.TrimSpace(v.Currency))
 	v.MaxQuantity = cmp.Or(v.MaxQuantity, 1)
 	v.PerUserLimit = cmp.Or(v.PerUserLimit, v.MaxQuantity)
@@ -135,13 +153,16 @@ func (v Voucher) completed() (Voucher, error) {
 	if v.Admission == Draw && v.Seed == "" {
 		v.Seed = draw.NewSeed()
 	}
+	if v.Beacon == BeaconUnsaid {
+		v.Beacon = BeaconIf(defaults.Beacon && v.Admission == Draw && v.DrawSource == "")
+	}
 	if v.BeginTime.IsZero() {
 		if v.Admission == Draw {
 			return v, errDrawNeedsTime
 		}
 		v.BeginTime = v.Now
 	}
-	return v, cmp.Or(v.validate(), v.validateQueue())
+	return v, cmp.Or(v.validate(), v.validateVariants(), v.validateQueue())
 }
 
 func (v Voucher) validate() error {

@@ -2,10 +2,10 @@ package waitlist
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/seckill/seckill/internal/limit"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -18,7 +18,12 @@ type Queue struct {
 	Holdings map[string]Holding
 	Barred   map[voucher.Buyer]bool
 
-	changed map[int64]Ticket
+	changed map[ticketKey]Ticket
+}
+
+type ticketKey struct {
+	variantID variant.ID
+	number    int64
 }
 
 // Holding is what the ledger says of one user.
@@ -33,8 +38,11 @@ type Change struct {
 	Leave      bool
 	Quantity   int32
 	PublicOnly bool
-	// Ticket is, for joining, one whose offer is over. For leaving it is the only one to give up, unless it is 0.
-	Ticket           int64
+	// For leaving, these two say which ticket to give up, unless they are 0.
+	VariantID variant.ID
+	Ticket    int64
+	// SpentOrderID is, for joining, that of an offer which is over.
+	SpentOrderID     int64
 	MaxCancellations int32
 }
 
@@ -49,9 +57,21 @@ func NoEntry(voucherID int64) error {
 	return reason.NotFound.Errorf("this user has not joined the queue of voucher %d", voucherID)
 }
 
-// Changed returns the tickets to store, oldest first.
+// Changed returns the tickets to store. Those that are superseded come first, to make way for their users' new ones.
 func (q *Queue) Changed() []Ticket {
-	return slices.SortedFunc(maps.Values(q.changed), func(a, b Ticket) int { return cmp.Compare(a.Number, b.Number) })
+	var superseded, latest []Ticket
+	for _, t := range q.changed {
+		if t.Superseded {
+			superseded = append(superseded, t)
+		} else {
+			latest = append(latest, t)
+		}
+	}
+	inOrder := func(a, b Ticket) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.VariantID, b.VariantID))
+	}
+	slices.SortFunc(latest, inOrder)
+	return append(superseded, latest...)
 }
 
 // Find returns a user's latest ticket.
@@ -68,11 +88,13 @@ func (q *Queue) Apply(c Change) Answer {
 	switch t, joined := q.Tickets[c.UserID]; {
 	case q.Hidden && c.PublicOnly && (!c.Leave || !joined):
 		err = voucher.NotFound(q.ID)
+	case q.Of(c.VariantID) == nil && (!c.Leave || c.VariantID != 0 || c.Ticket != 0):
+		err = variant.Missing(c.VariantID)
 	case !c.Leave:
 		err = q.join(c, t)
 	case !joined:
 		err = NoEntry(q.ID)
-	case c.Ticket == 0 || c.Ticket == t.Number:
+	case cmp.Or(c.Ticket, t.Number) == t.Number && cmp.Or(c.VariantID, t.VariantID) == t.VariantID:
 		q.End(t, Left)
 	}
 	return Answer{q.Tickets[c.UserID], err}
@@ -81,52 +103,67 @@ func (q *Queue) Apply(c Change) Answer {
 // End takes a ticket out of the queue, if it is waiting.
 func (q *Queue) End(t Ticket, state State) {
 	if t.State == Waiting {
-		q.Waiting, q.WantedUnits, t.State = q.Waiting-1, q.WantedUnits-int64(t.Quantity), state
-		q.keep(t)
+		t.State = state
+		q.count(t, -1)
 	}
+}
+
+// count adds a ticket to those that wait, or takes it off them.
+func (q *Queue) count(t Ticket, sign int64) {
+	c := q.Of(t.VariantID)
+	c.Waiting, c.WantedUnits = c.Waiting+sign, c.WantedUnits+sign*int64(t.Quantity)
+	q.AddUp()
+	q.keep(t)
 }
 
 func (q *Queue) keep(t Ticket) {
 	if q.changed == nil {
-		q.changed = map[int64]Ticket{}
+		q.changed = map[ticketKey]Ticket{}
 	}
-	q.changed[t.Number], q.Tickets[t.UserID] = t, t
+	q.changed[ticketKey{t.VariantID, t.Number}], q.Tickets[t.UserID] = t, t
 }
 
 func (q *Queue) join(c Change, earlier Ticket) error {
 	switch {
+	case earlier.State == Waiting && earlier.VariantID != c.VariantID:
+		return reason.AlreadyWaiting.Errorf(
+			"this user is waiting for the variant %q; to change that, leave and join again", q.Variant(earlier.VariantID).Name)
 	case earlier.State == Waiting && earlier.Quantity != c.Quantity:
 		return reason.AlreadyWaiting.Errorf(
 			"this user is waiting for a quantity of %d; to change that, leave and join again", earlier.Quantity)
-	case earlier.State == Waiting, earlier.State == Offered && earlier.Number != c.Ticket:
+	case earlier.State == Waiting, earlier.State == Offered && earlier.OrderID != c.SpentOrderID:
 		return nil
 	}
-	if err := cmp.Or(q.closed(), q.couldNotBuy(c), leftTooOften(c, earlier), q.full(earlier)); err != nil {
+	if err := cmp.Or(q.closed(), q.couldNotBuy(c), leftTooOften(c, earlier), q.full(c, earlier)); err != nil {
 		return err
 	}
-	if q.Waiting == 0 && !q.AwaitsDraw() { // all before this one have gone
-		q.ServedPosition = q.LastTicket
+	counts := q.Of(c.VariantID)
+	if counts.Waiting == 0 && !q.AwaitsDraw() { // all before this one have gone
+		counts.ServedPosition = counts.LastTicket
 	}
 	t := earlier
-	// Until entries close, a user gets their own ticket back: a second would be a second chance.
-	if open := q.entriesOpen(); !open || earlier.Number == 0 {
+	if !q.getsTicketBack(c, earlier) {
 		earlier.Superseded = true
 		if earlier.Number != 0 {
 			q.keep(earlier)
 		}
-		q.LastTicket++
-		if open {
-			q.Entrants++
+		if q.entriesOpen() {
+			counts.Entrants++
 		}
-		t = Ticket{Number: q.LastTicket, UserID: c.UserID, JoinTime: q.Now, Rejoins: earlier.Rejoins}
+		counts.LastTicket++
+		t = Ticket{VariantID: c.VariantID, Number: counts.LastTicket, UserID: c.UserID, JoinTime: q.Now, Rejoins: earlier.Rejoins}
 	}
 	if earlier.State == Left {
 		t.Rejoins++
 	}
 	t.State, t.Quantity = Waiting, c.Quantity
-	q.Waiting, q.WantedUnits = q.Waiting+1, q.WantedUnits+int64(t.Quantity)
-	q.keep(t)
+	q.count(t, 1)
 	return nil
+}
+
+// getsTicketBack holds until entries close, since a second ticket would be a second chance.
+func (q *Queue) getsTicketBack(c Change, earlier Ticket) bool {
+	return q.entriesOpen() && earlier.Number != 0 && earlier.VariantID == c.VariantID
 }
 
 // entriesOpen stays false after the first late ticket, even if the clock is set back.
@@ -170,9 +207,9 @@ func leftTooOften(c Change, earlier Ticket) error {
 	return nil
 }
 
-func (q *Queue) full(earlier Ticket) error {
+func (q *Queue) full(c Change, earlier Ticket) error {
 	if q.Waiting >= int64(cmp.Or(q.WaitlistLimit, voucher.MaxWaiting)) ||
-		q.entriesOpen() && earlier.Number == 0 && q.Entrants == voucher.MaxWaiting {
+		q.entriesOpen() && !q.getsTicketBack(c, earlier) && q.Entrants == voucher.MaxWaiting {
 		return reason.WaitlistFull.Errorf("the queue is full")
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/seckill/seckill/internal/draw"
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -77,30 +78,30 @@ func NewRankings() *Rankings {
 }
 
 // ForOffers returns the order of the places that are yet to be served. It waits for no reader.
-func (r *Rankings) ForOffers(ctx context.Context, v voucher.Voucher) (Ranking, error) {
-	if !isDrawn(v, v.ServedPosition+1) {
+func (r *Rankings) ForOffers(ctx context.Context, v voucher.Voucher, id variant.ID) (Ranking, error) {
+	if !isDrawn(v, id, v.Of(id).ServedPosition+1) {
 		return Ranking{}, nil
 	}
-	return r.await(ctx, r.computationOf(v), r.offers)
+	return r.await(ctx, r.computationOf(v.DrawFacts(id)), r.offers)
 }
 
 // After returns the order of the places after this one, for a reader.
-func (r *Rankings) After(ctx context.Context, v voucher.Voucher, place int64) (Ranking, error) {
-	if !isDrawn(v, place+1) {
+func (r *Rankings) After(ctx context.Context, v voucher.Voucher, id variant.ID, place int64) (Ranking, error) {
+	if !isDrawn(v, id, place+1) {
 		return Ranking{}, nil
 	}
-	return r.await(ctx, r.computationOf(v), r.readers)
+	return r.await(ctx, r.computationOf(v.DrawFacts(id)), r.readers)
 }
 
 // PositionOf returns one ticket's place, for a reader.
-func (r *Rankings) PositionOf(ctx context.Context, v voucher.Voucher, ticket int64) (int64, error) {
-	if !isDrawn(v, ticket) {
+func (r *Rankings) PositionOf(ctx context.Context, v voucher.Voucher, id variant.ID, ticket int64) (int64, error) {
+	if !isDrawn(v, id, ticket) {
 		return ticket, nil
 	}
-	if place, known := r.places.Get(drawnTicket{v.DrawFacts(), ticket}); known {
+	if place, known := r.places.Get(drawnTicket{v.DrawFacts(id), ticket}); known {
 		return place, nil
 	}
-	c := r.computationOf(v)
+	c := r.computationOf(v.DrawFacts(id))
 	if c.isDone() {
 		return c.PositionOf(ticket), nil
 	}
@@ -113,14 +114,16 @@ func (r *Rankings) PositionOf(ctx context.Context, v voucher.Voucher, ticket int
 }
 
 // isDrawn reports whether a draw has shuffled the ticket, or the place, with this number.
-func isDrawn(v voucher.Voucher, number int64) bool { return number <= v.Entrants && !v.AwaitsDraw() }
+func isDrawn(v voucher.Voucher, id variant.ID, number int64) bool {
+	return number <= v.Of(id).Entrants && !v.AwaitsDraw()
+}
 
-func (r *Rankings) computationOf(v voucher.Voucher) *computation {
+func (r *Rankings) computationOf(facts draw.Facts) *computation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c, found := r.recent.Get(v.DrawFacts())
+	c, found := r.recent.Get(facts)
 	if !found {
-		c = &computation{facts: v.DrawFacts(), done: make(chan struct{})}
+		c = &computation{facts: facts, done: make(chan struct{})}
 		r.recent.Add(c.facts, c)
 	}
 	return c

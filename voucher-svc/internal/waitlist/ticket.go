@@ -5,6 +5,7 @@ package waitlist
 import (
 	"time"
 
+	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
@@ -23,12 +24,13 @@ const (
 
 // Ticket is one stay of a user in a queue.
 type Ticket struct {
-	Number   int64
-	UserID   string
-	Quantity int32
-	State    State
-	OrderID  int64
-	JoinTime time.Time
+	VariantID variant.ID
+	Number    int64
+	UserID    string
+	Quantity  int32
+	State     State
+	OrderID   int64
+	JoinTime  time.Time
 	// Rejoins is how often its user has left this queue and come back.
 	Rejoins int32
 	// Superseded is set once its user has a later one.
@@ -46,7 +48,8 @@ type Standing struct {
 // StandingOf tells of a ticket that has the given place in the order of its queue.
 func StandingOf(t Ticket, v voucher.Voucher, place int64) Standing {
 	s := Standing{Ticket: t, Place: place}
-	if entered := t.Number <= v.Entrants; entered && v.AwaitsDraw() {
+	c := v.Of(t.VariantID)
+	if entered := t.Number <= c.Entrants; entered && v.AwaitsDraw() {
 		s.Place = 0
 	} else if entered {
 		s.Rank = place
@@ -56,9 +59,9 @@ func StandingOf(t Ticket, v voucher.Voucher, place int64) Standing {
 	case v.Over():
 		s.State = Closed
 	case s.Place == 0:
-		s.Ahead = v.Entrants - 1
+		s.Ahead = c.Entrants - 1
 	default: // not capped by how many wait, since that rises when others join behind
-		s.Ahead = max(place-v.ServedPosition-1, 0)
+		s.Ahead = max(place-c.ServedPosition-1, 0)
 	}
 	return s
 }

@@ -4,6 +4,7 @@ package watch
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -171,7 +172,7 @@ func (f *feed) update(v voucher.Voucher, err error) {
 	sameState := previous.State() == v.State()
 	previous.Now = v.Now
 	f.latest, f.err, f.outage = newReading(v), err, nil
-	if err == nil && sameState && previous == v && time.Since(f.announced) < heartbeat {
+	if err == nil && sameState && reflect.DeepEqual(previous, v) && time.Since(f.announced) < heartbeat {
 		return
 	}
 	f.announced = time.Now()

@@ -55,14 +55,17 @@ func (v Violation) String() string {
 func Check(history []Call, state State) []Violation {
 	e := gather(history, state)
 	for _, v := range state.Vouchers {
-		e.checkNoOversell(v)
-		e.checkNoLostStock(v)
+		for _, stock := range v.stocks() {
+			e.checkNoOversell(stock)
+			e.checkNoLostStock(stock)
+			e.checkQueue(stock)
+		}
+		e.checkOneQueueEach(v)
 		e.checkLimits(v)
 		e.checkOneOrderPerRequest(v)
 		e.checkEntriesWereAskedFor(v)
 		e.checkRecalls(v)
 		e.checkLapse(v)
-		e.checkQueue(v)
 		e.checkAudit(v)
 	}
 	e.checkPayments(history, state.Told)

@@ -84,7 +84,7 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 			"a part restored unasked": func(s *sale) { s.Ledger[0].Parts = []Return{{at(2500), 1}} },
 			"a unit restored early":   func(s *sale) { s.Ledger[1].Restored = at(2500) },
 			"a sold unit withdrawn": func(s *sale) {
-				s.Adjustments = []Adjustment{{"less", -1, at(6000)}, {"more", +1, at(7000)}}
+				s.Adjustments = []Adjustment{{"less", 0, -1, at(6000)}, {"more", 0, +1, at(7000)}}
 			},
 		},
 		NoLostStock: {

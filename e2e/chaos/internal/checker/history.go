@@ -76,6 +76,7 @@ type Call struct {
 	Start, End time.Time
 
 	Voucher   int64
+	Variant   Variant
 	User      string
 	Request   string // the request_id, or a payment's reference
 	Order     int64  // the order asked about, returned, or named by ALREADY_ORDERED

@@ -66,13 +66,14 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 
 // turns recomputes the draw. A ticket's turn comes before another's if its text sorts first.
 func (v *Voucher) turns() map[int64]string {
-	turns := map[int64]string{}
+	turns, subject := map[int64]string{}, fmt.Sprintf("seckill-draw-v1\n%d", v.ID)
+	if v.Variant != 0 {
+		subject = fmt.Sprintf("seckill-draw-v2\n%d\n%d", v.ID, v.Variant)
+	}
 	for _, t := range v.Queue.Tickets {
 		turns[t.Number] = fmt.Sprintf("late %020d", t.Number)
 		if v.entered(t) {
-			turns[t.Number] = "drawn " +
-				digest(fmt.Sprintf("seckill-draw-v1\n%d\n%s\n%s\n%d", v.ID, v.Queue.Seed,
-					v.Queue.PublicValue, t.Number))
+			turns[t.Number] = "drawn " + digest(fmt.Sprintf("%s\n%s\n%s\n%d", subject, v.Queue.Seed, v.Queue.PublicValue, t.Number))
 		}
 	}
 	return turns
@@ -97,9 +98,22 @@ func (e *evidence) checkQueue(v *Voucher) {
 			t.Fate == AtLimit && everHeld < int64(v.Limit), t.Fate == GotOffer && e.orders[t.Order] == nil:
 			e.report(NobodyJumps, nil, "ticket %d of voucher %d lost its place without cause: %+v", t.Number, v.ID, t)
 		}
-		entrants[t.User] = true
+		entrants[t.User] = v.Variant == 0 || t.Fate != HasLeft // one who has tried another size comes back with a new ticket
 	}
 	e.replayQueue(v)
+}
+
+// checkOneQueueEach shows that nobody has a chance in two sizes.
+func (e *evidence) checkOneQueueEach(v *Voucher) {
+	waits := map[string]bool{}
+	for _, stock := range v.Variants {
+		for _, t := range stock.Queue.Tickets {
+			if t.Fate == StillWaits && waits[t.User] {
+				e.report(NobodyJumps, nil, "user %q waits for two variants of voucher %d", t.User, v.ID)
+			}
+			waits[t.User] = waits[t.User] || t.Fate == StillWaits
+		}
+	}
 }
 
 // replayQueue follows who was waiting whenever units left stock.

@@ -39,27 +39,45 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 		}
 		return byID[id]
 	}
-	err = errors.Join(w.readVersions(ctx, owner),
+	stock := func(id int64, variant Variant) *Voucher { return owner(id).stockOf(variant) }
+	err = errors.Join(w.readVariants(ctx, owner), w.readVersions(ctx, stock),
 		w.readAdjustments(ctx, owner), w.readLedger(ctx, owner), w.readOrders(ctx, owner),
-		w.readRefunds(ctx, owner), w.readTickets(ctx, owner), w.readMoves(ctx, owner))
+		w.readRefunds(ctx, owner), w.readTickets(ctx, stock), w.readMoves(ctx, stock))
 	for _, v := range all {
 		dateVersions(v.Versions)
+		for _, part := range v.Variants {
+			dateVersions(part.Versions)
+		}
 	}
 	return all, err
 }
 
-func (w *Witness) readVersions(ctx context.Context, owner func(int64) *Voucher) error {
+func (w *Witness) readVariants(ctx context.Context, owner func(int64) *Voucher) error {
+	var part Voucher
+	return each(ctx, w.vouchers, "SELECT voucher_id, variant_id, initial_stock, total_stock, remaining_stock FROM variants",
+		[]any{&part.ID, &part.Variant, &part.Initial, &part.Total, &part.Remaining}, func() {
+			v := owner(part.ID)
+			if v.Variants == nil {
+				v.Variants = map[Variant]*Voucher{}
+			}
+			part.Begin, part.End, part.Limit, part.Queue = v.Begin, v.End, v.Limit, v.Queue
+			v.Variants[part.Variant] = new(part)
+		})
+}
+
+func (w *Witness) readVersions(ctx context.Context, stock func(int64, Variant) *Voucher) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var (
 		voucher, id int64
+		variant     Variant
 		row         Version
 	)
 	return each(ctx, w.vouchers,
-		"SELECT voucher_id, id, remaining, paused, undrawn, written FROM witness_versions ORDER BY id",
-		[]any{&voucher, &id, &row.Remaining, &row.Paused, &row.Undrawn, &row.Written}, func() {
+		"SELECT voucher_id, variant_id, id, remaining, paused, undrawn, written FROM witness_versions ORDER BY id",
+		[]any{&voucher, &variant, &id, &row.Remaining, &row.Paused, &row.Undrawn, &row.Written}, func() {
 			row.Seen = w.seen[id]
-			owner(voucher).Versions = append(owner(voucher).Versions, row)
+			stock(voucher, variant).Versions = append(stock(voucher, variant).Versions, row)
 		})
 }
 
@@ -68,8 +86,8 @@ func (w *Witness) readAdjustments(ctx context.Context, owner func(int64) *Vouche
 		voucher int64
 		a       Adjustment
 	)
-	return each(ctx, w.vouchers, "SELECT voucher_id, request_id, delta, create_time FROM adjustments",
-		[]any{&voucher, &a.Request, &a.Delta, &a.At}, func() {
+	return each(ctx, w.vouchers, "SELECT voucher_id, variant_id, request_id, delta, create_time FROM adjustments",
+		[]any{&voucher, &a.Variant, &a.Request, &a.Delta, &a.At}, func() {
 			owner(voucher).Adjustments = append(owner(voucher).Adjustments, a)
 		})
 }
@@ -84,8 +102,8 @@ func (w *Witness) readLedger(ctx context.Context, owner func(int64) *Voucher) er
 	err := each(ctx, w.vouchers, "SELECT order_id, units, written FROM witness_restores ORDER BY id",
 		[]any{&entry.Order, &back.Units, &back.At}, func() { restores[entry.Order] = append(restores[entry.Order], back) })
 	return errors.Join(err, each(ctx, w.vouchers,
-		"SELECT voucher_id, order_id, user_id, request_id, quantity, FROM_UNIXTIME(create_us * 0.000001) FROM ledger",
-		[]any{&voucher, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken}, func() {
+		"SELECT voucher_id, variant_id, order_id, user_id, request_id, quantity, FROM_UNIXTIME(create_us * 0.000001) FROM ledger",
+		[]any{&voucher, &entry.Variant, &entry.Order, &entry.User, &entry.Request, &entry.Quantity, &entry.Taken}, func() {
 			entry.Parts, entry.Restored = splitLast(restores[entry.Order], entry.Quantity)
 			owner(voucher).Ledger = append(owner(voucher).Ledger, entry)
 		}))
@@ -99,27 +117,29 @@ func splitLast(returns []Return, all Quantity) (parts []Return, last time.Time) 
 	return returns[:len(returns)-1], returns[len(returns)-1].At
 }
 
-func (w *Witness) readTickets(ctx context.Context, owner func(int64) *Voucher) error {
+func (w *Witness) readTickets(ctx context.Context, stock func(int64, Variant) *Voucher) error {
 	var (
 		voucher int64
+		variant Variant
 		t       Ticket
 	)
 	return each(ctx, w.vouchers,
-		"SELECT voucher_id, ticket, user_id, state, order_id, join_time FROM tickets ORDER BY voucher_id, ticket",
-		[]any{&voucher, &t.Number, &t.User, &t.Fate, &t.Order, &t.Joined}, func() {
-			owner(voucher).Queue.Tickets = append(owner(voucher).Queue.Tickets, t)
+		"SELECT voucher_id, variant_id, ticket, user_id, state, order_id, join_time FROM tickets ORDER BY voucher_id, variant_id, ticket",
+		[]any{&voucher, &variant, &t.Number, &t.User, &t.Fate, &t.Order, &t.Joined}, func() {
+			stock(voucher, variant).Queue.Tickets = append(stock(voucher, variant).Queue.Tickets, t)
 		})
 }
 
-func (w *Witness) readMoves(ctx context.Context, owner func(int64) *Voucher) error {
+func (w *Witness) readMoves(ctx context.Context, stock func(int64, Variant) *Voucher) error {
 	var (
 		voucher int64
+		variant Variant
 		m       Move
 	)
 	return each(ctx, w.vouchers,
-		"SELECT voucher_id, ticket, waits, quantity, order_id, units_left, closed FROM witness_moves ORDER BY id",
-		[]any{&voucher, &m.Ticket, &m.Waits, &m.Quantity, &m.Order, &m.UnitsLeft, &m.Closed}, func() {
-			owner(voucher).Queue.Moves = append(owner(voucher).Queue.Moves, m)
+		"SELECT voucher_id, variant_id, ticket, waits, quantity, order_id, units_left, closed FROM witness_moves ORDER BY id",
+		[]any{&voucher, &variant, &m.Ticket, &m.Waits, &m.Quantity, &m.Order, &m.UnitsLeft, &m.Closed}, func() {
+			stock(voucher, variant).Queue.Moves = append(stock(voucher, variant).Queue.Moves, m)
 		})
 }
 

@@ -18,16 +18,16 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		changed, paid sql.NullTime
 		recalled      bool
 	)
-	return each(ctx, w.orders, `SELECT o.voucher_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001), update_time,
+	return each(ctx, w.orders, `SELECT o.voucher_id, o.variant_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001), update_time,
 		COALESCE(p.payment_ref, ''), COALESCE(p.amount, 0), status, unit_price * o.quantity, o.quantity,
 		FROM_UNIXTIME(deadline_us * 0.000001), cancel_reason = 3, cancel_reason IN (4, 5),
 		IF(payment_not_needed, FROM_UNIXTIME(create_us * 0.000001), p.create_time),
 		EXISTS (SELECT 1 FROM refund_requests r WHERE r.voucher_id = o.voucher_id AND r.order_id = o.id)
-		FROM orders o JOIN terms t ON t.voucher_id = o.voucher_id AND t.terms_version = o.terms_version
+		FROM orders o JOIN terms t ON t.voucher_id = o.voucher_id AND t.terms_version = o.terms_version AND t.variant_id = o.variant_id
 		LEFT JOIN payments p ON p.voucher_id = o.voucher_id AND p.state = 1 AND p.order_id = o.id`,
 		[]any{
-			&voucher, &row.ID, &row.User, &row.Request, &row.Created, &changed, &row.PaymentRef, &row.Paid, &row.Status, &row.Price,
-			&row.Quantity, &row.Deadline, &row.Expired, &recalled, &paid, &row.RefundAsked,
+			&voucher, &row.Variant, &row.ID, &row.User, &row.Request, &row.Created, &changed, &row.PaymentRef, &row.Paid, &row.Status,
+			&row.Price, &row.Quantity, &row.Deadline, &row.Expired, &recalled, &paid, &row.RefundAsked,
 		}, func() {
 			o, since := row, records[row.ID]
 			o.PayTime, o.Used, o.Redemptions, o.Recalled = paid.Time, since.Used, since.Redemptions, since.Recalled

@@ -12,7 +12,7 @@ const staleness = 250 * time.Millisecond
 // checkEntriesWereAskedFor shows that refused calls took no stock: another call must account for each unit.
 func (e *evidence) checkEntriesWereAskedFor(v *Voucher) {
 	for _, entry := range v.Ledger {
-		if v.Queue.offered(entry.Order) != nil {
+		if v.stockOf(entry.Variant).Queue.offered(entry.Order) != nil {
 			continue
 		}
 		attempts := e.attempts[request{buyer{v.ID, entry.User}, entry.Request}]
@@ -58,9 +58,9 @@ func (e *evidence) reasonHeld(call *Call, from, to time.Time) bool {
 	}
 	switch call.Outcome {
 	case SoldOut:
-		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool { return row.Remaining == 0 })
+		return slices.ContainsFunc(v.stockOf(call.Variant).versionsBetween(from, to), func(row Version) bool { return row.Remaining == 0 })
 	case TooFewLeft: // a later purchase of the same transaction may have taken the rest
-		return slices.ContainsFunc(v.versionsBetween(from, to), func(row Version) bool {
+		return slices.ContainsFunc(v.stockOf(call.Variant).versionsBetween(from, to), func(row Version) bool {
 			return row.Remaining < call.Quantity.units()
 		})
 	case SaleCancelled:

@@ -29,7 +29,7 @@ func (e *evidence) stored(call *Call) bool {
 	case call.Op == GetDraw:
 		return true
 	case call.Op == Join || call.Op == Leave || call.Op == GetEntry:
-		return v.Queue.shows(call)
+		return v.stockOf(call.Variant).Queue.shows(call)
 	case call.Op == Adjust:
 		return slices.ContainsFunc(v.Adjustments, func(a Adjustment) bool { return a.Request == call.Request })
 	case o == nil || o.voucher != v.ID || o.User != call.User || call.Dead && o.live():
@@ -37,7 +37,7 @@ func (e *evidence) stored(call *Call) bool {
 	}
 	switch call.Op {
 	case Place:
-		return o.Request == call.Request && o.Quantity.units() == call.Quantity.units()
+		return o.Request == call.Request && o.Variant == call.Variant && o.Quantity.units() == call.Quantity.units()
 	case Pay:
 		return o.PaymentRef == call.Request && !o.Cancelled
 	case Cancel:

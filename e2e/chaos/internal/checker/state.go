@@ -1,6 +1,9 @@
 package checker
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/provider"
@@ -22,6 +25,10 @@ type Voucher struct {
 	Lapse                     time.Time // zero unless its unused units are refunded then
 	Limit                     int
 
+	// Variants have their own stock, versions and queue. The other rows are their voucher's.
+	Variants map[Variant]*Voucher
+	Variant  Variant
+
 	Versions    []Version // oldest first
 	Adjustments []Adjustment
 	Ledger      []Entry
@@ -29,6 +36,25 @@ type Voucher struct {
 	Refunds     []StoredRefund
 	Queue       Queue
 	Audit       Audit
+}
+
+// Variant is a variant's id, or 0.
+type Variant int32
+
+// stockOf returns what a call for the variant draws on.
+func (v *Voucher) stockOf(id Variant) *Voucher { return cmp.Or(v.Variants[id], v) }
+
+// stocks returns each part of the voucher that has a stock of its own, with the rows that belong to it.
+func (v *Voucher) stocks() []*Voucher {
+	if len(v.Variants) == 0 {
+		return []*Voucher{v}
+	}
+	for id, part := range v.Variants {
+		part.Adjustments = slices.DeleteFunc(slices.Clone(v.Adjustments), func(a Adjustment) bool { return a.Variant != id })
+		part.Ledger = slices.DeleteFunc(slices.Clone(v.Ledger), func(e Entry) bool { return e.Variant != id })
+		part.Orders = slices.DeleteFunc(slices.Clone(v.Orders), func(o Order) bool { return o.Variant != id })
+	}
+	return slices.Collect(maps.Values(v.Variants))
 }
 
 // Version is a voucher's row as one transaction left it. The commit came between Written and Seen.
@@ -41,6 +67,7 @@ type Version struct {
 // Adjustment is a change to the total stock.
 type Adjustment struct {
 	Request string
+	Variant Variant
 	Delta   int64
 	At      time.Time
 }
@@ -54,6 +81,7 @@ func (q Quantity) units() int64 { return max(int64(q), 1) }
 type Entry struct {
 	Order         int64
 	User, Request string
+	Variant       Variant
 	Quantity      Quantity
 	Taken         time.Time
 	Restored      time.Time // zero while a unit is out
@@ -64,6 +92,7 @@ type Entry struct {
 type Order struct {
 	ID            int64
 	User, Request string
+	Variant       Variant
 	Quantity      Quantity
 	Created       time.Time
 	PayTime, Used time.Time // zero unless it was

@@ -86,6 +86,8 @@ func (e *evidence) checkNoLostStock(v *Voucher) {
 		case o == nil:
 			e.report(NoLostStock, calls,
 				"a unit of voucher %d left stock for order %d, which does not exist", v.ID, entry.Order)
+		case o.Variant != entry.Variant:
+			e.report(NoLostStock, calls, "variant %d left stock for order %d, which is of variant %d", entry.Variant, o.ID, o.Variant)
 		case o.Quantity != entry.Quantity:
 			e.report(NoLostStock, calls,
 				"%d units left stock for order %d, which has %d", entry.Quantity, o.ID, o.Quantity)

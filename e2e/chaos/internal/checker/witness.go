@@ -13,23 +13,28 @@ import (
 // They commit and roll back with the product's own transactions.
 var journal = []string{
 	`CREATE TABLE IF NOT EXISTS {home}.witness_versions (id BIGINT AUTO_INCREMENT PRIMARY KEY, voucher_id BIGINT NOT NULL,
-		remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, undrawn BOOLEAN NOT NULL, written DATETIME(6) NOT NULL, KEY (voucher_id, id))`,
+		variant_id INT NOT NULL, remaining BIGINT NOT NULL, paused BOOLEAN NOT NULL, undrawn BOOLEAN NOT NULL,
+		written DATETIME(6) NOT NULL, KEY (voucher_id, variant_id, id))`,
 	`CREATE TABLE IF NOT EXISTS {home}.witness_restores (id BIGINT AUTO_INCREMENT PRIMARY KEY, order_id BIGINT NOT NULL, units INT NOT NULL,
 		written DATETIME(6) NOT NULL)`,
 	`CREATE TRIGGER witness_create AFTER INSERT ON vouchers FOR EACH ROW ` + noteVersion,
 	`CREATE TRIGGER witness_update AFTER UPDATE ON vouchers FOR EACH ROW ` + noteVersion,
+	`CREATE TRIGGER witness_add_variant AFTER INSERT ON variants FOR EACH ROW ` + noteVariant,
+	`CREATE TRIGGER witness_update_variant AFTER UPDATE ON variants FOR EACH ROW ` + noteVariant,
 	`CREATE TRIGGER witness_restore AFTER UPDATE ON ledger FOR EACH ROW
 		IF NEW.returned_units > OLD.returned_units THEN
 		INSERT INTO {home}.witness_restores VALUES (NULL, NEW.order_id, NEW.returned_units - OLD.returned_units, SYSDATE(6)); END IF`,
 	// A queue's moves are all made under its voucher's row lock, so their ids are in the order in which they happened.
 	`CREATE TABLE IF NOT EXISTS {home}.witness_moves (id BIGINT AUTO_INCREMENT PRIMARY KEY,
-		voucher_id BIGINT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
+		voucher_id BIGINT NOT NULL, variant_id INT NOT NULL, ticket BIGINT NOT NULL, waits BOOLEAN NOT NULL,
 		quantity INT NOT NULL, order_id BIGINT NOT NULL, units_left BIGINT NOT NULL, closed BOOLEAN NOT NULL)`,
 	`CREATE TRIGGER witness_join AFTER INSERT ON tickets FOR EACH ROW ` + noteTicket,
 	`CREATE TRIGGER witness_ticket AFTER UPDATE ON tickets FOR EACH ROW ` + noteTicket,
 	`CREATE TRIGGER witness_take AFTER INSERT ON ledger FOR EACH ROW INSERT INTO {home}.witness_moves
-		SELECT NULL, id, 0, FALSE, NEW.quantity, NEW.order_id,
-			remaining_stock - (SELECT SUM(quantity) FROM ledger WHERE voucher_id = NEW.voucher_id AND seq > last_seq),
+		SELECT NULL, id, NEW.variant_id, 0, FALSE, NEW.quantity, NEW.order_id,
+			COALESCE((SELECT v.remaining_stock FROM variants v WHERE v.voucher_id = NEW.voucher_id AND v.variant_id = NEW.variant_id),
+				remaining_stock) -
+			(SELECT SUM(quantity) FROM ledger WHERE voucher_id = NEW.voucher_id AND variant_id = NEW.variant_id AND seq > last_seq),
 			paused OR cancelled OR admission = 3 AND draw_time IS NULL
 				OR FROM_UNIXTIME(NEW.create_us * 0.000001) NOT BETWEEN begin_time AND end_time
 		FROM vouchers WHERE id = NEW.voucher_id AND admission > 1`,
@@ -37,9 +42,12 @@ var journal = []string{
 
 const (
 	noteVersion = `INSERT INTO {home}.witness_versions VALUES
-		(NULL, NEW.id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused,
+		(NULL, NEW.id, 0, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), NEW.paused,
 			NEW.admission = 3 AND NEW.draw_time IS NULL, SYSDATE(6))`
-	noteTicket = `INSERT INTO {home}.witness_moves VALUES (NULL, NEW.voucher_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
+	noteVariant = `INSERT INTO {home}.witness_versions VALUES
+		(NULL, NEW.voucher_id, NEW.variant_id, GREATEST(NEW.remaining_stock - NEW.wanted_units, 0), FALSE, FALSE, SYSDATE(6))`
+	noteTicket = `INSERT INTO {home}.witness_moves VALUES
+		(NULL, NEW.voucher_id, NEW.variant_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
 )
 
 // glance is how often the witness looks, and so how closely it dates a commit.
@@ -86,7 +94,7 @@ func Watch(ctx context.Context, vouchers, orders *sql.DB) *Witness {
 
 func (w *Witness) look(ctx context.Context) error {
 	var id int64
-	return each(ctx, w.vouchers, "SELECT MAX(id) FROM witness_versions GROUP BY voucher_id", []any{&id}, func() {
+	return each(ctx, w.vouchers, "SELECT MAX(id) FROM witness_versions GROUP BY voucher_id, variant_id", []any{&id}, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if _, known := w.seen[id]; !known {

@@ -81,7 +81,22 @@ func (p planner) mysqlFaults() []*Fault {
 
 func (p planner) crashMySQL(ctx context.Context, _ func()) error {
 	p.server.Kill()
-	return p.server.Restart(ctx)
+	err := p.server.Restart(ctx)
+	// A proxy notices later that its server is back, and the next fault may need it.
+	for err == nil && !p.answers(ctx) {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return err
+}
+
+func (p planner) answers(ctx context.Context) bool {
+	var rows int64
+	return p.VoucherDB.QueryRowContext(ctx, "SELECT COUNT(*) FROM vouchers").Scan(&rows) == nil &&
+		p.OrderDB.QueryRowContext(ctx, "SELECT COUNT(*) FROM terms").Scan(&rows) == nil
 }
 
 func (p planner) readOnly(ctx context.Context, hold func()) error {

@@ -87,7 +87,7 @@ func (a actor) visit() {
 		return
 	}
 	purchase := Purchase(sale, a.pickUser())
-	purchase.Replica, purchase.Quantity = a.home, a.pickQuantity(sale)
+	purchase.Replica, purchase.Variant, purchase.Quantity = a.home, a.pickVariant(sale), a.pickQuantity(sale)
 	if a.termsOf(sale).GetAdmission() > voucherv1.Admission_ADMISSION_FIRST_COME && a.chance(30) {
 		a.queueUp(purchase)
 		return
@@ -96,6 +96,7 @@ func (a actor) visit() {
 		twin := purchase
 		if a.chance(50) {
 			twin = Purchase(sale, purchase.User)
+			twin.Variant = a.pickVariant(sale)
 		}
 		twin.Replica = a.random.IntN(len(a.Client.Orders))
 		var click sync.WaitGroup

@@ -47,6 +47,13 @@ func (a actor) pickQuantity(sale int64) checker.Quantity {
 	return checker.Quantity(a.random.Int32N(a.termsOf(sale).GetMaxQuantity() + 1))
 }
 
+func (a actor) pickVariant(sale int64) checker.Variant {
+	if n := len(a.termsOf(sale).GetVariants()); n > 0 {
+		return checker.Variant(1 + a.random.IntN(n))
+	}
+	return 0
+}
+
 // openSale mixes sales that sell out at once with some that last a while.
 func (a actor) openSale() {
 	request, begin := newID(), time.Now().Add(saleDelay)
@@ -74,6 +81,12 @@ func (a actor) openSale() {
 	case 3:
 		voucher.Admission, voucher.BeginTime = voucherv1.Admission_ADMISSION_DRAW, timestamppb.New(begin.Add(entryTime))
 	}
+	if a.opened%3 == 0 {
+		voucher.Variants = []*voucherv1.Variant{
+			{Name: "S", TotalStock: 2}, {Name: "M", TotalStock: voucher.TotalStock}, {Name: "L", TotalStock: 6, PayValue: voucher.PayValue + 100},
+		}
+		voucher.TotalStock = 0
+	}
 	created := a.persist(func(ctx context.Context, replica int) checker.Call {
 		return a.Client.Create(ctx, replica, voucher, request)
 	})
@@ -90,12 +103,12 @@ func (a actor) adjustStock() {
 	if !open {
 		return
 	}
-	request, delta := newID(), 1+a.random.Int64N(10)
+	request, variant, delta := newID(), a.pickVariant(sale), 1+a.random.Int64N(10)
 	if a.chance(40) {
 		delta = -delta
 	}
 	a.persist(func(ctx context.Context, replica int) checker.Call {
-		return a.Client.adjust(ctx, replica, sale, delta, request)
+		return a.Client.adjust(ctx, replica, sale, variant, delta, request)
 	})
 }
 

@@ -16,7 +16,7 @@ func askQueue(ctx context.Context, orders orderv1.OrderServiceClient, call *chec
 	switch call.Op {
 	case checker.Join:
 		reply, err = orders.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{
-			VoucherId: call.Voucher, UserId: call.User, Quantity: int32(call.Quantity),
+			VoucherId: call.Voucher, VariantId: int32(call.Variant), UserId: call.User, Quantity: int32(call.Quantity),
 		})
 	case checker.Leave:
 		reply, err = orders.LeaveWaitlist(ctx, &orderv1.LeaveWaitlistRequest{
@@ -32,6 +32,7 @@ func askQueue(ctx context.Context, orders orderv1.OrderServiceClient, call *chec
 		return err
 	}
 	call.Ticket, call.Offer = reply.GetEntry().GetTicket(), reply.GetEntry().GetOrderId()
+	call.Variant = checker.Variant(reply.GetEntry().GetVariantId())
 	return err
 }
 
@@ -52,6 +53,7 @@ func (a actor) queueUp(call checker.Call) {
 		ask(checker.Leave)
 	case lot < 20:
 		ask(checker.Leave)
+		call.Variant = a.pickVariant(call.Voucher)
 		ask(checker.Join)
 	case lot < 50:
 		a.rest(400 * time.Millisecond)

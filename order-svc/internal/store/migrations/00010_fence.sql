@@ -21,11 +21,14 @@ PREPARE fence FROM @change;
 EXECUTE fence;
 DEALLOCATE PREPARE fence;
 
--- This table is not copied. MySQL has no ADD COLUMN IF NOT EXISTS.
+-- These tables are not copied. MySQL has no ADD COLUMN IF NOT EXISTS.
 SET @change = IF(
   EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'event_runs' AND column_name = 'corrections'),
   'DO 0',
-  'ALTER TABLE event_runs ADD COLUMN corrections BLOB NULL, ADD COLUMN waiting_id BIGINT NOT NULL DEFAULT 0, ADD KEY by_waiting_id (waiting_id)');
+  'ALTER TABLE event_runs ADD COLUMN corrections BLOB NULL, ADD COLUMN waiting_id BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN variant_id SMALLINT NOT NULL DEFAULT 0, ADD KEY by_waiting_id (waiting_id)');
 PREPARE widen FROM @change;
 EXECUTE widen;
 DEALLOCATE PREPARE widen;
+
+ALTER TABLE sale_stats MODIFY figures MEDIUMBLOB NOT NULL;

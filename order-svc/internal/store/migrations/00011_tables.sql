@@ -223,6 +223,7 @@ CREATE TABLE IF NOT EXISTS waiting_runs (
   size        INT         NOT NULL,
   units       BIGINT      NOT NULL,
   voucher_id  BIGINT      NOT NULL,
+  variant_id  SMALLINT    NOT NULL DEFAULT 0,
   type        TINYINT     NOT NULL,
   from_status TINYINT     NOT NULL,
   to_status   TINYINT     NOT NULL,
@@ -250,6 +251,7 @@ CREATE TABLE IF NOT EXISTS event_runs (
   changes      MEDIUMBLOB  NULL COMMENT 'a JSON array with an object for each event; NULL for PLACED',
   corrections  BLOB        NULL COMMENT 'JSON: how far their money was and is from the list price; NULL if not at all',
   waiting_id   BIGINT      NOT NULL DEFAULT 0 COMMENT 'its id in waiting_runs, if it had one',
+  variant_id   SMALLINT    NOT NULL DEFAULT 0 COMMENT '0 for PLACED, whose orders can be of several',
   KEY by_number (number),
   KEY by_publication (publish_time, number),
   KEY by_order (voucher_id, change_time, last_seq),
@@ -258,7 +260,7 @@ CREATE TABLE IF NOT EXISTS event_runs (
 
 CREATE TABLE IF NOT EXISTS sale_stats (
   voucher_id BIGINT NOT NULL PRIMARY KEY,
-  figures    BLOB   NOT NULL COMMENT 'a JSON object of bounded size, changed only under the feed''s lock'
+  figures    MEDIUMBLOB NOT NULL COMMENT 'a JSON object of bounded size, changed only under the feed''s lock'
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- Sales with orders of schema 1, which kept no statistics and no terms. The job backfill empties this table.

@@ -28,7 +28,7 @@ type DiscrepancyKind int32
 const (
 	// Never sent.
 	DiscrepancyKind_DISCREPANCY_KIND_UNSPECIFIED DiscrepancyKind = 0
-	// More units are out than the voucher has.
+	// More units are out than the voucher, or a variant, has.
 	DiscrepancyKind_DISCREPANCY_KIND_OVERSOLD DiscrepancyKind = 1
 	// Remaining stock plus the ledger's units out is not the total.
 	DiscrepancyKind_DISCREPANCY_KIND_STOCK_MISMATCH DiscrepancyKind = 2
@@ -177,8 +177,10 @@ type Audit struct {
 	DueRefunds int64 `protobuf:"varint,20,opt,name=due_refunds,json=dueRefunds,proto3" json:"due_refunds,omitempty"`
 	// Payments that wait for a person.
 	UnmatchedPayments int64 `protobuf:"varint,21,opt,name=unmatched_payments,json=unmatchedPayments,proto3" json:"unmatched_payments,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// One for each variant.
+	Variants      []*VariantAudit `protobuf:"bytes,22,rep,name=variants,proto3" json:"variants,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Audit) Reset() {
@@ -358,6 +360,104 @@ func (x *Audit) GetUnmatchedPayments() int64 {
 	return 0
 }
 
+func (x *Audit) GetVariants() []*VariantAudit {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+// One variant's units, as the audit has them for the whole voucher.
+type VariantAudit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The variant.
+	VariantId int32 `protobuf:"varint,1,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// Its name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Its units.
+	TotalStock int64 `protobuf:"varint,3,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
+	// Those on sale.
+	RemainingStock int64 `protobuf:"varint,4,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
+	// Those that are neither cancelled nor refunded.
+	LiveUnits int64 `protobuf:"varint,5,opt,name=live_units,json=liveUnits,proto3" json:"live_units,omitempty"`
+	// Those that are not sold again.
+	ConsumedUnits int64 `protobuf:"varint,6,opt,name=consumed_units,json=consumedUnits,proto3" json:"consumed_units,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VariantAudit) Reset() {
+	*x = VariantAudit{}
+	mi := &file_seckill_order_v1_audit_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VariantAudit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VariantAudit) ProtoMessage() {}
+
+func (x *VariantAudit) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_audit_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VariantAudit.ProtoReflect.Descriptor instead.
+func (*VariantAudit) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_audit_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *VariantAudit) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
+func (x *VariantAudit) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *VariantAudit) GetTotalStock() int64 {
+	if x != nil {
+		return x.TotalStock
+	}
+	return 0
+}
+
+func (x *VariantAudit) GetRemainingStock() int64 {
+	if x != nil {
+		return x.RemainingStock
+	}
+	return 0
+}
+
+func (x *VariantAudit) GetLiveUnits() int64 {
+	if x != nil {
+		return x.LiveUnits
+	}
+	return 0
+}
+
+func (x *VariantAudit) GetConsumedUnits() int64 {
+	if x != nil {
+		return x.ConsumedUnits
+	}
+	return 0
+}
+
 // One way in which the stored data breaks a promise.
 type Discrepancy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -375,7 +475,7 @@ type Discrepancy struct {
 
 func (x *Discrepancy) Reset() {
 	*x = Discrepancy{}
-	mi := &file_seckill_order_v1_audit_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_audit_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -387,7 +487,7 @@ func (x *Discrepancy) String() string {
 func (*Discrepancy) ProtoMessage() {}
 
 func (x *Discrepancy) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_audit_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_audit_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -400,7 +500,7 @@ func (x *Discrepancy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discrepancy.ProtoReflect.Descriptor instead.
 func (*Discrepancy) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_audit_proto_rawDescGZIP(), []int{1}
+	return file_seckill_order_v1_audit_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Discrepancy) GetKind() DiscrepancyKind {
@@ -435,7 +535,7 @@ var File_seckill_order_v1_audit_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\xd5\x06\n" +
+	"\x1cseckill/order/v1/audit.proto\x12\x10seckill.order.v1\x1a seckill/voucher/v1/voucher.proto\"\x91\a\n" +
 	"\x05Audit\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
@@ -468,7 +568,18 @@ const file_seckill_order_v1_audit_proto_rawDesc = "" +
 	"\x0frefunded_amount\x18\x13 \x01(\x03R\x0erefundedAmount\x12\x1f\n" +
 	"\vdue_refunds\x18\x14 \x01(\x03R\n" +
 	"dueRefunds\x12-\n" +
-	"\x12unmatched_payments\x18\x15 \x01(\x03R\x11unmatchedPayments\"\x90\x01\n" +
+	"\x12unmatched_payments\x18\x15 \x01(\x03R\x11unmatchedPayments\x12:\n" +
+	"\bvariants\x18\x16 \x03(\v2\x1e.seckill.order.v1.VariantAuditR\bvariants\"\xd1\x01\n" +
+	"\fVariantAudit\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x01 \x01(\x05R\tvariantId\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1f\n" +
+	"\vtotal_stock\x18\x03 \x01(\x03R\n" +
+	"totalStock\x12'\n" +
+	"\x0fremaining_stock\x18\x04 \x01(\x03R\x0eremainingStock\x12\x1d\n" +
+	"\n" +
+	"live_units\x18\x05 \x01(\x03R\tliveUnits\x12%\n" +
+	"\x0econsumed_units\x18\x06 \x01(\x03R\rconsumedUnits\"\x90\x01\n" +
 	"\vDiscrepancy\x125\n" +
 	"\x04kind\x18\x01 \x01(\x0e2!.seckill.order.v1.DiscrepancyKindR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x19\n" +
@@ -507,22 +618,24 @@ func file_seckill_order_v1_audit_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_order_v1_audit_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_seckill_order_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_seckill_order_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_seckill_order_v1_audit_proto_goTypes = []any{
 	(DiscrepancyKind)(0),       // 0: seckill.order.v1.DiscrepancyKind
 	(*Audit)(nil),              // 1: seckill.order.v1.Audit
-	(*Discrepancy)(nil),        // 2: seckill.order.v1.Discrepancy
-	(*v1.StockAdjustment)(nil), // 3: seckill.voucher.v1.StockAdjustment
+	(*VariantAudit)(nil),       // 2: seckill.order.v1.VariantAudit
+	(*Discrepancy)(nil),        // 3: seckill.order.v1.Discrepancy
+	(*v1.StockAdjustment)(nil), // 4: seckill.voucher.v1.StockAdjustment
 }
 var file_seckill_order_v1_audit_proto_depIdxs = []int32{
-	2, // 0: seckill.order.v1.Audit.discrepancies:type_name -> seckill.order.v1.Discrepancy
-	3, // 1: seckill.order.v1.Audit.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	0, // 2: seckill.order.v1.Discrepancy.kind:type_name -> seckill.order.v1.DiscrepancyKind
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	3, // 0: seckill.order.v1.Audit.discrepancies:type_name -> seckill.order.v1.Discrepancy
+	4, // 1: seckill.order.v1.Audit.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	2, // 2: seckill.order.v1.Audit.variants:type_name -> seckill.order.v1.VariantAudit
+	0, // 3: seckill.order.v1.Discrepancy.kind:type_name -> seckill.order.v1.DiscrepancyKind
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_audit_proto_init() }
@@ -536,7 +649,7 @@ func file_seckill_order_v1_audit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_audit_proto_rawDesc), len(file_seckill_order_v1_audit_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -426,7 +426,9 @@ type Order struct {
 	// While it is REFUNDING, the units that its request asks to have refunded.
 	RequestedQuantity int32 `protobuf:"varint,39,opt,name=requested_quantity,json=requestedQuantity,proto3" json:"requested_quantity,omitempty"`
 	// The shop's own pairs, from PlaceOrder. Buyers and tills do not see them.
-	Metadata      map[string]string `protobuf:"bytes,40,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Metadata map[string]string `protobuf:"bytes,40,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The variant bought, if the voucher has any.
+	VariantId     int32 `protobuf:"varint,41,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -741,6 +743,13 @@ func (x *Order) GetMetadata() map[string]string {
 	return nil
 }
 
+func (x *Order) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 // Where an order that was offered came from.
 type Offer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -806,7 +815,9 @@ type OrderTerms struct {
 	// What one unit is worth at the till, in minor units.
 	ActualValue int64 `protobuf:"varint,3,opt,name=actual_value,json=actualValue,proto3" json:"actual_value,omitempty"`
 	// The conditions of use. A list or a feed with a page_size over 100 leaves them out.
-	Rules         string `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	Rules string `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	// The name of the order's variant, if it has one.
+	VariantName   string `protobuf:"bytes,5,opt,name=variant_name,json=variantName,proto3" json:"variant_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -869,11 +880,18 @@ func (x *OrderTerms) GetRules() string {
 	return ""
 }
 
+func (x *OrderTerms) GetVariantName() string {
+	if x != nil {
+		return x.VariantName
+	}
+	return ""
+}
+
 var File_seckill_order_v1_order_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x0e\n" +
+	"\x1cseckill/order/v1/order.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x0e\n" +
 	"\x05Order\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
@@ -925,19 +943,22 @@ const file_seckill_order_v1_order_proto_rawDesc = "" +
 	"\x11refunded_quantity\x18% \x01(\x05R\x10refundedQuantity\x12'\n" +
 	"\x0frefunded_amount\x18& \x01(\x03R\x0erefundedAmount\x12-\n" +
 	"\x12requested_quantity\x18' \x01(\x05R\x11requestedQuantity\x12A\n" +
-	"\bmetadata\x18( \x03(\v2%.seckill.order.v1.Order.MetadataEntryR\bmetadata\x1a;\n" +
+	"\bmetadata\x18( \x03(\v2%.seckill.order.v1.Order.MetadataEntryR\bmetadata\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18) \x01(\x05R\tvariantId\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
 	"\x05Offer\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x03R\x06ticket\x12\x14\n" +
-	"\x05drawn\x18\x02 \x01(\bR\x05drawn\"t\n" +
+	"\x05drawn\x18\x02 \x01(\bR\x05drawn\"\x97\x01\n" +
 	"\n" +
 	"OrderTerms\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12!\n" +
 	"\factual_value\x18\x03 \x01(\x03R\vactualValue\x12\x14\n" +
-	"\x05rules\x18\x04 \x01(\tR\x05rules*\xda\x01\n" +
+	"\x05rules\x18\x04 \x01(\tR\x05rules\x12!\n" +
+	"\fvariant_name\x18\x05 \x01(\tR\vvariantName*\xda\x01\n" +
 	"\fRefundOrigin\x12\x1d\n" +
 	"\x19REFUND_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15REFUND_ORIGIN_REQUEST\x10\x01\x12\x16\n" +

@@ -34,7 +34,9 @@ type PlaceOrderRequest struct {
 	// Units to buy: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
 	Quantity int32 `protobuf:"varint,4,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	// The shop's own pairs: at most 16, of 1,024 bytes together. A repeat gives the same, or none. Not for buyers.
-	Metadata      map[string]string `protobuf:"bytes,5,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Metadata map[string]string `protobuf:"bytes,5,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Required if the voucher has variants. A repeat must name the same.
+	VariantId     int32 `protobuf:"varint,6,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -102,6 +104,13 @@ func (x *PlaceOrderRequest) GetMetadata() map[string]string {
 		return x.Metadata
 	}
 	return nil
+}
+
+func (x *PlaceOrderRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
 }
 
 type PlaceOrderResponse struct {
@@ -292,7 +301,9 @@ type ListOrdersRequest struct {
 	// The previous page's next_page_token.
 	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Says that user_id is left out on purpose. A buyer still gets only their own.
-	AllUsers      bool `protobuf:"varint,8,opt,name=all_users,json=allUsers,proto3" json:"all_users,omitempty"`
+	AllUsers bool `protobuf:"varint,8,opt,name=all_users,json=allUsers,proto3" json:"all_users,omitempty"`
+	// Only this variant's orders, if set. It needs voucher_id.
+	VariantId     int32 `protobuf:"varint,9,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,6 +392,13 @@ func (x *ListOrdersRequest) GetAllUsers() bool {
 		return x.AllUsers
 	}
 	return false
+}
+
+func (x *ListOrdersRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
 }
 
 type ListOrdersResponse struct {
@@ -1706,7 +1724,7 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1dseckill/order/v1/refund.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\x92\x02\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1dseckill/order/v1/refund.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\xb1\x02\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -1714,7 +1732,9 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12\x1a\n" +
 	"\bquantity\x18\x04 \x01(\x05R\bquantity\x12M\n" +
-	"\bmetadata\x18\x05 \x03(\v21.seckill.order.v1.PlaceOrderRequest.MetadataEntryR\bmetadata\x1a;\n" +
+	"\bmetadata\x18\x05 \x03(\v21.seckill.order.v1.PlaceOrderRequest.MetadataEntryR\bmetadata\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x06 \x01(\x05R\tvariantId\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"C\n" +
@@ -1729,7 +1749,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x10GetOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12F\n" +
 	"\x11redeem_begin_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
-	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xcd\x02\n" +
+	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xec\x02\n" +
 	"\x11ListOrdersRequest\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
@@ -1741,7 +1761,9 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\a \x01(\tR\tpageToken\x12\x1b\n" +
-	"\tall_users\x18\b \x01(\bR\ballUsers\"m\n" +
+	"\tall_users\x18\b \x01(\bR\ballUsers\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\t \x01(\x05R\tvariantId\"m\n" +
 	"\x12ListOrdersResponse\x12/\n" +
 	"\x06orders\x18\x01 \x03(\v2\x17.seckill.order.v1.OrderR\x06orders\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa0\x03\n" +

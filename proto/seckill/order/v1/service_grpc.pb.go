@@ -140,7 +140,7 @@ type OrderServiceClient interface {
 	// Returns everything needed to check a draw. It names no user.
 	// Callers: admin, backend, viewer; buyer and public, unless the voucher is hidden.
 	GetDraw(ctx context.Context, in *GetDrawRequest, opts ...grpc.CallOption) (*GetDrawResponse, error)
-	// Holds a draw that has a draw_source, once.
+	// Holds a draw that has a draw_source, or whose beacon voucher-svc cannot reach, once.
 	// Callers: admin.
 	HoldDraw(ctx context.Context, in *HoldDrawRequest, opts ...grpc.CallOption) (*HoldDrawResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first.
@@ -596,7 +596,7 @@ type OrderServiceServer interface {
 	// Returns everything needed to check a draw. It names no user.
 	// Callers: admin, backend, viewer; buyer and public, unless the voucher is hidden.
 	GetDraw(context.Context, *GetDrawRequest) (*GetDrawResponse, error)
-	// Holds a draw that has a draw_source, once.
+	// Holds a draw that has a draw_source, or whose beacon voucher-svc cannot reach, once.
 	// Callers: admin.
 	HoldDraw(context.Context, *HoldDrawRequest) (*HoldDrawResponse, error)
 	// Returns the changes of orders that follow a cursor, oldest first.

@@ -44,6 +44,8 @@ type SaleStats struct {
 	Offers int64 `protobuf:"varint,8,opt,name=offers,proto3" json:"offers,omitempty"`
 	// Set while ExtendOrder keeps all of its orders from expiring: the time until which it does.
 	ExtendedUntil *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=extended_until,json=extendedUntil,proto3" json:"extended_until,omitempty"`
+	// One for each variant that has had an order, by id.
+	Variants      []*VariantStats `protobuf:"bytes,10,rep,name=variants,proto3" json:"variants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -141,6 +143,68 @@ func (x *SaleStats) GetExtendedUntil() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *SaleStats) GetVariants() []*VariantStats {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+// One variant's part of a sale.
+type VariantStats struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The variant.
+	VariantId int32 `protobuf:"varint,1,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// One for each status, with or without orders.
+	Statuses      []*StatusTotal `protobuf:"bytes,2,rep,name=statuses,proto3" json:"statuses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VariantStats) Reset() {
+	*x = VariantStats{}
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VariantStats) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VariantStats) ProtoMessage() {}
+
+func (x *VariantStats) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VariantStats.ProtoReflect.Descriptor instead.
+func (*VariantStats) Descriptor() ([]byte, []int) {
+	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *VariantStats) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
+func (x *VariantStats) GetStatuses() []*StatusTotal {
+	if x != nil {
+		return x.Statuses
+	}
+	return nil
+}
+
 // The orders that are in one status.
 type StatusTotal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -162,7 +226,7 @@ type StatusTotal struct {
 
 func (x *StatusTotal) Reset() {
 	*x = StatusTotal{}
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -174,7 +238,7 @@ func (x *StatusTotal) String() string {
 func (*StatusTotal) ProtoMessage() {}
 
 func (x *StatusTotal) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[1]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -187,7 +251,7 @@ func (x *StatusTotal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusTotal.ProtoReflect.Descriptor instead.
 func (*StatusTotal) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{1}
+	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *StatusTotal) GetStatus() OrderStatus {
@@ -245,7 +309,7 @@ type TimelineInterval struct {
 
 func (x *TimelineInterval) Reset() {
 	*x = TimelineInterval{}
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[2]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -257,7 +321,7 @@ func (x *TimelineInterval) String() string {
 func (*TimelineInterval) ProtoMessage() {}
 
 func (x *TimelineInterval) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[2]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -270,7 +334,7 @@ func (x *TimelineInterval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimelineInterval.ProtoReflect.Descriptor instead.
 func (*TimelineInterval) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{2}
+	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TimelineInterval) GetBeginTime() *timestamppb.Timestamp {
@@ -297,7 +361,7 @@ type GetSaleStatsRequest struct {
 
 func (x *GetSaleStatsRequest) Reset() {
 	*x = GetSaleStatsRequest{}
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[3]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -309,7 +373,7 @@ func (x *GetSaleStatsRequest) String() string {
 func (*GetSaleStatsRequest) ProtoMessage() {}
 
 func (x *GetSaleStatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[3]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -322,7 +386,7 @@ func (x *GetSaleStatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSaleStatsRequest.ProtoReflect.Descriptor instead.
 func (*GetSaleStatsRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{3}
+	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetSaleStatsRequest) GetVoucherId() int64 {
@@ -342,7 +406,7 @@ type GetSaleStatsResponse struct {
 
 func (x *GetSaleStatsResponse) Reset() {
 	*x = GetSaleStatsResponse{}
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[4]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -354,7 +418,7 @@ func (x *GetSaleStatsResponse) String() string {
 func (*GetSaleStatsResponse) ProtoMessage() {}
 
 func (x *GetSaleStatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_order_v1_stats_proto_msgTypes[4]
+	mi := &file_seckill_order_v1_stats_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -367,7 +431,7 @@ func (x *GetSaleStatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSaleStatsResponse.ProtoReflect.Descriptor instead.
 func (*GetSaleStatsResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{4}
+	return file_seckill_order_v1_stats_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetSaleStatsResponse) GetStats() *SaleStats {
@@ -381,7 +445,7 @@ var File_seckill_order_v1_stats_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\n" +
-	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xf3\x03\n" +
+	"\x1cseckill/order/v1/stats.proto\x12\x10seckill.order.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/order.proto\"\xaf\x04\n" +
 	"\tSaleStats\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1a\n" +
@@ -392,10 +456,16 @@ const file_seckill_order_v1_stats_proto_rawDesc = "" +
 	"\brefusals\x18\x06 \x03(\v2).seckill.order.v1.SaleStats.RefusalsEntryR\brefusals\x12\x1a\n" +
 	"\bcomplete\x18\a \x01(\bR\bcomplete\x12\x16\n" +
 	"\x06offers\x18\b \x01(\x03R\x06offers\x12A\n" +
-	"\x0eextended_until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\rextendedUntil\x1a;\n" +
+	"\x0eextended_until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\rextendedUntil\x12:\n" +
+	"\bvariants\x18\n" +
+	" \x03(\v2\x1e.seckill.order.v1.VariantStatsR\bvariants\x1a;\n" +
 	"\rRefusalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x80\x02\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"h\n" +
+	"\fVariantStats\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x01 \x01(\x05R\tvariantId\x129\n" +
+	"\bstatuses\x18\x02 \x03(\v2\x1d.seckill.order.v1.StatusTotalR\bstatuses\"\x80\x02\n" +
 	"\vStatusTotal\x125\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1d.seckill.order.v1.OrderStatusR\x06status\x12\x16\n" +
 	"\x06orders\x18\x02 \x01(\x03R\x06orders\x12\x14\n" +
@@ -426,32 +496,35 @@ func file_seckill_order_v1_stats_proto_rawDescGZIP() []byte {
 	return file_seckill_order_v1_stats_proto_rawDescData
 }
 
-var file_seckill_order_v1_stats_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_seckill_order_v1_stats_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_seckill_order_v1_stats_proto_goTypes = []any{
 	(*SaleStats)(nil),             // 0: seckill.order.v1.SaleStats
-	(*StatusTotal)(nil),           // 1: seckill.order.v1.StatusTotal
-	(*TimelineInterval)(nil),      // 2: seckill.order.v1.TimelineInterval
-	(*GetSaleStatsRequest)(nil),   // 3: seckill.order.v1.GetSaleStatsRequest
-	(*GetSaleStatsResponse)(nil),  // 4: seckill.order.v1.GetSaleStatsResponse
-	nil,                           // 5: seckill.order.v1.SaleStats.RefusalsEntry
-	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(OrderStatus)(0),              // 8: seckill.order.v1.OrderStatus
+	(*VariantStats)(nil),          // 1: seckill.order.v1.VariantStats
+	(*StatusTotal)(nil),           // 2: seckill.order.v1.StatusTotal
+	(*TimelineInterval)(nil),      // 3: seckill.order.v1.TimelineInterval
+	(*GetSaleStatsRequest)(nil),   // 4: seckill.order.v1.GetSaleStatsRequest
+	(*GetSaleStatsResponse)(nil),  // 5: seckill.order.v1.GetSaleStatsResponse
+	nil,                           // 6: seckill.order.v1.SaleStats.RefusalsEntry
+	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(OrderStatus)(0),              // 9: seckill.order.v1.OrderStatus
 }
 var file_seckill_order_v1_stats_proto_depIdxs = []int32{
-	1, // 0: seckill.order.v1.SaleStats.statuses:type_name -> seckill.order.v1.StatusTotal
-	6, // 1: seckill.order.v1.SaleStats.interval:type_name -> google.protobuf.Duration
-	2, // 2: seckill.order.v1.SaleStats.timeline:type_name -> seckill.order.v1.TimelineInterval
-	5, // 3: seckill.order.v1.SaleStats.refusals:type_name -> seckill.order.v1.SaleStats.RefusalsEntry
-	7, // 4: seckill.order.v1.SaleStats.extended_until:type_name -> google.protobuf.Timestamp
-	8, // 5: seckill.order.v1.StatusTotal.status:type_name -> seckill.order.v1.OrderStatus
-	7, // 6: seckill.order.v1.TimelineInterval.begin_time:type_name -> google.protobuf.Timestamp
-	0, // 7: seckill.order.v1.GetSaleStatsResponse.stats:type_name -> seckill.order.v1.SaleStats
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	2,  // 0: seckill.order.v1.SaleStats.statuses:type_name -> seckill.order.v1.StatusTotal
+	7,  // 1: seckill.order.v1.SaleStats.interval:type_name -> google.protobuf.Duration
+	3,  // 2: seckill.order.v1.SaleStats.timeline:type_name -> seckill.order.v1.TimelineInterval
+	6,  // 3: seckill.order.v1.SaleStats.refusals:type_name -> seckill.order.v1.SaleStats.RefusalsEntry
+	8,  // 4: seckill.order.v1.SaleStats.extended_until:type_name -> google.protobuf.Timestamp
+	1,  // 5: seckill.order.v1.SaleStats.variants:type_name -> seckill.order.v1.VariantStats
+	2,  // 6: seckill.order.v1.VariantStats.statuses:type_name -> seckill.order.v1.StatusTotal
+	9,  // 7: seckill.order.v1.StatusTotal.status:type_name -> seckill.order.v1.OrderStatus
+	8,  // 8: seckill.order.v1.TimelineInterval.begin_time:type_name -> google.protobuf.Timestamp
+	0,  // 9: seckill.order.v1.GetSaleStatsResponse.stats:type_name -> seckill.order.v1.SaleStats
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_seckill_order_v1_stats_proto_init() }
@@ -460,14 +533,14 @@ func file_seckill_order_v1_stats_proto_init() {
 		return
 	}
 	file_seckill_order_v1_order_proto_init()
-	file_seckill_order_v1_stats_proto_msgTypes[1].OneofWrappers = []any{}
+	file_seckill_order_v1_stats_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_order_v1_stats_proto_rawDesc), len(file_seckill_order_v1_stats_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

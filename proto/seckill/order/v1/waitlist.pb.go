@@ -29,7 +29,9 @@ type JoinWaitlistRequest struct {
 	// The user. A buyer's own token may leave it out.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// The most units wanted: 1 (the default) to the voucher's max_quantity. A repeat must ask for as many.
-	Quantity      int32 `protobuf:"varint,3,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	Quantity int32 `protobuf:"varint,3,opt,name=quantity,proto3" json:"quantity,omitempty"`
+	// Required if the voucher has variants. A user waits for one at a time.
+	VariantId     int32 `protobuf:"varint,4,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -81,6 +83,13 @@ func (x *JoinWaitlistRequest) GetUserId() string {
 func (x *JoinWaitlistRequest) GetQuantity() int32 {
 	if x != nil {
 		return x.Quantity
+	}
+	return 0
+}
+
+func (x *JoinWaitlistRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
 	}
 	return 0
 }
@@ -137,7 +146,9 @@ type LeaveWaitlistRequest struct {
 	// The user. A buyer's own token may leave it out.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Optional. Give up only this ticket, so that a late repeat cannot end a newer one.
-	Ticket        int64 `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	Ticket int64 `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	// Give up only a place for this variant. If the voucher has variants, a ticket needs it.
+	VariantId     int32 `protobuf:"varint,4,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -193,6 +204,13 @@ func (x *LeaveWaitlistRequest) GetTicket() int64 {
 	return 0
 }
 
+func (x *LeaveWaitlistRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 type LeaveWaitlistResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The user's entry as it stands. An offer that came first stays; CancelOrder declines it.
@@ -243,7 +261,9 @@ type GetWaitlistEntryRequest struct {
 	// The voucher.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The user. A buyer's own token may leave it out.
-	UserId        string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// Optional. If their latest entry is for another variant, the call gets NOT_FOUND.
+	VariantId     int32 `protobuf:"varint,3,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +310,13 @@ func (x *GetWaitlistEntryRequest) GetUserId() string {
 		return x.UserId
 	}
 	return ""
+}
+
+func (x *GetWaitlistEntryRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
 }
 
 type GetWaitlistEntryResponse struct {
@@ -346,7 +373,9 @@ type ListWaitlistEntriesRequest struct {
 	// The previous page's next_page_token.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only those who still wait. A page can then be short, or empty, before the last.
-	WaitingOnly   bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
+	WaitingOnly bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
+	// Only this variant's queue, if set. Otherwise the variants follow each other by id, and a page can be short.
+	VariantId     int32 `protobuf:"varint,5,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -407,6 +436,13 @@ func (x *ListWaitlistEntriesRequest) GetWaitingOnly() bool {
 		return x.WaitingOnly
 	}
 	return false
+}
+
+func (x *ListWaitlistEntriesRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
 }
 
 type ListWaitlistEntriesResponse struct {
@@ -475,7 +511,9 @@ func (x *ListWaitlistEntriesResponse) GetOffers() []*Order {
 type GetDrawRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A voucher with a draw.
-	VoucherId     int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// Optional. Give this variant's entrants as the draw's.
+	VariantId     int32 `protobuf:"varint,2,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +551,13 @@ func (*GetDrawRequest) Descriptor() ([]byte, []int) {
 func (x *GetDrawRequest) GetVoucherId() int64 {
 	if x != nil {
 		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *GetDrawRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
 	}
 	return 0
 }
@@ -570,8 +615,10 @@ type HoldDrawRequest struct {
 	PublicValue string `protobuf:"bytes,2,opt,name=public_value,json=publicValue,proto3" json:"public_value,omitempty"`
 	// Optional. If the draw is yet to be held and has another number of entrants, the call gets FIGURES_CHANGED.
 	ExpectedEntrants *int64 `protobuf:"varint,3,opt,name=expected_entrants,json=expectedEntrants,proto3,oneof" json:"expected_entrants,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// For a draw with draw_beacon, in place of public_value: the signature of its beacon_round, as 96 hex digits.
+	BeaconSignature string `protobuf:"bytes,4,opt,name=beacon_signature,json=beaconSignature,proto3" json:"beacon_signature,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *HoldDrawRequest) Reset() {
@@ -625,6 +672,13 @@ func (x *HoldDrawRequest) GetExpectedEntrants() int64 {
 	return 0
 }
 
+func (x *HoldDrawRequest) GetBeaconSignature() string {
+	if x != nil {
+		return x.BeaconSignature
+	}
+	return ""
+}
+
 type HoldDrawResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The draw, with its seed.
@@ -674,48 +728,59 @@ var File_seckill_order_v1_waitlist_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_waitlist_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/order/v1/waitlist.proto\x12\x10seckill.order.v1\x1a\x1cseckill/order/v1/order.proto\x1a!seckill/voucher/v1/waitlist.proto\"i\n" +
+	"\x1fseckill/order/v1/waitlist.proto\x12\x10seckill.order.v1\x1a\x1cseckill/order/v1/order.proto\x1a!seckill/voucher/v1/waitlist.proto\"\x88\x01\n" +
 	"\x13JoinWaitlistRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1a\n" +
-	"\bquantity\x18\x03 \x01(\x05R\bquantity\"O\n" +
+	"\bquantity\x18\x03 \x01(\x05R\bquantity\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x04 \x01(\x05R\tvariantId\"O\n" +
 	"\x14JoinWaitlistResponse\x127\n" +
-	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"f\n" +
+	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"\x85\x01\n" +
 	"\x14LeaveWaitlistRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x16\n" +
-	"\x06ticket\x18\x03 \x01(\x03R\x06ticket\"P\n" +
+	"\x06ticket\x18\x03 \x01(\x03R\x06ticket\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x04 \x01(\x05R\tvariantId\"P\n" +
 	"\x15LeaveWaitlistResponse\x127\n" +
-	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"Q\n" +
+	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"p\n" +
 	"\x17GetWaitlistEntryRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
-	"\auser_id\x18\x02 \x01(\tR\x06userId\"S\n" +
+	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x03 \x01(\x05R\tvariantId\"S\n" +
 	"\x18GetWaitlistEntryResponse\x127\n" +
-	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"\x9a\x01\n" +
+	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\"\xb9\x01\n" +
 	"\x1aListWaitlistEntriesRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12!\n" +
-	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\"\xb3\x01\n" +
+	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x05 \x01(\x05R\tvariantId\"\xb3\x01\n" +
 	"\x1bListWaitlistEntriesResponse\x12;\n" +
 	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12/\n" +
-	"\x06offers\x18\x03 \x03(\v2\x17.seckill.order.v1.OrderR\x06offers\"/\n" +
+	"\x06offers\x18\x03 \x03(\v2\x17.seckill.order.v1.OrderR\x06offers\"N\n" +
 	"\x0eGetDrawRequest\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"?\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x02 \x01(\x05R\tvariantId\"?\n" +
 	"\x0fGetDrawResponse\x12,\n" +
-	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"\x9b\x01\n" +
+	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04draw\"\xc6\x01\n" +
 	"\x0fHoldDrawRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12!\n" +
 	"\fpublic_value\x18\x02 \x01(\tR\vpublicValue\x120\n" +
-	"\x11expected_entrants\x18\x03 \x01(\x03H\x00R\x10expectedEntrants\x88\x01\x01B\x14\n" +
+	"\x11expected_entrants\x18\x03 \x01(\x03H\x00R\x10expectedEntrants\x88\x01\x01\x12)\n" +
+	"\x10beacon_signature\x18\x04 \x01(\tR\x0fbeaconSignatureB\x14\n" +
 	"\x12_expected_entrants\"@\n" +
 	"\x10HoldDrawResponse\x12,\n" +
 	"\x04draw\x18\x01 \x01(\v2\x18.seckill.voucher.v1.DrawR\x04drawBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"

@@ -632,18 +632,16 @@ type SummarizeLedgerResponse struct {
 	Voucher *Voucher `protobuf:"bytes,1,opt,name=voucher,proto3" json:"voucher,omitempty"`
 	// Its ledger's position.
 	Position *LedgerPosition `protobuf:"bytes,2,opt,name=position,proto3" json:"position,omitempty"`
-	// The total stock at creation.
-	InitialStock int64 `protobuf:"varint,3,opt,name=initial_stock,json=initialStock,proto3" json:"initial_stock,omitempty"`
+	// One for each variant. A voucher without variants is its own variant 0.
+	Accounts []*StockAccount `protobuf:"bytes,3,rep,name=accounts,proto3" json:"accounts,omitempty"`
 	// Entries in the ledger, counted.
 	EntryCount int64 `protobuf:"varint,4,opt,name=entry_count,json=entryCount,proto3" json:"entry_count,omitempty"`
-	// Units that went back on sale.
-	RestoredCount int64 `protobuf:"varint,5,opt,name=restored_count,json=restoredCount,proto3" json:"restored_count,omitempty"`
 	// Every change to the total stock, oldest first.
 	Adjustments []*StockAdjustment `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	// The voucher has lost its row in the table settlements, so nothing counts as settled.
 	SettlementMissing bool `protobuf:"varint,7,opt,name=settlement_missing,json=settlementMissing,proto3" json:"settlement_missing,omitempty"`
-	// The units of all entries.
-	TakenUnits    int64 `protobuf:"varint,8,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
+	// The voucher's own row. The message voucher has the sums of its variants.
+	StoredSums    *StockAccount `protobuf:"bytes,8,opt,name=stored_sums,json=storedSums,proto3" json:"stored_sums,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -692,23 +690,16 @@ func (x *SummarizeLedgerResponse) GetPosition() *LedgerPosition {
 	return nil
 }
 
-func (x *SummarizeLedgerResponse) GetInitialStock() int64 {
+func (x *SummarizeLedgerResponse) GetAccounts() []*StockAccount {
 	if x != nil {
-		return x.InitialStock
+		return x.Accounts
 	}
-	return 0
+	return nil
 }
 
 func (x *SummarizeLedgerResponse) GetEntryCount() int64 {
 	if x != nil {
 		return x.EntryCount
-	}
-	return 0
-}
-
-func (x *SummarizeLedgerResponse) GetRestoredCount() int64 {
-	if x != nil {
-		return x.RestoredCount
 	}
 	return 0
 }
@@ -727,9 +718,100 @@ func (x *SummarizeLedgerResponse) GetSettlementMissing() bool {
 	return false
 }
 
-func (x *SummarizeLedgerResponse) GetTakenUnits() int64 {
+func (x *SummarizeLedgerResponse) GetStoredSums() *StockAccount {
+	if x != nil {
+		return x.StoredSums
+	}
+	return nil
+}
+
+// What a variant's row and its ledger entries say of its units.
+type StockAccount struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The variant.
+	VariantId int32 `protobuf:"varint,1,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// The total stock when it was made.
+	InitialStock int64 `protobuf:"varint,2,opt,name=initial_stock,json=initialStock,proto3" json:"initial_stock,omitempty"`
+	// The total stock now.
+	TotalStock int64 `protobuf:"varint,3,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
+	// Unsold units.
+	RemainingStock int64 `protobuf:"varint,4,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
+	// The units of its entries.
+	TakenUnits int64 `protobuf:"varint,5,opt,name=taken_units,json=takenUnits,proto3" json:"taken_units,omitempty"`
+	// Those that went back on sale.
+	RestoredUnits int64 `protobuf:"varint,6,opt,name=restored_units,json=restoredUnits,proto3" json:"restored_units,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StockAccount) Reset() {
+	*x = StockAccount{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StockAccount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StockAccount) ProtoMessage() {}
+
+func (x *StockAccount) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StockAccount.ProtoReflect.Descriptor instead.
+func (*StockAccount) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *StockAccount) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
+func (x *StockAccount) GetInitialStock() int64 {
+	if x != nil {
+		return x.InitialStock
+	}
+	return 0
+}
+
+func (x *StockAccount) GetTotalStock() int64 {
+	if x != nil {
+		return x.TotalStock
+	}
+	return 0
+}
+
+func (x *StockAccount) GetRemainingStock() int64 {
+	if x != nil {
+		return x.RemainingStock
+	}
+	return 0
+}
+
+func (x *StockAccount) GetTakenUnits() int64 {
 	if x != nil {
 		return x.TakenUnits
+	}
+	return 0
+}
+
+func (x *StockAccount) GetRestoredUnits() int64 {
+	if x != nil {
+		return x.RestoredUnits
 	}
 	return 0
 }
@@ -744,7 +826,7 @@ type ListVoucherVersionsRequest struct {
 
 func (x *ListVoucherVersionsRequest) Reset() {
 	*x = ListVoucherVersionsRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[13]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -756,7 +838,7 @@ func (x *ListVoucherVersionsRequest) String() string {
 func (*ListVoucherVersionsRequest) ProtoMessage() {}
 
 func (x *ListVoucherVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[13]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -769,7 +851,7 @@ func (x *ListVoucherVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVoucherVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListVoucherVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{13}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListVoucherVersionsRequest) GetVersions() []*VoucherVersion {
@@ -785,14 +867,16 @@ type VoucherVersion struct {
 	// The voucher.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// A version that it has, or had.
-	TermsVersion  int32 `protobuf:"varint,2,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	TermsVersion int32 `protobuf:"varint,2,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
+	// The one variant to return with it, or 0.
+	VariantId     int32 `protobuf:"varint,3,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VoucherVersion) Reset() {
 	*x = VoucherVersion{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[14]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +888,7 @@ func (x *VoucherVersion) String() string {
 func (*VoucherVersion) ProtoMessage() {}
 
 func (x *VoucherVersion) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[14]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +901,7 @@ func (x *VoucherVersion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VoucherVersion.ProtoReflect.Descriptor instead.
 func (*VoucherVersion) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{14}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *VoucherVersion) GetVoucherId() int64 {
@@ -834,6 +918,13 @@ func (x *VoucherVersion) GetTermsVersion() int32 {
 	return 0
 }
 
+func (x *VoucherVersion) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 type ListVoucherVersionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Those that exist, in no order. Their other fields are as they stand now.
@@ -844,7 +935,7 @@ type ListVoucherVersionsResponse struct {
 
 func (x *ListVoucherVersionsResponse) Reset() {
 	*x = ListVoucherVersionsResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[15]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +947,7 @@ func (x *ListVoucherVersionsResponse) String() string {
 func (*ListVoucherVersionsResponse) ProtoMessage() {}
 
 func (x *ListVoucherVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[15]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +960,7 @@ func (x *ListVoucherVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVoucherVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListVoucherVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{15}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListVoucherVersionsResponse) GetVouchers() []*Voucher {
@@ -895,7 +986,7 @@ type StopSellingRequest struct {
 
 func (x *StopSellingRequest) Reset() {
 	*x = StopSellingRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[16]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -907,7 +998,7 @@ func (x *StopSellingRequest) String() string {
 func (*StopSellingRequest) ProtoMessage() {}
 
 func (x *StopSellingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[16]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -920,7 +1011,7 @@ func (x *StopSellingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopSellingRequest.ProtoReflect.Descriptor instead.
 func (*StopSellingRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{16}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StopSellingRequest) GetVoucherId() int64 {
@@ -961,7 +1052,7 @@ type StopSellingResponse struct {
 
 func (x *StopSellingResponse) Reset() {
 	*x = StopSellingResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[17]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1064,7 @@ func (x *StopSellingResponse) String() string {
 func (*StopSellingResponse) ProtoMessage() {}
 
 func (x *StopSellingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[17]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1077,7 @@ func (x *StopSellingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopSellingResponse.ProtoReflect.Descriptor instead.
 func (*StopSellingResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{17}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *StopSellingResponse) GetLastSequence() int64 {
@@ -1004,7 +1095,7 @@ type DeclareLapsesRequest struct {
 
 func (x *DeclareLapsesRequest) Reset() {
 	*x = DeclareLapsesRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1107,7 @@ func (x *DeclareLapsesRequest) String() string {
 func (*DeclareLapsesRequest) ProtoMessage() {}
 
 func (x *DeclareLapsesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[18]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1120,7 @@ func (x *DeclareLapsesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareLapsesRequest.ProtoReflect.Descriptor instead.
 func (*DeclareLapsesRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{18}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{19}
 }
 
 type DeclareLapsesResponse struct {
@@ -1042,7 +1133,7 @@ type DeclareLapsesResponse struct {
 
 func (x *DeclareLapsesResponse) Reset() {
 	*x = DeclareLapsesResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1145,7 @@ func (x *DeclareLapsesResponse) String() string {
 func (*DeclareLapsesResponse) ProtoMessage() {}
 
 func (x *DeclareLapsesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[19]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1158,7 @@ func (x *DeclareLapsesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareLapsesResponse.ProtoReflect.Descriptor instead.
 func (*DeclareLapsesResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{19}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DeclareLapsesResponse) GetVoucherIds() []int64 {
@@ -1089,7 +1180,7 @@ type ChangeQueueRequest struct {
 
 func (x *ChangeQueueRequest) Reset() {
 	*x = ChangeQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1192,7 @@ func (x *ChangeQueueRequest) String() string {
 func (*ChangeQueueRequest) ProtoMessage() {}
 
 func (x *ChangeQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[20]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1205,7 @@ func (x *ChangeQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeQueueRequest.ProtoReflect.Descriptor instead.
 func (*ChangeQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{20}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ChangeQueueRequest) GetVoucherId() int64 {
@@ -1141,7 +1232,7 @@ type ChangeQueueResponse struct {
 
 func (x *ChangeQueueResponse) Reset() {
 	*x = ChangeQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1244,7 @@ func (x *ChangeQueueResponse) String() string {
 func (*ChangeQueueResponse) ProtoMessage() {}
 
 func (x *ChangeQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[21]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,7 +1257,7 @@ func (x *ChangeQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeQueueResponse.ProtoReflect.Descriptor instead.
 func (*ChangeQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{21}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ChangeQueueResponse) GetAnswers() []*QueueAnswer {
@@ -1190,7 +1281,7 @@ type FindInQueueRequest struct {
 
 func (x *FindInQueueRequest) Reset() {
 	*x = FindInQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1202,7 +1293,7 @@ func (x *FindInQueueRequest) String() string {
 func (*FindInQueueRequest) ProtoMessage() {}
 
 func (x *FindInQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[22]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1215,7 +1306,7 @@ func (x *FindInQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindInQueueRequest.ProtoReflect.Descriptor instead.
 func (*FindInQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{22}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FindInQueueRequest) GetVoucherId() int64 {
@@ -1249,7 +1340,7 @@ type FindInQueueResponse struct {
 
 func (x *FindInQueueResponse) Reset() {
 	*x = FindInQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1261,7 +1352,7 @@ func (x *FindInQueueResponse) String() string {
 func (*FindInQueueResponse) ProtoMessage() {}
 
 func (x *FindInQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[23]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1274,7 +1365,7 @@ func (x *FindInQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindInQueueResponse.ProtoReflect.Descriptor instead.
 func (*FindInQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{23}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FindInQueueResponse) GetAnswers() []*QueueAnswer {
@@ -1293,14 +1384,18 @@ type ListQueueRequest struct {
 	// The most entries to return: 1 to 1,000.
 	Places int32 `protobuf:"varint,3,opt,name=places,proto3" json:"places,omitempty"`
 	// Leave out the entries that have had their turn or are given up.
-	WaitingOnly   bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	WaitingOnly bool `protobuf:"varint,4,opt,name=waiting_only,json=waitingOnly,proto3" json:"waiting_only,omitempty"`
+	// Only this variant's queue, if set. Otherwise one follows the other.
+	VariantId int32 `protobuf:"varint,5,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// The variant that after_place is of.
+	AfterVariantId int32 `protobuf:"varint,6,opt,name=after_variant_id,json=afterVariantId,proto3" json:"after_variant_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ListQueueRequest) Reset() {
 	*x = ListQueueRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1312,7 +1407,7 @@ func (x *ListQueueRequest) String() string {
 func (*ListQueueRequest) ProtoMessage() {}
 
 func (x *ListQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[24]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1325,7 +1420,7 @@ func (x *ListQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueueRequest.ProtoReflect.Descriptor instead.
 func (*ListQueueRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{24}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListQueueRequest) GetVoucherId() int64 {
@@ -1356,19 +1451,37 @@ func (x *ListQueueRequest) GetWaitingOnly() bool {
 	return false
 }
 
+func (x *ListQueueRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
+func (x *ListQueueRequest) GetAfterVariantId() int32 {
+	if x != nil {
+		return x.AfterVariantId
+	}
+	return 0
+}
+
 type ListQueueResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the order of the queue.
 	Entries []*WaitlistEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
-	// The page's last place, or 0 if no place follows it.
-	LastPlace     int64 `protobuf:"varint,2,opt,name=last_place,json=lastPlace,proto3" json:"last_place,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Whether another page follows.
+	More bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
+	// Its after_place.
+	NextAfterPlace int64 `protobuf:"varint,3,opt,name=next_after_place,json=nextAfterPlace,proto3" json:"next_after_place,omitempty"`
+	// Its after_variant_id.
+	NextAfterVariantId int32 `protobuf:"varint,4,opt,name=next_after_variant_id,json=nextAfterVariantId,proto3" json:"next_after_variant_id,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ListQueueResponse) Reset() {
 	*x = ListQueueResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1493,7 @@ func (x *ListQueueResponse) String() string {
 func (*ListQueueResponse) ProtoMessage() {}
 
 func (x *ListQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[25]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,7 +1506,7 @@ func (x *ListQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueueResponse.ProtoReflect.Descriptor instead.
 func (*ListQueueResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{25}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListQueueResponse) GetEntries() []*WaitlistEntry {
@@ -1403,9 +1516,23 @@ func (x *ListQueueResponse) GetEntries() []*WaitlistEntry {
 	return nil
 }
 
-func (x *ListQueueResponse) GetLastPlace() int64 {
+func (x *ListQueueResponse) GetMore() bool {
 	if x != nil {
-		return x.LastPlace
+		return x.More
+	}
+	return false
+}
+
+func (x *ListQueueResponse) GetNextAfterPlace() int64 {
+	if x != nil {
+		return x.NextAfterPlace
+	}
+	return 0
+}
+
+func (x *ListQueueResponse) GetNextAfterVariantId() int32 {
+	if x != nil {
+		return x.NextAfterVariantId
 	}
 	return 0
 }
@@ -1420,13 +1547,17 @@ type ConsultDrawRequest struct {
 	HoldWith *string `protobuf:"bytes,3,opt,name=hold_with,json=holdWith,proto3,oneof" json:"hold_with,omitempty"`
 	// As for HoldDraw.
 	ExpectedEntrants *int64 `protobuf:"varint,4,opt,name=expected_entrants,json=expectedEntrants,proto3,oneof" json:"expected_entrants,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Likewise.
+	BeaconSignature string `protobuf:"bytes,5,opt,name=beacon_signature,json=beaconSignature,proto3" json:"beacon_signature,omitempty"`
+	// As for GetDraw.
+	VariantId     int32 `protobuf:"varint,6,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ConsultDrawRequest) Reset() {
 	*x = ConsultDrawRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1438,7 +1569,7 @@ func (x *ConsultDrawRequest) String() string {
 func (*ConsultDrawRequest) ProtoMessage() {}
 
 func (x *ConsultDrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[26]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1451,7 +1582,7 @@ func (x *ConsultDrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsultDrawRequest.ProtoReflect.Descriptor instead.
 func (*ConsultDrawRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{26}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ConsultDrawRequest) GetVoucherId() int64 {
@@ -1482,6 +1613,20 @@ func (x *ConsultDrawRequest) GetExpectedEntrants() int64 {
 	return 0
 }
 
+func (x *ConsultDrawRequest) GetBeaconSignature() string {
+	if x != nil {
+		return x.BeaconSignature
+	}
+	return ""
+}
+
+func (x *ConsultDrawRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 type ConsultDrawResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The draw as it stands.
@@ -1492,7 +1637,7 @@ type ConsultDrawResponse struct {
 
 func (x *ConsultDrawResponse) Reset() {
 	*x = ConsultDrawResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1504,7 +1649,7 @@ func (x *ConsultDrawResponse) String() string {
 func (*ConsultDrawResponse) ProtoMessage() {}
 
 func (x *ConsultDrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[27]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1517,7 +1662,7 @@ func (x *ConsultDrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsultDrawResponse.ProtoReflect.Descriptor instead.
 func (*ConsultDrawResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{27}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ConsultDrawResponse) GetDraw() *Draw {
@@ -1535,7 +1680,7 @@ type ListDueQueuesRequest struct {
 
 func (x *ListDueQueuesRequest) Reset() {
 	*x = ListDueQueuesRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1692,7 @@ func (x *ListDueQueuesRequest) String() string {
 func (*ListDueQueuesRequest) ProtoMessage() {}
 
 func (x *ListDueQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[28]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1705,7 @@ func (x *ListDueQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDueQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListDueQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{28}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{29}
 }
 
 type ListDueQueuesResponse struct {
@@ -1573,7 +1718,7 @@ type ListDueQueuesResponse struct {
 
 func (x *ListDueQueuesResponse) Reset() {
 	*x = ListDueQueuesResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1730,7 @@ func (x *ListDueQueuesResponse) String() string {
 func (*ListDueQueuesResponse) ProtoMessage() {}
 
 func (x *ListDueQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[29]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1743,7 @@ func (x *ListDueQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDueQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListDueQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{29}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListDueQueuesResponse) GetQueues() []*DueQueue {
@@ -1620,7 +1765,7 @@ type MakeOffersRequest struct {
 
 func (x *MakeOffersRequest) Reset() {
 	*x = MakeOffersRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1632,7 +1777,7 @@ func (x *MakeOffersRequest) String() string {
 func (*MakeOffersRequest) ProtoMessage() {}
 
 func (x *MakeOffersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[30]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1645,7 +1790,7 @@ func (x *MakeOffersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MakeOffersRequest.ProtoReflect.Descriptor instead.
 func (*MakeOffersRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{30}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *MakeOffersRequest) GetVoucherId() int64 {
@@ -1674,7 +1819,7 @@ type MakeOffersResponse struct {
 
 func (x *MakeOffersResponse) Reset() {
 	*x = MakeOffersResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1831,7 @@ func (x *MakeOffersResponse) String() string {
 func (*MakeOffersResponse) ProtoMessage() {}
 
 func (x *MakeOffersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[31]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1844,7 @@ func (x *MakeOffersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MakeOffersResponse.ProtoReflect.Descriptor instead.
 func (*MakeOffersResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{31}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *MakeOffersResponse) GetEntries() []*LedgerEntry {
@@ -1724,7 +1869,7 @@ type ReadClockRequest struct {
 
 func (x *ReadClockRequest) Reset() {
 	*x = ReadClockRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1736,7 +1881,7 @@ func (x *ReadClockRequest) String() string {
 func (*ReadClockRequest) ProtoMessage() {}
 
 func (x *ReadClockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[32]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1749,7 +1894,7 @@ func (x *ReadClockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadClockRequest.ProtoReflect.Descriptor instead.
 func (*ReadClockRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{32}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{33}
 }
 
 type ReadClockResponse struct {
@@ -1762,7 +1907,7 @@ type ReadClockResponse struct {
 
 func (x *ReadClockResponse) Reset() {
 	*x = ReadClockResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1774,7 +1919,7 @@ func (x *ReadClockResponse) String() string {
 func (*ReadClockResponse) ProtoMessage() {}
 
 func (x *ReadClockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[33]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1787,7 +1932,7 @@ func (x *ReadClockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadClockResponse.ProtoReflect.Descriptor instead.
 func (*ReadClockResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{33}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ReadClockResponse) GetServerTime() *timestamppb.Timestamp {
@@ -1805,7 +1950,7 @@ type FindWorkRequest struct {
 
 func (x *FindWorkRequest) Reset() {
 	*x = FindWorkRequest{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1817,7 +1962,7 @@ func (x *FindWorkRequest) String() string {
 func (*FindWorkRequest) ProtoMessage() {}
 
 func (x *FindWorkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[34]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1830,7 +1975,7 @@ func (x *FindWorkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindWorkRequest.ProtoReflect.Descriptor instead.
 func (*FindWorkRequest) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{34}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{35}
 }
 
 type FindWorkResponse struct {
@@ -1847,7 +1992,7 @@ type FindWorkResponse struct {
 
 func (x *FindWorkResponse) Reset() {
 	*x = FindWorkResponse{}
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1859,7 +2004,7 @@ func (x *FindWorkResponse) String() string {
 func (*FindWorkResponse) ProtoMessage() {}
 
 func (x *FindWorkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[35]
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1872,7 +2017,7 @@ func (x *FindWorkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindWorkResponse.ProtoReflect.Descriptor instead.
 func (*FindWorkResponse) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{35}
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FindWorkResponse) GetUnsettled() bool {
@@ -1937,24 +2082,35 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\x15SettleLedgersResponse\"7\n" +
 	"\x16SummarizeLedgerRequest\x12\x1d\n" +
 	"\n" +
-	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\x94\x03\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\"\xa8\x03\n" +
 	"\x17SummarizeLedgerResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12>\n" +
-	"\bposition\x18\x02 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x12#\n" +
-	"\rinitial_stock\x18\x03 \x01(\x03R\finitialStock\x12\x1f\n" +
+	"\bposition\x18\x02 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x12<\n" +
+	"\baccounts\x18\x03 \x03(\v2 .seckill.voucher.v1.StockAccountR\baccounts\x12\x1f\n" +
 	"\ventry_count\x18\x04 \x01(\x03R\n" +
-	"entryCount\x12%\n" +
-	"\x0erestored_count\x18\x05 \x01(\x03R\rrestoredCount\x12E\n" +
+	"entryCount\x12E\n" +
 	"\vadjustments\x18\x06 \x03(\v2#.seckill.voucher.v1.StockAdjustmentR\vadjustments\x12-\n" +
-	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing\x12\x1f\n" +
-	"\vtaken_units\x18\b \x01(\x03R\n" +
-	"takenUnits\"\\\n" +
+	"\x12settlement_missing\x18\a \x01(\bR\x11settlementMissing\x12A\n" +
+	"\vstored_sums\x18\b \x01(\v2 .seckill.voucher.v1.StockAccountR\n" +
+	"storedSums\"\xe4\x01\n" +
+	"\fStockAccount\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x01 \x01(\x05R\tvariantId\x12#\n" +
+	"\rinitial_stock\x18\x02 \x01(\x03R\finitialStock\x12\x1f\n" +
+	"\vtotal_stock\x18\x03 \x01(\x03R\n" +
+	"totalStock\x12'\n" +
+	"\x0fremaining_stock\x18\x04 \x01(\x03R\x0eremainingStock\x12\x1f\n" +
+	"\vtaken_units\x18\x05 \x01(\x03R\n" +
+	"takenUnits\x12%\n" +
+	"\x0erestored_units\x18\x06 \x01(\x03R\rrestoredUnits\"\\\n" +
 	"\x1aListVoucherVersionsRequest\x12>\n" +
-	"\bversions\x18\x01 \x03(\v2\".seckill.voucher.v1.VoucherVersionR\bversions\"T\n" +
+	"\bversions\x18\x01 \x03(\v2\".seckill.voucher.v1.VoucherVersionR\bversions\"s\n" +
 	"\x0eVoucherVersion\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12#\n" +
-	"\rterms_version\x18\x02 \x01(\x05R\ftermsVersion\"V\n" +
+	"\rterms_version\x18\x02 \x01(\x05R\ftermsVersion\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x03 \x01(\x05R\tvariantId\"V\n" +
 	"\x1bListVoucherVersionsResponse\x127\n" +
 	"\bvouchers\x18\x01 \x03(\v2\x1b.seckill.voucher.v1.VoucherR\bvouchers\"\x82\x01\n" +
 	"\x12StopSellingRequest\x12\x1d\n" +
@@ -1982,25 +2138,32 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\vpublic_only\x18\x03 \x01(\bR\n" +
 	"publicOnly\"P\n" +
 	"\x13FindInQueueResponse\x129\n" +
-	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"\x8d\x01\n" +
+	"\aanswers\x18\x01 \x03(\v2\x1f.seckill.voucher.v1.QueueAnswerR\aanswers\"\xd6\x01\n" +
 	"\x10ListQueueRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1f\n" +
 	"\vafter_place\x18\x02 \x01(\x03R\n" +
 	"afterPlace\x12\x16\n" +
 	"\x06places\x18\x03 \x01(\x05R\x06places\x12!\n" +
-	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\"o\n" +
-	"\x11ListQueueResponse\x12;\n" +
-	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12\x1d\n" +
+	"\fwaiting_only\x18\x04 \x01(\bR\vwaitingOnly\x12\x1d\n" +
 	"\n" +
-	"last_place\x18\x02 \x01(\x03R\tlastPlace\"\xcc\x01\n" +
+	"variant_id\x18\x05 \x01(\x05R\tvariantId\x12(\n" +
+	"\x10after_variant_id\x18\x06 \x01(\x05R\x0eafterVariantId\"\xc1\x01\n" +
+	"\x11ListQueueResponse\x12;\n" +
+	"\aentries\x18\x01 \x03(\v2!.seckill.voucher.v1.WaitlistEntryR\aentries\x12\x12\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\x12(\n" +
+	"\x10next_after_place\x18\x03 \x01(\x03R\x0enextAfterPlace\x121\n" +
+	"\x15next_after_variant_id\x18\x04 \x01(\x05R\x12nextAfterVariantId\"\x96\x02\n" +
 	"\x12ConsultDrawRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1f\n" +
 	"\vpublic_only\x18\x02 \x01(\bR\n" +
 	"publicOnly\x12 \n" +
 	"\thold_with\x18\x03 \x01(\tH\x00R\bholdWith\x88\x01\x01\x120\n" +
-	"\x11expected_entrants\x18\x04 \x01(\x03H\x01R\x10expectedEntrants\x88\x01\x01B\f\n" +
+	"\x11expected_entrants\x18\x04 \x01(\x03H\x01R\x10expectedEntrants\x88\x01\x01\x12)\n" +
+	"\x10beacon_signature\x18\x05 \x01(\tR\x0fbeaconSignature\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x06 \x01(\x05R\tvariantIdB\f\n" +
 	"\n" +
 	"_hold_withB\x14\n" +
 	"\x12_expected_entrants\"C\n" +
@@ -2057,7 +2220,7 @@ func file_seckill_voucher_v1_internal_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_internal_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*RestoreStockRequest)(nil),          // 0: seckill.voucher.v1.RestoreStockRequest
 	(*Return)(nil),                       // 1: seckill.voucher.v1.Return
@@ -2072,101 +2235,104 @@ var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*SettleLedgersResponse)(nil),        // 10: seckill.voucher.v1.SettleLedgersResponse
 	(*SummarizeLedgerRequest)(nil),       // 11: seckill.voucher.v1.SummarizeLedgerRequest
 	(*SummarizeLedgerResponse)(nil),      // 12: seckill.voucher.v1.SummarizeLedgerResponse
-	(*ListVoucherVersionsRequest)(nil),   // 13: seckill.voucher.v1.ListVoucherVersionsRequest
-	(*VoucherVersion)(nil),               // 14: seckill.voucher.v1.VoucherVersion
-	(*ListVoucherVersionsResponse)(nil),  // 15: seckill.voucher.v1.ListVoucherVersionsResponse
-	(*StopSellingRequest)(nil),           // 16: seckill.voucher.v1.StopSellingRequest
-	(*StopSellingResponse)(nil),          // 17: seckill.voucher.v1.StopSellingResponse
-	(*DeclareLapsesRequest)(nil),         // 18: seckill.voucher.v1.DeclareLapsesRequest
-	(*DeclareLapsesResponse)(nil),        // 19: seckill.voucher.v1.DeclareLapsesResponse
-	(*ChangeQueueRequest)(nil),           // 20: seckill.voucher.v1.ChangeQueueRequest
-	(*ChangeQueueResponse)(nil),          // 21: seckill.voucher.v1.ChangeQueueResponse
-	(*FindInQueueRequest)(nil),           // 22: seckill.voucher.v1.FindInQueueRequest
-	(*FindInQueueResponse)(nil),          // 23: seckill.voucher.v1.FindInQueueResponse
-	(*ListQueueRequest)(nil),             // 24: seckill.voucher.v1.ListQueueRequest
-	(*ListQueueResponse)(nil),            // 25: seckill.voucher.v1.ListQueueResponse
-	(*ConsultDrawRequest)(nil),           // 26: seckill.voucher.v1.ConsultDrawRequest
-	(*ConsultDrawResponse)(nil),          // 27: seckill.voucher.v1.ConsultDrawResponse
-	(*ListDueQueuesRequest)(nil),         // 28: seckill.voucher.v1.ListDueQueuesRequest
-	(*ListDueQueuesResponse)(nil),        // 29: seckill.voucher.v1.ListDueQueuesResponse
-	(*MakeOffersRequest)(nil),            // 30: seckill.voucher.v1.MakeOffersRequest
-	(*MakeOffersResponse)(nil),           // 31: seckill.voucher.v1.MakeOffersResponse
-	(*ReadClockRequest)(nil),             // 32: seckill.voucher.v1.ReadClockRequest
-	(*ReadClockResponse)(nil),            // 33: seckill.voucher.v1.ReadClockResponse
-	(*FindWorkRequest)(nil),              // 34: seckill.voucher.v1.FindWorkRequest
-	(*FindWorkResponse)(nil),             // 35: seckill.voucher.v1.FindWorkResponse
-	(*SaleSnapshot)(nil),                 // 36: seckill.voucher.v1.SaleSnapshot
-	(*timestamppb.Timestamp)(nil),        // 37: google.protobuf.Timestamp
-	(*LedgerPosition)(nil),               // 38: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 39: seckill.voucher.v1.LedgerEntry
-	(*Voucher)(nil),                      // 40: seckill.voucher.v1.Voucher
-	(*StockAdjustment)(nil),              // 41: seckill.voucher.v1.StockAdjustment
-	(*QueueChange)(nil),                  // 42: seckill.voucher.v1.QueueChange
-	(*QueueAnswer)(nil),                  // 43: seckill.voucher.v1.QueueAnswer
-	(*WaitlistEntry)(nil),                // 44: seckill.voucher.v1.WaitlistEntry
-	(*Draw)(nil),                         // 45: seckill.voucher.v1.Draw
-	(*DueQueue)(nil),                     // 46: seckill.voucher.v1.DueQueue
+	(*StockAccount)(nil),                 // 13: seckill.voucher.v1.StockAccount
+	(*ListVoucherVersionsRequest)(nil),   // 14: seckill.voucher.v1.ListVoucherVersionsRequest
+	(*VoucherVersion)(nil),               // 15: seckill.voucher.v1.VoucherVersion
+	(*ListVoucherVersionsResponse)(nil),  // 16: seckill.voucher.v1.ListVoucherVersionsResponse
+	(*StopSellingRequest)(nil),           // 17: seckill.voucher.v1.StopSellingRequest
+	(*StopSellingResponse)(nil),          // 18: seckill.voucher.v1.StopSellingResponse
+	(*DeclareLapsesRequest)(nil),         // 19: seckill.voucher.v1.DeclareLapsesRequest
+	(*DeclareLapsesResponse)(nil),        // 20: seckill.voucher.v1.DeclareLapsesResponse
+	(*ChangeQueueRequest)(nil),           // 21: seckill.voucher.v1.ChangeQueueRequest
+	(*ChangeQueueResponse)(nil),          // 22: seckill.voucher.v1.ChangeQueueResponse
+	(*FindInQueueRequest)(nil),           // 23: seckill.voucher.v1.FindInQueueRequest
+	(*FindInQueueResponse)(nil),          // 24: seckill.voucher.v1.FindInQueueResponse
+	(*ListQueueRequest)(nil),             // 25: seckill.voucher.v1.ListQueueRequest
+	(*ListQueueResponse)(nil),            // 26: seckill.voucher.v1.ListQueueResponse
+	(*ConsultDrawRequest)(nil),           // 27: seckill.voucher.v1.ConsultDrawRequest
+	(*ConsultDrawResponse)(nil),          // 28: seckill.voucher.v1.ConsultDrawResponse
+	(*ListDueQueuesRequest)(nil),         // 29: seckill.voucher.v1.ListDueQueuesRequest
+	(*ListDueQueuesResponse)(nil),        // 30: seckill.voucher.v1.ListDueQueuesResponse
+	(*MakeOffersRequest)(nil),            // 31: seckill.voucher.v1.MakeOffersRequest
+	(*MakeOffersResponse)(nil),           // 32: seckill.voucher.v1.MakeOffersResponse
+	(*ReadClockRequest)(nil),             // 33: seckill.voucher.v1.ReadClockRequest
+	(*ReadClockResponse)(nil),            // 34: seckill.voucher.v1.ReadClockResponse
+	(*FindWorkRequest)(nil),              // 35: seckill.voucher.v1.FindWorkRequest
+	(*FindWorkResponse)(nil),             // 36: seckill.voucher.v1.FindWorkResponse
+	(*SaleSnapshot)(nil),                 // 37: seckill.voucher.v1.SaleSnapshot
+	(*timestamppb.Timestamp)(nil),        // 38: google.protobuf.Timestamp
+	(*LedgerPosition)(nil),               // 39: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 40: seckill.voucher.v1.LedgerEntry
+	(*Voucher)(nil),                      // 41: seckill.voucher.v1.Voucher
+	(*StockAdjustment)(nil),              // 42: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 43: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 44: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 45: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 46: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 47: seckill.voucher.v1.DueQueue
 }
 var file_seckill_voucher_v1_internal_proto_depIdxs = []int32{
 	1,  // 0: seckill.voucher.v1.RestoreStockRequest.returns:type_name -> seckill.voucher.v1.Return
-	36, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	37, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	38, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	39, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	37, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	38, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	40, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	38, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
-	41, // 9: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
-	14, // 10: seckill.voucher.v1.ListVoucherVersionsRequest.versions:type_name -> seckill.voucher.v1.VoucherVersion
-	40, // 11: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	42, // 12: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
-	43, // 13: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	43, // 14: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	44, // 15: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	45, // 16: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	46, // 17: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
-	39, // 18: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	37, // 19: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
-	0,  // 20: seckill.voucher.v1.InternalService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
-	3,  // 21: seckill.voucher.v1.InternalService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
-	5,  // 22: seckill.voucher.v1.InternalService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
-	7,  // 23: seckill.voucher.v1.InternalService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
-	9,  // 24: seckill.voucher.v1.InternalService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
-	11, // 25: seckill.voucher.v1.InternalService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
-	13, // 26: seckill.voucher.v1.InternalService.ListVoucherVersions:input_type -> seckill.voucher.v1.ListVoucherVersionsRequest
-	16, // 27: seckill.voucher.v1.InternalService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
-	18, // 28: seckill.voucher.v1.InternalService.DeclareLapses:input_type -> seckill.voucher.v1.DeclareLapsesRequest
-	32, // 29: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
-	34, // 30: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
-	20, // 31: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
-	22, // 32: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
-	24, // 33: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
-	26, // 34: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
-	28, // 35: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
-	30, // 36: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
-	2,  // 37: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	4,  // 38: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	6,  // 39: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	8,  // 40: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	10, // 41: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	12, // 42: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	15, // 43: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
-	17, // 44: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	19, // 45: seckill.voucher.v1.InternalService.DeclareLapses:output_type -> seckill.voucher.v1.DeclareLapsesResponse
-	33, // 46: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
-	35, // 47: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
-	21, // 48: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
-	23, // 49: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
-	25, // 50: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
-	27, // 51: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
-	29, // 52: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
-	31, // 53: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
-	37, // [37:54] is the sub-list for method output_type
-	20, // [20:37] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	37, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	38, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	39, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	40, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	38, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	39, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	41, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	39, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	13, // 9: seckill.voucher.v1.SummarizeLedgerResponse.accounts:type_name -> seckill.voucher.v1.StockAccount
+	42, // 10: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	13, // 11: seckill.voucher.v1.SummarizeLedgerResponse.stored_sums:type_name -> seckill.voucher.v1.StockAccount
+	15, // 12: seckill.voucher.v1.ListVoucherVersionsRequest.versions:type_name -> seckill.voucher.v1.VoucherVersion
+	41, // 13: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	43, // 14: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	44, // 15: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	44, // 16: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	45, // 17: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	46, // 18: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	47, // 19: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	40, // 20: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	38, // 21: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
+	0,  // 22: seckill.voucher.v1.InternalService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
+	3,  // 23: seckill.voucher.v1.InternalService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
+	5,  // 24: seckill.voucher.v1.InternalService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
+	7,  // 25: seckill.voucher.v1.InternalService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
+	9,  // 26: seckill.voucher.v1.InternalService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
+	11, // 27: seckill.voucher.v1.InternalService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
+	14, // 28: seckill.voucher.v1.InternalService.ListVoucherVersions:input_type -> seckill.voucher.v1.ListVoucherVersionsRequest
+	17, // 29: seckill.voucher.v1.InternalService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
+	19, // 30: seckill.voucher.v1.InternalService.DeclareLapses:input_type -> seckill.voucher.v1.DeclareLapsesRequest
+	33, // 31: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
+	35, // 32: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
+	21, // 33: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	23, // 34: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	25, // 35: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	27, // 36: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	29, // 37: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	31, // 38: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	2,  // 39: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	4,  // 40: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	6,  // 41: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	8,  // 42: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	10, // 43: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	12, // 44: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	16, // 45: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
+	18, // 46: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	20, // 47: seckill.voucher.v1.InternalService.DeclareLapses:output_type -> seckill.voucher.v1.DeclareLapsesResponse
+	34, // 48: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
+	36, // 49: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
+	22, // 50: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	24, // 51: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	26, // 52: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	28, // 53: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	30, // 54: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	32, // 55: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	39, // [39:56] is the sub-list for method output_type
+	22, // [22:39] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_internal_proto_init() }
@@ -2177,14 +2343,14 @@ func file_seckill_voucher_v1_internal_proto_init() {
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
 	file_seckill_voucher_v1_waitlist_proto_init()
-	file_seckill_voucher_v1_internal_proto_msgTypes[26].OneofWrappers = []any{}
+	file_seckill_voucher_v1_internal_proto_msgTypes[27].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_internal_proto_rawDesc), len(file_seckill_voucher_v1_internal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

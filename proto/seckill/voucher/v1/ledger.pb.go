@@ -54,6 +54,10 @@ const (
 	PurchaseOutcome_PURCHASE_OUTCOME_INSUFFICIENT_STOCK PurchaseOutcome = 13
 	// Undecided, since the voucher's row could not be had at once. Ask again, with the voucher in the request.
 	PurchaseOutcome_PURCHASE_OUTCOME_BUSY PurchaseOutcome = 14
+	// The voucher has variants, and the purchase names none.
+	PurchaseOutcome_PURCHASE_OUTCOME_VARIANT_REQUIRED PurchaseOutcome = 15
+	// The voucher has no such variant.
+	PurchaseOutcome_PURCHASE_OUTCOME_UNKNOWN_VARIANT PurchaseOutcome = 16
 )
 
 // Enum value maps for PurchaseOutcome.
@@ -73,6 +77,8 @@ var (
 		12: "PURCHASE_OUTCOME_OVER_LIMIT",
 		13: "PURCHASE_OUTCOME_INSUFFICIENT_STOCK",
 		14: "PURCHASE_OUTCOME_BUSY",
+		15: "PURCHASE_OUTCOME_VARIANT_REQUIRED",
+		16: "PURCHASE_OUTCOME_UNKNOWN_VARIANT",
 	}
 	PurchaseOutcome_value = map[string]int32{
 		"PURCHASE_OUTCOME_UNSPECIFIED":        0,
@@ -89,6 +95,8 @@ var (
 		"PURCHASE_OUTCOME_OVER_LIMIT":         12,
 		"PURCHASE_OUTCOME_INSUFFICIENT_STOCK": 13,
 		"PURCHASE_OUTCOME_BUSY":               14,
+		"PURCHASE_OUTCOME_VARIANT_REQUIRED":   15,
+		"PURCHASE_OUTCOME_UNKNOWN_VARIANT":    16,
 	}
 )
 
@@ -198,7 +206,9 @@ type Purchase struct {
 	// The expired order in whose place a late payment buys this one.
 	ReplacesOrderId int64 `protobuf:"varint,9,opt,name=replaces_order_id,json=replacesOrderId,proto3" json:"replaces_order_id,omitempty"`
 	// The shop's pairs, as order-svc packs them: at most 1,056 bytes.
-	Metadata      []byte `protobuf:"bytes,10,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	Metadata []byte `protobuf:"bytes,10,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// Required if the voucher has variants.
+	VariantId     int32 `protobuf:"varint,11,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -303,6 +313,13 @@ func (x *Purchase) GetMetadata() []byte {
 	return nil
 }
 
+func (x *Purchase) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 // The decision on one purchase.
 type PurchaseResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -395,7 +412,9 @@ type LedgerEntry struct {
 	// The ticket that got the offer, or the order that it replaces.
 	OriginId int64 `protobuf:"varint,16,opt,name=origin_id,json=originId,proto3" json:"origin_id,omitempty"`
 	// That of its purchase.
-	Metadata      []byte `protobuf:"bytes,19,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	Metadata []byte `protobuf:"bytes,19,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// Its variant, or 0.
+	VariantId     int32 `protobuf:"varint,20,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -521,6 +540,13 @@ func (x *LedgerEntry) GetMetadata() []byte {
 	return nil
 }
 
+func (x *LedgerEntry) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 // How far a voucher's ledger has been turned into orders.
 type LedgerPosition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -603,8 +629,8 @@ type SaleSnapshot struct {
 	UnsettledUserIds []string `protobuf:"bytes,6,rep,name=unsettled_user_ids,json=unsettledUserIds,proto3" json:"unsettled_user_ids,omitempty"`
 	// Units that one order may hold.
 	MaxQuantity int32 `protobuf:"varint,7,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
-	// Units that a purchase could take.
-	AvailableUnits int64 `protobuf:"varint,8,opt,name=available_units,json=availableUnits,proto3" json:"available_units,omitempty"`
+	// Units that a purchase could take, by variant. A voucher without variants is its own variant 0.
+	AvailableUnits map[int32]int64 `protobuf:"bytes,8,rep,name=available_units,json=availableUnits,proto3" json:"available_units,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -688,18 +714,18 @@ func (x *SaleSnapshot) GetMaxQuantity() int32 {
 	return 0
 }
 
-func (x *SaleSnapshot) GetAvailableUnits() int64 {
+func (x *SaleSnapshot) GetAvailableUnits() map[int32]int64 {
 	if x != nil {
 		return x.AvailableUnits
 	}
-	return 0
+	return nil
 }
 
 var File_seckill_voucher_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xc9\x02\n" +
+	"\x1fseckill/voucher/v1/ledger.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a seckill/voucher/v1/voucher.proto\"\xe8\x02\n" +
 	"\bPurchase\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12'\n" +
 	"\x0fpurchase_number\x18\x02 \x01(\x05R\x0epurchaseNumber\x12\x19\n" +
@@ -715,11 +741,13 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"voucher_id\x18\b \x01(\x03R\tvoucherId\x12*\n" +
 	"\x11replaces_order_id\x18\t \x01(\x03R\x0freplacesOrderId\x12\x1a\n" +
 	"\bmetadata\x18\n" +
-	" \x01(\fR\bmetadata\"\x9c\x01\n" +
+	" \x01(\fR\bmetadata\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\v \x01(\x05R\tvariantId\"\x9c\x01\n" +
 	"\x0ePurchaseResult\x12=\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2#.seckill.voucher.v1.PurchaseOutcomeR\aoutcome\x125\n" +
 	"\x05entry\x18\x02 \x01(\v2\x1f.seckill.voucher.v1.LedgerEntryR\x05entry\x12\x14\n" +
-	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xcf\x03\n" +
+	"\x05bound\x18\x03 \x01(\x05R\x05bound\"\xee\x03\n" +
 	"\vLedgerEntry\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12'\n" +
@@ -734,12 +762,14 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x0ereturned_units\x18\x0e \x01(\x05R\rreturnedUnits\x122\n" +
 	"\x06origin\x18\x0f \x01(\x0e2\x1a.seckill.voucher.v1.OriginR\x06origin\x12\x1b\n" +
 	"\torigin_id\x18\x10 \x01(\x03R\boriginId\x12\x1a\n" +
-	"\bmetadata\x18\x13 \x01(\fR\bmetadata\"\x7f\n" +
+	"\bmetadata\x18\x13 \x01(\fR\bmetadata\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x14 \x01(\x05R\tvariantId\"\x7f\n" +
 	"\x0eLedgerPosition\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12)\n" +
 	"\x10settled_sequence\x18\x02 \x01(\x03R\x0fsettledSequence\x12#\n" +
-	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xf9\x02\n" +
+	"\rlast_sequence\x18\x03 \x01(\x03R\flastSequence\"\xf2\x03\n" +
 	"\fSaleSnapshot\x12>\n" +
 	"\bposition\x18\x01 \x01(\v2\".seckill.voucher.v1.LedgerPositionR\bposition\x126\n" +
 	"\x05state\x18\x02 \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\x129\n" +
@@ -748,8 +778,11 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x0eper_user_limit\x18\x04 \x01(\x05R\fperUserLimit\x12\x16\n" +
 	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12,\n" +
 	"\x12unsettled_user_ids\x18\x06 \x03(\tR\x10unsettledUserIds\x12!\n" +
-	"\fmax_quantity\x18\a \x01(\x05R\vmaxQuantity\x12'\n" +
-	"\x0favailable_units\x18\b \x01(\x03R\x0eavailableUnits*\xd3\x03\n" +
+	"\fmax_quantity\x18\a \x01(\x05R\vmaxQuantity\x12]\n" +
+	"\x0favailable_units\x18\b \x03(\v24.seckill.voucher.v1.SaleSnapshot.AvailableUnitsEntryR\x0eavailableUnits\x1aA\n" +
+	"\x13AvailableUnitsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01*\xa0\x04\n" +
 	"\x0fPurchaseOutcome\x12 \n" +
 	"\x1cPURCHASE_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16PURCHASE_OUTCOME_TAKEN\x10\x01\x12\"\n" +
@@ -765,7 +798,9 @@ const file_seckill_voucher_v1_ledger_proto_rawDesc = "" +
 	"\x1ePURCHASE_OUTCOME_OVER_QUANTITY\x10\v\x12\x1f\n" +
 	"\x1bPURCHASE_OUTCOME_OVER_LIMIT\x10\f\x12'\n" +
 	"#PURCHASE_OUTCOME_INSUFFICIENT_STOCK\x10\r\x12\x19\n" +
-	"\x15PURCHASE_OUTCOME_BUSY\x10\x0e*^\n" +
+	"\x15PURCHASE_OUTCOME_BUSY\x10\x0e\x12%\n" +
+	"!PURCHASE_OUTCOME_VARIANT_REQUIRED\x10\x0f\x12$\n" +
+	" PURCHASE_OUTCOME_UNKNOWN_VARIANT\x10\x10*^\n" +
 	"\x06Origin\x12\x16\n" +
 	"\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fORIGIN_WAITLIST\x10\x01\x12\x0f\n" +
@@ -785,7 +820,7 @@ func file_seckill_voucher_v1_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_voucher_v1_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_seckill_voucher_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_seckill_voucher_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_seckill_voucher_v1_ledger_proto_goTypes = []any{
 	(PurchaseOutcome)(0),          // 0: seckill.voucher.v1.PurchaseOutcome
 	(Origin)(0),                   // 1: seckill.voucher.v1.Origin
@@ -794,21 +829,23 @@ var file_seckill_voucher_v1_ledger_proto_goTypes = []any{
 	(*LedgerEntry)(nil),           // 4: seckill.voucher.v1.LedgerEntry
 	(*LedgerPosition)(nil),        // 5: seckill.voucher.v1.LedgerPosition
 	(*SaleSnapshot)(nil),          // 6: seckill.voucher.v1.SaleSnapshot
-	(VoucherState)(0),             // 7: seckill.voucher.v1.VoucherState
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	nil,                           // 7: seckill.voucher.v1.SaleSnapshot.AvailableUnitsEntry
+	(VoucherState)(0),             // 8: seckill.voucher.v1.VoucherState
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_seckill_voucher_v1_ledger_proto_depIdxs = []int32{
 	0, // 0: seckill.voucher.v1.PurchaseResult.outcome:type_name -> seckill.voucher.v1.PurchaseOutcome
 	4, // 1: seckill.voucher.v1.PurchaseResult.entry:type_name -> seckill.voucher.v1.LedgerEntry
 	1, // 2: seckill.voucher.v1.LedgerEntry.origin:type_name -> seckill.voucher.v1.Origin
 	5, // 3: seckill.voucher.v1.SaleSnapshot.position:type_name -> seckill.voucher.v1.LedgerPosition
-	7, // 4: seckill.voucher.v1.SaleSnapshot.state:type_name -> seckill.voucher.v1.VoucherState
-	8, // 5: seckill.voucher.v1.SaleSnapshot.begin_time:type_name -> google.protobuf.Timestamp
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8, // 4: seckill.voucher.v1.SaleSnapshot.state:type_name -> seckill.voucher.v1.VoucherState
+	9, // 5: seckill.voucher.v1.SaleSnapshot.begin_time:type_name -> google.protobuf.Timestamp
+	7, // 6: seckill.voucher.v1.SaleSnapshot.available_units:type_name -> seckill.voucher.v1.SaleSnapshot.AvailableUnitsEntry
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_ledger_proto_init() }
@@ -823,7 +860,7 @@ func file_seckill_voucher_v1_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_ledger_proto_rawDesc), len(file_seckill_voucher_v1_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -595,8 +595,10 @@ type AdjustStockRequest struct {
 	ValidateOnly bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Optional. If total_stock is another number before the adjustment, the call gets FIGURES_CHANGED. A repeat succeeds.
 	ExpectedTotalStock *int64 `protobuf:"varint,5,opt,name=expected_total_stock,json=expectedTotalStock,proto3,oneof" json:"expected_total_stock,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Required if the voucher has variants. expected_total_stock is then this one's.
+	VariantId     int32 `protobuf:"varint,6,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AdjustStockRequest) Reset() {
@@ -660,6 +662,13 @@ func (x *AdjustStockRequest) GetValidateOnly() bool {
 func (x *AdjustStockRequest) GetExpectedTotalStock() int64 {
 	if x != nil && x.ExpectedTotalStock != nil {
 		return *x.ExpectedTotalStock
+	}
+	return 0
+}
+
+func (x *AdjustStockRequest) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
 	}
 	return 0
 }
@@ -853,7 +862,7 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"updateMask\x12#\n" +
 	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"N\n" +
 	"\x15UpdateVoucherResponse\x125\n" +
-	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"\xdd\x01\n" +
+	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"\xfc\x01\n" +
 	"\x12AdjustStockRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x14\n" +
@@ -861,7 +870,9 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x125\n" +
-	"\x14expected_total_stock\x18\x05 \x01(\x03H\x00R\x12expectedTotalStock\x88\x01\x01B\x17\n" +
+	"\x14expected_total_stock\x18\x05 \x01(\x03H\x00R\x12expectedTotalStock\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x06 \x01(\x05R\tvariantIdB\x17\n" +
 	"\x15_expected_total_stock\"L\n" +
 	"\x13AdjustStockResponse\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\"~\n" +

@@ -48,7 +48,7 @@ type VoucherServiceClient interface {
 	// seconds otherwise. Ends with UNAVAILABLE when the replica stops.
 	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	WatchVoucher(ctx context.Context, in *WatchVoucherRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchVoucherResponse], error)
-	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at.
+	// Changes a voucher's texts, terms or list of variants. Orders keep the terms they were sold at.
 	// Callers: admin.
 	UpdateVoucher(ctx context.Context, in *UpdateVoucherRequest, opts ...grpc.CallOption) (*UpdateVoucherResponse, error)
 	// Adds or withdraws unsold units, once per request_id.
@@ -165,7 +165,7 @@ type VoucherServiceServer interface {
 	// seconds otherwise. Ends with UNAVAILABLE when the replica stops.
 	// Callers: admin, backend, viewer, internal; buyer and public, unless the voucher is hidden.
 	WatchVoucher(*WatchVoucherRequest, grpc.ServerStreamingServer[WatchVoucherResponse]) error
-	// Changes a voucher's texts or terms, never its stock. Orders keep the terms they were sold at.
+	// Changes a voucher's texts, terms or list of variants. Orders keep the terms they were sold at.
 	// Callers: admin.
 	UpdateVoucher(context.Context, *UpdateVoucherRequest) (*UpdateVoucherResponse, error)
 	// Adds or withdraws unsold units, once per request_id.

@@ -171,6 +171,7 @@ type Voucher struct {
 	// Optional. The shop's own name for this voucher. At most 255 characters.
 	ExternalRef string `protobuf:"bytes,9,opt,name=external_ref,json=externalRef,proto3" json:"external_ref,omitempty"`
 	// Units in the sale, sold or not: 0 to 1,000,000,000. Given at creation, moved by AdjustStock.
+	// With variants it is their sum, as the voucher's other counts are, and may be left out.
 	TotalStock int64 `protobuf:"varint,10,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
 	// Unsold units, reserved_stock included. Output only.
 	RemainingStock int64 `protobuf:"varint,11,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
@@ -195,7 +196,7 @@ type Voucher struct {
 	// Optional. When redeeming ends, exclusive; the sale and the time to pay end then at the latest.
 	// Once a unit is sold this can only move later, or be cleared.
 	RedeemEndTime *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=redeem_end_time,json=redeemEndTime,proto3" json:"redeem_end_time,omitempty"`
-	// Rises with each change of title, actual_value or rules. Output only.
+	// Rises with each change of title, actual_value, rules or a variant's name. Output only.
 	TermsVersion int32 `protobuf:"varint,22,opt,name=terms_version,json=termsVersion,proto3" json:"terms_version,omitempty"`
 	// Units that one order may hold: 1 (the default) to 10,000.
 	MaxQuantity int32 `protobuf:"varint,23,opt,name=max_quantity,json=maxQuantity,proto3" json:"max_quantity,omitempty"`
@@ -220,6 +221,12 @@ type Voucher struct {
 	// Units that are still unused at redeem_end_time are refunded, and that time is then final.
 	// Once a unit is sold this cannot be turned off.
 	RefundOnLapse bool `protobuf:"varint,32,opt,name=refund_on_lapse,json=refundOnLapse,proto3" json:"refund_on_lapse,omitempty"`
+	// Optional. Up to 200 sizes or kinds, in the order to show them. per_user_limit counts across them.
+	// Whether it has any is fixed once someone has bought or joined.
+	Variants []*Variant `protobuf:"bytes,33,rep,name=variants,proto3" json:"variants,omitempty"`
+	// For a draw with no draw_source: its public value is drand's, from the first round that is due at least 30 seconds
+	// after begin_time. Default: true if voucher-svc has --drand-urls. Unset for a voucher that is no draw.
+	DrawBeacon    *bool `protobuf:"varint,34,opt,name=draw_beacon,json=drawBeacon,proto3,oneof" json:"draw_beacon,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -478,6 +485,148 @@ func (x *Voucher) GetRefundOnLapse() bool {
 	return false
 }
 
+func (x *Voucher) GetVariants() []*Variant {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+func (x *Voucher) GetDrawBeacon() bool {
+	if x != nil && x.DrawBeacon != nil {
+		return *x.DrawBeacon
+	}
+	return false
+}
+
+// One size or kind of a voucher, with its own stock, price and queue.
+type Variant struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Assigned by the server: 1, 2, 3. In an update it names a variant to keep. Without it, the name does, or else adds one.
+	// A variant that an update leaves out is removed, which is refused once someone has bought or joined it.
+	Id int32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Required. At most 255 characters, and unlike the others' in more than case or spacing.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Optional. The shop's own name for it. At most 255 characters.
+	ExternalRef string `protobuf:"bytes,3,opt,name=external_ref,json=externalRef,proto3" json:"external_ref,omitempty"`
+	// The price of one unit. Default: the voucher's, or what it was. Fixed once someone has bought or joined it.
+	PayValue int64 `protobuf:"varint,4,opt,name=pay_value,json=payValue,proto3" json:"pay_value,omitempty"`
+	// Its units, sold or not. Given when it is added, moved by AdjustStock.
+	TotalStock int64 `protobuf:"varint,5,opt,name=total_stock,json=totalStock,proto3" json:"total_stock,omitempty"`
+	// Unsold units, reserved_stock included. Output only.
+	RemainingStock int64 `protobuf:"varint,6,opt,name=remaining_stock,json=remainingStock,proto3" json:"remaining_stock,omitempty"`
+	// The part of remaining_stock that is kept for its queue. Output only.
+	ReservedStock int64 `protobuf:"varint,7,opt,name=reserved_stock,json=reservedStock,proto3" json:"reserved_stock,omitempty"`
+	// The users who wait for it. Output only.
+	WaitingCount int64 `protobuf:"varint,8,opt,name=waiting_count,json=waitingCount,proto3" json:"waiting_count,omitempty"`
+	// The voucher's state, but SOLD_OUT once this variant is. Output only.
+	State VoucherState `protobuf:"varint,9,opt,name=state,proto3,enum=seckill.voucher.v1.VoucherState" json:"state,omitempty"`
+	// The last position in its queue that has had its turn. Output only.
+	ServedPosition int64 `protobuf:"varint,10,opt,name=served_position,json=servedPosition,proto3" json:"served_position,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Variant) Reset() {
+	*x = Variant{}
+	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Variant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Variant) ProtoMessage() {}
+
+func (x *Variant) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Variant.ProtoReflect.Descriptor instead.
+func (*Variant) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Variant) GetId() int32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Variant) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Variant) GetExternalRef() string {
+	if x != nil {
+		return x.ExternalRef
+	}
+	return ""
+}
+
+func (x *Variant) GetPayValue() int64 {
+	if x != nil {
+		return x.PayValue
+	}
+	return 0
+}
+
+func (x *Variant) GetTotalStock() int64 {
+	if x != nil {
+		return x.TotalStock
+	}
+	return 0
+}
+
+func (x *Variant) GetRemainingStock() int64 {
+	if x != nil {
+		return x.RemainingStock
+	}
+	return 0
+}
+
+func (x *Variant) GetReservedStock() int64 {
+	if x != nil {
+		return x.ReservedStock
+	}
+	return 0
+}
+
+func (x *Variant) GetWaitingCount() int64 {
+	if x != nil {
+		return x.WaitingCount
+	}
+	return 0
+}
+
+func (x *Variant) GetState() VoucherState {
+	if x != nil {
+		return x.State
+	}
+	return VoucherState_VOUCHER_STATE_UNSPECIFIED
+}
+
+func (x *Variant) GetServedPosition() int64 {
+	if x != nil {
+		return x.ServedPosition
+	}
+	return 0
+}
+
 // One change to a voucher's total stock.
 type StockAdjustment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -486,14 +635,16 @@ type StockAdjustment struct {
 	// Units added, or withdrawn if negative.
 	Delta int64 `protobuf:"varint,2,opt,name=delta,proto3" json:"delta,omitempty"`
 	// When it was made.
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// The variant, if the voucher had any.
+	VariantId     int32 `protobuf:"varint,4,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StockAdjustment) Reset() {
 	*x = StockAdjustment{}
-	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[1]
+	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -505,7 +656,7 @@ func (x *StockAdjustment) String() string {
 func (*StockAdjustment) ProtoMessage() {}
 
 func (x *StockAdjustment) ProtoReflect() protoreflect.Message {
-	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[1]
+	mi := &file_seckill_voucher_v1_voucher_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -518,7 +669,7 @@ func (x *StockAdjustment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StockAdjustment.ProtoReflect.Descriptor instead.
 func (*StockAdjustment) Descriptor() ([]byte, []int) {
-	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{1}
+	return file_seckill_voucher_v1_voucher_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *StockAdjustment) GetRequestId() string {
@@ -542,11 +693,18 @@ func (x *StockAdjustment) GetCreateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *StockAdjustment) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 var File_seckill_voucher_v1_voucher_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x84\n" +
+	" seckill/voucher/v1/voucher.proto\x12\x12seckill.voucher.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf3\n" +
 	"\n" +
 	"\aVoucher\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x17\n" +
@@ -584,13 +742,32 @@ const file_seckill_voucher_v1_voucher_proto_rawDesc = "" +
 	"\x0ereserved_stock\x18\x1d \x01(\x03R\rreservedStock\x12'\n" +
 	"\x0fserved_position\x18\x1e \x01(\x03R\x0eservedPosition\x12\x1b\n" +
 	"\tdraw_held\x18\x1f \x01(\bR\bdrawHeld\x12&\n" +
-	"\x0frefund_on_lapse\x18  \x01(\bR\rrefundOnLapse\"\x83\x01\n" +
+	"\x0frefund_on_lapse\x18  \x01(\bR\rrefundOnLapse\x127\n" +
+	"\bvariants\x18! \x03(\v2\x1b.seckill.voucher.v1.VariantR\bvariants\x12$\n" +
+	"\vdraw_beacon\x18\" \x01(\bH\x00R\n" +
+	"drawBeacon\x88\x01\x01B\x0e\n" +
+	"\f_draw_beacon\"\xe4\x02\n" +
+	"\aVariant\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
+	"\fexternal_ref\x18\x03 \x01(\tR\vexternalRef\x12\x1b\n" +
+	"\tpay_value\x18\x04 \x01(\x03R\bpayValue\x12\x1f\n" +
+	"\vtotal_stock\x18\x05 \x01(\x03R\n" +
+	"totalStock\x12'\n" +
+	"\x0fremaining_stock\x18\x06 \x01(\x03R\x0eremainingStock\x12%\n" +
+	"\x0ereserved_stock\x18\a \x01(\x03R\rreservedStock\x12#\n" +
+	"\rwaiting_count\x18\b \x01(\x03R\fwaitingCount\x126\n" +
+	"\x05state\x18\t \x01(\x0e2 .seckill.voucher.v1.VoucherStateR\x05state\x12'\n" +
+	"\x0fserved_position\x18\n" +
+	" \x01(\x03R\x0eservedPosition\"\xa2\x01\n" +
 	"\x0fStockAdjustment\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x14\n" +
 	"\x05delta\x18\x02 \x01(\x03R\x05delta\x12;\n" +
 	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime*l\n" +
+	"createTime\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\x04 \x01(\x05R\tvariantId*l\n" +
 	"\tAdmission\x12\x19\n" +
 	"\x15ADMISSION_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ADMISSION_FIRST_COME\x10\x01\x12\x16\n" +
@@ -618,30 +795,33 @@ func file_seckill_voucher_v1_voucher_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_voucher_v1_voucher_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_seckill_voucher_v1_voucher_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_seckill_voucher_v1_voucher_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_seckill_voucher_v1_voucher_proto_goTypes = []any{
 	(Admission)(0),                // 0: seckill.voucher.v1.Admission
 	(VoucherState)(0),             // 1: seckill.voucher.v1.VoucherState
 	(*Voucher)(nil),               // 2: seckill.voucher.v1.Voucher
-	(*StockAdjustment)(nil),       // 3: seckill.voucher.v1.StockAdjustment
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
+	(*Variant)(nil),               // 3: seckill.voucher.v1.Variant
+	(*StockAdjustment)(nil),       // 4: seckill.voucher.v1.StockAdjustment
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
 }
 var file_seckill_voucher_v1_voucher_proto_depIdxs = []int32{
-	4, // 0: seckill.voucher.v1.Voucher.begin_time:type_name -> google.protobuf.Timestamp
-	4, // 1: seckill.voucher.v1.Voucher.end_time:type_name -> google.protobuf.Timestamp
-	5, // 2: seckill.voucher.v1.Voucher.payment_window:type_name -> google.protobuf.Duration
-	1, // 3: seckill.voucher.v1.Voucher.state:type_name -> seckill.voucher.v1.VoucherState
-	4, // 4: seckill.voucher.v1.Voucher.redeem_begin_time:type_name -> google.protobuf.Timestamp
-	4, // 5: seckill.voucher.v1.Voucher.redeem_end_time:type_name -> google.protobuf.Timestamp
-	0, // 6: seckill.voucher.v1.Voucher.admission:type_name -> seckill.voucher.v1.Admission
-	5, // 7: seckill.voucher.v1.Voucher.offer_window:type_name -> google.protobuf.Duration
-	4, // 8: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	5,  // 0: seckill.voucher.v1.Voucher.begin_time:type_name -> google.protobuf.Timestamp
+	5,  // 1: seckill.voucher.v1.Voucher.end_time:type_name -> google.protobuf.Timestamp
+	6,  // 2: seckill.voucher.v1.Voucher.payment_window:type_name -> google.protobuf.Duration
+	1,  // 3: seckill.voucher.v1.Voucher.state:type_name -> seckill.voucher.v1.VoucherState
+	5,  // 4: seckill.voucher.v1.Voucher.redeem_begin_time:type_name -> google.protobuf.Timestamp
+	5,  // 5: seckill.voucher.v1.Voucher.redeem_end_time:type_name -> google.protobuf.Timestamp
+	0,  // 6: seckill.voucher.v1.Voucher.admission:type_name -> seckill.voucher.v1.Admission
+	6,  // 7: seckill.voucher.v1.Voucher.offer_window:type_name -> google.protobuf.Duration
+	3,  // 8: seckill.voucher.v1.Voucher.variants:type_name -> seckill.voucher.v1.Variant
+	1,  // 9: seckill.voucher.v1.Variant.state:type_name -> seckill.voucher.v1.VoucherState
+	5,  // 10: seckill.voucher.v1.StockAdjustment.create_time:type_name -> google.protobuf.Timestamp
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_voucher_proto_init() }
@@ -649,13 +829,14 @@ func file_seckill_voucher_v1_voucher_proto_init() {
 	if File_seckill_voucher_v1_voucher_proto != nil {
 		return
 	}
+	file_seckill_voucher_v1_voucher_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_voucher_proto_rawDesc), len(file_seckill_voucher_v1_voucher_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -98,11 +98,11 @@ type WaitlistEntry struct {
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The user.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
-	// 1, 2, 3 in the order of joining, with no holes.
+	// 1, 2, 3 in the order of joining, with no holes. Each variant has its own tickets.
 	Ticket int64 `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	// Where it stands.
 	State WaitlistState `protobuf:"varint,4,opt,name=state,proto3,enum=seckill.voucher.v1.WaitlistState" json:"state,omitempty"`
-	// While it is WAITING, at most this many come before it: position, less the voucher's served_position, less 1.
+	// While it is WAITING, at most this many come before it: position, less its voucher's or variant's served_position, less 1.
 	// That never rises. An entrant who has no position yet is told of every other entrant.
 	Ahead int64 `protobuf:"varint,5,opt,name=ahead,proto3" json:"ahead,omitempty"`
 	// Once it is OFFERED: the order. GetOrder may need a moment to find it.
@@ -115,7 +115,9 @@ type WaitlistEntry struct {
 	Rank int64 `protobuf:"varint,9,opt,name=rank,proto3" json:"rank,omitempty"`
 	// Its place in the order of the queue, from 1: its rank, or else its ticket. It never changes once it is given.
 	// It is 0 for an entrant until the draw is held.
-	Position      int64 `protobuf:"varint,10,opt,name=position,proto3" json:"position,omitempty"`
+	Position int64 `protobuf:"varint,10,opt,name=position,proto3" json:"position,omitempty"`
+	// The variant that the user waits for, if the voucher has any.
+	VariantId     int32 `protobuf:"varint,11,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,28 +222,43 @@ func (x *WaitlistEntry) GetPosition() int64 {
 	return 0
 }
 
+func (x *WaitlistEntry) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
 // The public facts of a draw. Tickets rank by the SHA-256 of these five lines, with no final newline, lowest first:
-// "seckill-draw-v1", the voucher's id, seed, public_value, the ticket.
+// "seckill-draw-v1", the voucher's id, seed, public_value, the ticket. With variants, each has its own ranking, by six
+// lines: "seckill-draw-v2", the voucher's id, the variant's id, seed, public_value, the ticket.
 type Draw struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The voucher.
 	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
 	// The SHA-256 of seed's text, in lower-case hex. It is public from the start.
 	Commitment string `protobuf:"bytes,2,opt,name=commitment,proto3" json:"commitment,omitempty"`
-	// The tickets in the draw are 1 to this. It is final once the draw is held.
+	// The tickets in the draw are 1 to this. It is final once the draw is held. With variants, it is their sum,
+	// unless the request names one.
 	Entrants int64 `protobuf:"varint,3,opt,name=entrants,proto3" json:"entrants,omitempty"`
 	// Once it is held: 64 lower-case hex digits.
 	Seed string `protobuf:"bytes,4,opt,name=seed,proto3" json:"seed,omitempty"`
-	// Once it is held: what HoldDraw was given. Empty if the voucher has no draw_source.
+	// Once it is held: what HoldDraw was given, or the beacon's randomness. Empty if the voucher uses neither.
 	PublicValue string `protobuf:"bytes,5,opt,name=public_value,json=publicValue,proto3" json:"public_value,omitempty"`
 	// The voucher's draw_source.
 	Source string `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"`
 	// When entries close: the voucher's begin_time.
 	CloseTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=close_time,json=closeTime,proto3" json:"close_time,omitempty"`
 	// When it was held. Unset until then.
-	HoldTime      *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=hold_time,json=holdTime,proto3" json:"hold_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	HoldTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=hold_time,json=holdTime,proto3" json:"hold_time,omitempty"`
+	// With draw_beacon: the round of drand's quicknet that gives the public value. It is public from the start.
+	BeaconRound int64 `protobuf:"varint,9,opt,name=beacon_round,json=beaconRound,proto3" json:"beacon_round,omitempty"`
+	// Once it is held: that round's signature, in lower-case hex. The public value is the SHA-256 of its 48 bytes.
+	BeaconSignature string `protobuf:"bytes,10,opt,name=beacon_signature,json=beaconSignature,proto3" json:"beacon_signature,omitempty"`
+	// Each variant's entrants, by its id.
+	VariantEntrants map[int32]int64 `protobuf:"bytes,11,rep,name=variant_entrants,json=variantEntrants,proto3" json:"variant_entrants,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Draw) Reset() {
@@ -330,6 +347,27 @@ func (x *Draw) GetHoldTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Draw) GetBeaconRound() int64 {
+	if x != nil {
+		return x.BeaconRound
+	}
+	return 0
+}
+
+func (x *Draw) GetBeaconSignature() string {
+	if x != nil {
+		return x.BeaconSignature
+	}
+	return ""
+}
+
+func (x *Draw) GetVariantEntrants() map[int32]int64 {
+	if x != nil {
+		return x.VariantEntrants
+	}
+	return nil
+}
+
 // One user's wish to join a queue or to leave it.
 type QueueChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -341,12 +379,16 @@ type QueueChange struct {
 	Quantity int32 `protobuf:"varint,3,opt,name=quantity,proto3" json:"quantity,omitempty"`
 	// Set when the user came with their own token, to which a hidden voucher does not exist.
 	PublicOnly bool `protobuf:"varint,4,opt,name=public_only,json=publicOnly,proto3" json:"public_only,omitempty"`
-	// For joining: a ticket whose offer is over, so that the user may have another. For leaving, if set: only this ticket.
+	// For leaving, if set: only this ticket.
 	Ticket int64 `protobuf:"varint,5,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	// For joining: how many restored orders bar a user, and how many times of leaving do.
 	MaxCancellations int32 `protobuf:"varint,6,opt,name=max_cancellations,json=maxCancellations,proto3" json:"max_cancellations,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The variant to wait for. For leaving, if set: only this one.
+	VariantId int32 `protobuf:"varint,7,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// For joining: the order of an offer that is over, so that the user may have another.
+	SpentOrderId  int64 `protobuf:"varint,8,opt,name=spent_order_id,json=spentOrderId,proto3" json:"spent_order_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *QueueChange) Reset() {
@@ -417,6 +459,20 @@ func (x *QueueChange) GetTicket() int64 {
 func (x *QueueChange) GetMaxCancellations() int32 {
 	if x != nil {
 		return x.MaxCancellations
+	}
+	return 0
+}
+
+func (x *QueueChange) GetVariantId() int32 {
+	if x != nil {
+		return x.VariantId
+	}
+	return 0
+}
+
+func (x *QueueChange) GetSpentOrderId() int64 {
+	if x != nil {
+		return x.SpentOrderId
 	}
 	return 0
 }
@@ -553,7 +609,7 @@ var File_seckill_voucher_v1_waitlist_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\n" +
-	"!seckill/voucher/v1/waitlist.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n" +
+	"!seckill/voucher/v1/waitlist.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x02\n" +
 	"\rWaitlistEntry\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -566,7 +622,9 @@ const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\tjoin_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bjoinTime\x12\x12\n" +
 	"\x04rank\x18\t \x01(\x03R\x04rank\x12\x1a\n" +
 	"\bposition\x18\n" +
-	" \x01(\x03R\bposition\"\xa4\x02\n" +
+	" \x01(\x03R\bposition\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\v \x01(\x05R\tvariantId\"\x90\x04\n" +
 	"\x04Draw\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1e\n" +
@@ -579,7 +637,14 @@ const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\x06source\x18\x06 \x01(\tR\x06source\x129\n" +
 	"\n" +
 	"close_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tcloseTime\x127\n" +
-	"\thold_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bholdTime\"\xbe\x01\n" +
+	"\thold_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bholdTime\x12!\n" +
+	"\fbeacon_round\x18\t \x01(\x03R\vbeaconRound\x12)\n" +
+	"\x10beacon_signature\x18\n" +
+	" \x01(\tR\x0fbeaconSignature\x12X\n" +
+	"\x10variant_entrants\x18\v \x03(\v2-.seckill.voucher.v1.Draw.VariantEntrantsEntryR\x0fvariantEntrants\x1aB\n" +
+	"\x14VariantEntrantsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x83\x02\n" +
 	"\vQueueChange\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x14\n" +
 	"\x05leave\x18\x02 \x01(\bR\x05leave\x12\x1a\n" +
@@ -587,7 +652,10 @@ const file_seckill_voucher_v1_waitlist_proto_rawDesc = "" +
 	"\vpublic_only\x18\x04 \x01(\bR\n" +
 	"publicOnly\x12\x16\n" +
 	"\x06ticket\x18\x05 \x01(\x03R\x06ticket\x12+\n" +
-	"\x11max_cancellations\x18\x06 \x01(\x05R\x10maxCancellations\"\x80\x02\n" +
+	"\x11max_cancellations\x18\x06 \x01(\x05R\x10maxCancellations\x12\x1d\n" +
+	"\n" +
+	"variant_id\x18\a \x01(\x05R\tvariantId\x12$\n" +
+	"\x0espent_order_id\x18\b \x01(\x03R\fspentOrderId\"\x80\x02\n" +
 	"\vQueueAnswer\x127\n" +
 	"\x05entry\x18\x01 \x01(\v2!.seckill.voucher.v1.WaitlistEntryR\x05entry\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -622,7 +690,7 @@ func file_seckill_voucher_v1_waitlist_proto_rawDescGZIP() []byte {
 }
 
 var file_seckill_voucher_v1_waitlist_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_seckill_voucher_v1_waitlist_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_seckill_voucher_v1_waitlist_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_seckill_voucher_v1_waitlist_proto_goTypes = []any{
 	(WaitlistState)(0),            // 0: seckill.voucher.v1.WaitlistState
 	(*WaitlistEntry)(nil),         // 1: seckill.voucher.v1.WaitlistEntry
@@ -630,21 +698,23 @@ var file_seckill_voucher_v1_waitlist_proto_goTypes = []any{
 	(*QueueChange)(nil),           // 3: seckill.voucher.v1.QueueChange
 	(*QueueAnswer)(nil),           // 4: seckill.voucher.v1.QueueAnswer
 	(*DueQueue)(nil),              // 5: seckill.voucher.v1.DueQueue
-	nil,                           // 6: seckill.voucher.v1.QueueAnswer.MetadataEntry
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	nil,                           // 6: seckill.voucher.v1.Draw.VariantEntrantsEntry
+	nil,                           // 7: seckill.voucher.v1.QueueAnswer.MetadataEntry
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_seckill_voucher_v1_waitlist_proto_depIdxs = []int32{
 	0, // 0: seckill.voucher.v1.WaitlistEntry.state:type_name -> seckill.voucher.v1.WaitlistState
-	7, // 1: seckill.voucher.v1.WaitlistEntry.join_time:type_name -> google.protobuf.Timestamp
-	7, // 2: seckill.voucher.v1.Draw.close_time:type_name -> google.protobuf.Timestamp
-	7, // 3: seckill.voucher.v1.Draw.hold_time:type_name -> google.protobuf.Timestamp
-	1, // 4: seckill.voucher.v1.QueueAnswer.entry:type_name -> seckill.voucher.v1.WaitlistEntry
-	6, // 5: seckill.voucher.v1.QueueAnswer.metadata:type_name -> seckill.voucher.v1.QueueAnswer.MetadataEntry
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8, // 1: seckill.voucher.v1.WaitlistEntry.join_time:type_name -> google.protobuf.Timestamp
+	8, // 2: seckill.voucher.v1.Draw.close_time:type_name -> google.protobuf.Timestamp
+	8, // 3: seckill.voucher.v1.Draw.hold_time:type_name -> google.protobuf.Timestamp
+	6, // 4: seckill.voucher.v1.Draw.variant_entrants:type_name -> seckill.voucher.v1.Draw.VariantEntrantsEntry
+	1, // 5: seckill.voucher.v1.QueueAnswer.entry:type_name -> seckill.voucher.v1.WaitlistEntry
+	7, // 6: seckill.voucher.v1.QueueAnswer.metadata:type_name -> seckill.voucher.v1.QueueAnswer.MetadataEntry
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_waitlist_proto_init() }
@@ -658,7 +728,7 @@ func file_seckill_voucher_v1_waitlist_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_waitlist_proto_rawDesc), len(file_seckill_voucher_v1_waitlist_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

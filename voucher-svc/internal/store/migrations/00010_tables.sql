@@ -33,7 +33,8 @@ CREATE TABLE IF NOT EXISTS vouchers (
   payment_window_ns BIGINT      NOT NULL,
   terms_version     INT         NOT NULL DEFAULT 0,
   admission         TINYINT     NOT NULL DEFAULT 1 COMMENT 'as Admission: 1 first come, 2 waiting list, 3 draw',
-  draw_has_source   BOOLEAN     NOT NULL DEFAULT FALSE,
+  draw_needs_value  BOOLEAN     NOT NULL DEFAULT FALSE COMMENT 'from its draw_source or its beacon',
+  draw_beacon       TINYINT     NOT NULL DEFAULT 1 COMMENT '1 off, 2 on',
   draw_time         DATETIME(6) NULL,
   paused            BOOLEAN     NOT NULL DEFAULT FALSE,
   hidden            BOOLEAN     NOT NULL DEFAULT FALSE,
@@ -41,7 +42,10 @@ CREATE TABLE IF NOT EXISTS vouchers (
   has_bars          BOOLEAN     NOT NULL DEFAULT FALSE,
   refund_on_lapse   BOOLEAN     NOT NULL DEFAULT FALSE,
   lapse             TINYINT     NOT NULL DEFAULT 0 COMMENT '1 declared, and so final; 2 order-svc has its sweep',
+  variant_count     SMALLINT    NOT NULL DEFAULT 0,
 
+  -- With variants, the counts are their sums.
+  initial_stock     BIGINT      NOT NULL DEFAULT 0,
   total_stock       BIGINT      NOT NULL,
   remaining_stock   BIGINT      NOT NULL,
   last_seq          BIGINT      NOT NULL DEFAULT 0 COMMENT 'the newest ledger entry',
@@ -56,16 +60,19 @@ CREATE TABLE IF NOT EXISTS vouchers (
   close_time        DATETIME(6) AS (IF(redeem_end_time < end_time, redeem_end_time, end_time)) STORED,
   open_state        TINYINT     AS (CASE WHEN cancelled THEN 6 WHEN paused THEN 4 WHEN admission = 3 AND draw_time IS NULL THEN 1
     WHEN remaining_stock <= wanted_units THEN 3 ELSE 2 END) STORED COMMENT 'its VoucherState between begin_time and close_time',
-  has_offers        BOOLEAN     AS (waiting > 0 AND remaining_stock > 0 AND NOT paused AND NOT cancelled
+  has_offers        BOOLEAN     AS (wanted_units > 0 AND remaining_stock > 0 AND NOT paused AND NOT cancelled
     AND (admission <> 3 OR draw_time IS NOT NULL)) STORED COMMENT 'to make between begin_time and close_time',
-  draw_due_time     DATETIME(6) AS (IF(admission = 3 AND draw_time IS NULL AND NOT draw_has_source AND NOT cancelled,
+  draw_due_time     DATETIME(6) AS (IF(admission = 3 AND draw_time IS NULL AND NOT draw_needs_value AND NOT cancelled,
     begin_time, NULL)) STORED COMMENT 'of a draw that is yet to hold itself',
+  beacon_close_time DATETIME(6) AS (IF(draw_beacon = 2 AND draw_time IS NULL AND NOT cancelled, begin_time, NULL)) STORED
+    COMMENT 'when the entries close of a draw that awaits its beacon',
   lapse_due_time    DATETIME(6) AS (IF(refund_on_lapse AND lapse < 2 AND last_seq > 0, redeem_end_time, NULL)) STORED,
   KEY by_shop (shop_id),
   KEY by_unsettled (unsettled),
   KEY by_state (open_state, close_time),
   KEY by_offers (has_offers, close_time),
   KEY by_draw_due (draw_due_time),
+  KEY by_beacon (beacon_close_time),
   KEY by_lapse_due (lapse_due_time),
   CONSTRAINT never_oversold CHECK (remaining_stock >= 0)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
@@ -82,15 +89,14 @@ CREATE TABLE IF NOT EXISTS descriptions (
   currency           VARBINARY(3)   NOT NULL,
   payment_not_needed BOOLEAN        NOT NULL DEFAULT FALSE,
   actual_value       BIGINT         NOT NULL,
-  initial_stock      BIGINT         NOT NULL,
+  last_variant_id    SMALLINT       NOT NULL DEFAULT 0,
   redeem_begin_time  DATETIME(6)    NULL,
   offer_window_ns    BIGINT         NOT NULL DEFAULT 0,
   waitlist_limit     INT            NOT NULL DEFAULT 0,
   draw_source        VARCHAR(255)   NOT NULL DEFAULT '',
   draw_seed          VARBINARY(64)  NOT NULL DEFAULT '' COMMENT 'secret until draw_time',
   draw_value         VARCHAR(1024)  NOT NULL DEFAULT '',
-  beacon_round       BIGINT         NULL,
-  beacon_signature   BINARY(48)     NULL
+  beacon_signature   VARBINARY(96)  NOT NULL DEFAULT '' COMMENT 'in hex'
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- The versions before a voucher's present one.
@@ -162,12 +168,11 @@ CREATE TABLE IF NOT EXISTS bars (
   PRIMARY KEY (voucher_id, user_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
--- Nothing writes the tables below yet.
-
 -- The sizes of a voucher, from 1. They change under its row lock, and its own counts are their sums.
 CREATE TABLE IF NOT EXISTS variants (
   voucher_id      BIGINT       NOT NULL,
   variant_id      SMALLINT     NOT NULL,
+  position        SMALLINT     NOT NULL COMMENT 'in the list that buyers see',
   name            VARCHAR(255) NOT NULL,
   external_ref    VARCHAR(255) NOT NULL,
   pay_value       BIGINT       NOT NULL,
@@ -179,10 +184,21 @@ CREATE TABLE IF NOT EXISTS variants (
   last_ticket     BIGINT       NOT NULL DEFAULT 0,
   entrants        BIGINT       NOT NULL DEFAULT 0,
   served_place    BIGINT       NOT NULL DEFAULT 0,
+  was_sold        BOOLEAN      NOT NULL DEFAULT FALSE,
   PRIMARY KEY (voucher_id, variant_id),
   CONSTRAINT no_variant_oversold CHECK (remaining_stock >= 0)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
+-- What each variant that had been sold was called in a version of past_terms.
+CREATE TABLE IF NOT EXISTS past_names (
+  voucher_id    BIGINT       NOT NULL,
+  terms_version INT          NOT NULL,
+  variant_id    SMALLINT     NOT NULL,
+  name          VARCHAR(255) NOT NULL,
+  PRIMARY KEY (voucher_id, terms_version, variant_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- Nothing writes this table yet.
 CREATE TABLE IF NOT EXISTS api_keys (
   id              BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
   digest          BINARY(32)     NOT NULL COMMENT 'of the secret, which is not stored',

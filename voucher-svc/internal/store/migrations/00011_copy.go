@@ -5,7 +5,7 @@ import "github.com/seckill/seckill/internal/mysqldb/schema"
 var toSchema3 = []schema.Copy{{
 	From: "schema2_vouchers", To: "vouchers", Key: "id",
 	Statements: []string{
-		`INSERT INTO vouchers (` + keptInVouchers + `, draw_has_source)
+		`INSERT INTO vouchers (` + keptInVouchers + `, draw_needs_value)
 		SELECT ` + keptInVouchers + `, LENGTH(draw_source) > 0 FROM {chunk}`,
 		`INSERT INTO descriptions (voucher_id, ` + movedToDescriptions + `) SELECT id, ` + movedToDescriptions + ` FROM {chunk}`,
 		`INSERT INTO creation_claims (voucher_id, request_id) SELECT id, request_id FROM {chunk}`,
@@ -35,9 +35,9 @@ var toSchema3 = []schema.Copy{{
 const (
 	keptInVouchers = `id, shop_id, begin_time, end_time, redeem_end_time, per_user_limit, max_quantity, payment_window_ns,
 		terms_version, admission, draw_time, paused, hidden, cancelled, has_bars, total_stock, remaining_stock, last_seq,
-		unsettled, waiting, wanted_units, last_ticket, entrants, served_place`
+		initial_stock, unsettled, waiting, wanted_units, last_ticket, entrants, served_place`
 	movedToDescriptions = `request_digest, title, subtitle, rules, external_ref, pay_value, currency,
-		payment_not_needed, actual_value, initial_stock, redeem_begin_time, offer_window_ns, waitlist_limit,
+		payment_not_needed, actual_value, redeem_begin_time, offer_window_ns, waitlist_limit,
 		draw_source, draw_seed, draw_value`
 	keptInLedger = `voucher_id, seq, order_id, user_id, purchase_number, request_id, quantity, terms_version`
 )

@@ -14,5 +14,7 @@ var files embed.FS
 // All is every migration. One that has been released is never edited.
 var All = schema.Migrations{
 	Files: files, Fence: 9, Copies: map[int64][]schema.Copy{11: toSchema3},
-	ByVoucher: []string{"vouchers", "descriptions", "variants", "past_terms", "ledger", "settlements", "adjustments", "tickets", "bars"},
+	ByVoucher: []string{
+		"vouchers", "descriptions", "variants", "past_terms", "past_names", "ledger", "settlements", "adjustments", "tickets", "bars",
+	},
 }

@@ -4,6 +4,7 @@ import { facts, h } from '../shared/dom.js';
 import { formatCount, formatTime } from '../shared/format.js';
 import { current } from '../shared/known.js';
 import { formatMoney, shareOf } from '../shared/money.js';
+import { goodsName } from '../shared/variant.js';
 import { countdown } from './countdown.js';
 import { cancel, requestRefund } from './order-actions.js';
 import { pictureOf } from './qr.js';
@@ -123,7 +124,7 @@ export function orderView(order, note) {
     'section.card.stack.own',
     { 'data-key': order.id },
     h('h2', { tabindex: -1 }, orderHeadline(order)),
-    order.terms && h('p.bought', {}, order.terms.title),
+    order.terms && h('p.bought', {}, goodsName(order.terms)),
     ...(isCurrent ? [note, noteOn(order)] : [lastKnown || undefined, undefined]).map((text) => text && h('p', {}, text)),
     isCurrent && order.status === 'ORDER_STATUS_UNPAID' && stage !== 'due' && payment(order),
     hasCode(order) && codeView(order, isCurrent),

@@ -51,14 +51,23 @@ const findings = (audit, currency) => [
       'Changes of stock',
       audit.adjustments.length > 0
         ? facts(
-            audit.adjustments.map(({ delta, create_time }) => [
-              exactlyWhen(create_time) ?? '',
+            audit.adjustments.map(({ delta, create_time, variant_id }) => [
+              [exactlyWhen(create_time), audit.variants.find((one) => one.variant_id === variant_id)?.name].filter(Boolean).join(' · '),
               Number(delta).toLocaleString('en', { signDisplay: 'always' }),
             ]),
           )
         : h('p.empty', {}, 'The stock has not been changed.'),
     ),
   ),
+  audit.variants.length > 0 &&
+    table(
+      ['Variant', 'In the sale', 'Unsold', 'Held by orders', 'Not sold again'],
+      audit.variants.map((one) => [
+        String(one.variant_id),
+        one.name,
+        ...[one.total_stock, one.remaining_stock, one.live_units, one.consumed_units].map(formatCount),
+      ]),
+    ),
 ];
 
 /**

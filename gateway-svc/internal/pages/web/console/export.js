@@ -1,30 +1,15 @@
-// A sale's orders as a CSV file, with the columns of `seckillctl order export`.
+// A sale's orders, or its queue, as a CSV file with the columns of seckillctl's export.
 
 import { get } from '../shared/api.js';
 import { h } from '../shared/dom.js';
+import { variantOf } from '../shared/variant.js';
+import { downloadCSV, maxRows, name, text, utc } from './csv.js';
 import { InputError } from './input.js';
-import { withoutPrefix } from './parts.js';
 import { counted, totalOf } from './totals.js';
 import { confirmThen } from './view.js';
 
-/** The file is built in the tab's memory. */
-const maxOrders = 200_000n;
-
-/**
- * Without the apostrophe a spreadsheet would round an id, and run =1+1. One that splits at semicolons would also
- * find a formula after a semicolon, or after a line break.
- * @param {string} value
- */
-const text = (value) =>
-  value &&
-  `"'${value
-    .replace(/\p{Cc}/gu, ' ')
-    .replace(/;(?=[\s"]*[-=+@])/g, ";'")
-    .replaceAll('"', '""')}"`;
-/** @param {string} value */
-const name = (value) => withoutPrefix(value).replace('UNSPECIFIED', '');
-/** @param {string} value */
-const utc = (value) => value.replace(/\.\d+/, '');
+/** @param {string | number} value */
+const ifAny = (value) => (Number(value) ? String(value) : '');
 
 /** @type {Partial<Record<keyof Order, (value: string) => string>>} Redeem codes are left out: they are as good as the goods. */
 const columns = {
@@ -50,12 +35,14 @@ const columns = {
   refunded_amount: String,
   unused_quantity: String,
   refunded_quantity: String,
+  variant_id: ifAny,
 };
 
 /** @param {Order} order */
 const line = (order) =>
   Object.entries(columns)
     .map(([field, write]) => write(String(Reflect.get(order, field) ?? '')))
+    .concat(text(order.terms?.variant_name ?? ''))
     .join(',');
 
 /** @param {Voucher} voucher @param {SaleStats} stats */
@@ -65,9 +52,9 @@ export function exportOrders({ id }, stats) {
   const consequence = () =>
     `This downloads ${counted(orders, 'order')} as CSV, with amounts in minor units and times in UTC, and without their codes.`;
   return confirmThen({ title: 'Export the orders', consequence, fields: [progress], confirm: 'Download' }, async (_, closed) => {
-    if (orders > maxOrders)
-      throw new InputError(`A browser exports at most ${counted(maxOrders, 'order')}. Run: seckillctl order export --voucher ${id}`);
-    const lines = [`order_${Object.keys(columns).join(',')}`];
+    if (orders > maxRows)
+      throw new InputError(`A browser exports at most ${counted(maxRows, 'order')}. Run: seckillctl order export --voucher ${id}`);
+    const lines = [`order_${Object.keys(columns).join(',')},variant`];
     let page_token = '';
     do {
       /** @type {OrderPage} */
@@ -77,9 +64,38 @@ export function exportOrders({ id }, stats) {
       progress.setAttribute('value', String(lines.length));
       page_token = page.next_page_token;
     } while (page_token);
-    const href = URL.createObjectURL(new Blob(['\ufeff', lines.join('\r\n'), '\r\n'], { type: 'text/csv' }));
-    h('a', { href, download: `sale-${id}-orders.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    downloadCSV(`sale-${id}-orders.csv`, lines);
     return `Exported ${counted(lines.length - 1, 'order')}.`;
+  });
+}
+
+/** @param {Voucher} voucher @param {WaitlistEntry} entry @param {Order | undefined} offer */
+const entryLine = (voucher, entry, offer) =>
+  [
+    ...[voucher.id, ifAny(entry.variant_id), text(variantOf(voucher, entry.variant_id)?.name ?? ''), entry.ticket, ifAny(entry.rank)],
+    ...[text(entry.user_id), entry.quantity, utc(entry.join_time), name(entry.state), text(ifAny(entry.order_id))],
+    ...[name(offer?.status ?? ''), name(offer?.cancel_reason ?? '')],
+  ].join(',');
+
+/** @param {Voucher} voucher */
+export function exportQueue(voucher) {
+  const consequence = () => 'This downloads everyone who has joined as CSV, with their rank and what became of their offer.';
+  return confirmThen({ title: 'Export the queue', consequence, confirm: 'Download' }, async (_, closed) => {
+    const lines = ['voucher_id,variant_id,variant,ticket,rank,user_id,quantity,join_time,state,order_id,order_status,cancel_reason'];
+    let page_token = '';
+    do {
+      if (lines.length > maxRows || BigInt(voucher.waiting_count) > maxRows)
+        throw new InputError(
+          `A browser exports at most ${counted(maxRows, 'row')}. Run: seckillctl waitlist export --voucher ${voucher.id}`,
+        );
+      /** @type {ListWaitlistEntriesResponse} */
+      const page = await get(`/vouchers/${voucher.id}/waitlist`, { page_size: '1000', page_token });
+      closed.throwIfAborted();
+      const offers = new Map(page.offers.map((offer) => [offer.id, offer]));
+      lines.push(...page.entries.map((entry) => entryLine(voucher, entry, offers.get(entry.order_id))));
+      page_token = page.next_page_token;
+    } while (page_token);
+    downloadCSV(`sale-${voucher.id}-queue.csv`, lines);
+    return `Exported ${counted(lines.length - 1, 'row')}.`;
   });
 }

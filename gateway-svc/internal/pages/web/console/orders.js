@@ -4,6 +4,7 @@ import { get } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
+import { goodsName } from '../shared/variant.js';
 import { empty, heading, linkTo, nameOf, orderBadge, orderLink, pager, table, tabs, userLink } from './parts.js';
 import { totalOf } from './totals.js';
 import { exactlyWhen } from './zone.js';
@@ -13,7 +14,8 @@ import { exactlyWhen } from './zone.js';
 const statuses = ['UNPAID', 'PAID', 'REDEEMED', 'REFUNDING', 'REFUNDED', 'CANCELLED'];
 
 /** @param {Order} order */
-export const saleLink = ({ voucher_id, terms }) => h('a.plain', { href: `#/sales/${voucher_id}` }, terms?.title ?? `Sale ${voucher_id}`);
+export const saleLink = ({ voucher_id, terms }) =>
+  h('a.plain', { href: `#/sales/${voucher_id}` }, terms ? goodsName(terms) : `Sale ${voucher_id}`);
 
 /** @param {Order[]} orders */
 export const orderTable = (orders) =>
@@ -35,7 +37,7 @@ export const orderTable = (orders) =>
  * @param {string} path
  * @param {Record<string, string>} filters those in the address
  * @param {Record<string, string>} scope whose orders, as the API says it
- * @param {SaleStats} [stats] for the counts
+ * @param {Pick<SaleStats, 'statuses'>} [stats] for the counts
  */
 export async function orderList(path, filters, scope, stats) {
   const { status = '', page = '' } = filters;

@@ -5,7 +5,7 @@ import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
 import { chart } from './chart.js';
 import { formatDuration } from './input.js';
-import { nameOf, panel } from './parts.js';
+import { badge, linkTo, nameOf, panel, table } from './parts.js';
 import { soldUnits, stockBar } from './sales.js';
 import { counted, totalOf } from './totals.js';
 import { when } from './zone.js';
@@ -82,6 +82,26 @@ function orderFigures(voucher, stats) {
 }
 
 /** @param {Voucher} voucher @param {SaleStats | undefined} stats */
+const variantTable = (voucher, stats) =>
+  table(
+    ['Variant', 'State', 'Price', 'Units left', 'Paid orders', 'Unpaid orders', ...(hasQueue(voucher) ? ['Waiting'] : [])],
+    voucher.variants.map((variant) => {
+      const { statuses = [] } = stats?.variants.find(({ variant_id }) => variant_id === variant.id) ?? {};
+      const orders = (/** @type {string[]} */ ...names) => stats && formatCount(totalOf({ statuses }, ...names).orders);
+      return [
+        String(variant.id),
+        h('a.plain', { href: linkTo(`/sales/${voucher.id}/orders`, { variant: String(variant.id) }) }, variant.name),
+        badge(variant.state),
+        formatMoney(variant.pay_value, voucher.currency),
+        `${formatCount(variant.remaining_stock)} of ${formatCount(variant.total_stock)}`,
+        orders('PAID', 'REDEEMED', 'REFUNDING'),
+        orders('UNPAID'),
+        ...(hasQueue(voucher) ? [formatCount(variant.waiting_count)] : []),
+      ];
+    }),
+  );
+
+/** @param {Voucher} voucher @param {SaleStats | undefined} stats */
 export const overviewTab = (voucher, stats) => [
   stats?.complete === false && h('p.note', {}, 'This sale’s older orders are still being counted.'),
   h(
@@ -96,6 +116,7 @@ export const overviewTab = (voucher, stats) => [
     ...(stats ? orderFigures(voucher, stats) : []),
     hasQueue(voucher) && figure('Waiting', formatCount(voucher.waiting_count), stats && `${counted(stats.offers, 'offer')} made`),
   ),
+  voucher.variants.length > 0 && variantTable(voucher, stats),
   stats && h('div.columns', {}, panel('Orders over time', chart(stats)), panel('Refusals', refusals(stats))),
   h('div.terms', {}, panel('Terms', terms(voucher, stats), voucher.rules && h('p.rules', {}, voucher.rules))),
 ];

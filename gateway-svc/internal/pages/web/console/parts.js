@@ -138,3 +138,18 @@ export function pager(path, filters, next) {
     next && link('Next page', [...trail, next]),
   );
 }
+
+/**
+ * Links that narrow a list to one of a voucher's variants.
+ * @param {Voucher} voucher
+ * @param {string} path
+ * @param {Record<string, string>} filters
+ */
+export function variantTabs({ variants }, path, filters) {
+  const links = [{ id: '', name: 'All variants' }, ...variants].map(({ id, name }) => ({
+    name,
+    href: linkTo(path, { ...filters, variant: String(id), page: '', earlier: '' }),
+    current: String(id) === (filters.variant ?? ''),
+  }));
+  return variants.length > 0 && tabs('Variant', 'filters', links);
+}

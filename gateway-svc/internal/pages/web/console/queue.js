@@ -4,9 +4,11 @@ import { call, get, ignoring } from '../shared/api.js';
 import { hasPassed } from '../shared/clock.js';
 import { facts, h, submitted } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
+import { variantOf } from '../shared/variant.js';
+import { exportQueue } from './export.js';
 import { spellings } from './find.js';
 import { figure } from './overview.js';
-import { badge, button, empty, linkTo, orderBadge, orderLink, pager, panel, table, textField, userLink } from './parts.js';
+import { badge, button, empty, linkTo, orderBadge, orderLink, pager, panel, table, textField, userLink, variantTabs } from './parts.js';
 import { may } from './role.js';
 import { counted } from './totals.js';
 import { confirmThen, ifUnchanged } from './view.js';
@@ -17,17 +19,19 @@ import { exactlyWhen } from './zone.js';
 /** @param {Draw} draw */
 function hold(draw) {
   const path = `/vouchers/${draw.voucher_id}/draw`;
+  const hasBeacon = draw.beacon_round !== '0';
+  const advice = hasBeacon
+    ? `Paste the signature of round ${draw.beacon_round} of drand’s quicknet. It is checked against drand’s key.`
+    : `The entrants were told that it uses “${draw.source}”. Type the value that was published there, spelled as it was.`;
   return confirmThen(
     {
       title: 'Hold the draw',
-      consequence: () =>
-        `This ranks ${counted(draw.entrants, 'entrant')} for good, and offers follow in that order. ` +
-        `The entrants were told that it uses “${draw.source}”. Type the value that was published there, spelled as it was.`,
-      fields: [textField('Public value', 'value', { required: true, maxlength: 1024 })],
+      consequence: () => `This ranks ${counted(draw.entrants, 'entrant')} for good, and offers follow in that order. ${advice}`,
+      fields: [textField(hasBeacon ? 'Signature' : 'Public value', 'value', { required: true, maxlength: 1024 })],
       confirm: 'Hold the draw',
     },
     async ({ value }) => {
-      const body = { public_value: value.trim(), expected_entrants: draw.entrants };
+      const body = { [hasBeacon ? 'beacon_signature' : 'public_value']: value.trim(), expected_entrants: draw.entrants };
       await ifUnchanged(call('POST', `${path}/hold`, body), async () => ({ draw } = await get(path)));
       return 'The draw is held.';
     },
@@ -35,7 +39,7 @@ function hold(draw) {
 }
 
 /** @param {WaitlistEntry} entry */
-const remove = ({ voucher_id, user_id, ticket }) =>
+const remove = ({ voucher_id, user_id, ticket, variant_id }) =>
   confirmThen(
     {
       title: 'Remove from the queue?',
@@ -45,7 +49,7 @@ const remove = ({ voucher_id, user_id, ticket }) =>
     },
     async () => {
       /** @type {LeaveWaitlistResponse} */
-      const { entry } = await call('POST', `/vouchers/${voucher_id}/waitlist/leave`, { user_id, ticket });
+      const { entry } = await call('POST', `/vouchers/${voucher_id}/waitlist/leave`, { user_id, ticket, variant_id });
       return entry.state === 'WAITLIST_STATE_LEFT' ? 'They are removed.' : 'Nothing was done: that place had ended already.';
     },
   );
@@ -65,18 +69,18 @@ async function entriesOf(id, user) {
   return { entries, offers: offered.flatMap((reply) => (reply ? reply.order : [])), next_page_token: '' };
 }
 
-/** @param {Entries} listed */
-function entryTable({ entries, offers }) {
+/** @param {Voucher} voucher @param {Entries} listed */
+function entryTable(voucher, { entries, offers }) {
   const hasActions = may.changeOrders && entries.some(({ state }) => state === 'WAITLIST_STATE_WAITING');
   return table(
     ['User', 'State', 'Ticket', 'Rank', 'Wants', 'Joined', 'Order', ...(hasActions ? ['Action'] : [])],
     entries.map((entry) => {
       const offer = offers.find(({ id }) => id === entry.order_id);
       return [
-        entry.ticket,
+        `${entry.variant_id} ${entry.ticket}`,
         userLink(entry.user_id),
         offer && offer.status !== 'ORDER_STATUS_UNPAID' ? orderBadge(offer) : badge(entry.state),
-        formatCount(entry.ticket),
+        [variantOf(voucher, entry.variant_id)?.name, formatCount(entry.ticket)].filter(Boolean).join(' · '),
         entry.rank !== '0' && formatCount(entry.rank),
         formatCount(entry.quantity),
         exactlyWhen(entry.join_time),
@@ -89,17 +93,20 @@ function entryTable({ entries, offers }) {
 
 /** @param {Draw} draw */
 function drawPanel(draw) {
-  const awaitsValue = !draw.hold_time && draw.source !== '' && hasPassed(draw.close_time);
+  const hasBeacon = draw.beacon_round !== '0';
+  const awaited = hasBeacon ? 'drand’s round is fetched, or an admin gives its signature' : 'an admin gives the public value';
+  const awaitsValue = !draw.hold_time && (draw.source !== '' || hasBeacon) && hasPassed(draw.close_time);
   return panel(
     'The draw',
-    awaitsValue && h('p.note', {}, 'Entries have closed. Nothing is sold until an admin gives the public value.'),
+    awaitsValue && h('p.note', {}, `Entries have closed. Nothing is sold until ${awaited}.`),
     facts([
       ['Entrants', formatCount(draw.entrants)],
       ['Entries close', exactlyWhen(draw.close_time)],
       ['Held', exactlyWhen(draw.hold_time) ?? 'Not yet'],
       ['Commitment', h('code', {}, draw.commitment)],
       ['Seed', draw.seed && h('code', {}, draw.seed)],
-      ['Source', draw.source],
+      ['Source', hasBeacon ? `Round ${draw.beacon_round} of drand’s quicknet` : draw.source],
+      ['Signature', draw.beacon_signature && h('code', {}, draw.beacon_signature)],
       ['Public value', draw.public_value && h('code', {}, draw.public_value)],
     ]),
     awaitsValue &&
@@ -117,11 +124,11 @@ function drawPanel(draw) {
  * @param {SaleStats | undefined} stats
  * @param {Record<string, string>} filters
  */
-export async function queueTab(voucher, stats, { page = '', earlier = '', user = '' }) {
+export async function queueTab(voucher, stats, { page = '', earlier = '', user = '', variant = '' }) {
   const path = `/sales/${voucher.id}/queue`;
   /** @type {[Entries, false | GetDrawResponse]} */
   const [listed, drawn] = await Promise.all([
-    user ? entriesOf(voucher.id, user) : get(`/vouchers/${voucher.id}/waitlist`, { page_token: page }),
+    user ? entriesOf(voucher.id, user) : get(`/vouchers/${voucher.id}/waitlist`, { page_token: page, variant_id: variant }),
     voucher.admission === 'ADMISSION_DRAW' && get(`/vouchers/${voucher.id}/draw`),
   ]);
   const onsubmit = submitted(({ sought }) => location.assign(linkTo(path, { user: sought.trim() })));
@@ -136,7 +143,15 @@ export async function queueTab(voucher, stats, { page = '', earlier = '', user =
     ),
     drawn && drawPanel(drawn.draw),
     h('form', { onsubmit }, h('input', { name: 'sought', value: user, maxlength: 140, 'aria-label': label, placeholder: label })),
-    listed.entries.length > 0 ? entryTable(listed) : empty(user ? `“${user}” has not joined.` : 'Nobody has joined.'),
-    pager(path, { page, earlier }, listed.next_page_token),
+    !user && variantTabs(voucher, path, { variant }),
+    listed.entries.length > 0 ? entryTable(voucher, listed) : empty(user ? `“${user}” has not joined.` : 'Nobody has joined.'),
+    pager(path, { page, earlier, variant }, listed.next_page_token),
+    may.changeOrders &&
+      listed.entries.length > 0 &&
+      h(
+        'div.buttons',
+        {},
+        button('Export the queue', () => exportQueue(voucher)),
+      ),
   ];
 }

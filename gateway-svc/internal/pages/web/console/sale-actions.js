@@ -5,11 +5,12 @@ import { serverNow } from '../shared/clock.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
+import { narrowed, variantOf } from '../shared/variant.js';
 import { longPatience } from './audit.js';
 import { explain } from './explain.js';
 import { exportOrders } from './export.js';
 import { InputError, inField, parseCount } from './input.js';
-import { button, textField } from './parts.js';
+import { button, options, textField } from './parts.js';
 import { may } from './role.js';
 import { counted, totalOf } from './totals.js';
 import { confirmThen, ifUnchanged, report } from './view.js';
@@ -40,25 +41,30 @@ function takersOf({ state, waiting_count }) {
 function restock(voucher) {
   const request_id = newRequestId();
   const read = (/** @type {string} */ units) => inField('units', 'Units', () => parseCount(units, -maxStock, maxStock));
+  const nameFor = (/** @type {string} */ variant) => variantOf(voucher, Number(variant))?.name ?? 'The sale';
   /** @param {Record<string, string>} values */
-  function consequence({ units }) {
-    const from = `The sale has ${counted(voucher.total_stock, 'unit')}`;
+  function consequence({ units, variant }) {
+    const one = narrowed(voucher, Number(variant));
+    const from = `${nameFor(variant)} has ${counted(one.total_stock, 'unit')}`;
     try {
       const delta = BigInt(read(units));
-      return `${from}, and will have ${formatCount(BigInt(voucher.total_stock) + delta)}.${delta > 0n ? takersOf(voucher) : ''}`;
+      return `${from}, and will have ${formatCount(BigInt(one.total_stock) + delta)}.${delta > 0n ? takersOf(one) : ''}`;
     } catch {
       return `${from}. A negative number withdraws unsold ones.`;
     }
   }
-  return confirmThen(
-    { title: 'Restock', consequence, fields: [textField('Units to add', 'units', { required: true })], confirm: 'Change the stock' },
-    async ({ units }) => {
-      const [path, body] = [`/vouchers/${voucher.id}`, { delta: read(units), request_id, expected_total_stock: voucher.total_stock }];
-      /** @type {AdjustStockResponse} */
-      const reply = await ifUnchanged(call('POST', `${path}/adjust`, body), async () => ({ voucher } = await get(path)));
-      return `The sale now has ${counted(reply.voucher.total_stock, 'unit')}.`;
-    },
-  );
+  const choices = options(voucher.variants.map(({ id, name }) => [String(id), name]));
+  const fields = [
+    ...(choices.length > 0 ? [h('label', {}, 'Variant', h('select', { name: 'variant' }, ...choices))] : []),
+    textField('Units to add', 'units', { required: true }),
+  ];
+  return confirmThen({ title: 'Restock', consequence, fields, confirm: 'Change the stock' }, async ({ units, variant }) => {
+    const [path, variant_id] = [`/vouchers/${voucher.id}`, Number(variant ?? 0)];
+    const body = { delta: read(units), request_id, variant_id, expected_total_stock: narrowed(voucher, variant_id).total_stock };
+    /** @type {AdjustStockResponse} */
+    const reply = await ifUnchanged(call('POST', `${path}/adjust`, body), async () => ({ voucher } = await get(path)));
+    return `${nameFor(variant)} now has ${counted(narrowed(reply.voucher, variant_id).total_stock, 'unit')}.`;
+  });
 }
 
 /**

@@ -2,14 +2,15 @@
 
 import { toDecimal } from '../shared/money.js';
 import { formatDuration, InputError, parseAmount, parseCount, parseCurrency, parseDuration } from './input.js';
+import { readVariants, writeVariants } from './variant-lines.js';
 import { fromWallTime, toWallTime } from './zone.js';
 
-/** @typedef {{currency: string, zone: string}} Notation */
+/** @typedef {{currency: string, zone: string, price?: string}} Notation price is the sale's, as it is typed */
 /**
  * @typedef {object} Kind
  * @property {import('../shared/dom.js').Attributes} input
- * @property {(value: string, notation: Notation) => string} write
- * @property {(typed: string, notation: Notation) => string | boolean | null} read null for a field that is left empty
+ * @property {(value: string, notation: Notation, voucher: Voucher) => string} write
+ * @property {(typed: string, notation: Notation) => string | boolean | null | Partial<Variant>[]} read null for a field that is left empty
  */
 /** @typedef {{name: keyof Voucher, label: string, kind: Kind, hint?: string, required?: boolean, wide?: boolean, choices?: [string, string][]}} Field */
 
@@ -48,6 +49,16 @@ const flag = { input: { type: 'checkbox' }, write: (value) => (value === 'true' 
 /** @type {Kind} */
 const currency = { input: { maxlength: 8, autocapitalize: 'characters' }, write: String, read: parseCurrency };
 
+/** @type {Kind} */
+const variants = {
+  input: { maxlength: 200_000 },
+  write: (_value, _notation, voucher) => writeVariants(voucher),
+  read: (typed, notation) => readVariants(typed, notation.currency, String(money.read(notation.price ?? '', notation))),
+};
+
+/** @type {Kind} */
+const yesOrNo = { input: {}, write: String, read: (typed) => (typed ? typed === 'true' : null) };
+
 /** @type {Record<string, Field[]>} */
 export const sections = {
   'The offer': [
@@ -67,7 +78,14 @@ export const sections = {
     { name: 'currency', label: 'Currency', kind: currency, hint: 'Such as USD, EUR or CNY.' },
     { name: 'pay_value', label: 'Price', kind: money, required: true, hint: 'For one unit, such as 19.99.' },
     { name: 'actual_value', label: 'Worth at the till', kind: money },
-    { name: 'total_stock', label: 'Units', kind: count(0, 1_000_000_000), required: true },
+    { name: 'total_stock', label: 'Units', kind: count(0, 1_000_000_000), hint: 'Leave it empty if there are variants.' },
+    {
+      name: 'variants',
+      label: 'Sizes or kinds',
+      kind: variants,
+      wide: true,
+      hint: 'Optional. One on each line, as “EU 42 | 50”: its name and units, then its own price and your reference if it has them. A saved one shows its #number.',
+    },
     { name: 'max_quantity', label: 'Most in one order', kind: count(1, 10_000), hint: '1 if empty.' },
     { name: 'per_user_limit', label: 'Most for each buyer', kind: count(1, 10_000), hint: 'As for one order, if empty.' },
     { name: 'payment_window', label: 'Time to pay', kind: duration, hint: 'Such as 90s or 2h; 15m if empty.' },
@@ -99,6 +117,17 @@ export const sections = {
       kind: text(255),
       wide: true,
       hint: 'Optional. The draw then waits until you give that value.',
+    },
+    {
+      name: 'draw_beacon',
+      label: 'Take a draw’s public value from drand',
+      kind: yesOrNo,
+      hint: 'Then nobody, not even you, can foresee the draw.',
+      choices: [
+        ['', 'If this installation reaches drand'],
+        ['true', 'Yes'],
+        ['false', 'No'],
+      ],
     },
     { name: 'hidden', label: 'Hide this sale from buyers', kind: flag, wide: true },
   ],

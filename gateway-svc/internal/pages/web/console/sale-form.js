@@ -19,7 +19,7 @@ import { zone, zones } from './zone.js';
  * @param {string} zone
  */
 function textOf({ name, kind }, voucher, zone) {
-  return voucher?.[name] === undefined ? '' : kind.write(String(voucher[name]), { currency: voucher.currency, zone });
+  return voucher?.[name] === undefined ? '' : kind.write(String(voucher[name]), { currency: voucher.currency, zone }, voucher);
 }
 
 /** @param {Field} field @param {string} value */
@@ -28,7 +28,7 @@ function fieldView({ name, label, kind, hint, required, wide, choices }, value) 
   const attributes = { id: name, name, required, 'aria-describedby': hint && `${name}-hint` };
   let control = h('input', { ...attributes, maxlength: 40, autocomplete: 'off', ...kind.input, value });
   if (choices) control = h('select', attributes, ...options(choices, value));
-  if (name === 'rules') control = h('textarea', { ...attributes, ...kind.input, rows: 3 }, value);
+  if (name === 'rules' || name === 'variants') control = h('textarea', { ...attributes, ...kind.input, rows: 3 }, value);
   return h(
     wide ? 'div.field.wide' : 'div.field',
     {},
@@ -45,14 +45,20 @@ function fieldView({ name, label, kind, hint, required, wide, choices }, value) 
  * @param {Voucher | undefined} voucher
  */
 function bodyOf(fields, values, voucher) {
+  if (!voucher && !values.total_stock.trim() && !values.variants.trim()) {
+    throw new InputError('Give the number of units, or the sizes with theirs.', 'total_stock');
+  }
   const keepsCurrency = values.currency === voucher?.currency;
   /** @type {Notation} */
   const notation = {
     zone: values.zone,
+    price: values.pay_value,
     currency: keepsCurrency ? values.currency : inField('currency', 'Currency', () => parseCurrency(values.currency)),
   };
   const isUntouched = (/** @type {Field} */ field) =>
-    voucher && (values[field.name] ?? '') === textOf(field, voucher, values.zone) && (keepsCurrency || !field.name.endsWith('_value'));
+    voucher &&
+    (values[field.name] ?? '') === textOf(field, voucher, values.zone) &&
+    (keepsCurrency || !(field.name.endsWith('_value') || field.name === 'variants'));
   return Object.fromEntries(
     fields
       .filter((field) => !isUntouched(field))
@@ -76,7 +82,7 @@ function checkLimits(body, voucher) {
 const faultOf = (error) =>
   error instanceof InputError
     ? error
-    : new InputError(explainFailedChange(error), error instanceof ApiError ? error.metadata.field?.replace('voucher.', '') : '');
+    : new InputError(explainFailedChange(error), error instanceof ApiError ? error.metadata.field?.replace(/^voucher\.|\[.*/g, '') : '');
 
 /** @param {Voucher} [today] */
 function formView(today) {

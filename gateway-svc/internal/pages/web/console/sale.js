@@ -6,7 +6,7 @@ import { formatCount } from '../shared/format.js';
 import { auditTab } from './audit.js';
 import { orderList } from './orders.js';
 import { overviewTab } from './overview.js';
-import { badge, tabs } from './parts.js';
+import { badge, tabs, variantTabs } from './parts.js';
 import { queueTab } from './queue.js';
 import { saleActions } from './sale-actions.js';
 import { summary } from './sales.js';
@@ -42,9 +42,15 @@ export function saleView(id, tab, filters) {
       const [{ voucher }, { value, note }] = await Promise.all([get(`/vouchers/${id}`), statsPart(() => get(`/vouchers/${id}/stats`))]);
       const stats = value?.stats;
       const queueName = { ADMISSION_WAITLIST: 'Waiting list', ADMISSION_DRAW: 'Draw' }[String(voucher.admission)];
+      const { variant: variant_id = '' } = filters;
+      const counts = variant_id ? stats?.variants.find((one) => String(one.variant_id) === variant_id) : stats;
+      const orders = async () => [
+        variantTabs(voucher, `${path}/orders`, filters),
+        ...(await orderList(`${path}/orders`, filters, { voucher_id: id, variant_id }, counts)),
+      ];
       const sections = [
         { slug: '', name: 'Overview', content: () => [note, ...overviewTab(voucher, stats)] },
-        { slug: '/orders', name: 'Orders', content: () => list(() => orderList(`${path}/orders`, filters, { voucher_id: id }, stats)) },
+        { slug: '/orders', name: 'Orders', content: () => list(orders) },
         { slug: '/queue', name: queueName ?? '', content: () => list(() => queueTab(voucher, stats, filters)) },
         { slug: '/audit', name: 'Audit', content: () => audit(voucher.currency) },
       ].filter(({ name }) => name);

@@ -16,7 +16,7 @@ import { words } from './words.js';
 /**
  * A purchase is stored before it is sent. Its id outlives a refusal, since an earlier try whose reply was lost may
  * still become an order. Only the sight of its order retires it.
- * @type {ReturnType<typeof stored<{request_id: string, quantity: number, token: string | null, answered: boolean}>>}
+ * @type {ReturnType<typeof stored<{request_id: string, quantity: number, variant_id?: number, token: string | null, answered: boolean}>>}
  */
 const purchase = stored(`drop:${voucherId}:purchase`);
 
@@ -26,7 +26,7 @@ export const refuse = (reason, quantity) => change({ request: undefined, refusal
 /**
  * @template Reply
  * @param {string} path
- * @param {{quantity: number, request_id?: string}} body
+ * @param {{quantity: number, variant_id?: number, request_id?: string}} body
  * @param {(reply: Reply) => void} take
  */
 async function submit(path, body, take) {
@@ -51,9 +51,10 @@ async function submit(path, body, take) {
 
 /** @param {string} request_id @param {number} quantity */
 async function place(request_id, quantity) {
-  const sent = { request_id, quantity, token: credential.get() };
+  const body = { request_id, quantity, variant_id: state.variant };
+  const sent = { ...body, token: credential.get() };
   purchase.set({ ...sent, answered: false });
-  await submit(`${voucherPath}/orders`, { request_id, quantity }, (/** @type {OrderReply} */ { order }) => noteOrder(order));
+  await submit(`${voucherPath}/orders`, body, (/** @type {OrderReply} */ { order }) => noteOrder(order));
   purchase.set({ ...sent, answered: true });
 }
 
@@ -66,23 +67,26 @@ export function buy(quantity) {
 /** Goes on with a purchase that a reload cut short, unless the tab has passed to another buyer. */
 export function resumePurchase() {
   const earlier = purchase.get();
-  if (earlier && !earlier.answered && earlier.token === credential.get()) place(earlier.request_id, earlier.quantity);
+  if (!earlier || earlier.answered || earlier.token !== credential.get()) return;
+  change({ variant: earlier.variant_id });
+  place(earlier.request_id, earlier.quantity);
 }
 
 /** @param {number} quantity */
 export function join(quantity) {
   if (state.draw) noteCommitment(state.draw);
-  submit(`${voucherPath}/waitlist`, { quantity }, (/** @type {JoinWaitlistResponse} */ { entry }) => change({ entry }));
+  const body = { quantity, variant_id: state.variant };
+  submit(`${voucherPath}/waitlist`, body, (/** @type {JoinWaitlistResponse} */ { entry }) => change({ entry }));
 }
 
 /** @param {WaitlistEntry} entry */
-export const leave = ({ ticket }) =>
+export const leave = ({ ticket, variant_id }) =>
   ask({
     title: words.leave,
     consequence: () => words.leaveConsequence,
     confirm: words.leave,
     dismiss: common.keep,
     dangerous: true,
-    act: async () => change(await call('POST', `${voucherPath}/waitlist/leave`, { ticket })),
+    act: async () => change(await call('POST', `${voucherPath}/waitlist/leave`, { ticket, variant_id })),
     explain: explainFailure,
   });

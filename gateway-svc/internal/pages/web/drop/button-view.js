@@ -7,6 +7,7 @@ import { hasPassed } from '../shared/clock.js';
 import { credential } from '../shared/credential.js';
 import { h, submitted } from '../shared/dom.js';
 import { formatMoney } from '../shared/money.js';
+import { narrowed, variantOf } from '../shared/variant.js';
 import { buy, join, refuse } from './actions.js';
 import { isWaiting, placeIn } from './place.js';
 import { change, hasQueue, orders, state, unitsHeld, voucherId } from './state.js';
@@ -39,11 +40,12 @@ const isBarred = () =>
  * @returns {Choice}
  */
 function choiceOfBuyer(voucher) {
-  const choice = choiceOfSale(voucher);
+  const choice = choiceOfSale(narrowed(voucher, state.variant));
   if (state.request) return { label: words.sending };
   if (!choice.act) return choice;
   if (!buyer.connectedAt || (hasQueue(voucher) && !state.queueIsKnown)) return { label: common.loading };
-  return isBarred() ? { label: words.barred } : choice;
+  if (isBarred()) return { label: words.barred };
+  return voucher.variants.length > 0 && !variantOf(voucher, state.variant) ? { label: words.chooseFirst } : choice;
 }
 
 /**
@@ -95,7 +97,7 @@ export function buttonView(voucher) {
   if (most < 1 && !state.request) return undefined;
   const { label, act } = choiceOfBuyer(voucher);
   if (unitsHeld() > 0 && !state.wantsMore && !state.request) {
-    return act && h('button.large', { onclick: () => change({ wantsMore: true }) }, words.buyMore);
+    return choiceOfSale(voucher).act && !isBarred() && h('button.large', { onclick: () => change({ wantsMore: true }) }, words.buyMore);
   }
   const onsubmit = submitted(({ quantity = '1' }) => {
     const wanted = Number(quantity.normalize('NFKC'));
@@ -106,7 +108,7 @@ export function buttonView(voucher) {
   return h(
     'form.buy',
     { onsubmit },
-    mayChoose && quantityView(voucher, most),
+    mayChoose && quantityView(narrowed(voucher, state.variant), most),
     h('button.primary.large', { 'aria-disabled': !act && 'true' }, label),
   );
 }

@@ -23,14 +23,18 @@ export function noteCommitment(draw) {
   if (!draw.hold_time && !noted(draw).get()) noted(draw).set(draw.commitment);
 }
 
+/** @param {Draw} draw @param {number} variant */
+export const entrantsOf = (draw, variant) => draw.variant_entrants[variant] ?? draw.entrants;
+
 /**
  * A ticket's rank is one more than the number of lower hashes, so nothing is sorted or kept.
- * @param {Pick<Draw, 'voucher_id' | 'seed' | 'public_value' | 'entrants'>} draw
+ * @param {Pick<Draw, 'voucher_id' | 'seed' | 'public_value' | 'entrants'> & {variant_id?: number}} draw
  * @param {Int64} ticket
  * @param {(done: number) => void} onProgress
  */
 export async function rankOf(draw, ticket, onProgress) {
-  const hash = hasherAfter(`seckill-draw-v1\n${draw.voucher_id}\n${draw.seed}\n${draw.public_value}\n`);
+  const subject = draw.variant_id ? `v2\n${draw.voucher_id}\n${draw.variant_id}` : `v1\n${draw.voucher_id}`;
+  const hash = hasherAfter(`seckill-draw-${subject}\n${draw.seed}\n${draw.public_value}\n`);
   const own = hash(ticket).slice();
   const entrants = Number(draw.entrants); // at most five million
   let rank = 1;
@@ -58,7 +62,8 @@ export async function checkDraw(draw, entry, onProgress) {
   const seenAtEntry = noted(draw).get();
   if (seenAtEntry && seenAtEntry !== draw.commitment) return { kind: 'commitmentChanged' };
   if (sha256Hex(draw.seed) !== draw.commitment) return { kind: 'wrongSeed' };
-  const rank = await rankOf(draw, entry.ticket, onProgress);
+  const { variant_id, ticket } = entry;
+  const rank = await rankOf({ ...draw, variant_id, entrants: entrantsOf(draw, variant_id) }, ticket, onProgress);
   if (String(rank) !== entry.rank) return { kind: 'wrongRank', rank };
   return { kind: seenAtEntry ? 'sound' : 'soundButUnnoted', rank };
 }

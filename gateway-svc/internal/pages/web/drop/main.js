@@ -9,6 +9,7 @@ import { credential } from '../shared/credential.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { current, doubtOf } from '../shared/known.js';
+import { narrowed } from '../shared/variant.js';
 import { resumePurchase } from './actions.js';
 import { allowance, buttonView } from './button-view.js';
 import { detailsView, offerView, progressView } from './offer-view.js';
@@ -16,12 +17,13 @@ import { followPlace, placeIn } from './place.js';
 import { drawView, placeHeadline, placeView } from './place-view.js';
 import { dropOutdatedRefusal, refusalText } from './refusal.js';
 import { sale } from './sale.js';
-import { orders, state, unitsHeld, voucherId } from './state.js';
+import { isOver, orders, state, unitsHeld, voucherId } from './state.js';
+import { pickerView } from './variant-view.js';
 import { words } from './words.js';
 
 /** @param {Order} order */
-function smallerOffer({ offer, quantity }) {
-  const wanted = offer && state.entry?.ticket === offer.ticket ? state.entry.quantity : 0;
+function smallerOffer({ offer, quantity, variant_id }) {
+  const wanted = offer && state.entry?.ticket === offer.ticket && state.entry.variant_id === variant_id ? state.entry.quantity : 0;
   return wanted > quantity && words.smallerOffer(formatCount(quantity), formatCount(wanted));
 }
 
@@ -37,13 +39,14 @@ function saleView(voucher) {
   // Once the buyer has an order, that is what they came to see.
   const isShopping = Boolean(button) || unitsHeld() === 0;
   const progress = isShopping && current(state.sale) && progressView(voucher);
-  const message = state.request === 'retrying' ? words.retrying : refusalText(voucher, allowance(voucher));
+  const picker = button && !isOver(voucher) && (unitsHeld() === 0 || state.wantsMore) && pickerView(voucher);
+  const message = state.request === 'retrying' ? words.retrying : refusalText(narrowed(voucher, state.variant), allowance(voucher));
   return [
     h(
       'section.ticket',
       {},
       offerView(voucher, isShopping),
-      h('div.stub.stack', {}, progress, button, h('p.note', { role: 'alert' }, message)),
+      h('div.stub.stack', {}, progress, picker, button, h('p.note', { role: 'alert' }, message)),
     ),
     placeView(voucher),
     ordersView(hasPlace),

@@ -7,7 +7,9 @@ import { facts, h } from '../shared/dom.js';
 import { formatCount, formatTime } from '../shared/format.js';
 import { current } from '../shared/known.js';
 import { formatMoney } from '../shared/money.js';
-import { isOver, state } from './state.js';
+import { variantOf } from '../shared/variant.js';
+import { isBeforeDraw, isOver, state } from './state.js';
+import { pricesDiffer } from './variant-view.js';
 import { words } from './words.js';
 
 /** A sale ends when its voucher lapses, if that comes first. */
@@ -19,7 +21,10 @@ const endOf = (/** @type {Voucher} */ { end_time, redeem_end_time: lapse }) =>
  * @param {boolean} isShopping otherwise today's worth is left out, since the buyer's order has its own
  */
 export function offerView(voucher, isShopping) {
-  const { pay_value, actual_value, currency } = voucher;
+  const { actual_value, currency } = voucher;
+  const picked = variantOf(voucher, state.variant);
+  const prices = picked ? [picked] : voucher.variants.length > 0 ? voucher.variants : [voucher];
+  const pay_value = prices.map((one) => one.pay_value).reduce((a, b) => (BigInt(a) < BigInt(b) ? a : b));
   return h(
     'div.offer',
     {},
@@ -29,6 +34,7 @@ export function offerView(voucher, isShopping) {
     h(
       'p.price',
       {},
+      !picked && pricesDiffer(voucher) && h('span', {}, words.from),
       h('strong', {}, pay_value === '0' ? words.free : formatMoney(pay_value, currency)),
       isShopping && BigInt(actual_value) > BigInt(pay_value) && h('span', {}, words.worth(formatMoney(actual_value, currency))),
     ),
@@ -42,7 +48,7 @@ export function offerView(voucher, isShopping) {
 export function progressView(voucher) {
   if (isOver(voucher)) return undefined;
   const isDraw = voucher.admission === 'ADMISSION_DRAW';
-  const beforeDraw = isDraw && voucher.state === 'VOUCHER_STATE_NOT_STARTED';
+  const beforeDraw = isBeforeDraw(voucher);
   const left = BigInt(voucher.remaining_stock) - (beforeDraw ? 0n : BigInt(voucher.reserved_stock));
   const queue = voucher.waiting_count !== '0' && (beforeDraw ? words.entered : words.waiting)(formatCount(voucher.waiting_count));
   return h(

@@ -5,11 +5,14 @@ import { credential } from '../shared/credential.js';
 import { facts, h } from '../shared/dom.js';
 import { formatCount, formatTime } from '../shared/format.js';
 import { current } from '../shared/known.js';
+import { variantOf } from '../shared/variant.js';
 import { leave } from './actions.js';
-import { checkDraw } from './draw-check.js';
+import { checkDraw, entrantsOf } from './draw-check.js';
 import { ahead, isWaiting, placeIn } from './place.js';
 import { change, state } from './state.js';
 import { words } from './words.js';
+
+const quicknet = 'https://api.drand.sh/52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971';
 
 /** @param {Voucher} voucher */
 export function placeHeadline(voucher) {
@@ -28,6 +31,7 @@ export function placeView(voucher) {
     h('h2', { tabindex: -1 }, placeHeadline(voucher)),
     h('p', {}, isCurrent ? advice : common.lastKnown(formatTime(state.sale.asOf ?? 0), headline)),
     facts([
+      [words.variant, variantOf(voucher, entry.variant_id)?.name],
       [words.ticket, formatCount(entry.ticket)],
       [common.quantity, entry.quantity > 1 && formatCount(entry.quantity)],
       [words.rank, entry.rank !== '0' && formatCount(entry.rank)],
@@ -60,6 +64,10 @@ function checkView(draw, entry) {
   );
 }
 
+/** @param {Draw} draw */
+const roundLink = ({ beacon_round }) =>
+  h('a', { href: `${quicknet}/public/${beacon_round}`, target: '_blank', rel: 'noreferrer' }, words.round(beacon_round));
+
 export function drawView() {
   const { draw, entry } = state;
   if (!draw || !credential.get()) return undefined;
@@ -69,13 +77,14 @@ export function drawView() {
     { 'data-key': 'draw' },
     h('h2', {}, words.fairness),
     h('p.hint', {}, draw.hold_time ? wasDrawn && words.fairnessAfter : words.fairnessBefore),
+    draw.beacon_round !== '0' && h('p.hint', {}, words.beacon, ' ', roundLink(draw)),
     wasDrawn && checkView(draw, entry),
     facts([
       [words.commitment, h('code', {}, draw.commitment)],
       [words.seed, draw.seed && h('code', {}, draw.seed)],
       [words.source, draw.source],
       [words.publicValue, draw.public_value && h('code', {}, draw.public_value)],
-      [words.entrants, draw.hold_time && formatCount(draw.entrants)],
+      [words.entrants, draw.hold_time && formatCount(entrantsOf(draw, entry?.variant_id ?? 0))],
     ]),
   );
 }

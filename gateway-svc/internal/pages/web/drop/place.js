@@ -4,22 +4,23 @@ import { get, ignoring } from '../shared/api.js';
 import { hasPassed } from '../shared/clock.js';
 import { credential } from '../shared/credential.js';
 import { untilAnswered } from '../shared/retry.js';
+import { narrowed } from '../shared/variant.js';
 import { noteCommitment } from './draw-check.js';
 import { change, hasQueue, isOver, orders, state, voucherPath } from './state.js';
 
 /** @typedef {keyof typeof import('./words.js').words.places} Place */
 
 /** @param {WaitlistEntry} entry */
-const hasOrder = ({ ticket }) => orders().some(({ offer }) => offer?.ticket === ticket);
+const hasOrder = ({ ticket, variant_id }) => orders().some((order) => order.offer?.ticket === ticket && order.variant_id === variant_id);
 
 /** @param {WaitlistEntry} entry */
 const wasWaiting = (entry) => entry.state === 'WAITLIST_STATE_WAITING' || entry.state === 'WAITLIST_STATE_CLOSED';
 
 /** @param {WaitlistEntry} entry @param {Voucher} voucher */
-const isServed = ({ position }, { served_position }) => position !== '0' && BigInt(served_position) >= BigInt(position);
+const isServed = (entry, voucher) => entry.position !== '0' && ahead(entry, voucher) < 0n;
 
 /** @param {WaitlistEntry} entry @param {Voucher} voucher */
-export const ahead = ({ position }, { served_position }) => BigInt(position) - BigInt(served_position) - 1n;
+export const ahead = ({ position, variant_id }, voucher) => BigInt(position) - BigInt(narrowed(voucher, variant_id).served_position) - 1n;
 
 /**
  * Returns nothing if the buyer has no place, or an order has taken it.
@@ -36,10 +37,10 @@ export function placeIn(voucher) {
   if (isServed(entry, voucher)) return 'served';
   if (isOver(voucher)) return voucher.state === 'VOUCHER_STATE_CANCELLED' ? 'cancelled' : 'ended';
   if (entry.position === '0' && !voucher.draw_held)
-    return voucher.draw_source && hasPassed(voucher.begin_time) ? 'awaitingValue' : 'entered';
+    return (voucher.draw_source || voucher.draw_beacon) && hasPassed(voucher.begin_time) ? 'awaitingValue' : 'entered';
   if (entry.rank === '0' && entry.position !== '0') return 'waiting';
   if (voucher.paused) return 'paused';
-  return entry.position !== '0' && voucher.reserved_stock === '0' ? 'lost' : 'offering';
+  return entry.position !== '0' && narrowed(voucher, entry.variant_id).reserved_stock === '0' ? 'lost' : 'offering';
 }
 
 /** @param {Place | undefined} place */
@@ -78,17 +79,20 @@ let last = { connectedAt: 0, served: false, offers: 0, held: false, waiting: 0, 
 export function followPlace() {
   const [voucher, { entry }] = [state.sale.value, state];
   if (!voucher || !hasQueue(voucher) || !credential.get() || !buyer.connectedAt) return;
+  const own = narrowed(voucher, entry?.variant_id);
+  /** @param {Order} order */
+  const isNewOffer = ({ offer, variant_id }) => offer && (variant_id !== entry?.variant_id || BigInt(offer.ticket) > BigInt(entry.ticket));
   const now = {
     connectedAt: buyer.connectedAt,
     served: placeIn(voucher) === 'served',
-    offers: orders().filter(({ offer }) => offer && (!entry || BigInt(offer.ticket) > BigInt(entry.ticket))).length,
+    offers: orders().filter(isNewOffer).length,
     held: voucher.draw_held,
-    waiting: Number(voucher.waiting_count),
-    turns: Number(voucher.served_position),
+    waiting: Number(own.waiting_count),
+    turns: Number(own.served_position),
   };
   const someoneLeft = last.waiting - now.waiting > now.turns - last.turns;
   if (now.connectedAt !== last.connectedAt || (now.served && !last.served) || now.offers > last.offers) readPlaceWithin(0);
-  else if (now.held !== last.held) readPlaceWithin(Math.min(now.waiting, 60_000));
+  else if (now.held !== last.held) readPlaceWithin(Math.min(Number(voucher.waiting_count), 60_000));
   else if (someoneLeft && isWaiting(placeIn(voucher))) readPlaceWithin(50 * now.waiting); // it may be this buyer, elsewhere
   last = now;
 }

@@ -2,6 +2,7 @@
 import { words as common } from '../buyer/words.js';
 import { serverNow } from '../shared/clock.js';
 import { formatCount } from '../shared/format.js';
+import { narrowed } from '../shared/variant.js';
 import { available, change, state, unitsHeld } from './state.js';
 import { words } from './words.js';
 
@@ -24,7 +25,7 @@ const holds = {
 export function dropOutdatedRefusal() {
   const [{ refusal }, voucher] = [state, state.sale.value];
   if (!refusal || !voucher || serverNow() < refusal.asOf + streamDelay) return;
-  if (holds[refusal.reason]?.(voucher, refusal.quantity) === false) change({ refusal: undefined });
+  if (holds[refusal.reason]?.(narrowed(voucher, state.variant), refusal.quantity) === false) change({ refusal: undefined });
 }
 
 /** @param {Voucher} voucher @param {number} most the units that the buyer may ask for */

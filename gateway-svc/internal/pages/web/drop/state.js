@@ -22,6 +22,8 @@ export const state = {
   queueIsKnown: false,
   request: /** @type {'sending' | 'retrying' | undefined} */ (undefined),
   refusal: /** @type {Refusal | undefined} */ (undefined),
+  /** The id of the variant that the buyer has picked. */
+  variant: /** @type {number | undefined} */ (undefined),
   typedQuantity: '1',
   wantsMore: false,
   /** The check of the draw: how much of it is done, from 0 to 1, and then what it found. */
@@ -41,6 +43,9 @@ export const hasQueue = ({ admission }) => admission === 'ADMISSION_WAITLIST' ||
 
 /** @param {Voucher} voucher */
 export const isOver = (voucher) => voucher.state === 'VOUCHER_STATE_ENDED' || voucher.state === 'VOUCHER_STATE_CANCELLED';
+
+/** @param {Voucher} voucher */
+export const isBeforeDraw = (voucher) => voucher.admission === 'ADMISSION_DRAW' && voucher.state === 'VOUCHER_STATE_NOT_STARTED';
 
 /** @param {Voucher} voucher */
 export const available = (voucher) => Number(voucher.remaining_stock) - Number(voucher.reserved_stock); // at most a billion

@@ -3,6 +3,7 @@
 import { h } from '../shared/dom.js';
 import { formatTime } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
+import { goodsName } from '../shared/variant.js';
 import { isOpen, isRedeemable } from './verdict.js';
 import { words } from './words.js';
 
@@ -80,12 +81,12 @@ function chooser(units, most, choose) {
  * @param {NonNullable<Order['terms']>} terms
  * @param {boolean} deciding
  */
-function goods(quantity, currency, { title, actual_value, rules }, deciding) {
+function goods(quantity, currency, { title, variant_name, actual_value, rules }, deciding) {
   const worth = BigInt(actual_value) * BigInt(quantity);
   return h(
     'div.goods',
     {},
-    h('p.title', {}, title),
+    h('p.title', {}, title, variant_name && ' · ', variant_name && h('strong', {}, variant_name)),
     worth > 0n && h('p', {}, `${words.worth(quantity)} `, h('strong.worth', {}, formatMoney(worth, currency))),
     rules && h('details', { open: deciding }, h('summary', {}, words.rules), h('p.rules', {}, rules)),
   );
@@ -108,7 +109,7 @@ export function lineView({ number, code, verdict: { kind, order, units }, asOf }
       // "Not used yet" would not stay true of the code, but this stays true of the scan.
       h('strong', {}, isOpen(kind) ? words.onlyChecked : words.verdicts[kind][0]),
       h('code', {}, code),
-      h('span.what', {}, order && `${words.units(units ?? order.quantity)} · ${order.terms?.title ?? ''}`),
+      h('span.what', {}, order && `${words.units(units ?? order.quantity)} · ${order.terms ? goodsName(order.terms) : ''}`),
       h('span.when', {}, timeOfDay(asOf)),
     ),
   );

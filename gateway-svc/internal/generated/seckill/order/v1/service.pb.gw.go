@@ -1415,6 +1415,8 @@ func local_request_OrderService_ListWaitlistEntries_0(ctx context.Context, marsh
 	return msg, metadata, err
 }
 
+var filter_OrderService_GetDraw_0 = &utilities.DoubleArray{Encoding: map[string]int{"voucher_id": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
+
 func request_OrderService_GetDraw_0(ctx context.Context, marshaler runtime.Marshaler, client extOrderv1.OrderServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq extOrderv1.GetDrawRequest
@@ -1428,6 +1430,12 @@ func request_OrderService_GetDraw_0(ctx context.Context, marshaler runtime.Marsh
 	protoReq.VoucherId, err = runtime.Int64(val)
 	if err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "voucher_id", err)
+	}
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_OrderService_GetDraw_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)
@@ -1449,6 +1457,12 @@ func local_request_OrderService_GetDraw_0(ctx context.Context, marshaler runtime
 	protoReq.VoucherId, err = runtime.Int64(val)
 	if err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "voucher_id", err)
+	}
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_OrderService_GetDraw_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	msg, err := server.GetDraw(ctx, &protoReq)
 	return msg, metadata, err
