@@ -69,42 +69,6 @@ func TestBackupAndRestoreByTheDocumentedCommands(t *testing.T) {
 	t.Run("on a new server", func(t *testing.T) { restore(t, newSite(t, dir)) })
 }
 
-func TestAUsersIDIsRemovedByTheDocumentedStatements(t *testing.T) {
-	t.Parallel()
-	shop := newSite(t, t.TempDir())
-	s := shop.serve(t)
-	kept := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2, Admission: waitlisted})
-	revoked := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
-	must(s.Backend.JoinWaitlist(t.Context(), &orderv1.JoinWaitlistRequest{VoucherId: kept, UserId: "alice"}))(t)
-	testenv.Await(t, "the offer is made", func() bool { return len(s.Orders(t, kept)) == 1 })
-	hers := must(s.Backend.Pay(t.Context(), s.Orders(t, kept)[0].GetId(), "payment"))(t)
-	namesake := must(s.Backend.Place(t.Context(), kept, "Alice", "click"))(t)
-	must(s.Backend.Place(t.Context(), revoked, "alice", "click"))(t)
-	testenv.Await(t, "she is revoked", func() bool {
-		return must(s.Admin.RevokeOrders(t.Context(), &orderv1.RevokeOrdersRequest{
-			VoucherId: revoked, UserIds: []string{"alice", "bob"},
-		}))(t).GetProgress().GetDone()
-	})
-	harness.Exec(t, s.OrderDB,
-		`INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, '{"user_id": "alice"}', 1, TRUE, '2099-01-01')`, hers.GetId())
-
-	shop.run(t, "mysql --defaults-file=admin.cnf", documented(t, "personal-data", "sql", "SET NAMES"))
-
-	shop.run(t, strings.Replace(documented(t, "backup", "sh", "mysqldump "), "backup.cnf", "admin.cnf", 1), "")
-	assert.Empty(t,
-		regexp.MustCompile(".{0,60}alice.{0,60}").FindAllString(string(must(os.ReadFile(filepath.Join(shop.dir, "seckill.sql")))(t)), -1))
-	for _, id := range []int64{kept, revoked} {
-		s.AwaitCleanAudit(t, id)
-		s.AwaitTrueStats(t, id)
-	}
-	harness.RequireSame(t, namesake, must(s.Backend.Get(t.Context(), namesake.GetId()))(t))
-	must(s.Backend.RedeemOrder(t.Context(), &orderv1.RedeemOrderRequest{RedeemCode: hers.GetRedeemCode(), RequestId: "till"}))(t)
-	events, _ := s.AwaitEvents(t, 3, &orderv1.ListOrderEventsRequest{OrderId: hers.GetId()})
-	for _, event := range events {
-		assert.Equal(t, "erased-7f3c9a1e", event.GetOrder().GetUserId())
-	}
-}
-
 // documented returns the code block of a guide that begins so.
 func documented(t *testing.T, name, language, beginning string) string {
 	guide := string(must(os.ReadFile("../docs/guides/" + name + ".md"))(t))

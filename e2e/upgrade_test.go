@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/assert"
@@ -110,6 +112,28 @@ func TestTheDataOfSchema1OpensWhole(t *testing.T) {
 		testenv.Await(t, "the sale is counted", func() bool { return s.Stats(t, recorded.GetId()).GetComplete() })
 		s.AwaitTrueStats(t, recorded.GetId())
 	}
+	requireWholeStatement(t, s, len(vouchers.GetVouchers()))
+}
+
+// requireWholeStatement compares a statement of all time with the audits of the first vouchers.
+func requireWholeStatement(t *testing.T, s *harness.Stack, vouchers int) {
+	want := map[int64][2]int64{}
+	for id := int64(1); id <= int64(vouchers); id++ {
+		if audit := s.Audit(t, id); audit.GetPaidAmount() > 0 {
+			want[id] = [2]int64{audit.GetPaidAmount(), audit.GetRefundedAmount()}
+		}
+	}
+	require.NotEmpty(t, want)
+	testenv.Await(t, "the statement agrees with the audits", func() bool {
+		got := map[int64][2]int64{}
+		allTime := &orderv1.GetStatementRequest{BeginTime: harness.In(-20 * 365 * 24 * time.Hour), EndTime: harness.In(time.Hour)}
+		for _, line := range must(s.Viewer.GetStatement(t.Context(), allTime))(t).GetLines() {
+			if line.GetPaidAmount() > 0 && line.GetVoucherId() <= int64(vouchers) {
+				got[line.GetVoucherId()] = [2]int64{line.GetPaidAmount(), line.GetRefundedAmount()}
+			}
+		}
+		return maps.Equal(want, got)
+	})
 }
 
 // requireRecorded requires all that was recorded of a JSON value. A later release may add fields.
@@ -138,6 +162,7 @@ func TestTheDataOfSchema2OpensWhole(t *testing.T) {
 	gateway := overhttp.New(s.Info().GatewayAddr, s.Info().Keys.Admin)
 	defer gateway.Close()
 	s.Audit(t, brunch) // waits until the services are connected
+	requireWholeStatement(t, s, concert)
 
 	var replies map[string]any
 	require.NoError(t, json.Unmarshal(must(os.ReadFile(release+"/replies.json"))(t), &replies))

@@ -10,6 +10,9 @@ http:
     - {selector: seckill.voucher.v1.VoucherService.UpdateVoucher, patch: "/v1/vouchers/{voucher.id}", body: voucher}
     - {selector: seckill.voucher.v1.VoucherService.WatchVoucher, get: "/v1/vouchers/{voucher_id}/watch"}
     - {selector: seckill.voucher.v1.VoucherService.AdjustStock, post: "/v1/vouchers/{voucher_id}/adjust", body: "*"}
+    - {selector: seckill.voucher.v1.VoucherService.CreateKey, post: /v1/keys, body: "*"}
+    - {selector: seckill.voucher.v1.VoucherService.ListKeys, get: /v1/keys}
+    - {selector: seckill.voucher.v1.VoucherService.RevokeKey, post: "/v1/keys/{key_id}/revoke", body: "*"}
 
     - {selector: seckill.order.v1.OrderService.PlaceOrder, post: "/v1/vouchers/{voucher_id}/orders", body: "*"}
     - {selector: seckill.order.v1.OrderService.AuditVoucher, get: "/v1/vouchers/{voucher_id}/audit"}
@@ -43,6 +46,8 @@ http:
     - {selector: seckill.order.v1.OrderService.ConfirmRefund, post: "/v1/refunds/{refund_id}/confirm", body: "*"}
     - {selector: seckill.order.v1.OrderService.ListUnmatchedPayments, get: /v1/payments/unmatched}
     - {selector: seckill.order.v1.OrderService.RefusePayment, post: /v1/payments/refuse, body: "*"}
+    - {selector: seckill.order.v1.OrderService.GetStatement, get: /v1/statement}
+    - {selector: seckill.order.v1.OrderService.EraseUser, post: /v1/users/erase, body: "*"} # a URL would reach proxies' logs
 
     - {selector: seckill.order.v1.OrderService.JoinWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist", body: "*"}
     - {selector: seckill.order.v1.OrderService.LeaveWaitlist, post: "/v1/vouchers/{voucher_id}/waitlist/leave", body: "*"}

@@ -21,6 +21,8 @@ func (p parts) jobs(eventRetention time.Duration) []job.Group {
 			"publish":  job.Whole(p.Feed.PublishChanges),
 			"recall":   p.Recalls.Job().Then("restore"),
 			"backfill": p.Reconciler.BackfillJob(),
+			"erase":    p.Eraser.Job(),
+			"keys":     job.Whole(p.keys.Copy),
 		},
 		Look: func(ctx context.Context) (map[job.Name]bool, error) {
 			work, err := p.Orders.FindWork(ctx)
@@ -30,6 +32,8 @@ func (p parts) jobs(eventRetention time.Duration) []job.Group {
 				"publish":  work.Unpublished,
 				"recall":   work.Recalls,
 				"backfill": work.Uncounted,
+				"erase":    work.Erasures,
+				"keys":     p.keys.IsBehind(),
 			}, err
 		},
 	}, {

@@ -5,14 +5,18 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/internal/cli"
 	"github.com/seckill/seckill/order-svc/internal/api"
 	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/erasure"
 	"github.com/seckill/seckill/order-svc/internal/heartbeat"
 	"github.com/seckill/seckill/order-svc/internal/job"
+	"github.com/seckill/seckill/order-svc/internal/keycopy"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/orderid"
 	"github.com/seckill/seckill/order-svc/internal/payment"
@@ -30,6 +34,9 @@ import (
 	"github.com/seckill/seckill/pkg/server"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
+
+// keysInterval and voucher-svc's own second stay within the two in which a revoked key stops.
+const keysInterval = 400 * time.Millisecond
 
 func main() {
 	cli.Main[serve](cli.Program{
@@ -58,25 +65,32 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 		Register:      func(r grpc.ServiceRegistrar) { orderv1.RegisterOrderServiceServer(r, parts.Server) },
 		Rules:         api.Rules,
 		Authenticator: links.authenticator,
+		Owners:        parts.Owners(),
 		Prepare: func(ctx context.Context) error {
 			if err := links.awaitSchema(ctx); err != nil {
 				return err
 			}
-			return cli.AwaitDatabase(ctx, parts.Webhooks.Register)
+			err := cli.AwaitDatabase(ctx, func(ctx context.Context) error {
+				return cmp.Or(parts.Webhooks.Register(ctx), parts.keys.Ring.Load(ctx, parts.Orders.KeyChanges))
+			})
+			_ = parts.keys.Ring.Load(ctx, parts.keys.Source) // without voucher-svc, the copy has to do
+			return err
 		},
 		Background: func(ctx context.Context) {
 			var background sync.WaitGroup
 			background.Go(func() { parts.Refusals.Run(ctx) })
 			background.Go(func() { job.Run(ctx, links.locker, parts.jobs(s.Events.EventRetention)...) })
+			background.Go(func() { parts.keys.Ring.Follow(ctx, keysInterval) })
 			background.Wait()
 		},
 	})
 }
 
-// parts is the service. The handlers have all of it but the heartbeat.
+// parts is the service. The handlers have all of it but the heartbeat and the keys.
 type parts struct {
 	*api.Server
 	heartbeat heartbeat.Monitor
+	keys      *keycopy.Copier
 }
 
 func (s serve) assemble(l *links, endpoints []*webhook.Endpoint) parts {
@@ -99,7 +113,9 @@ func (s serve) assemble(l *links, endpoints []*webhook.Endpoint) parts {
 		Orders: orders, Vouchers: stock, Terms: soldTerms, IDs: ids, Reconciler: reconciler, Heartbeat: monitor,
 		MaxCancellations: s.Purchases.MaxCancellations, MaxQueue: maxQueue,
 	})
-	return parts{heartbeat: monitor, Server: &api.Server{
+	keys := &keycopy.Copier{Ring: apikey.NewRing(stock.KeyChanges), Source: stock.KeyChanges, Store: orders}
+	l.authenticator.Accept(keys.Ring)
+	return parts{heartbeat: monitor, keys: keys, Server: &api.Server{
 		Seller:        seller,
 		Cashier:       payment.Cashier{Orders: orders, Terms: soldTerms, Seller: seller, Reconciler: reconciler},
 		Orders:        orders,
@@ -110,6 +126,7 @@ func (s serve) assemble(l *links, endpoints []*webhook.Endpoint) parts {
 		Waitlists:     waitlists,
 		Recalls:       recall.Recalls{Orders: orders, Vouchers: stock},
 		Audit:         audit.Auditor{Orders: orders, Ledger: stock}.Queued(),
+		Eraser:        erasure.Eraser{Store: orders, Vouchers: stock},
 		Feed:          events,
 		Refusals:      stats.NewRefusals(orders),
 		Webhooks:      webhook.New(store.NewWebhooks(l.pools), events, endpoints, api.WebhookEncoder(soldTerms)),

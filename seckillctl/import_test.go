@@ -168,5 +168,5 @@ func TestAnExportImportsUnchanged(t *testing.T) {
 	exported := op.run("voucher export")
 	assert.Contains(t, exported, ",'=1+1,")
 	assert.NotContains(t, exported, "\x1b")
-	assert.Regexp(t, `^external_ref,.*\n'007,.*,'1234567890123456789,'One\\nTwo,\n$`, op.run("voucher export --shop 1234567890123456789"))
+	assert.Regexp(t, `^external_ref,.*\n'007,.*,'1234567890123456789,'One\\nTwo,,,\n$`, op.run("voucher export --shop 1234567890123456789"))
 }

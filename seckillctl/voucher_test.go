@@ -22,6 +22,7 @@ func TestVoucherCommands(t *testing.T) {
 			--subtitle Weekdays --rules None --title`, `火锅 "half price"`)
 		assert.Equal(t, object{
 			"id": created.id(), "shop_id": "7", "title": `火锅 "half price"`, "subtitle": "Weekdays", "rules": "None",
+			"variants":  []any{},
 			"pay_value": "500", "actual_value": "900", "currency": "CNY", "external_ref": "sku-1",
 			"total_stock": "10", "remaining_stock": "10", "per_user_limit": 2.0, "max_quantity": 1.0, "payment_window": "86400s",
 			"begin_time": "2099-11-11T12:00:00Z", "end_time": "2099-11-12T00:00:00Z",

@@ -4,10 +4,12 @@ package main
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"google.golang.org/grpc"
 
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/internal/cli"
 	"github.com/seckill/seckill/internal/redisdb"
 	"github.com/seckill/seckill/internal/telemetry"
@@ -65,19 +67,28 @@ func (s serve) Run(ctx context.Context, program cli.Program) error {
 	telemetry.ExportGauge("seckill_draw_overdue_seconds", "How long the oldest draw has waited for a round of drand that is due.",
 		func(ctx context.Context) (float64, error) { return beacon.Overdue(ctx, vouchers) })
 	hub := watch.NewHub(vouchers.Find)
+	keys := apikey.NewRing(vouchers.KeyChanges)
+	authenticator.Accept(keys)
+	handlers := api.New(vouchers, hub, keys)
 	return server.Run(ctx, s.Server, server.Service{
 		Register: func(r grpc.ServiceRegistrar) {
-			handlers := api.New(vouchers, hub)
 			voucherv1.RegisterVoucherServiceServer(r, handlers)
 			voucherv1.RegisterInternalServiceServer(r, handlers)
 		},
 		Rules:         api.Rules,
 		Authenticator: authenticator,
-		Prepare:       prepare,
+		Owners:        handlers.Owners(),
+		Prepare: func(ctx context.Context) error {
+			if err := prepare(ctx); err != nil {
+				return err
+			}
+			return cli.AwaitDatabase(ctx, func(ctx context.Context) error { return keys.Load(ctx, vouchers.KeyChanges) })
+		},
 		Background: func(ctx context.Context) {
 			var background sync.WaitGroup
 			background.Go(func() { hub.Run(ctx) })
 			background.Go(func() { relays.Run(ctx, vouchers) })
+			background.Go(func() { keys.Follow(ctx, time.Second) })
 			background.Wait()
 		},
 	})

@@ -67,6 +67,7 @@ func newStorm(t testing.TB, crowd *workload.Crowd, server rig.MySQL) *storm {
 	t.Cleanup(reading.Wait)
 	s.probed, crowd.Client = s.newSale(1_000_000, time.Hour), s.client
 
+	s.client.OpenShop(t, s.Rig)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { crowd.Run(ctx) })

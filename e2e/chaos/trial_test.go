@@ -154,6 +154,8 @@ func (t *trial) verify() checker.State {
 	}
 	if t.audience != nil {
 		state.Told = t.hear(state.Vouchers)
+		state.Statement, err = t.client.Statement(t.Context())
+		require.NoError(t, err)
 	}
 	violations := checker.Check(t.client.History(), state)
 	for _, violation := range violations[:min(len(violations), shown)] {

@@ -226,3 +226,28 @@ func TestABuyersStreamHasTheirOwnOrdersAndOutlastsItsVoucher(t *testing.T) {
 	require.NoError(t, s.Kill("order-svc-1"))
 	bob.until("error.reason", "UNAVAILABLE")
 }
+
+func TestARevokedKeysStreamEndsAndNoOthers(t *testing.T) {
+	t.Parallel()
+	s, visitor := visit(t)
+	const shop = 7303
+	id, rivals := s.NewVoucher(t, &voucherv1.Voucher{ShopId: shop, TotalStock: 2}), s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 2})
+	made, _ := s.NewKey(t, voucherv1.KeyRole_KEY_ROLE_VIEWER, shop)
+	owner := visitor.as(made.GetSecret())
+	public, rivalsPublic := visitor.watch(voucherPath(id)+"/watch"), visitor.watch(voucherPath(rivals)+"/watch")
+	public.until("voucher.remaining_stock", "2")
+	rivalsPublic.until("voucher.remaining_stock", "2")
+	visitor.get(voucherPath(rivals)).ok()
+	for _, path := range []string{"", "/watch"} { // neither from the visitors' cache, nor from their stream
+		owner.get(voucherPath(rivals)+path).refused(404, "NOT_FOUND")
+	}
+	owner.get("/v1/orders/watch?user_id=ann").refused(403, "PERMISSION_DENIED")
+	streams := []stream{owner.watch(voucherPath(id) + "/watch"), owner.watch("/v1/events/watch")}
+
+	visitor.as(s.Info().Keys.Admin).post(fmt.Sprint("/v1/keys/", made.GetKey().GetId(), "/revoke"), "{}").ok()
+	for _, own := range streams {
+		own.until("error.reason", "UNAUTHENTICATED")
+	}
+	s.Buy(t, id)
+	public.until("voucher.remaining_stock", "1")
+}

@@ -80,6 +80,21 @@ func (w Walk[Record]) Step(
 	return rows, edge, err
 }
 
+// Windows cuts the range into parts that one statement may pass. It returns nil if that takes more than most.
+func (w Walk[Record]) Windows(ctx context.Context, session Session, most int) (parts []Range, _ error) {
+	for after := Place(nil); len(parts) < most; {
+		edge, err := w.edge(ctx, session, after, Window)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, Range{w.Table, w.Index, All(w.Where, w.past(after), w.through(edge))})
+		if after = edge; edge == nil {
+			return parts, nil
+		}
+	}
+	return nil, nil
+}
+
 // Sorted is Page in one statement, for a range in any order that is known to fit a Window.
 func (w Walk[Record]) Sorted(ctx context.Context, session Session, after Place, limit int) ([]Record, error) {
 	return w.read(ctx, session, limit, w.past(after))

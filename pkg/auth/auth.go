@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -36,6 +37,7 @@ type Authenticator struct {
 	keys  keyring
 	jwt   *jwtVerifier // nil if switched off
 	login *loginTokens // nil if switched off
+	ring  *apikey.Ring // likewise
 }
 
 // New checks config. It refreshes JWT keys until ctx ends. Only login tokens need tokenStore.
@@ -58,6 +60,9 @@ func New(ctx context.Context, config Config, tokenStore redis.UniversalClient) (
 	}
 	return a, nil
 }
+
+// Accept adds the keys that are made while the services run. It comes before the first call.
+func (a *Authenticator) Accept(ring *apikey.Ring) { a.ring = ring }
 
 // CheckSignIn fails while the store of login tokens is in use and does not answer.
 func (a *Authenticator) CheckSignIn(ctx context.Context) error {
@@ -92,6 +97,9 @@ func (a *Authenticator) Authenticate(ctx context.Context, header string) (Caller
 		return caller, nil
 	}
 	switch {
+	case a.ring != nil && strings.HasPrefix(credential, apikey.Prefix):
+		holder, err := a.ring.Find(ctx, credential)
+		return managed(holder), err
 	case a.jwt != nil && strings.Count(credential, ".") == 2:
 		return a.jwt.verify(ctx, credential)
 	case a.login != nil:

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/seckill/seckill/internal/apikey"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	recheckInterval = 5 * time.Second
 	// jwtRecheckInterval is longer, since a JWT says when it ends. Only its signer's key can be withdrawn before that.
 	jwtRecheckInterval = time.Minute
+	// keyRecheckInterval is short, since such a check asks nobody.
+	keyRecheckInterval = 200 * time.Millisecond
 	recheckTimeout     = 10 * time.Second
 )
 
@@ -44,6 +48,9 @@ func (a *Authenticator) WhileValid(ctx context.Context, header string) (context.
 func untilRecheck(header string) time.Duration {
 	header = strings.TrimSpace(header)
 	credential := header[strings.LastIndex(header, " ")+1:]
+	if strings.HasPrefix(credential, apikey.Prefix) {
+		return keyRecheckInterval
+	}
 	var claims jwt.RegisteredClaims
 	if _, _, err := jwt.NewParser().ParseUnverified(credential, &claims); err != nil || claims.ExpiresAt == nil {
 		return recheckInterval

@@ -64,6 +64,12 @@ const (
 	RequestIDReused    Reason = "REQUEST_ID_REUSED"
 )
 
+// SaleStillOpen refuses to erase a user, since that would lift their limit or their bar.
+const SaleStillOpen Reason = "SALE_STILL_OPEN"
+
+// TooManyKeys refuses a shop's own admin one more key.
+const TooManyKeys Reason = "TOO_MANY_KEYS"
+
 // FiguresChanged means that what a caller confirmed, in a field that begins with expected_, is no longer so.
 const FiguresChanged Reason = "FIGURES_CHANGED"
 

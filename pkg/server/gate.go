@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/pkg/auth"
@@ -32,6 +33,7 @@ var (
 type gate struct {
 	config        Config
 	authenticator *auth.Authenticator
+	owners        Owners
 	methods       map[string]*method // without health and reflection, which are open to all
 	openStreams   quota.Quota        // streams of those two, by method
 	buyerStreams  quota.Quota        // by user
@@ -74,6 +76,11 @@ func (g *gate) unary(
 	work, cancel := context.WithDeadline(ctx, g.deadline(ctx, began))
 	defer cancel()
 	err = g.admit(work, m, func(work context.Context) (err error) {
+		if caller := auth.FromContext(work); caller.IsConfined() {
+			if err := g.owners.confine(work, caller, request.(proto.Message).ProtoReflect()); err != nil {
+				return err
+			}
+		}
 		response, err = handler(work, request)
 		return err
 	})
@@ -112,22 +119,24 @@ func (g *gate) admit(ctx context.Context, m *method, handle func(context.Context
 	if err != nil {
 		return err
 	}
-	if caller.Role.In(auth.Admin | auth.Backend | auth.Internal) {
+	if caller.Role.In(auth.Admin|auth.Backend|auth.Internal) && !caller.IsConfined() {
 		connectionOf(ctx).markAsShops()
 	}
-	if !caller.Role.In(m.roles) {
-		return reason.PermissionDenied.Errorf("%s needs the role %s, and this credential has %s",
-			m.name, m.roles, caller.Role)
+	if err := caller.Check(m.name, m.roles); err != nil {
+		return err
 	}
 	return handle(auth.NewContext(ctx, caller))
 }
 
-func (g *gate) identify(ctx context.Context) (auth.Caller, error) {
-	var header string
+func authorization(ctx context.Context) string {
 	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
-		header = values[0]
+		return values[0]
 	}
-	caller, err := g.authenticator.Authenticate(ctx, header)
+	return ""
+}
+
+func (g *gate) identify(ctx context.Context) (auth.Caller, error) {
+	caller, err := g.authenticator.Authenticate(ctx, authorization(ctx))
 	if caller.Role == auth.Internal && g.config.TLSClientCA != "" && !hasClientCertificate(ctx) {
 		return auth.Caller{}, errNoCert
 	}

@@ -41,6 +41,8 @@ type Service struct {
 	// Rules must cover every method.
 	Rules         auth.Rules
 	Authenticator *auth.Authenticator
+	// Owners must cover what the methods with auth.OwnShop can name.
+	Owners Owners
 	// Prepare blocks until the service can work. Until then the server is alive but not ready.
 	// If it fails, Run stops and returns its error.
 	Prepare func(context.Context) error
@@ -58,6 +60,7 @@ func Run(ctx context.Context, config Config, service Service) error {
 		return err
 	}
 	gate := newGate(config, service.Authenticator)
+	gate.owners = service.Owners
 	server := grpc.NewServer(options(config, tlsConfig, gate)...)
 	service.Register(server)
 	services := server.GetServiceInfo()

@@ -102,6 +102,8 @@ var reasonCodes = map[reason.Reason]codes.Code{
 	reason.RefundAlreadyDecided: codes.FailedPrecondition,
 	reason.TooManyRefunds:       codes.FailedPrecondition,
 	reason.FiguresChanged:       codes.FailedPrecondition,
+	reason.SaleStillOpen:        codes.FailedPrecondition,
+	reason.TooManyKeys:          codes.FailedPrecondition,
 	reason.PriceFixed:           codes.FailedPrecondition,
 	reason.InsufficientStock:    codes.FailedPrecondition,
 	reason.TooManyAdjustments:   codes.FailedPrecondition,

@@ -50,14 +50,28 @@ func (g *gate) stream(
 		return g.openStream(ctx, info.FullMethod, func() error { return handler(service, shortRequests{paced}) })
 	}
 	err := g.admit(work, m, func(work context.Context) error {
-		if caller := auth.FromContext(work); caller.Role == auth.Buyer {
+		caller := auth.FromContext(work)
+		if caller.Role == auth.Buyer {
 			if !g.buyerStreams.Take(caller.UserID, protocol.MaxBuyerStreams) {
 				return protocol.ErrTooManyStreams
 			}
 			defer g.buyerStreams.Release(caller.UserID)
 		}
+		if caller.IsRevocable() && !info.IsClientStream { // a relay's watches each end with their own credential
+			var stop context.CancelFunc
+			work, stop = g.authenticator.WhileValid(work, authorization(work))
+			defer stop()
+		}
 		paced.ctx = work
-		return handler(service, paced)
+		var served grpc.ServerStream = paced
+		if caller.IsConfined() {
+			served = confinedStream{paced, g.owners}
+		}
+		err := handler(service, served)
+		if lapse, ended := errors.AsType[*reason.Error](context.Cause(work)); ended {
+			return lapse
+		}
+		return err
 	})
 	if err != nil && g.stopping.Err() != nil {
 		err = errStopping

@@ -46,7 +46,7 @@ type sizes struct {
 	Users           int           `json:"users" default:"100000" help:"Users in rush. There is a unit for one in 100."`
 	Vouchers        int           `json:"vouchers" default:"1000" help:"Vouchers in many-vouchers."`
 	StoredOrders    int           `json:"stored_orders" default:"10000000" help:"Earlier orders in stored, in whole thousands."`
-	FinishedSales   int           `json:"finished_sales" default:"10000" help:"Earlier sales in idle."`
+	FinishedSales   int           `json:"finished_sales" default:"10000" help:"Earlier sales in idle, and shops in shops and shop-page."`
 	Streams         int           `json:"streams" default:"10000" help:"Streams in http-streams, and pages in waiting-pages."`
 	LockTime        time.Duration `json:"lock_time_ns" default:"5s" help:"How long the row is held in locked."`
 	Soak            time.Duration `json:"soak_ns" default:"10m" help:"The length of the one run of memory. 0 leaves it out."`

@@ -115,7 +115,7 @@ func (s counted) testRefusals(t *testing.T, losers crowd) {
 func (s counted) testIdle(t *testing.T) {
 	const manySales = 2000
 	few, _ := s.idleCost(t)
-	require.NoError(t, history{manySales, 2}.fill(t.Context(), s.bed, s.system.(*ours)))
+	require.NoError(t, history{sales: manySales, ordersEach: 2}.fill(t.Context(), s.bed, s.system.(*ours)))
 	many, passes := s.idleCost(t)
 
 	t.Logf("with one sale %+v; with %d, %+v in %d passes", few, manySales, many, passes)

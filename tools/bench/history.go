@@ -15,8 +15,8 @@ import (
 	"github.com/seckill/seckill/internal/xslices"
 )
 
-// history is sales that sold out and ended long ago, and needed no payment.
-type history struct{ sales, ordersEach int }
+// history is sales that sold out and ended long ago, and needed no payment. Each was another shop's.
+type history struct{ sales, ordersEach, keysEach int }
 
 const salesPerStatement = 100
 
@@ -31,7 +31,7 @@ var (
 		"request_id": "RIGHT(SHA2(sale * 1000 + seq, 256), 32)", "vouchers.request_id": "NULL", "creation_claims.request_id": "NULL",
 		"begin_time": saleTime, "end_time": saleTime + " + INTERVAL 1 HOUR",
 		"create_time": saleTime, "pay_deadline": saleTime, "create_us": saleMicros, "deadline_us": saleMicros, "status": "2",
-		"payment_not_needed": "TRUE",
+		"payment_not_needed": "TRUE", "shop_id": "sale",
 	}
 )
 
@@ -102,8 +102,19 @@ func (h history) fill(ctx context.Context, b *testbed, services *ours) error {
 		}
 		filling.Go(func() error { return dbs.exec(ctx, append(statements, "SET sql_log_bin = 1")...) })
 	}
-	return errors.Join(filling.Wait(),
+	return errors.Join(filling.Wait(), h.fillKeys(ctx, dbs),
 		dbs.exec(ctx, "/*!80021 ALTER INSTANCE ENABLE INNODB REDO_LOG */"), dbs.flush(ctx))
+}
+
+// fillKeys gives each shop its tills. order-svc makes its own copy.
+func (h history) fillKeys(ctx context.Context, dbs databases) (err error) {
+	for till := range h.keysEach {
+		err = errors.Join(err, dbs.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s.api_keys
+			(digest, name, role, shop_id, request_shop_id, creator, create_time, version)
+			SELECT UNHEX(SHA2(id * %[2]d + %[3]d, 256)), 'A till by the door', 4, id, 0, 'admin-keys[0]', NOW(), id * %[2]d + %[3]d
+			FROM %[1]s.vouchers`, dbs.vouchers, h.keysEach, till)))
+	}
+	return err
 }
 
 // copiesOf returns a statement for each table, which takes the first and the last id of the sales to make.

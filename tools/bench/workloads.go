@@ -16,6 +16,8 @@ const (
 	clicksPerUser       = 2
 	ordersPerStoredSale = 1000
 	ordersPerIdleSale   = 10
+	ordersPerShop       = 100
+	keysPerShop         = 10
 	fewSales            = 10
 )
 
@@ -60,9 +62,9 @@ type workload struct {
 func workloads(s sizes) []workload {
 	throughput := []figure{callsPerSecond, p50, p99}
 	latency := []figure{p50, p99, slowest}
-	full := contender{name: "seckill-full", history: history{s.StoredOrders / ordersPerStoredSale, ordersPerStoredSale}}
-	many := contender{name: "seckill-many", history: history{s.FinishedSales, ordersPerIdleSale}}
-	few := contender{name: "seckill-few", history: history{fewSales, ordersPerIdleSale}}
+	full := contender{name: "seckill-full", history: history{sales: s.StoredOrders / ordersPerStoredSale, ordersEach: ordersPerStoredSale}}
+	many := contender{name: "seckill-many", history: history{sales: s.FinishedSales, ordersEach: ordersPerIdleSale}}
+	few := contender{name: "seckill-few", history: history{sales: fewSales, ordersEach: ordersPerIdleSale}}
 	settled := contender{name: "seckill-sold-out", scenario: (*trial).soldOut}
 	unread := contender{name: "seckill-unread", scenario: (*trial).wins}
 	singles := contender{name: "seckill-singles", scenario: (*trial).wins}
@@ -71,6 +73,9 @@ func workloads(s sizes) []workload {
 	overGRPC := contender{name: "seckill-grpc", scenario: (*trial).wins}
 	emptyHandler := contender{name: "empty-handler", scenario: (*trial).emptyReads}
 	noPages := contender{name: "seckill-idle", hasGateway: true, scenario: (*trial).idleAsLong}
+	site := history{sales: s.FinishedSales, ordersEach: ordersPerShop, keysEach: keysPerShop}
+	onSite := contender{name: "seckill-site", history: site}
+	flagKey := contender{name: "seckill-flag-key", history: site, scenario: (*trial).wins}
 	noSlower := goal{callsPerSecond, atLeast, 1, baseline}
 
 	return []workload{{
@@ -142,6 +147,16 @@ func workloads(s sizes) []workload {
 		title:    fmt.Sprintf("Every call wins, with %s orders already stored and with none", grouped(s.StoredOrders)),
 		scenario: (*trial).wins, contenders: []contender{full, seckill}, shown: throughput,
 		targets: []goal{{callsPerSecond, atLeast, 0.8, seckill.name}, noSlower},
+	}, {
+		name: "shops", isNew: true,
+		title: fmt.Sprintf("Every call wins among %s shops with %d keys and %d orders each, with a managed key and a flag's",
+			grouped(site.sales), keysPerShop, ordersPerShop),
+		scenario: (*trial).managedWins, contenders: []contender{onSite, flagKey}, shown: []figure{callsPerSecond, p50, p99, replicaPeak},
+		targets: []goal{{callsPerSecond, atLeast, 0.95, flagKey.name}, {replicaPeak, atMost, 200, ""}},
+	}, {
+		name: "shop-page", isNew: true, title: fmt.Sprintf("A shop lists its %d orders, among those shops and alone", smallShopsOrders),
+		scenario: (*trial).shopPage, contenders: []contender{onSite, seckill}, shown: latency,
+		targets: []goal{{p50, atMost, 2, seckill.name}},
 	}, {
 		name: "feed", title: fmt.Sprintf("One reader of the feed, at %s purchases a second", grouped(feedRate)),
 		scenario: (*trial).feedPaced, contenders: []contender{seckill}, shown: []figure{eventP99, callsPerSecond},

@@ -107,3 +107,11 @@ func (s *Stack) AwaitSettled(t testing.TB, voucherID int64) {
 		return summary.GetPosition().GetSettledSequence() == summary.GetPosition().GetLastSequence()
 	})
 }
+
+// NewKey makes a key, and returns it with a client that holds it.
+func (s *Stack) NewKey(t testing.TB, role voucherv1.KeyRole, shopID int64) (*voucherv1.CreateKeyResponse, Client) {
+	t.Helper()
+	made, err := s.Admin.CreateKey(t.Context(), &voucherv1.CreateKeyRequest{Name: Unique("key"), Role: role, ShopId: shopID})
+	require.NoError(t, err)
+	return made, s.Admin.As(made.GetSecret())
+}

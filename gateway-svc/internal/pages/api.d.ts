@@ -64,6 +64,50 @@ interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Lists the keys that CreateKey has made.
+         *     Callers: admin, viewer.
+         */
+        get: operations["ListKeys"];
+        put?: never;
+        /**
+         * Makes a key, which works at once on every replica.
+         *     Callers: admin.
+         */
+        post: operations["CreateKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/keys/{key_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Ends a key and its streams within 2 seconds, on every replica that can reach voucher-svc. The keys that it made go on.
+         *     Callers: admin.
+         */
+        post: operations["RevokeKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/lookup": {
         parameters: {
             query?: never;
@@ -399,6 +443,47 @@ interface paths {
          *     Callers: admin, backend.
          */
         post: operations["ConfirmRefund"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/statement": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Adds up what was paid, refunded and redeemed in a period, by voucher. It outlives the events.
+         *     Callers: admin, backend, viewer.
+         */
+        get: operations["GetStatement"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
+         *     Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
+         *     Callers: admin.
+         */
+        post: operations["EraseUser"];
         delete?: never;
         options?: never;
         head?: never;
@@ -970,6 +1055,30 @@ interface components {
             /** @description The refund, SENT. */
             refund?: components["schemas"]["Refund"];
         };
+        CreateKeyRequest: {
+            /**
+             * Format: date-time
+             * @description Optional. A key that expires makes none that outlasts it; this is then its own by default.
+             */
+            expire_time?: string;
+            /** @description Required. At most 60 characters, on one line. */
+            name?: string;
+            /** @description Optional. A repeat returns the key without its secret: revoke that one, and make another. */
+            request_id?: string;
+            /** @description Required. */
+            role?: components["schemas"]["KeyRole"];
+            /**
+             * Format: int64
+             * @description Confines the key to this shop. A shop's key implies its own, and can make keys until that shop has had 10,000.
+             */
+            shop_id?: string;
+        };
+        CreateKeyResponse: {
+            /** @description The key. */
+            key?: components["schemas"]["Key"];
+            /** @description What its holder sends. It begins with "seckill_key_", and is never shown again. */
+            secret: string;
+        };
         CreateVoucherResponse: {
             /** @description The voucher as stored. */
             voucher: components["schemas"]["Voucher"];
@@ -1058,6 +1167,18 @@ interface components {
              */
             voucher_id: string;
         };
+        EraseUserRequest: {
+            /** @description The user. */
+            user_id?: string;
+        };
+        EraseUserResponse: {
+            /** @description What their orders show from now on. Empty if nothing was stored of the user. */
+            alias: string;
+            /** @description Otherwise order-svc goes on by itself. Repeat the call to see how far it is. */
+            done: boolean;
+            /** @description Until it is done: what it waits for, for people. */
+            waiting_for: string;
+        };
         /** @description What a gRPC error has in its status and its ErrorInfo. */
         Error: {
             /** @description For people. It may change. */
@@ -1106,7 +1227,7 @@ interface components {
             role: string;
             /**
              * Format: int64
-             * @description For a till: its shop.
+             * @description For a till, or one shop's admin or viewer: that shop.
              */
             shop_id: string;
             /** @description For a buyer: their user. */
@@ -1144,6 +1265,12 @@ interface components {
         GetSaleStatsResponse: {
             /** @description Its statistics. */
             stats: components["schemas"]["SaleStats"];
+        };
+        GetStatementResponse: {
+            /** @description The period is over, so this statement will never change. */
+            final: boolean;
+            /** @description By voucher id. Only vouchers with a payment, a refund or a redemption in the period have one. */
+            lines: components["schemas"]["StatementLine"][];
         };
         GetVoucherResponse: {
             /**
@@ -1191,6 +1318,51 @@ interface components {
             /** @description The user's entry as it stands. */
             entry: components["schemas"]["WaitlistEntry"];
         };
+        /** @description A credential that was made while the services ran. Only a digest of its secret is stored. */
+        Key: {
+            /**
+             * Format: date-time
+             * @description When it was made.
+             */
+            create_time: string;
+            /** @description The key that made it, named as an event's actor is. */
+            creator: string;
+            /**
+             * Format: date-time
+             * @description When it stops working, if it does.
+             */
+            expire_time?: string;
+            /**
+             * Format: int64
+             * @description Assigned by the server.
+             */
+            id: string;
+            /** @description Whose it is, as events show it. */
+            name: string;
+            /**
+             * Format: date-time
+             * @description Set once it is revoked.
+             */
+            revoke_time?: string;
+            /** @description What it may do. */
+            role: components["schemas"]["KeyRole"];
+            /**
+             * Format: int64
+             * @description The one shop that it reaches, or 0 for all.
+             */
+            shop_id: string;
+        };
+        /**
+         * @description What a key may do.
+         *
+         *      - KEY_ROLE_UNSPECIFIED: Not valid.
+         *      - KEY_ROLE_ADMIN: Runs sales. A shop's admin neither places orders, records payments, says that a refund was sent, erases users nor sees webhooks.
+         *      - KEY_ROLE_BACKEND: Acts for any user. It has no shop.
+         *      - KEY_ROLE_VIEWER: Only reads.
+         *      - KEY_ROLE_TILL: Looks up and redeems codes. It needs a shop.
+         * @enum {string}
+         */
+        KeyRole: "KEY_ROLE_UNSPECIFIED" | "KEY_ROLE_ADMIN" | "KEY_ROLE_BACKEND" | "KEY_ROLE_VIEWER" | "KEY_ROLE_TILL";
         LeaveWaitlistBody: {
             /**
              * Format: int64
@@ -1208,6 +1380,12 @@ interface components {
         LeaveWaitlistResponse: {
             /** @description The user's entry as it stands. An offer that came first stays; CancelOrder declines it. */
             entry: components["schemas"]["WaitlistEntry"];
+        };
+        ListKeysResponse: {
+            /** @description Newest first, revoked and expired ones too. */
+            keys: components["schemas"]["Key"][];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         ListOrderEventsResponse: {
             /** @description True if no later event had been published. A filter can leave a page short, or empty, before that. */
@@ -1438,7 +1616,7 @@ interface components {
         };
         /** @description One change of one order. */
         OrderEvent: {
-            /** @description Who did it: a key's place, as in "backend-keys[0]", or "buyer", or "system". Empty for PLACED. */
+            /** @description Who did it: a key, as in "keys[12] Front till" or a flag's "backend-keys[0]", or "buyer", or "system". Empty for PLACED. */
             actor: string;
             /** @description The order's id and version, as in "123-2". The same event always has the same id. */
             id: string;
@@ -1841,6 +2019,11 @@ interface components {
             /** @description The approved request's refund, on a repeat too. Unset if nothing is owed. */
             refund?: components["schemas"]["Refund"];
         };
+        RevokeKeyBody: Record<string, never>;
+        RevokeKeyResponse: {
+            /** @description The key. */
+            key?: components["schemas"]["Key"];
+        };
         RevokeOrdersBody: {
             /** @description As for CancelSale. */
             already_sent?: boolean;
@@ -1887,6 +2070,53 @@ interface components {
             timeline: components["schemas"]["TimelineInterval"][];
             /** @description One for each variant that has had an order, by id. */
             variants: components["schemas"]["VariantStats"][];
+            /**
+             * Format: int64
+             * @description The voucher.
+             */
+            voucher_id: string;
+        };
+        /** @description One voucher's period, in minor units. Refused payments and their refunds are left out. */
+        StatementLine: {
+            /** @description Of the amounts. */
+            currency: string;
+            /**
+             * Format: int64
+             * @description What buyers paid, after discounts and surcharges.
+             */
+            paid_amount: string;
+            /**
+             * Format: int64
+             * @description The units that they paid for.
+             */
+            paid_quantity: string;
+            /**
+             * Format: int64
+             * @description The redeemed units, at their price.
+             */
+            redeemed_amount: string;
+            /**
+             * Format: int64
+             * @description The units that were redeemed, less those whose redemption was undone. So it can be negative.
+             */
+            redeemed_quantity: string;
+            /**
+             * Format: int64
+             * @description What became due back, sent or not.
+             */
+            refunded_amount: string;
+            /**
+             * Format: int64
+             * @description The units of those refunds.
+             */
+            refunded_quantity: string;
+            /**
+             * Format: int64
+             * @description Its shop.
+             */
+            shop_id: string;
+            /** @description The last that it was sold with. */
+            title: string;
             /**
              * Format: int64
              * @description The voucher.
@@ -2575,10 +2805,14 @@ type CancelSaleBody = components['schemas']['CancelSaleBody'];
 type CancelSaleResponse = components['schemas']['CancelSaleResponse'];
 type ConfirmRefundBody = components['schemas']['ConfirmRefundBody'];
 type ConfirmRefundResponse = components['schemas']['ConfirmRefundResponse'];
+type CreateKeyRequest = components['schemas']['CreateKeyRequest'];
+type CreateKeyResponse = components['schemas']['CreateKeyResponse'];
 type CreateVoucherResponse = components['schemas']['CreateVoucherResponse'];
 type Discrepancy = components['schemas']['Discrepancy'];
 type DiscrepancyKind = components['schemas']['DiscrepancyKind'];
 type Draw = components['schemas']['Draw'];
+type EraseUserRequest = components['schemas']['EraseUserRequest'];
+type EraseUserResponse = components['schemas']['EraseUserResponse'];
 type ErrorResponse = components['schemas']['ErrorResponse'];
 type ExtendOrderBody = components['schemas']['ExtendOrderBody'];
 type ExtendOrderResponse = components['schemas']['ExtendOrderResponse'];
@@ -2587,14 +2821,18 @@ type GetDrawResponse = components['schemas']['GetDrawResponse'];
 type GetOrderRequest = components['schemas']['GetOrderRequest'];
 type GetOrderResponse = components['schemas']['GetOrderResponse'];
 type GetSaleStatsResponse = components['schemas']['GetSaleStatsResponse'];
+type GetStatementResponse = components['schemas']['GetStatementResponse'];
 type GetVoucherResponse = components['schemas']['GetVoucherResponse'];
 type GetWaitlistEntryResponse = components['schemas']['GetWaitlistEntryResponse'];
 type HoldDrawBody = components['schemas']['HoldDrawBody'];
 type HoldDrawResponse = components['schemas']['HoldDrawResponse'];
 type JoinWaitlistBody = components['schemas']['JoinWaitlistBody'];
 type JoinWaitlistResponse = components['schemas']['JoinWaitlistResponse'];
+type Key = components['schemas']['Key'];
+type KeyRole = components['schemas']['KeyRole'];
 type LeaveWaitlistBody = components['schemas']['LeaveWaitlistBody'];
 type LeaveWaitlistResponse = components['schemas']['LeaveWaitlistResponse'];
+type ListKeysResponse = components['schemas']['ListKeysResponse'];
 type ListOrderEventsResponse = components['schemas']['ListOrderEventsResponse'];
 type ListOrdersResponse = components['schemas']['ListOrdersResponse'];
 type ListRefundsResponse = components['schemas']['ListRefundsResponse'];
@@ -2632,9 +2870,12 @@ type RequestRefundBody = components['schemas']['RequestRefundBody'];
 type RequestRefundResponse = components['schemas']['RequestRefundResponse'];
 type ResolveRefundBody = components['schemas']['ResolveRefundBody'];
 type ResolveRefundResponse = components['schemas']['ResolveRefundResponse'];
+type RevokeKeyBody = components['schemas']['RevokeKeyBody'];
+type RevokeKeyResponse = components['schemas']['RevokeKeyResponse'];
 type RevokeOrdersBody = components['schemas']['RevokeOrdersBody'];
 type RevokeOrdersResponse = components['schemas']['RevokeOrdersResponse'];
 type SaleStats = components['schemas']['SaleStats'];
+type StatementLine = components['schemas']['StatementLine'];
 type StatusTotal = components['schemas']['StatusTotal'];
 type StatusTotalInput = components['schemas']['StatusTotalInput'];
 type StockAdjustment = components['schemas']['StockAdjustment'];
@@ -2723,6 +2964,8 @@ interface operations {
                 page_size?: number;
                 /** @description Only events that happened before this time, if set. */
                 end_time?: string;
+                /** @description Only this shop's, if set. A shop's key implies it. */
+                shop_id?: string;
             };
             header?: never;
             path?: never;
@@ -2785,6 +3028,8 @@ interface operations {
                 page_size?: number;
                 /** @description Only events that happened before this time, if set. */
                 end_time?: string;
+                /** @description Only this shop's, if set. A shop's key implies it. */
+                shop_id?: string;
                 /** @description A buyer's token, for EventSource, which cannot send a header. */
                 access_token?: string;
             };
@@ -2801,6 +3046,111 @@ interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["WatchOrderEventsResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    ListKeys: {
+        parameters: {
+            query?: {
+                /** @description Only this shop's keys, if set. */
+                shop_id?: string;
+                /** @description 50 unless set, and at most 1,000. */
+                page_size?: number;
+                /** @description From the last page. */
+                page_token?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListKeysResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    CreateKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CreateKeyRequest"];
+            };
+        };
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreateKeyResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    RevokeKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The key. */
+                key_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RevokeKeyBody"];
+            };
+        };
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RevokeKeyResponse"];
                 };
             };
             /** @description A refusal or a failure. */
@@ -2878,6 +3228,8 @@ interface operations {
                 all_users?: boolean;
                 /** @description Only this variant's orders, if set. It needs voucher_id. */
                 variant_id?: number;
+                /** @description Only this shop's orders, if set. A shop's key implies it. */
+                shop_id?: string;
             };
             header?: never;
             path?: never;
@@ -3457,6 +3809,75 @@ interface operations {
             };
         };
     };
+    GetStatement: {
+        parameters: {
+            query?: {
+                /** @description Only this shop's vouchers, if set. A statement has at most 10,000. */
+                shop_id?: string;
+                /** @description Required. The period has the events that were published at or after this, */
+                begin_time?: string;
+                /** @description and before this, which is required too. */
+                end_time?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetStatementResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    EraseUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EraseUserRequest"];
+            };
+        };
+        responses: {
+            /** @description A successful response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EraseUserResponse"];
+                };
+            };
+            /** @description A refusal or a failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     ListOrders2: {
         parameters: {
             query?: {
@@ -3486,6 +3907,8 @@ interface operations {
                 all_users?: boolean;
                 /** @description Only this variant's orders, if set. It needs voucher_id. */
                 variant_id?: number;
+                /** @description Only this shop's orders, if set. A shop's key implies it. */
+                shop_id?: string;
             };
             header?: never;
             path: {

@@ -9,14 +9,18 @@ import (
 
 	"github.com/seckill/seckill/gateway-svc/internal/rest"
 	"github.com/seckill/seckill/gateway-svc/internal/route"
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-// redeemCode is all that is drawn, so that nobody gets a QR code of their own link from the shop's host.
-var redeemCode = regexp.MustCompile(`^[0-9A-Z]{4}(-[0-9A-Z]{4}){2}$`)
+// Only these are drawn, so that nobody gets a QR code of their own link from the shop's host.
+var (
+	redeemCode = regexp.MustCompile(`^[0-9A-Z]{4}(-[0-9A-Z]{4}){2}$`)
+	tillLink   = regexp.MustCompile(`^https?://[\w.:\[\]-]{1,255}/till/#key=` + apikey.Prefix + `[0-9A-Z]{26}$`)
+)
 
-// drawCode answers a redeem code with its QR code, as a PNG.
-// The code is the body, since a URL would reach proxies' logs.
+// drawCode answers a redeem code, or the link that enrols a till, with its QR code as a PNG.
+// The text is the body, since a URL would reach proxies' logs.
 func drawCode(rt *route.Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		failure := rt.Run(w, r, func(context.Context) error {
@@ -24,7 +28,7 @@ func drawCode(rt *route.Route) http.HandlerFunc {
 			if err != nil {
 				return err
 			}
-			if !redeemCode.Match(code) {
+			if !redeemCode.Match(code) && (r.URL.Path != "/console/qr" || !tillLink.Match(code)) {
 				return reason.Invalid("body", "must be a redeem code as the API gives it, such as 7KQM-2XHD-9RTW")
 			}
 			symbol, err := qr.Encode(string(code), qr.Q)

@@ -26,8 +26,10 @@ import (
 // What sets some RPCs apart.
 var (
 	forVisitors  = map[route.Name]bool{"GetVoucher": true, "ListVouchers": true, "WatchVoucher": true, "GetDraw": true}
-	longTimeouts = map[route.Name]time.Duration{"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute}
-	streamers    = map[route.Name]streamer{
+	longTimeouts = map[route.Name]time.Duration{
+		"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute, "GetStatement": 10 * time.Minute, "EraseUser": 10 * time.Minute,
+	}
+	streamers = map[route.Name]streamer{
 		"WatchVoucher": (*api).watchVoucher, "WatchOrders": (*api).watchOrders, "WatchOrderEvents": (*api).watchEvents,
 	}
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/sse"
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -100,7 +101,7 @@ func (a *api) watchVoucher(ctx context.Context, r request, send func(sse.Frame) 
 			a.buyersStreams.Release(counted)
 		}
 	}()
-	return a.hub.Watch(ctx, sse.Watcher{
+	return a.hubFor(r).Watch(ctx, sse.Watcher{
 		VoucherID: id, OmitKnownRules: asked.GetOmitKnownRules(), Send: send, ReadOwn: func() (*sse.Update, error) {
 			var header metadata.MD
 			update, err := a.readVoucher(ctx, id, shared, grpc.Header(&header))
@@ -113,6 +114,14 @@ func (a *api) watchVoucher(ctx context.Context, r request, send func(sse.Frame) 
 			return update, err
 		},
 	})
+}
+
+// hubFor gives a key that can be revoked a stream of its own, which voucher-svc ends with that key and keeps to its shop.
+func (a *api) hubFor(r request) *sse.Hub {
+	if strings.Contains(string(r.credential), apikey.Prefix) {
+		return sse.NewHub(a.vouchers)
+	}
+	return a.hub
 }
 
 type voucherReads = upstream.Cache[int64, *sse.Update]
@@ -166,7 +175,7 @@ func (a *api) watchOrders(ctx context.Context, r request, send func(sse.Frame) e
 	watcher := sse.Watcher{VoucherID: id, OmitKnownRules: true, Send: send, Mailbox: mailbox}
 	watcher.ReadOwn = func() (*sse.Update, error) { return a.readVoucher(ctx, id, shared) }
 	for err == nil && ctx.Err() == nil {
-		err = withoutVoucher(ctx, watcher, a.hub.Watch(ctx, watcher))
+		err = withoutVoucher(ctx, watcher, a.hubFor(r).Watch(ctx, watcher))
 	}
 	return err
 }

@@ -23,7 +23,7 @@ func (s *Server) CancelOrder(
 	ctx context.Context, request *orderv1.CancelOrderRequest,
 ) (*orderv1.CancelOrderResponse, error) {
 	why := order.ByBuyer
-	if auth.FromContext(ctx).Role.In(shop) {
+	if auth.FromContext(ctx).Role.In(staff) {
 		why = order.ByShop
 	}
 	_, shown, err := s.change(ctx, request.GetOrderId(), order.Cancel(why))

@@ -56,7 +56,7 @@ func (s *Server) termsOfPage(ctx context.Context, entries []order.Entry, pageSiz
 // payment from tills. Metadata is the shop's own.
 func orderToProto(ctx context.Context, o *order.Order, terms *order.Terms) *orderv1.Order {
 	role, shown := auth.FromContext(ctx).Role, wholeOrder(o, terms)
-	if !role.In(shop | auth.Buyer | auth.Till) {
+	if !role.In(staff | auth.Buyer | auth.Till) {
 		shown.RedeemCode = ""
 	}
 	if !role.In(everyUser | auth.Buyer) {

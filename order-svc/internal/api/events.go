@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,12 +16,14 @@ import (
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/pkg/auth"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
 const (
 	maxEventStreams = 64 // each may hold a page of events
+	maxShopStreams  = 4
 	maxEventTypes   = 100
 	heartbeat       = 5 * time.Second
 )
@@ -37,6 +40,7 @@ type eventsRequest interface {
 	GetEndTime() *timestamppb.Timestamp
 	GetOrderId() int64
 	GetVoucherId() int64
+	GetShopId() int64
 	GetTypes() []orderv1.OrderEventType
 	GetPageSize() int32
 }
@@ -71,10 +75,17 @@ func (s *Server) WatchOrderEvents(
 	request *orderv1.WatchOrderEventsRequest, stream grpc.ServerStreamingServer[orderv1.WatchOrderEventsResponse],
 ) error {
 	defer s.eventStreams.Add(-1)
-	if s.eventStreams.Add(1) > maxEventStreams {
+	ctx, open := stream.Context(), s.eventStreams.Add(1)
+	if caller := auth.FromContext(ctx); caller.IsConfined() { // no shop takes the others' room, nor all of them the operator's
+		shop := fmt.Sprint(caller.ShopID)
+		if open > maxEventStreams*3/4 || !s.shopStreams.Take(shop, maxShopStreams) {
+			return errTooManyEventStreams
+		}
+		defer s.shopStreams.Release(shop)
+	}
+	if open > maxEventStreams {
 		return errTooManyEventStreams
 	}
-	ctx := stream.Context()
 	q, err := s.eventQuery(ctx, request)
 	if err != nil {
 		return err
@@ -110,13 +121,14 @@ func (s *Server) eventQuery(ctx context.Context, request eventsRequest) (q event
 	}
 	q.size, err = page.Size(request.GetPageSize())
 	q.filter = feed.Filter{
-		OrderID: request.GetOrderId(), VoucherID: request.GetVoucherId(), End: wire.Time(request.GetEndTime()),
+		OrderID: request.GetOrderId(), VoucherID: request.GetVoucherId(), ShopID: request.GetShopId(), End: wire.Time(request.GetEndTime()),
 		Types: xslices.Map(types, func(t orderv1.OrderEventType) order.EventType { return order.EventType(t) }),
 	}
 	if err := cmp.Or(
 		err,
 		check.OptionalID("order_id", q.filter.OrderID),
 		check.OptionalID("voucher_id", q.filter.VoucherID),
+		check.OptionalID("shop_id", q.filter.ShopID),
 		wire.CheckTime("begin_time", request.GetBeginTime()),
 		wire.CheckTime("end_time", request.GetEndTime()),
 		cmp.Or(xslices.Map(types, func(t orderv1.OrderEventType) error { return wire.RequireEnum("types", t) })...),

@@ -57,6 +57,7 @@ func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (st
 	before, tokenErr := page.Parse[store.Cursor](request.GetPageToken())
 	f := store.Filter{
 		Buyer:     order.Buyer{VoucherID: request.GetVoucherId(), UserID: userID},
+		ShopID:    request.GetShopId(),
 		VariantID: request.GetVariantId(),
 		Status:    order.Status(request.GetStatus()),
 		Begin:     wire.Time(request.GetBeginTime()),
@@ -68,6 +69,7 @@ func filterFromProto(caller auth.Caller, request *orderv1.ListOrdersRequest) (st
 		checkAllUsers(caller, request),
 		tokenErr,
 		check.OptionalID("voucher_id", f.VoucherID),
+		check.OptionalID("shop_id", f.ShopID),
 		variant.CheckID(f.VariantID),
 		wire.CheckEnum("status", request.GetStatus()),
 		wire.CheckTime("begin_time", request.GetBeginTime()),

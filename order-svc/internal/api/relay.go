@@ -129,9 +129,8 @@ func (r *relay) serve(
 	if err != nil {
 		return err
 	}
-	if roles := Rules[orderv1.OrderService_WatchOrders_FullMethodName]; !caller.Role.In(roles) {
-		return reason.PermissionDenied.Errorf("WatchOrders needs the role %s, and this credential has %s",
-			roles, caller.Role)
+	if err := caller.Check("WatchOrders", Rules[orderv1.OrderService_WatchOrders_FullMethodName]); err != nil {
+		return err
 	}
 	forward := func(response *orderv1.WatchOrdersResponse) error {
 		return send(&orderv1.RelayedMessage{Response: response, ForBuyer: caller.Role == auth.Buyer})

@@ -10,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/internal/together"
 	"github.com/seckill/seckill/order-svc/internal/audit"
+	"github.com/seckill/seckill/order-svc/internal/erasure"
 	"github.com/seckill/seckill/order-svc/internal/order"
 	"github.com/seckill/seckill/order-svc/internal/payment"
 	"github.com/seckill/seckill/order-svc/internal/recall"
@@ -27,46 +28,48 @@ import (
 )
 
 const (
-	shop      = auth.Admin | auth.Backend
-	everyUser = shop | auth.Viewer // those who reach any user's orders
+	staff     = auth.Admin | auth.Backend
+	everyUser = staff | auth.Viewer // those who reach any user's orders
 )
 
 // Rules says who may call what. A buyer reaches only their own orders, and a till only its shop's codes.
 var Rules = auth.Rules{
-	orderv1.OrderService_PlaceOrder_FullMethodName:    shop | auth.Buyer,
-	orderv1.OrderService_GetOrder_FullMethodName:      shop | auth.Buyer | auth.Viewer | auth.Till,
-	orderv1.OrderService_ListOrders_FullMethodName:    shop | auth.Buyer | auth.Viewer,
+	orderv1.OrderService_PlaceOrder_FullMethodName:    staff | auth.Buyer,
+	orderv1.OrderService_GetOrder_FullMethodName:      staff | auth.Buyer | auth.Viewer | auth.Till | auth.OwnShop,
+	orderv1.OrderService_ListOrders_FullMethodName:    staff | auth.Buyer | auth.Viewer | auth.OwnShop,
 	orderv1.OrderService_WatchOrders_FullMethodName:   everyUser | auth.Buyer,
 	orderv1.OrderService_RelayOrders_FullMethodName:   everyUser | auth.Buyer,
-	orderv1.OrderService_GetCaller_FullMethodName:     everyUser | auth.Buyer | auth.Till,
-	orderv1.OrderService_CancelOrder_FullMethodName:   shop | auth.Buyer,
-	orderv1.OrderService_RequestRefund_FullMethodName: shop | auth.Buyer,
-	orderv1.OrderService_PayOrder_FullMethodName:      shop,
-	orderv1.OrderService_RedeemOrder_FullMethodName:   shop | auth.Till,
-	orderv1.OrderService_UndoRedeem_FullMethodName:    auth.Admin,
-	orderv1.OrderService_ExtendOrder_FullMethodName:   shop,
-	orderv1.OrderService_RefundOrder_FullMethodName:   shop,
-	orderv1.OrderService_ResolveRefund_FullMethodName: shop,
-	orderv1.OrderService_CancelSale_FullMethodName:    auth.Admin,
-	orderv1.OrderService_RevokeOrders_FullMethodName:  auth.Admin,
-	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer,
+	orderv1.OrderService_GetCaller_FullMethodName:     everyUser | auth.Buyer | auth.Till | auth.OwnShop,
+	orderv1.OrderService_CancelOrder_FullMethodName:   staff | auth.Buyer | auth.OwnShop,
+	orderv1.OrderService_RequestRefund_FullMethodName: staff | auth.Buyer | auth.OwnShop,
+	orderv1.OrderService_PayOrder_FullMethodName:      staff,
+	orderv1.OrderService_RedeemOrder_FullMethodName:   staff | auth.Till | auth.OwnShop,
+	orderv1.OrderService_UndoRedeem_FullMethodName:    auth.Admin | auth.OwnShop,
+	orderv1.OrderService_ExtendOrder_FullMethodName:   staff | auth.OwnShop,
+	orderv1.OrderService_RefundOrder_FullMethodName:   staff | auth.OwnShop,
+	orderv1.OrderService_ResolveRefund_FullMethodName: staff | auth.OwnShop,
+	orderv1.OrderService_CancelSale_FullMethodName:    auth.Admin | auth.OwnShop,
+	orderv1.OrderService_RevokeOrders_FullMethodName:  auth.Admin | auth.OwnShop,
+	orderv1.OrderService_AuditVoucher_FullMethodName:  auth.Admin | auth.Viewer | auth.OwnShop,
 
-	orderv1.OrderService_ListRefunds_FullMethodName:           everyUser,
-	orderv1.OrderService_ConfirmRefund_FullMethodName:         shop,
-	orderv1.OrderService_ListUnmatchedPayments_FullMethodName: everyUser,
-	orderv1.OrderService_RefusePayment_FullMethodName:         shop,
+	orderv1.OrderService_ListRefunds_FullMethodName:           everyUser | auth.OwnShop,
+	orderv1.OrderService_ConfirmRefund_FullMethodName:         staff,
+	orderv1.OrderService_ListUnmatchedPayments_FullMethodName: everyUser | auth.OwnShop,
+	orderv1.OrderService_RefusePayment_FullMethodName:         staff,
 
-	orderv1.OrderService_JoinWaitlist_FullMethodName:        shop | auth.Buyer,
-	orderv1.OrderService_LeaveWaitlist_FullMethodName:       shop | auth.Buyer,
-	orderv1.OrderService_GetWaitlistEntry_FullMethodName:    everyUser | auth.Buyer,
-	orderv1.OrderService_ListWaitlistEntries_FullMethodName: everyUser,
-	orderv1.OrderService_GetDraw_FullMethodName:             everyUser | auth.Buyer | auth.Public,
-	orderv1.OrderService_HoldDraw_FullMethodName:            auth.Admin,
+	orderv1.OrderService_JoinWaitlist_FullMethodName:        staff | auth.Buyer,
+	orderv1.OrderService_LeaveWaitlist_FullMethodName:       staff | auth.Buyer | auth.OwnShop,
+	orderv1.OrderService_GetWaitlistEntry_FullMethodName:    everyUser | auth.Buyer | auth.OwnShop,
+	orderv1.OrderService_ListWaitlistEntries_FullMethodName: everyUser | auth.OwnShop,
+	orderv1.OrderService_GetDraw_FullMethodName:             everyUser | auth.Buyer | auth.Public | auth.OwnShop,
+	orderv1.OrderService_HoldDraw_FullMethodName:            auth.Admin | auth.OwnShop,
 
-	orderv1.OrderService_ListOrderEvents_FullMethodName:  shop | auth.Viewer,
-	orderv1.OrderService_WatchOrderEvents_FullMethodName: shop | auth.Viewer,
-	orderv1.OrderService_GetSaleStats_FullMethodName:     shop | auth.Viewer,
-	orderv1.OrderService_ListWebhooks_FullMethodName:     shop | auth.Viewer,
+	orderv1.OrderService_ListOrderEvents_FullMethodName:  staff | auth.Viewer | auth.OwnShop,
+	orderv1.OrderService_WatchOrderEvents_FullMethodName: staff | auth.Viewer | auth.OwnShop,
+	orderv1.OrderService_GetSaleStats_FullMethodName:     staff | auth.Viewer | auth.OwnShop,
+	orderv1.OrderService_GetStatement_FullMethodName:     everyUser | auth.OwnShop,
+	orderv1.OrderService_EraseUser_FullMethodName:        auth.Admin,
+	orderv1.OrderService_ListWebhooks_FullMethodName:     staff | auth.Viewer,
 	orderv1.OrderService_ReplayWebhook_FullMethodName:    auth.Admin,
 }
 
@@ -83,6 +86,7 @@ type Server struct {
 	Waitlists  *waitlist.Waitlists
 	Recalls    recall.Recalls
 	Audit      together.Read[int64, *audit.Report]
+	Eraser     erasure.Eraser
 	Feed       *store.Feed
 	Refusals   *stats.Refusals
 	Webhooks   *webhook.Deliveries
@@ -90,8 +94,8 @@ type Server struct {
 	// Authenticator admits relayed watches, and ends each watch with its credential.
 	Authenticator *auth.Authenticator
 
-	eventStreams atomic.Int64
-	buyerWatches quota.Quota
+	eventStreams              atomic.Int64
+	buyerWatches, shopStreams quota.Quota
 }
 
 // GetCaller says whose credential this is.

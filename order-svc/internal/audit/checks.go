@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/order-svc/internal/erasure"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
 
@@ -73,6 +74,9 @@ func (r *Report) checkStray(o order.Order) {
 func (r *Report) checkTerms(o order.Order, entry order.Entry) {
 	if o.TermsVersion == 0 { // orders of schema 1 have no version
 		entry.TermsVersion = 0
+	}
+	if erasure.IsAlias(entry.UserID) != erasure.IsAlias(o.UserID) { // one of the two was read before its turn
+		entry.UserID, entry.Metadata = o.UserID, o.Metadata
 	}
 	if price := r.Stock.of(entry.VariantID).Price; o.Entry != entry || o.Price != price {
 		r.add(OrderMismatch, o.Entry, "the order has %s, but the ledger has %s", terms(o.Entry, o.Price), terms(entry, price))

@@ -25,8 +25,10 @@ var Oldest = Cursor{Number: -1}
 // Filter selects events. A zero field selects all.
 type Filter struct {
 	OrderID, VoucherID int64
-	Types              []order.EventType
-	End                time.Time
+	// ShopID is for the store to apply: Admits cannot tell.
+	ShopID int64
+	Types  []order.EventType
+	End    time.Time
 }
 
 // Admits takes the zero time for one that is yet to be read.

@@ -45,7 +45,7 @@ const (
 	WasPartlyRedeemed
 )
 
-// Actor is who made a change: one of the two below, or a key's place such as "backend-keys[0]".
+// Actor is who made a change: one of the two below, or a key's name.
 type Actor string
 
 // The actors that are no key.

@@ -24,17 +24,20 @@ var (
 )
 
 // Work is what awaits the jobs in the order database.
-type Work struct{ Overdue, Owing, Unpublished, Recalls, Uncounted bool }
+type Work struct{ Overdue, Owing, Unpublished, Recalls, Uncounted, Erasures bool }
 
 // FindWork is all that an idle order-svc asks for, so it is one statement.
 func (s *Store) FindWork(ctx context.Context) (Work, error) {
-	fields := func(w *Work) []any { return []any{&w.Overdue, &w.Owing, &w.Unpublished, &w.Recalls, &w.Uncounted} }
+	fields := func(w *Work) []any {
+		return []any{&w.Overdue, &w.Owing, &w.Unpublished, &w.Recalls, &w.Uncounted, &w.Erasures}
+	}
 	return mysqldb.QueryOne(ctx, s.pools.Background, nil, fields, `SELECT
 		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+overdue.SQL+`),
 		EXISTS (SELECT 1 FROM orders FORCE INDEX (by_status) WHERE TRUE`+owing.SQL+`),
 		EXISTS (SELECT 1 FROM waiting_runs),
 		EXISTS (SELECT 1 FROM recall_sweeps FORCE INDEX (by_done) WHERE done = FALSE),
-		EXISTS (SELECT 1 FROM uncounted_sales)`, mysqldb.All(overdue, owing).Args...)
+		EXISTS (SELECT 1 FROM uncounted_sales),
+		EXISTS (SELECT 1 FROM erasures WHERE due_time <= NOW(6))`, mysqldb.All(overdue, owing).Args...)
 }
 
 // Count returns how many orders are stored in each span, by voucher. No voucher may have two spans.

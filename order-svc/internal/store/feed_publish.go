@@ -116,5 +116,8 @@ func publishRuns(ctx context.Context, tx mysqldb.Session, s *feedState, runs []r
 	if err := insertPublished(ctx, tx, published); err != nil {
 		return nil, err
 	}
+	if err := insertMovements(ctx, tx, published); err != nil {
+		return nil, err
+	}
 	return published, sales.save(ctx, tx)
 }

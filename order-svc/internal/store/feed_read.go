@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/order-svc/internal/order"
 )
@@ -57,6 +59,11 @@ func readPart(ctx context.Context, snapshot mysqldb.Session, after feed.Cursor, 
 		if o, err = getOrder(ctx, snapshot, filter.OrderID); err != nil {
 			return part, err
 		}
+		if filter.ShopID != 0 {
+			if owned, err := ownedAmong(ctx, snapshot, filter.ShopID, o.VoucherID); len(owned) == 0 {
+				return part, cmp.Or(err, order.NotFound(o.OrderID))
+			}
+		}
 	}
 	s, err := readFeedState(ctx, snapshot, "")
 	if err != nil {
@@ -87,11 +94,17 @@ func readRuns(
 	if err != nil || len(runs) == 0 {
 		return nil, last, err
 	}
+	var owned []int64
+	if filter.ShopID != 0 {
+		if owned, err = ownedAmong(ctx, snapshot, filter.ShopID, xslices.Map(runs, func(r run) int64 { return r.voucherID })...); err != nil {
+			return nil, 0, err
+		}
+	}
 	var wanted []run
 	room := int64(limit)
 	for through = after; len(runs) > 0 && room > 0; runs = runs[1:] {
 		r, events := runs[0], runs[0].number-through
-		if filter.Admits(r.voucherID, r.eventType, r.changeTime) {
+		if filter.Admits(r.voucherID, r.eventType, r.changeTime) && (filter.ShopID == 0 || slices.Contains(owned, r.voucherID)) {
 			events = min(events, room)
 			wanted, room = append(wanted, r), room-events
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/statement"
 )
 
 // storedEvent is an event as it is stored: what its run does not say, and its order's ledger entry cannot.
@@ -64,6 +65,7 @@ func recordEvents(ctx context.Context, tx mysqldb.Session, transitions []order.T
 		r := &runs[places[kind]]
 		r.size, r.units, r.lastSequence = r.size+1, r.units+int64(t.After.Quantity), max(r.lastSequence, t.After.Sequence)
 		r.corrections.Add(&t.Before, &t.After)
+		r.movement = r.movement.Plus(statement.Of(t))
 		changesOf[kind] = append(changesOf[kind], toStored(&event, t.Before.EventTime))
 	}
 	for i := range runs {

@@ -10,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/order-svc/internal/order"
+	"github.com/seckill/seckill/order-svc/internal/statement"
 	"github.com/seckill/seckill/order-svc/internal/stats"
 )
 
@@ -25,6 +26,7 @@ type run struct {
 	size         int64
 	units        int64 // 0 for PLACED
 	corrections  stats.Corrections
+	movement     statement.Movement // of a waiting run
 	lastSequence int64
 	changeTime   time.Time // zero for PLACED
 	publishTime  time.Time
@@ -53,14 +55,14 @@ const runColumns = "size, units, voucher_id, variant_id, type, from_status, to_s
 func (r *run) fields() []any {
 	return []any{
 		&r.size, &r.units, &r.voucherID, &r.variantID, &r.eventType, &r.from, &r.to, &r.lastSequence,
-		(*optionalTime)(&r.changeTime), (*corrections)(&r.corrections),
+		(*optionalTime)(&r.changeTime), sparse(&r.corrections),
 	}
 }
 
 func (r run) row() mysqldb.Row {
 	return mysqldb.Row{
 		r.size, r.units, r.voucherID, r.variantID, r.eventType, r.from, r.to, r.lastSequence,
-		optionalTime(r.changeTime), corrections(r.corrections),
+		optionalTime(r.changeTime), sparse(&r.corrections),
 	}
 }
 
@@ -81,20 +83,24 @@ func insertPublished(ctx context.Context, tx mysqldb.Session, runs []run) error 
 	return err
 }
 
-// corrections is NULL for the usual run, which has none.
-type corrections stats.Corrections
+// sparseJSON is a column that is NULL for the zero value, which most runs have.
+type sparseJSON[T comparable] struct{ value *T }
 
-func (c corrections) Value() (driver.Value, error) {
-	if c == (corrections{}) {
+func sparse[T comparable](value *T) sparseJSON[T] { return sparseJSON[T]{value} }
+
+func (s sparseJSON[T]) Value() (driver.Value, error) {
+	var zero T
+	if *s.value == zero {
 		return nil, nil
 	}
-	return json.Marshal(c)
+	return json.Marshal(s.value)
 }
 
-func (c *corrections) Scan(column any) error {
-	*c = corrections{}
+func (s sparseJSON[T]) Scan(column any) error {
+	var zero T
+	*s.value = zero
 	if text, isSet := column.([]byte); isSet {
-		return json.Unmarshal(text, c)
+		return json.Unmarshal(text, s.value)
 	}
 	return nil
 }

@@ -18,15 +18,15 @@ type runKey struct{ voucherID, waitingID, changeMicros int64 }
 func (r run) key() runKey { return runKey{r.voucherID, r.waitingID, r.changeTime.UnixMicro()} }
 
 func insertWaiting(ctx context.Context, tx mysqldb.Session, runs []run) error {
-	rows := xslices.Map(runs, func(r run) mysqldb.Row { return append(r.row(), r.changes) })
-	_, err := mysqldb.InsertRows(ctx, tx, "waiting_runs ("+runColumns+", changes)", rows, "")
+	rows := xslices.Map(runs, func(r run) mysqldb.Row { return append(r.row(), r.changes, sparse(&r.movement)) })
+	_, err := mysqldb.InsertRows(ctx, tx, "waiting_runs ("+runColumns+", changes, movement)", rows, "")
 	return err
 }
 
 // selectWaiting reads through an index. The clauses begin with a condition.
 func selectWaiting(ctx context.Context, session mysqldb.Session, index, clauses string, args ...any) ([]run, error) {
-	return mysqldb.Query(ctx, session, func(r *run) []any { return append(r.fields(), &r.waitingID, &r.bytes) },
-		"SELECT "+runColumns+", id, LENGTH(changes) FROM waiting_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
+	return mysqldb.Query(ctx, session, func(r *run) []any { return append(r.fields(), &r.waitingID, &r.bytes, sparse(&r.movement)) },
+		"SELECT "+runColumns+", id, LENGTH(changes), movement FROM waiting_runs FORCE INDEX ("+index+") WHERE "+clauses, args...)
 }
 
 // addWaitingChanges gives waiting runs their changes.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
@@ -25,6 +26,7 @@ func (s *Store) GetSeveral(ctx context.Context, ids []int64) ([]order.Order, err
 // Filter selects orders. A zero field selects all.
 type Filter struct {
 	order.Buyer
+	ShopID     int64
 	VariantID  variant.ID
 	Status     order.Status
 	Begin, End time.Time
@@ -62,6 +64,15 @@ func (s *Store) search(ctx context.Context, f Filter, limit int) ([]row, error) 
 		period  = mysqldb.All(mysqldb.If(!f.Begin.IsZero(), "create_us >= ?", f.Begin.UnixMicro()),
 			mysqldb.If(!f.End.IsZero(), "create_us < ?", f.End.UnixMicro()))
 	)
+	if f.ShopID != 0 {
+		ids, err := vouchersOfShop(ctx, s.pools.Reads, f.ShopID)
+		if len(ids) == 0 || f.VoucherID != 0 && !slices.Contains(ids, f.VoucherID) {
+			return nil, err
+		}
+		if f.VoucherID == 0 {
+			voucher = mysqldb.OfVouchers(ids)
+		}
+	}
 	walk := mysqldb.Walk[row]{
 		Range: orders("by_time", period), Key: []string{"create_us", "voucher_id", "seq"}, Descending: true,
 		Filter: mysqldb.All(user, voucher, size, status), Columns: rowColumns, Fields: rowFields,
@@ -94,6 +105,13 @@ func (s *Store) search(ctx context.Context, f Filter, limit int) ([]row, error) 
 		if count < mysqldb.Window {
 			walk.Range, walk.Filter = shortcut.entries, mysqldb.All(user, voucher, size, status, period)
 			return walk.Sorted(ctx, shortcut.pool, before, limit)
+		}
+	}
+	if f.ShopID != 0 && f.VoucherID == 0 {
+		gathering := walk
+		gathering.Filter = mysqldb.All(user, status, period)
+		if rows, done, err := s.gather(ctx, gathering, voucher, before, limit); done || err != nil {
+			return rows, err
 		}
 	}
 	return walk.Page(ctx, s.pools.Scans, before, limit)

@@ -66,6 +66,17 @@ func (s *Store) Refunds(ctx context.Context, scope Scope, state order.RefundStat
 		Filter: mysqldb.All(scope.where(), inState), Columns: refundColumns, Fields: refundFields,
 	}
 	place := mysqldb.Place{time.UnixMicro(after.CreateMicros).UTC(), after.OrderID, after.Version}
+	if scope.ShopID != 0 && scope.VoucherID == 0 && scope.OrderID == 0 {
+		ids, err := vouchersOfShop(ctx, s.pools.Reads, scope.ShopID)
+		if len(ids) == 0 {
+			return nil, err
+		}
+		own := refunds("by_voucher", mysqldb.OfVouchers(ids))
+		if count, err := own.Count(ctx, s.pools.Scans, mysqldb.Window); err == nil && count < mysqldb.Window {
+			walk.Range, walk.Filter = own, inState
+			return walk.Sorted(ctx, s.pools.Scans, place, limit)
+		}
+	}
 	switch {
 	case scope.OrderID != 0:
 		walk.Range = refunds("PRIMARY", Scope{OrderID: scope.OrderID}.where())

@@ -68,6 +68,9 @@ func (w writer) checkRenamed(ctx context.Context, refusal error, name identity) 
 		return refusal
 	}
 	reply, err := w.vouchers.GetVoucher(ctx, &voucherv1.GetVoucherRequest{VoucherId: id})
+	if client.Reason(err) == reason.NotFound { // it has moved out of this key's shop
+		return nil
+	}
 	if err == nil && refOf(reply.GetVoucher()) == name {
 		return fmt.Errorf("another import has just created %q, as voucher %d, with other values", name.ref, id)
 	}

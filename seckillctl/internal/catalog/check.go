@@ -55,7 +55,10 @@ func (e *entry) check(ctx context.Context, vouchers service) error {
 
 func (e *entry) checkTerms(ctx context.Context, vouchers service) error {
 	if e.isNew() {
-		_, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: e.wanted, ValidateOnly: true})
+		reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: e.wanted, ValidateOnly: true})
+		if err == nil {
+			e.wanted.ShopId = reply.GetVoucher().GetShopId() // a shop's key implies its own
+		}
 		return err
 	}
 	paths := e.mask()

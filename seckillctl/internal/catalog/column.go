@@ -13,6 +13,7 @@ import (
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
 	"github.com/seckill/seckill/seckillctl/internal/input"
+	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
 
 // column is one field of a voucher in a sheet.
@@ -57,40 +58,31 @@ type field struct {
 	parse  func(into *voucher, c cell.Cell, n cell.Notation) error
 	format func(v *voucher, n cell.Notation) string
 	copy   func(into, from *voucher)
-	style  style
+	style  sheet.Kind
 }
-
-// style is how an export must store a value.
-type style int
-
-const (
-	asIs style = iota
-	asNumber
-	asUsersText
-)
 
 // kind is a type of value.
 type kind[T comparable] struct {
 	parse  func(cell.Cell, cell.Notation) (T, error)
 	format func(T, cell.Notation) string
-	style  style
+	style  sheet.Kind
 }
 
 var (
-	text            = kind[string]{cell.Text, verbatim, asUsersText}
-	currencyCode    = kind[string]{cell.Currency, verbatim, asIs}
-	money           = kind[int64]{cell.Money, cell.FormatMoney, asNumber}
-	count           = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], asNumber}
-	id              = kind[int64]{cell.Whole[int64], formatIfAny[int64], asNumber}
-	limit           = kind[int32]{parseLimit, cell.FormatWhole[int32], asNumber}
-	optionalLimit   = kind[int32]{parseLimit, formatIfAny[int32], asNumber}
-	admission       = kind[voucherv1.Admission]{parseAdmission, formatAdmission, asIs}
-	opening         = kind[*timestamp]{parseOpening, formatOpening, asIs}
-	beginning       = kind[*timestamp]{cell.Begin, cell.FormatTime, asIs}
-	ending          = kind[*timestamp]{cell.End, cell.FormatTime, asIs}
-	duration        = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, asIs}
-	yesOrNo         = kind[bool]{cell.Bool, cell.FormatBool, asIs}
-	optionalYesOrNo = kind[*bool]{parseOptionalBool, formatOptionalBool, asIs}
+	text            = kind[string]{cell.Text, verbatim, sheet.UsersText}
+	currencyCode    = kind[string]{cell.Currency, verbatim, sheet.AsIs}
+	money           = kind[int64]{cell.Money, cell.FormatMoney, sheet.Number}
+	count           = kind[int64]{cell.Whole[int64], cell.FormatWhole[int64], sheet.Number}
+	id              = kind[int64]{cell.Whole[int64], formatIfAny[int64], sheet.Number}
+	limit           = kind[int32]{parseLimit, cell.FormatWhole[int32], sheet.Number}
+	optionalLimit   = kind[int32]{parseLimit, formatIfAny[int32], sheet.Number}
+	admission       = kind[voucherv1.Admission]{parseAdmission, formatAdmission, sheet.AsIs}
+	opening         = kind[*timestamp]{parseOpening, formatOpening, sheet.AsIs}
+	beginning       = kind[*timestamp]{cell.Begin, cell.FormatTime, sheet.AsIs}
+	ending          = kind[*timestamp]{cell.End, cell.FormatTime, sheet.AsIs}
+	duration        = kind[*durationpb.Duration]{cell.Duration, cell.FormatDuration, sheet.AsIs}
+	yesOrNo         = kind[bool]{cell.Bool, cell.FormatBool, sheet.AsIs}
+	optionalYesOrNo = kind[*bool]{parseOptionalBool, formatOptionalBool, sheet.AsIs}
 )
 
 // at returns the field of this kind that place points to.

@@ -2,13 +2,7 @@ package catalog
 
 import (
 	"context"
-	"errors"
-	"io"
-	"os"
-	"regexp"
 	"slices"
-
-	"golang.org/x/term"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/xslices"
@@ -18,11 +12,6 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
-
-// shownDigits is how long a number can be before a spreadsheet shows it, and saves it to CSV, as 1.23457E+11.
-const shownDigits = 11
-
-var plainNumber = regexp.MustCompile(`^[\d.,]+$`)
 
 // Export writes vouchers as a sheet that Import reads.
 type Export struct {
@@ -36,8 +25,8 @@ type Export struct {
 
 // Run writes the vouchers, oldest first.
 func (c *Export) Run(ctx context.Context, vouchers service, out output.Printer) error {
-	if c.XLSX && (out.JSON || term.IsTerminal(int(os.Stdout.Fd()))) {
-		return errors.New("--xlsx writes a workbook, not text: leave out --json, and add > vouchers.xlsx")
+	if err := sheet.CheckWorkbook(out); err != nil && c.XLSX {
+		return err
 	}
 	existing, err := listStored(ctx, vouchers)
 	if err != nil {
@@ -52,14 +41,14 @@ func (c *Export) Run(ctx context.Context, vouchers service, out output.Printer) 
 			v.Id = 0
 		}
 	}
-	rows := rowsOf(chosen)
+	rows, heading := rowsOf(chosen), xslices.Map(columns, func(c *column) sheet.Column { return sheet.Column{Name: c.name, Kind: c.style} })
 	switch {
 	case out.JSON:
 		err = writeJSON(out, chosen)
 	case c.XLSX:
-		err = writeWorkbook(out, rows, cell.Notation{Zone: c.Zone.Location})
+		err = sheet.WriteWorkbook(out, heading, cellsOf(rows, cell.Notation{Zone: c.Zone.Location}))
 	default:
-		err = c.writeCSV(out, rows)
+		err = c.WriteCSV(out, heading, cellsOf(rows, cell.Notation{Zone: c.Zone.Location, Decimal: c.Decimal}))
 	}
 	if err != nil {
 		return err
@@ -80,19 +69,8 @@ func writeJSON(out output.Printer, vouchers []*voucher) error {
 	return nil
 }
 
-func (c *Export) writeCSV(out io.Writer, vouchers []*voucher) error {
-	table, notation := c.NewWriter(out, columnNames()...), cell.Notation{Zone: c.Zone.Location, Decimal: c.Decimal}
-	for _, v := range vouchers {
-		if err := table.Row(xslices.Map(columns, func(c *column) string {
-			value := c.format(v, notation)
-			if c.style == asUsersText ||
-				c.style == asNumber && len(value) > shownDigits && plainNumber.MatchString(value) {
-				return table.Text(cell.Escape(value))
-			}
-			return value
-		})...); err != nil {
-			return err
-		}
-	}
-	return table.Flush()
+func cellsOf(rows []*voucher, n cell.Notation) [][]string {
+	return xslices.Map(rows, func(v *voucher) []string {
+		return xslices.Map(columns, func(c *column) string { return c.format(v, n) })
+	})
 }

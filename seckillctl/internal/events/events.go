@@ -33,6 +33,7 @@ type service = orderv1.OrderServiceClient
 // filter is the flags that all three share.
 type filter struct {
 	Voucher input.ID                             `placeholder:"ID" help:"Only this voucher's events."`
+	Shop    int64                                `placeholder:"ID" help:"Only this shop's events."`
 	Order   input.ID                             `placeholder:"ID" help:"Only this order's events."`
 	Type    []input.Enum[orderv1.OrderEventType] `placeholder:"TYPE" help:"Only these types: placed, paid, cancelled, expired, redeemed, refund-requested, refund-denied, refunded, payment-refused, replaced, extended, redemption-undone, partly-refunded, partly-redeemed."`
 	Since   *input.Time                          `placeholder:"TIME" help:"Only those at or after this time: RFC 3339, or -1h for an hour ago."`
@@ -43,7 +44,7 @@ type filter struct {
 func (f filter) request() *orderv1.ListOrderEventsRequest {
 	return &orderv1.ListOrderEventsRequest{
 		Cursor: f.Cursor, VoucherId: int64(f.Voucher), OrderId: int64(f.Order), BeginTime: f.Since.Proto(),
-		EndTime: f.Before.Proto(), PageSize: largestPage,
+		EndTime: f.Before.Proto(), ShopId: f.Shop, PageSize: largestPage,
 		Types: xslices.Map(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType {
 			return t.Value
 		}),
@@ -99,7 +100,7 @@ type tail struct{ filter }
 func (c *tail) Run(ctx context.Context, orders service, out output.Printer) error {
 	asked := c.request()
 	request := &orderv1.WatchOrderEventsRequest{
-		Cursor: asked.GetCursor(), VoucherId: asked.GetVoucherId(), OrderId: asked.GetOrderId(),
+		Cursor: asked.GetCursor(), VoucherId: asked.GetVoucherId(), OrderId: asked.GetOrderId(), ShopId: asked.GetShopId(),
 		Types:     asked.GetTypes(),
 		BeginTime: cmp.Or(asked.GetBeginTime(), timestamppb.Now()), EndTime: asked.GetEndTime(), PageSize: largestPage,
 	}

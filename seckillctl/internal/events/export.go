@@ -3,6 +3,7 @@ package events
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/seckill/seckill/internal/output"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -52,7 +53,11 @@ func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
 	if refused != nil && refused.Amount != nil {
 		refusedAmount = output.Int(refused.GetAmount())
 	}
-	return w.Row(w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), e.GetActor(),
+	actor := e.GetActor()
+	if strings.Contains(actor, " ") { // a key's name follows
+		actor = w.Text(actor)
+	}
+	return w.Row(w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), actor,
 		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()),
 		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()),
 		w.Text(o.GetPaymentRef()),

@@ -63,6 +63,7 @@ type filter struct {
 	Status input.Enum[orderv1.OrderStatus] `placeholder:"STATUS" help:"Only unpaid, paid, redeemed, cancelled, refunding or refunded ones."`
 	Since  *input.Time                     `placeholder:"TIME" help:"Only those placed at or after this time: RFC 3339, or -1h for an hour ago."`
 	Before *input.Time                     `placeholder:"TIME" help:"Only those placed before this time."`
+	Shop   int64                           `placeholder:"ID" help:"Only this shop's orders."`
 	target.Variant
 }
 
@@ -74,7 +75,7 @@ func (f filter) request(ctx context.Context, parent *Command, orders service, vo
 	}
 	request := &orderv1.ListOrdersRequest{
 		VoucherId: int64(voucher), AllUsers: f.User == nil, Status: f.Status.Value, BeginTime: f.Since.Proto(),
-		EndTime: f.Before.Proto(), VariantId: variantID,
+		EndTime: f.Before.Proto(), VariantId: variantID, ShopId: f.Shop,
 	}
 	if f.User == nil {
 		return request, nil

@@ -31,12 +31,16 @@ func (s *Server) CreateVoucher(
 	if err := check.OptionalKey("request_id", request.GetRequestId()); err != nil {
 		return nil, err
 	}
-	v, err := s.store.Create(ctx, voucherFromProto(request.GetVoucher()), request.GetRequestId())
+	v, err := s.store.Create(ctx, voucherFromProto(request.GetVoucher()), requestOf(ctx, request.GetRequestId()))
 	if err != nil {
 		return nil, err
 	}
 	logChange(ctx, "voucher created", v, slog.String("request_id", request.GetRequestId()))
 	return &voucherv1.CreateVoucherResponse{Voucher: voucherToProto(v)}, nil
+}
+
+func requestOf(ctx context.Context, id string) voucher.Request {
+	return voucher.Request{ID: id, ShopID: auth.FromContext(ctx).ShopID}
 }
 
 // UpdateVoucher changes a voucher's texts or terms.
@@ -59,7 +63,7 @@ func (s *Server) UpdateVoucher(
 		v, err := s.store.PreviewUpdate(ctx, voucherFromProto(request.GetVoucher()), mask)
 		return &voucherv1.UpdateVoucherResponse{Voucher: voucherToProto(v)}, err
 	}
-	v, err := s.store.Update(ctx, voucherFromProto(request.GetVoucher()), mask)
+	v, err := s.store.Update(ctx, voucherFromProto(request.GetVoucher()), mask, requestOf(ctx, ""))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +77,7 @@ func (s *Server) AdjustStock(
 ) (*voucherv1.AdjustStockResponse, error) {
 	a := voucher.Adjustment{
 		RequestID: request.GetRequestId(), VoucherID: request.GetVoucherId(), Delta: request.GetDelta(),
-		VariantID: request.GetVariantId(), ExpectedTotal: request.ExpectedTotalStock,
+		VariantID: request.GetVariantId(), ExpectedTotal: request.ExpectedTotalStock, RequestShopID: auth.FromContext(ctx).ShopID,
 	}
 	if err := check.ID("voucher_id", a.VoucherID); err != nil {
 		return nil, err

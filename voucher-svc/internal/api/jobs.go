@@ -1,10 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/internal/wire"
+	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
+	"github.com/seckill/seckill/voucher-svc/internal/store"
 )
 
 // ReadClock returns the database's time.
@@ -23,4 +27,15 @@ func (s *Server) FindWork(ctx context.Context, _ *voucherv1.FindWorkRequest) (*v
 func (s *Server) DeclareLapses(ctx context.Context, _ *voucherv1.DeclareLapsesRequest) (*voucherv1.DeclareLapsesResponse, error) {
 	ids, err := s.store.DeclareLapses(ctx)
 	return &voucherv1.DeclareLapsesResponse{VoucherIds: ids}, err
+}
+
+// RenameUser does a part of an erasure.
+func (s *Server) RenameUser(ctx context.Context, request *voucherv1.RenameUserRequest) (*voucherv1.RenameUserResponse, error) {
+	if err := cmp.Or(check.Key("user_id", request.GetUserId()), check.OptionalKey("alias", request.GetAlias())); err != nil {
+		return nil, err
+	}
+	traces, next, err := s.store.Rename(ctx, request.GetUserId(), request.GetAlias(), request.GetAfterVoucherId(), request.GetExceptVoucherIds())
+	return &voucherv1.RenameUserResponse{NextAfterVoucherId: next, Traces: xslices.Map(traces, func(t store.Trace) *voucherv1.UserTrace {
+		return &voucherv1.UserTrace{VoucherId: t.VoucherID, HasLimit: t.HasLimit, HasBar: t.HasBar, Waits: t.Waits, InTransit: t.InTransit}
+	})}, err
 }

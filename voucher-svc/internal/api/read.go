@@ -123,5 +123,5 @@ func seesHidden(ctx context.Context) bool {
 }
 
 func visible(ctx context.Context, v voucher.Voucher) bool {
-	return v.ID != 0 && (!v.Hidden || seesHidden(ctx))
+	return v.ID != 0 && (!v.Hidden || seesHidden(ctx)) && requestOf(ctx, "").Reaches(v.ShopID) // it can move under a stream
 }

@@ -4,6 +4,7 @@ package api
 import (
 	"time"
 
+	"github.com/seckill/seckill/internal/apikey"
 	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/telemetry"
 	"github.com/seckill/seckill/pkg/auth"
@@ -16,12 +17,15 @@ import (
 
 // Rules says who may call what.
 var Rules = auth.Rules{
-	voucherv1.VoucherService_GetVoucher_FullMethodName:     auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_ListVouchers_FullMethodName:   auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_WatchVoucher_FullMethodName:   auth.SignedIn | auth.Public,
-	voucherv1.VoucherService_CreateVoucher_FullMethodName:  auth.Admin,
-	voucherv1.VoucherService_UpdateVoucher_FullMethodName:  auth.Admin,
-	voucherv1.VoucherService_AdjustStock_FullMethodName:    auth.Admin,
+	voucherv1.VoucherService_GetVoucher_FullMethodName:     auth.SignedIn | auth.Public | auth.OwnShop,
+	voucherv1.VoucherService_ListVouchers_FullMethodName:   auth.SignedIn | auth.Public | auth.OwnShop,
+	voucherv1.VoucherService_WatchVoucher_FullMethodName:   auth.SignedIn | auth.Public | auth.OwnShop,
+	voucherv1.VoucherService_CreateVoucher_FullMethodName:  auth.Admin | auth.OwnShop,
+	voucherv1.VoucherService_UpdateVoucher_FullMethodName:  auth.Admin | auth.OwnShop,
+	voucherv1.VoucherService_AdjustStock_FullMethodName:    auth.Admin | auth.OwnShop,
+	voucherv1.VoucherService_CreateKey_FullMethodName:      auth.Admin | auth.OwnShop,
+	voucherv1.VoucherService_ListKeys_FullMethodName:       auth.Admin | auth.Viewer | auth.OwnShop,
+	voucherv1.VoucherService_RevokeKey_FullMethodName:      auth.Admin | auth.OwnShop,
 	voucherv1.VoucherService_DecrementStock_FullMethodName: auth.Internal,
 
 	voucherv1.InternalService_RestoreStock_FullMethodName:         auth.Internal,
@@ -34,6 +38,8 @@ var Rules = auth.Rules{
 	voucherv1.InternalService_DeclareLapses_FullMethodName:        auth.Internal,
 	voucherv1.InternalService_FindWork_FullMethodName:             auth.Internal,
 	voucherv1.InternalService_ReadClock_FullMethodName:            auth.Internal,
+	voucherv1.InternalService_ListKeyChanges_FullMethodName:       auth.Internal,
+	voucherv1.InternalService_RenameUser_FullMethodName:           auth.Internal,
 	voucherv1.InternalService_ChangeQueue_FullMethodName:          auth.Internal,
 	voucherv1.InternalService_FindInQueue_FullMethodName:          auth.Internal,
 	voucherv1.InternalService_ListQueue_FullMethodName:            auth.Internal,
@@ -57,14 +63,15 @@ type Server struct {
 	voucherv1.UnimplementedInternalServiceServer
 	store *store.Store
 	hub   *watch.Hub
+	keys  *apikey.Ring
 	reads *batch.Batcher[int64, voucher.Voucher]
 	// decrements has a line for each voucher whose calls wait for its row, and one for all the calls that do not.
 	decrements *batch.Keyed[int64, []voucher.Purchase, []voucher.Result]
 }
 
 // New returns the handlers.
-func New(store *store.Store, hub *watch.Hub) *Server {
-	s := &Server{store: store, hub: hub}
+func New(store *store.Store, hub *watch.Hub, keys *apikey.Ring) *Server {
+	s := &Server{store: store, hub: hub, keys: keys}
 	s.reads = batch.New(telemetry.Stage("voucher_read", batchTimeout), s.readTogether)
 	transactions := telemetry.Stage("transaction", batchTimeout)
 	transactions.MaxBatch = callsPerTransaction

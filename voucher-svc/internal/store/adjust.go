@@ -21,11 +21,12 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		return v, err
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		if v, err = lockVoucher(ctx, tx, a.VoucherID); err != nil {
+		if v, err = lockOwn(ctx, tx, a.VoucherID, a.Request()); err != nil {
 			return err
 		}
 		earlier, err := mysqldb.QueryOne(ctx, tx, nil, adjustmentFields,
-			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? AND request_id = ?", v.ID, a.RequestID)
+			"SELECT "+adjustmentColumns+" FROM adjustments WHERE voucher_id = ? AND request_id = ? AND request_shop_id = ?",
+			v.ID, a.RequestID, a.RequestShopID)
 		switch {
 		case err != nil || earlier.Delta == a.Delta && earlier.VariantID == a.VariantID:
 			return err
@@ -40,8 +41,8 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 		if v, err = adjusted(ctx, tx, v, a); err != nil {
 			return err
 		}
-		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+") VALUES (?, ?, ?, ?, ?)",
-			a.RequestID, v.ID, a.VariantID, a.Delta, v.Now)
+		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO adjustments ("+adjustmentColumns+", request_shop_id) VALUES (?, ?, ?, ?, ?, ?)",
+			a.RequestID, v.ID, a.VariantID, a.Delta, v.Now, a.RequestShopID)
 		if err != nil {
 			return err
 		}
@@ -54,12 +55,12 @@ func (s *Store) Adjust(ctx context.Context, a voucher.Adjustment) (v voucher.Vou
 func (s *Store) claimIfPossible(ctx context.Context, a voucher.Adjustment) error {
 	// The preview comes first, since a copy of this call may be applied at any moment.
 	_, refusal := previewAdjust(ctx, s.saleWaits, a)
-	owner, err := s.claimedByAdjustment(ctx, a.RequestID)
+	owner, err := s.claimedByAdjustment(ctx, a.Request())
 	if err == nil && owner == 0 {
 		if refusal != nil {
 			return refusal
 		}
-		owner, err = s.claimAdjustment(ctx, a.RequestID, a.VoucherID)
+		owner, err = s.claimAdjustment(ctx, a.Request(), a.VoucherID)
 	}
 	if err == nil && owner != a.VoucherID {
 		return reason.RequestIDReused.Errorf("request_id %q was used to adjust voucher %d; use a new one", a.RequestID, owner)

@@ -9,10 +9,10 @@ import (
 
 // Update gives voucher changes.ID the masked fields of changes.
 func (s *Store) Update(
-	ctx context.Context, changes voucher.Voucher, mask []voucher.Field,
+	ctx context.Context, changes voucher.Voucher, mask []voucher.Field, r voucher.Request,
 ) (v voucher.Voucher, err error) {
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
-		old, err := lockVoucher(ctx, tx, changes.ID)
+		old, err := lockOwn(ctx, tx, changes.ID, r)
 		if err != nil {
 			return err
 		}
@@ -43,6 +43,15 @@ func (s *Store) Update(
 			"UPDATE descriptions SET "+descriptionSettings+" WHERE voucher_id = ?", append(descriptionValues(v), v.ID)...)
 		return err
 	})
+	return v, err
+}
+
+// lockOwn allows for a voucher that has moved to another shop since its caller was admitted.
+func lockOwn(ctx context.Context, tx mysqldb.Session, id int64, r voucher.Request) (voucher.Voucher, error) {
+	v, err := lockVoucher(ctx, tx, id)
+	if err == nil && !r.Reaches(v.ShopID) {
+		err = voucher.NotFound(id)
+	}
 	return v, err
 }
 

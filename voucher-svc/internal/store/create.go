@@ -13,16 +13,16 @@ import (
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
 
-// Create stores a new voucher. If requestID has made one before, it returns that one.
-func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
-	if earlier, err := s.createdBy(ctx, draft, requestID); err != nil || earlier.ID != 0 {
+// Create stores a new voucher. If r has made one before, it returns that one.
+func (s *Store) Create(ctx context.Context, draft voucher.Voucher, r voucher.Request) (voucher.Voucher, error) {
+	if earlier, err := s.createdBy(ctx, draft, r); err != nil || earlier.ID != 0 {
 		return earlier, err
 	}
 	v, err := s.PreviewCreate(ctx, draft)
 	if err != nil {
 		return draft, err
 	}
-	if v.ID, err = s.claimCreation(ctx, requestID); err != nil {
+	if v.ID, err = s.claimCreation(ctx, r); err != nil {
 		return draft, err
 	}
 	err = mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
@@ -43,8 +43,8 @@ func (s *Store) Create(ctx context.Context, draft voucher.Voucher, requestID str
 		_, err = mysqldb.Exec(ctx, tx, "INSERT INTO settlements (voucher_id) VALUES (?)", v.ID)
 		return err
 	})
-	if mysqldb.IsDuplicate(err) && requestID != "" {
-		return s.createdBy(ctx, draft, requestID)
+	if mysqldb.IsDuplicate(err) && r.ID != "" {
+		return s.createdBy(ctx, draft, r)
 	}
 	return v, err
 }
@@ -58,9 +58,9 @@ func (s *Store) PreviewCreate(ctx context.Context, draft voucher.Voucher) (vouch
 	return voucher.New(draft, now, s.defaults)
 }
 
-// createdBy returns the zero voucher if requestID has made none.
-func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID string) (voucher.Voucher, error) {
-	id, err := s.claimedByCreation(ctx, requestID)
+// createdBy returns the zero voucher if r has made none.
+func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, r voucher.Request) (voucher.Voucher, error) {
+	id, err := s.claimedByCreation(ctx, r)
 	if id == 0 {
 		return voucher.Voucher{}, err
 	}
@@ -70,9 +70,9 @@ func (s *Store) createdBy(ctx context.Context, draft voucher.Voucher, requestID 
 		return voucher.Voucher{}, err
 	}
 	v, err := readVoucher(ctx, s.saleWaits, id)
-	if v.ID != 0 && !bytes.Equal(stored, digest(draft)) {
+	if v.ID != 0 && (!bytes.Equal(stored, digest(draft)) || !r.Reaches(v.ShopID)) {
 		reused := reason.RequestIDReused.Errorf("request_id %q made voucher %d from other values; use a new one",
-			requestID, v.ID)
+			r.ID, v.ID)
 		reused.Metadata = map[string]string{"voucher_id": strconv.FormatInt(v.ID, 10)}
 		return v, reused
 	}

@@ -40,7 +40,7 @@ func draft(stock int64) voucher.Voucher {
 }
 
 func (f fixture) create(v voucher.Voucher) int64 {
-	created, err := f.Create(f.t.Context(), v, "")
+	created, err := f.Create(f.t.Context(), v, voucher.Request{})
 	require.NoError(f.t, err)
 	return created.ID
 }
@@ -55,16 +55,16 @@ func TestAVoucherComesBackAsItWasStored(t *testing.T) {
 	f := open(t)
 	v := draft(5)
 	v.Title, v.Rules, v.Currency = `'; "午餐" 🍜 \`, strings.Repeat("🍜", 4096), " cny"
-	created, err := f.Create(t.Context(), v, "r")
+	created, err := f.Create(t.Context(), v, voucher.Request{ID: "r"})
 	require.NoError(t, err)
-	again, err := f.Create(t.Context(), v, "r")
+	again, err := f.Create(t.Context(), v, voucher.Request{ID: "r"})
 	require.NoError(t, err)
 	again.Now = created.Now
 	assert.Equal(t, created, again)
 	assert.Equal(t, "CNY", again.Currency)
 
 	v.TotalStock++
-	_, err = f.Create(t.Context(), v, "r")
+	_, err = f.Create(t.Context(), v, voucher.Request{ID: "r"})
 	assert.Equal(t, reason.RequestIDReused, reason.Of(err))
 }
 
@@ -72,7 +72,7 @@ func TestAnUpdateStoresItsFieldsAndLeavesStockAlone(t *testing.T) {
 	f := open(t)
 	changes := draft(99)
 	changes.ID, changes.Title, changes.Paused, changes.PerUserLimit = f.create(draft(3)), "Dinner", true, 2
-	_, err := f.Update(t.Context(), changes, []voucher.Field{"paused", "per_user_limit"})
+	_, err := f.Update(t.Context(), changes, []voucher.Field{"paused", "per_user_limit"}, voucher.Request{})
 	require.NoError(t, err)
 	v := f.summary(changes.ID).Voucher
 	assert.Equal(t, []any{"Lunch", true, int32(2), int64(3)}, []any{v.Title, v.Paused, v.PerUserLimit, v.RemainingStock})
@@ -129,7 +129,7 @@ func TestARepeatFinishesWhatACrashHasLeftWithItsClaimAlone(t *testing.T) {
 		_, err := f.db.Exec("INSERT INTO " + claim)
 		require.NoError(t, err)
 	}
-	created, err := f.Create(t.Context(), draft(3), "r")
+	created, err := f.Create(t.Context(), draft(3), voucher.Request{ID: "r"})
 	require.NoError(t, err)
 	adjusted, err := f.Adjust(t.Context(), voucher.Adjustment{VoucherID: created.ID, Delta: 2, RequestID: "a"})
 	require.NoError(t, err)

@@ -151,7 +151,11 @@ type Adjustment struct {
 	CreateTime time.Time
 	// ExpectedTotal is the total stock that the caller was shown, if they say. It is not stored.
 	ExpectedTotal *int64
+	RequestShopID int64
 }
+
+// Request names the call that asks for it.
+func (a Adjustment) Request() Request { return Request{a.RequestID, a.RequestShopID} }
 
 // Adjusted returns v with more unsold units, or fewer if the delta is negative.
 func (v Voucher) Adjusted(a Adjustment) (Voucher, error) {

@@ -124,6 +124,15 @@ func NotFound(id int64) error {
 	return reason.NotFound.Errorf("there is no voucher %d", id)
 }
 
+// Request names a call. Each shop's keys have request ids of their own, and the installation's have shop 0.
+type Request struct {
+	ID     string
+	ShopID int64
+}
+
+// Reaches reports whether the caller may touch a voucher of this shop.
+func (r Request) Reaches(shopID int64) bool { return r.ShopID == 0 || r.ShopID == shopID }
+
 // Defaults are those that an installation chooses.
 type Defaults struct{ Beacon bool }
 

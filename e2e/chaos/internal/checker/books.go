@@ -58,3 +58,10 @@ func (e *evidence) checkBooks(state State) {
 		}
 	}
 }
+
+func (e *evidence) checkStatement(v *Voucher, statement map[int64]Money) {
+	if found := v.tally(); statement != nil && statement[v.ID] != (Money{found.Paid, found.Refunded}) {
+		e.report(MoneyAddsUp, nil, "voucher %d was paid %d and has refunded %d, and its statement has %+v",
+			v.ID, found.Paid, found.Refunded, statement[v.ID])
+	}
+}

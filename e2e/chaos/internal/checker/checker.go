@@ -15,7 +15,7 @@ import (
 // Promise is something that must hold in every run.
 type Promise string
 
-// The nine promises, and the further things that a run must show.
+// The ten promises, and the further things that a run must show.
 const (
 	NoOversell     Promise = "1, no oversell"
 	NoLostStock    Promise = "2, no lost stock"
@@ -26,6 +26,7 @@ const (
 	ChangesAreTold Promise = "7, every change is told"
 	NobodyJumps    Promise = "8, nobody jumps the queue"
 	MoneyAddsUp    Promise = "9, money adds up"
+	ShopsAreApart  Promise = "10, a shop sees only its own"
 	OneOutcome     Promise = "a payment, a redemption and a refund each have one outcome"
 	ExtensionHolds Promise = "an extension holds"
 	RecallHolds    Promise = "a cancelled sale and a revoked user stay so"
@@ -78,10 +79,15 @@ func Check(history []Call, state State) []Violation {
 		e.checkFeed(state.Told)
 		for _, v := range state.Vouchers {
 			e.checkStats(v, state.Told.Stats[v.ID])
+			e.checkStatement(v, state.Statement)
 		}
 	}
 	for i := range history {
 		call := &history[i]
+		if call.Op == Pry {
+			e.checkPrying(call)
+			continue
+		}
 		e.checkDurable(call)
 		e.checkQueueReply(call)
 		e.checkRetry(call)

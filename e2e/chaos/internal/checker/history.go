@@ -26,6 +26,7 @@ const (
 	Leave         Op = "LeaveWaitlist"
 	GetEntry      Op = "GetWaitlistEntry"
 	GetDraw       Op = "GetDraw"
+	Pry           Op = "GetSaleStats" // with another shop's key; its Order is any that was listed to that key wrongly
 	Create        Op = "CreateVoucher"
 	Adjust        Op = "AdjustStock"
 	Update        Op = "UpdateVoucher"

@@ -17,6 +17,12 @@ func (e *evidence) checkDurable(call *Call) {
 	}
 }
 
+func (e *evidence) checkPrying(call *Call) {
+	if call.Order != 0 || call.Outcome != NotFound && call.Outcome != Overloaded && !call.Outcome.Open() {
+		e.report(ShopsAreApart, []*Call{call}, "a shop's key was told of another shop")
+	}
+}
+
 // stored reports whether the databases show the call's effect.
 func (e *evidence) stored(call *Call) bool {
 	v, o := e.vouchers[call.Voucher], e.orders[call.Order]

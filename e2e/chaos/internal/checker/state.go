@@ -14,6 +14,7 @@ type State struct {
 	Vouchers         []*Voucher
 	MaxCancellations int
 	Told             *Told           // nil if nobody listened
+	Statement        map[int64]Money // by voucher; likewise
 	Books            *provider.Books // nil if the payments were made up
 }
 

@@ -31,7 +31,7 @@ type Client struct {
 	Orders   []orderv1.OrderServiceClient
 	Vouchers []voucherv1.VoucherServiceClient
 
-	patient orderv1.OrderServiceClient
+	patient, firstShop orderv1.OrderServiceClient
 
 	mu      sync.Mutex
 	history []checker.Call
@@ -56,7 +56,7 @@ func Dial(t testing.TB, addrs ...string) *grpc.ClientConn {
 }
 
 func dial(t testing.TB, config client.Config) *grpc.ClientConn {
-	config.Credential = rig.AdminKey
+	config.Credential = cmp.Or(config.Credential, rig.AdminKey)
 	conn, err := client.Dial(config)
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })

@@ -56,6 +56,7 @@ func (c *Crowd) Run(ctx context.Context) {
 	hire(300*time.Millisecond, actor.sendRefunds)
 	hire(500*time.Millisecond, actor.sendRefunds) // a second copy of the shop, which gets the same lists
 	hire(time.Second, actor.refuseUnmatched)
+	hire(300*time.Millisecond, actor.pry)
 	for range c.Buyers {
 		hire(c.Pause, actor.visit)
 	}

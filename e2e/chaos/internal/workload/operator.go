@@ -58,6 +58,7 @@ func (a actor) pickVariant(sale int64) checker.Variant {
 func (a actor) openSale() {
 	request, begin := newID(), time.Now().Add(saleDelay)
 	voucher := &voucherv1.Voucher{
+		ShopId:        1 + a.random.Int64N(shops),
 		Title:         "A sale under faults",
 		PayValue:      100 + a.random.Int64N(5000),
 		TotalStock:    1 + int64(a.random.ExpFloat64()*float64(a.Buyers)/2),

@@ -185,7 +185,7 @@ CREATE TABLE IF NOT EXISTS recall_marks (
   user_id    VARBINARY(128) NOT NULL COMMENT 'empty for the whole sale',
   cause      TINYINT        NOT NULL COMMENT 'as CancelReason: 3 lapsed, 4 sale cancelled, 5 revoked',
   request_id VARBINARY(128) NOT NULL,
-  actor      VARBINARY(64)  NOT NULL,
+  actor      VARBINARY(300) NOT NULL,
   already_sent BOOLEAN      NOT NULL DEFAULT FALSE,
   PRIMARY KEY (voucher_id, user_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
@@ -197,7 +197,7 @@ CREATE TABLE IF NOT EXISTS recall_sweeps (
   cause         TINYINT        NOT NULL COMMENT 'as in recall_marks',
   already_sent  BOOLEAN        NOT NULL DEFAULT FALSE,
   request_id    VARBINARY(128) NOT NULL,
-  actor         VARBINARY(64)  NOT NULL,
+  actor         VARBINARY(300) NOT NULL,
   last_seq      BIGINT         NOT NULL DEFAULT -1 COMMENT 'where it ends; -1 until voucher-svc has stopped selling',
   swept_through BIGINT         NOT NULL DEFAULT 0,
   done          BOOLEAN        NOT NULL DEFAULT FALSE,
@@ -231,6 +231,7 @@ CREATE TABLE IF NOT EXISTS waiting_runs (
   change_time DATETIME(6) NOT NULL,
   changes     MEDIUMBLOB  NOT NULL,
   corrections BLOB        NULL,
+  movement    BLOB        NULL COMMENT 'JSON: what its events add to a statement; NULL if nothing',
   PRIMARY KEY (id, voucher_id),
   KEY by_order (voucher_id, change_time)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
@@ -314,23 +315,38 @@ CREATE TABLE IF NOT EXISTS code_claims (
   redeem_code VARBINARY(14) NOT NULL PRIMARY KEY
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
--- Nothing writes the tables below yet.
-
 -- A copy of voucher-svc's keys, so that they work while it is down.
 CREATE TABLE IF NOT EXISTS api_keys (
-  id          BIGINT      NOT NULL PRIMARY KEY,
-  digest      BINARY(32)  NOT NULL,
-  role        TINYINT     NOT NULL,
-  shop_id     BIGINT      NOT NULL,
-  expire_time DATETIME(6) NULL,
-  revoked     BOOLEAN     NOT NULL,
-  version     BIGINT      NOT NULL,
-  UNIQUE KEY by_digest (digest),
-  UNIQUE KEY by_version (version)
+  digest      BINARY(32)   NOT NULL PRIMARY KEY,
+  id          BIGINT       NOT NULL,
+  name        VARCHAR(255) NOT NULL,
+  role        TINYINT      NOT NULL,
+  shop_id     BIGINT       NOT NULL,
+  expire_time DATETIME(6)  NULL,
+  revoke_time DATETIME(6)  NULL,
+  version     BIGINT       NOT NULL,
+  KEY by_version (version)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
 -- An erasure that has begun. Its row goes when it is finished.
 CREATE TABLE IF NOT EXISTS erasures (
-  user_id VARBINARY(128) NOT NULL PRIMARY KEY,
-  alias   VARBINARY(128) NOT NULL
+  user_id  VARBINARY(128) NOT NULL PRIMARY KEY,
+  alias    VARBINARY(128) NOT NULL,
+  due_time DATETIME(6)    NOT NULL COMMENT 'of the job''s next attempt',
+  KEY by_due (due_time)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- What the events of one voucher that were published together have moved. Statements add these up, so they are never removed.
+CREATE TABLE IF NOT EXISTS movements (
+  voucher_id      BIGINT      NOT NULL,
+  publish_time    DATETIME(6) NOT NULL,
+  number          BIGINT      NOT NULL COMMENT 'of the last of those events; below 0 for what schema 2 had stored',
+  paid_amount     BIGINT      NOT NULL DEFAULT 0,
+  paid_units      BIGINT      NOT NULL DEFAULT 0,
+  refunded_amount BIGINT      NOT NULL DEFAULT 0,
+  refunded_units  BIGINT      NOT NULL DEFAULT 0,
+  redeemed_amount BIGINT      NOT NULL DEFAULT 0,
+  redeemed_units  BIGINT      NOT NULL DEFAULT 0,
+  PRIMARY KEY (voucher_id, publish_time, number),
+  KEY by_time (publish_time)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;

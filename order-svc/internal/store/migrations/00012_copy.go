@@ -7,7 +7,7 @@ var toSchema3 = []schema.Copy{{
 	Statements: []string{
 		copyOrders, copyTerms, copyPayments, copyRefusedPayments, oweRefusedPayments, copyCodes,
 		copyRedemptions, copyUndoneRedemptions,
-		copyRefundRequests, copyRefunds, copyReplacements, listUncountedSales,
+		copyRefundRequests, copyRefunds, copyReplacements, copyMovements, listUncountedSales,
 	},
 	Joins: orderJoins,
 	Agrees: schema.Same("copied", keptInOrders) + " AND " + schema.SameTimes + " AND " +
@@ -135,6 +135,16 @@ const (
 		FROM {chunk} LEFT JOIN refund_requests last
 			ON last.order_id = old.id AND last.number = JSON_LENGTH(CONVERT(old.refund_requests USING utf8mb4))
 		WHERE refund_time IS NOT NULL`
+
+	// Statements reach back to before the change. An order's id tells its rows from those of any other.
+	copyMovements = `INSERT INTO movements (voucher_id, publish_time, number, paid_amount, paid_units, refunded_amount, refunded_units,
+			redeemed_amount, redeemed_units)
+		SELECT voucher_id, moment, -id, SUM(paid * pay_value), SUM(paid * quantity),
+			SUM(refunded * (payment_ref <> '') * pay_value), SUM(refunded * quantity), SUM(used * pay_value), SUM(used * quantity)
+		FROM (SELECT voucher_id, id, pay_value, quantity, payment_ref, paid, refunded, used,
+				CASE WHEN paid THEN IF(payment_ref = '', NULL, pay_time) WHEN refunded THEN refund_time ELSE use_time END AS moment
+			FROM {chunk}, (SELECT 1 AS paid, 0 AS refunded, 0 AS used UNION ALL SELECT 0, 1, 0 UNION ALL SELECT 0, 0, 1) AS kinds
+		) AS steps WHERE moment IS NOT NULL GROUP BY voucher_id, moment, id`
 
 	copyReplacements = `INSERT INTO replacements (voucher_id, order_id, version, replacement_id)
 		SELECT voucher_id, id, version, replacement_id FROM {chunk} WHERE replacement_id <> 0`

@@ -132,7 +132,7 @@ type OrderEvent struct {
 	Type OrderEventType `protobuf:"varint,2,opt,name=type,proto3,enum=seckill.order.v1.OrderEventType" json:"type,omitempty"`
 	// When it happened.
 	Time *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
-	// Who did it: a key's place, as in "backend-keys[0]", or "buyer", or "system". Empty for PLACED.
+	// Who did it: a key, as in "keys[12] Front till" or a flag's "backend-keys[0]", or "buyer", or "system". Empty for PLACED.
 	Actor string `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The order as it stood afterwards, without its redeem code.
 	Order *Order `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
@@ -320,7 +320,9 @@ type ListOrderEventsRequest struct {
 	// Default 50. More than 1,000 is read as 1,000.
 	PageSize int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// Only events that happened before this time, if set.
-	EndTime       *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Only this shop's, if set. A shop's key implies it.
+	ShopId        int64 `protobuf:"varint,8,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -402,6 +404,13 @@ func (x *ListOrderEventsRequest) GetEndTime() *timestamppb.Timestamp {
 		return x.EndTime
 	}
 	return nil
+}
+
+func (x *ListOrderEventsRequest) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
+	}
+	return 0
 }
 
 type ListOrderEventsResponse struct {
@@ -491,7 +500,9 @@ type WatchOrderEventsRequest struct {
 	// The most events in one message. Default 50. More than 1,000 is read as 1,000.
 	PageSize int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// Only events that happened before this time, if set.
-	EndTime       *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Only this shop's, if set. A shop's key implies it.
+	ShopId        int64 `protobuf:"varint,8,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -573,6 +584,13 @@ func (x *WatchOrderEventsRequest) GetEndTime() *timestamppb.Timestamp {
 		return x.EndTime
 	}
 	return nil
+}
+
+func (x *WatchOrderEventsRequest) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
+	}
+	return 0
 }
 
 // A message is sent at once, whenever there are events, and every five seconds otherwise.
@@ -669,7 +687,7 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"\x06amount\x18\x03 \x01(\x03H\x00R\x06amount\x88\x01\x01\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x14\n" +
 	"\x05cause\x18\x05 \x01(\tR\x05causeB\t\n" +
-	"\a_amount\"\xb1\x02\n" +
+	"\a_amount\"\xca\x02\n" +
 	"\x16ListOrderEventsRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x129\n" +
 	"\n" +
@@ -679,13 +697,14 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"voucher_id\x18\x04 \x01(\x03R\tvoucherId\x126\n" +
 	"\x05types\x18\x05 \x03(\x0e2 .seckill.order.v1.OrderEventTypeR\x05types\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x125\n" +
-	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"\xce\x01\n" +
+	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x17\n" +
+	"\ashop_id\x18\b \x01(\x03R\x06shopId\"\xce\x01\n" +
 	"\x17ListOrderEventsResponse\x124\n" +
 	"\x06events\x18\x01 \x03(\v2\x1c.seckill.order.v1.OrderEventR\x06events\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
 	"nextCursor\x12\x1b\n" +
 	"\tcaught_up\x18\x03 \x01(\bR\bcaughtUp\x12?\n" +
-	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime\"\xb2\x02\n" +
+	"\rcomplete_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\fcompleteTime\"\xcb\x02\n" +
 	"\x17WatchOrderEventsRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x129\n" +
 	"\n" +
@@ -695,7 +714,8 @@ const file_seckill_order_v1_event_proto_rawDesc = "" +
 	"voucher_id\x18\x04 \x01(\x03R\tvoucherId\x126\n" +
 	"\x05types\x18\x05 \x03(\x0e2 .seckill.order.v1.OrderEventTypeR\x05types\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x125\n" +
-	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"\xcf\x01\n" +
+	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x17\n" +
+	"\ashop_id\x18\b \x01(\x03R\x06shopId\"\xcf\x01\n" +
 	"\x18WatchOrderEventsResponse\x124\n" +
 	"\x06events\x18\x01 \x03(\v2\x1c.seckill.order.v1.OrderEventR\x06events\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +

@@ -303,7 +303,9 @@ type ListOrdersRequest struct {
 	// Says that user_id is left out on purpose. A buyer still gets only their own.
 	AllUsers bool `protobuf:"varint,8,opt,name=all_users,json=allUsers,proto3" json:"all_users,omitempty"`
 	// Only this variant's orders, if set. It needs voucher_id.
-	VariantId     int32 `protobuf:"varint,9,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	VariantId int32 `protobuf:"varint,9,opt,name=variant_id,json=variantId,proto3" json:"variant_id,omitempty"`
+	// Only this shop's orders, if set. A shop's key implies it.
+	ShopId        int64 `protobuf:"varint,10,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +399,13 @@ func (x *ListOrdersRequest) GetAllUsers() bool {
 func (x *ListOrdersRequest) GetVariantId() int32 {
 	if x != nil {
 		return x.VariantId
+	}
+	return 0
+}
+
+func (x *ListOrdersRequest) GetShopId() int64 {
+	if x != nil {
+		return x.ShopId
 	}
 	return 0
 }
@@ -1661,7 +1670,7 @@ type GetCallerResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One of admin, backend, viewer, buyer and till.
 	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
-	// For a till: its shop.
+	// For a till, or one shop's admin or viewer: that shop.
 	ShopId int64 `protobuf:"varint,2,opt,name=shop_id,json=shopId,proto3" json:"shop_id,omitempty"`
 	// For a buyer: their user.
 	UserId        string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
@@ -1724,7 +1733,7 @@ var File_seckill_order_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1dseckill/order/v1/refund.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\xb1\x02\n" +
+	"\x1eseckill/order/v1/service.proto\x12\x10seckill.order.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/order/v1/audit.proto\x1a\x1cseckill/order/v1/event.proto\x1a\x1cseckill/order/v1/order.proto\x1a\x1dseckill/order/v1/recall.proto\x1a\x1dseckill/order/v1/refund.proto\x1a\x1bseckill/order/v1/shop.proto\x1a\x1cseckill/order/v1/stats.proto\x1a\x1fseckill/order/v1/waitlist.proto\x1a\x1cseckill/order/v1/watch.proto\x1a\x1eseckill/order/v1/webhook.proto\"\xb1\x02\n" +
 	"\x11PlaceOrderRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x17\n" +
@@ -1749,7 +1758,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x10GetOrderResponse\x12-\n" +
 	"\x05order\x18\x01 \x01(\v2\x17.seckill.order.v1.OrderR\x05order\x12F\n" +
 	"\x11redeem_begin_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x0fredeemBeginTime\x12B\n" +
-	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\xec\x02\n" +
+	"\x0fredeem_end_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rredeemEndTime\"\x85\x03\n" +
 	"\x11ListOrdersRequest\x12\x17\n" +
 	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x1d\n" +
 	"\n" +
@@ -1763,7 +1772,9 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"page_token\x18\a \x01(\tR\tpageToken\x12\x1b\n" +
 	"\tall_users\x18\b \x01(\bR\ballUsers\x12\x1d\n" +
 	"\n" +
-	"variant_id\x18\t \x01(\x05R\tvariantId\"m\n" +
+	"variant_id\x18\t \x01(\x05R\tvariantId\x12\x17\n" +
+	"\ashop_id\x18\n" +
+	" \x01(\x03R\x06shopId\"m\n" +
 	"\x12ListOrdersResponse\x12/\n" +
 	"\x06orders\x18\x01 \x03(\v2\x17.seckill.order.v1.OrderR\x06orders\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa0\x03\n" +
@@ -1862,7 +1873,7 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x11GetCallerResponse\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x17\n" +
 	"\ashop_id\x18\x02 \x01(\x03R\x06shopId\x12\x17\n" +
-	"\auser_id\x18\x03 \x01(\tR\x06userId2\xf0\x17\n" +
+	"\auser_id\x18\x03 \x01(\tR\x06userId2\xa5\x19\n" +
 	"\fOrderService\x12W\n" +
 	"\n" +
 	"PlaceOrder\x12#.seckill.order.v1.PlaceOrderRequest\x1a$.seckill.order.v1.PlaceOrderResponse\x12Q\n" +
@@ -1898,6 +1909,8 @@ const file_seckill_order_v1_service_proto_rawDesc = "" +
 	"\x0fListOrderEvents\x12(.seckill.order.v1.ListOrderEventsRequest\x1a).seckill.order.v1.ListOrderEventsResponse\x12k\n" +
 	"\x10WatchOrderEvents\x12).seckill.order.v1.WatchOrderEventsRequest\x1a*.seckill.order.v1.WatchOrderEventsResponse0\x01\x12]\n" +
 	"\fGetSaleStats\x12%.seckill.order.v1.GetSaleStatsRequest\x1a&.seckill.order.v1.GetSaleStatsResponse\x12]\n" +
+	"\fGetStatement\x12%.seckill.order.v1.GetStatementRequest\x1a&.seckill.order.v1.GetStatementResponse\x12T\n" +
+	"\tEraseUser\x12\".seckill.order.v1.EraseUserRequest\x1a#.seckill.order.v1.EraseUserResponse\x12]\n" +
 	"\fListWebhooks\x12%.seckill.order.v1.ListWebhooksRequest\x1a&.seckill.order.v1.ListWebhooksResponse\x12`\n" +
 	"\rReplayWebhook\x12&.seckill.order.v1.ReplayWebhookRequest\x1a'.seckill.order.v1.ReplayWebhookResponseBAZ?github.com/seckill/seckill/proto/seckill/order/v1;orderv1b\x06proto3"
 
@@ -1966,27 +1979,31 @@ var file_seckill_order_v1_service_proto_goTypes = []any{
 	(*ListOrderEventsRequest)(nil),        // 48: seckill.order.v1.ListOrderEventsRequest
 	(*WatchOrderEventsRequest)(nil),       // 49: seckill.order.v1.WatchOrderEventsRequest
 	(*GetSaleStatsRequest)(nil),           // 50: seckill.order.v1.GetSaleStatsRequest
-	(*ListWebhooksRequest)(nil),           // 51: seckill.order.v1.ListWebhooksRequest
-	(*ReplayWebhookRequest)(nil),          // 52: seckill.order.v1.ReplayWebhookRequest
-	(*WatchOrdersResponse)(nil),           // 53: seckill.order.v1.WatchOrdersResponse
-	(*RelayOrdersResponse)(nil),           // 54: seckill.order.v1.RelayOrdersResponse
-	(*ListRefundsResponse)(nil),           // 55: seckill.order.v1.ListRefundsResponse
-	(*ConfirmRefundResponse)(nil),         // 56: seckill.order.v1.ConfirmRefundResponse
-	(*ListUnmatchedPaymentsResponse)(nil), // 57: seckill.order.v1.ListUnmatchedPaymentsResponse
-	(*RefusePaymentResponse)(nil),         // 58: seckill.order.v1.RefusePaymentResponse
-	(*CancelSaleResponse)(nil),            // 59: seckill.order.v1.CancelSaleResponse
-	(*RevokeOrdersResponse)(nil),          // 60: seckill.order.v1.RevokeOrdersResponse
-	(*JoinWaitlistResponse)(nil),          // 61: seckill.order.v1.JoinWaitlistResponse
-	(*LeaveWaitlistResponse)(nil),         // 62: seckill.order.v1.LeaveWaitlistResponse
-	(*GetWaitlistEntryResponse)(nil),      // 63: seckill.order.v1.GetWaitlistEntryResponse
-	(*ListWaitlistEntriesResponse)(nil),   // 64: seckill.order.v1.ListWaitlistEntriesResponse
-	(*GetDrawResponse)(nil),               // 65: seckill.order.v1.GetDrawResponse
-	(*HoldDrawResponse)(nil),              // 66: seckill.order.v1.HoldDrawResponse
-	(*ListOrderEventsResponse)(nil),       // 67: seckill.order.v1.ListOrderEventsResponse
-	(*WatchOrderEventsResponse)(nil),      // 68: seckill.order.v1.WatchOrderEventsResponse
-	(*GetSaleStatsResponse)(nil),          // 69: seckill.order.v1.GetSaleStatsResponse
-	(*ListWebhooksResponse)(nil),          // 70: seckill.order.v1.ListWebhooksResponse
-	(*ReplayWebhookResponse)(nil),         // 71: seckill.order.v1.ReplayWebhookResponse
+	(*GetStatementRequest)(nil),           // 51: seckill.order.v1.GetStatementRequest
+	(*EraseUserRequest)(nil),              // 52: seckill.order.v1.EraseUserRequest
+	(*ListWebhooksRequest)(nil),           // 53: seckill.order.v1.ListWebhooksRequest
+	(*ReplayWebhookRequest)(nil),          // 54: seckill.order.v1.ReplayWebhookRequest
+	(*WatchOrdersResponse)(nil),           // 55: seckill.order.v1.WatchOrdersResponse
+	(*RelayOrdersResponse)(nil),           // 56: seckill.order.v1.RelayOrdersResponse
+	(*ListRefundsResponse)(nil),           // 57: seckill.order.v1.ListRefundsResponse
+	(*ConfirmRefundResponse)(nil),         // 58: seckill.order.v1.ConfirmRefundResponse
+	(*ListUnmatchedPaymentsResponse)(nil), // 59: seckill.order.v1.ListUnmatchedPaymentsResponse
+	(*RefusePaymentResponse)(nil),         // 60: seckill.order.v1.RefusePaymentResponse
+	(*CancelSaleResponse)(nil),            // 61: seckill.order.v1.CancelSaleResponse
+	(*RevokeOrdersResponse)(nil),          // 62: seckill.order.v1.RevokeOrdersResponse
+	(*JoinWaitlistResponse)(nil),          // 63: seckill.order.v1.JoinWaitlistResponse
+	(*LeaveWaitlistResponse)(nil),         // 64: seckill.order.v1.LeaveWaitlistResponse
+	(*GetWaitlistEntryResponse)(nil),      // 65: seckill.order.v1.GetWaitlistEntryResponse
+	(*ListWaitlistEntriesResponse)(nil),   // 66: seckill.order.v1.ListWaitlistEntriesResponse
+	(*GetDrawResponse)(nil),               // 67: seckill.order.v1.GetDrawResponse
+	(*HoldDrawResponse)(nil),              // 68: seckill.order.v1.HoldDrawResponse
+	(*ListOrderEventsResponse)(nil),       // 69: seckill.order.v1.ListOrderEventsResponse
+	(*WatchOrderEventsResponse)(nil),      // 70: seckill.order.v1.WatchOrderEventsResponse
+	(*GetSaleStatsResponse)(nil),          // 71: seckill.order.v1.GetSaleStatsResponse
+	(*GetStatementResponse)(nil),          // 72: seckill.order.v1.GetStatementResponse
+	(*EraseUserResponse)(nil),             // 73: seckill.order.v1.EraseUserResponse
+	(*ListWebhooksResponse)(nil),          // 74: seckill.order.v1.ListWebhooksResponse
+	(*ReplayWebhookResponse)(nil),         // 75: seckill.order.v1.ReplayWebhookResponse
 }
 var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	26, // 0: seckill.order.v1.PlaceOrderRequest.metadata:type_name -> seckill.order.v1.PlaceOrderRequest.MetadataEntry
@@ -2044,42 +2061,46 @@ var file_seckill_order_v1_service_proto_depIdxs = []int32{
 	48, // 52: seckill.order.v1.OrderService.ListOrderEvents:input_type -> seckill.order.v1.ListOrderEventsRequest
 	49, // 53: seckill.order.v1.OrderService.WatchOrderEvents:input_type -> seckill.order.v1.WatchOrderEventsRequest
 	50, // 54: seckill.order.v1.OrderService.GetSaleStats:input_type -> seckill.order.v1.GetSaleStatsRequest
-	51, // 55: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
-	52, // 56: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
-	1,  // 57: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
-	3,  // 58: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
-	5,  // 59: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
-	53, // 60: seckill.order.v1.OrderService.WatchOrders:output_type -> seckill.order.v1.WatchOrdersResponse
-	54, // 61: seckill.order.v1.OrderService.RelayOrders:output_type -> seckill.order.v1.RelayOrdersResponse
-	25, // 62: seckill.order.v1.OrderService.GetCaller:output_type -> seckill.order.v1.GetCallerResponse
-	7,  // 63: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
-	9,  // 64: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
-	11, // 65: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
-	13, // 66: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
-	15, // 67: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
-	17, // 68: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
-	19, // 69: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
-	21, // 70: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
-	55, // 71: seckill.order.v1.OrderService.ListRefunds:output_type -> seckill.order.v1.ListRefundsResponse
-	56, // 72: seckill.order.v1.OrderService.ConfirmRefund:output_type -> seckill.order.v1.ConfirmRefundResponse
-	57, // 73: seckill.order.v1.OrderService.ListUnmatchedPayments:output_type -> seckill.order.v1.ListUnmatchedPaymentsResponse
-	58, // 74: seckill.order.v1.OrderService.RefusePayment:output_type -> seckill.order.v1.RefusePaymentResponse
-	23, // 75: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
-	59, // 76: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
-	60, // 77: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
-	61, // 78: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
-	62, // 79: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
-	63, // 80: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
-	64, // 81: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
-	65, // 82: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
-	66, // 83: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
-	67, // 84: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
-	68, // 85: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
-	69, // 86: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
-	70, // 87: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
-	71, // 88: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
-	57, // [57:89] is the sub-list for method output_type
-	25, // [25:57] is the sub-list for method input_type
+	51, // 55: seckill.order.v1.OrderService.GetStatement:input_type -> seckill.order.v1.GetStatementRequest
+	52, // 56: seckill.order.v1.OrderService.EraseUser:input_type -> seckill.order.v1.EraseUserRequest
+	53, // 57: seckill.order.v1.OrderService.ListWebhooks:input_type -> seckill.order.v1.ListWebhooksRequest
+	54, // 58: seckill.order.v1.OrderService.ReplayWebhook:input_type -> seckill.order.v1.ReplayWebhookRequest
+	1,  // 59: seckill.order.v1.OrderService.PlaceOrder:output_type -> seckill.order.v1.PlaceOrderResponse
+	3,  // 60: seckill.order.v1.OrderService.GetOrder:output_type -> seckill.order.v1.GetOrderResponse
+	5,  // 61: seckill.order.v1.OrderService.ListOrders:output_type -> seckill.order.v1.ListOrdersResponse
+	55, // 62: seckill.order.v1.OrderService.WatchOrders:output_type -> seckill.order.v1.WatchOrdersResponse
+	56, // 63: seckill.order.v1.OrderService.RelayOrders:output_type -> seckill.order.v1.RelayOrdersResponse
+	25, // 64: seckill.order.v1.OrderService.GetCaller:output_type -> seckill.order.v1.GetCallerResponse
+	7,  // 65: seckill.order.v1.OrderService.PayOrder:output_type -> seckill.order.v1.PayOrderResponse
+	9,  // 66: seckill.order.v1.OrderService.ExtendOrder:output_type -> seckill.order.v1.ExtendOrderResponse
+	11, // 67: seckill.order.v1.OrderService.RedeemOrder:output_type -> seckill.order.v1.RedeemOrderResponse
+	13, // 68: seckill.order.v1.OrderService.UndoRedeem:output_type -> seckill.order.v1.UndoRedeemResponse
+	15, // 69: seckill.order.v1.OrderService.CancelOrder:output_type -> seckill.order.v1.CancelOrderResponse
+	17, // 70: seckill.order.v1.OrderService.RequestRefund:output_type -> seckill.order.v1.RequestRefundResponse
+	19, // 71: seckill.order.v1.OrderService.ResolveRefund:output_type -> seckill.order.v1.ResolveRefundResponse
+	21, // 72: seckill.order.v1.OrderService.RefundOrder:output_type -> seckill.order.v1.RefundOrderResponse
+	57, // 73: seckill.order.v1.OrderService.ListRefunds:output_type -> seckill.order.v1.ListRefundsResponse
+	58, // 74: seckill.order.v1.OrderService.ConfirmRefund:output_type -> seckill.order.v1.ConfirmRefundResponse
+	59, // 75: seckill.order.v1.OrderService.ListUnmatchedPayments:output_type -> seckill.order.v1.ListUnmatchedPaymentsResponse
+	60, // 76: seckill.order.v1.OrderService.RefusePayment:output_type -> seckill.order.v1.RefusePaymentResponse
+	23, // 77: seckill.order.v1.OrderService.AuditVoucher:output_type -> seckill.order.v1.AuditVoucherResponse
+	61, // 78: seckill.order.v1.OrderService.CancelSale:output_type -> seckill.order.v1.CancelSaleResponse
+	62, // 79: seckill.order.v1.OrderService.RevokeOrders:output_type -> seckill.order.v1.RevokeOrdersResponse
+	63, // 80: seckill.order.v1.OrderService.JoinWaitlist:output_type -> seckill.order.v1.JoinWaitlistResponse
+	64, // 81: seckill.order.v1.OrderService.LeaveWaitlist:output_type -> seckill.order.v1.LeaveWaitlistResponse
+	65, // 82: seckill.order.v1.OrderService.GetWaitlistEntry:output_type -> seckill.order.v1.GetWaitlistEntryResponse
+	66, // 83: seckill.order.v1.OrderService.ListWaitlistEntries:output_type -> seckill.order.v1.ListWaitlistEntriesResponse
+	67, // 84: seckill.order.v1.OrderService.GetDraw:output_type -> seckill.order.v1.GetDrawResponse
+	68, // 85: seckill.order.v1.OrderService.HoldDraw:output_type -> seckill.order.v1.HoldDrawResponse
+	69, // 86: seckill.order.v1.OrderService.ListOrderEvents:output_type -> seckill.order.v1.ListOrderEventsResponse
+	70, // 87: seckill.order.v1.OrderService.WatchOrderEvents:output_type -> seckill.order.v1.WatchOrderEventsResponse
+	71, // 88: seckill.order.v1.OrderService.GetSaleStats:output_type -> seckill.order.v1.GetSaleStatsResponse
+	72, // 89: seckill.order.v1.OrderService.GetStatement:output_type -> seckill.order.v1.GetStatementResponse
+	73, // 90: seckill.order.v1.OrderService.EraseUser:output_type -> seckill.order.v1.EraseUserResponse
+	74, // 91: seckill.order.v1.OrderService.ListWebhooks:output_type -> seckill.order.v1.ListWebhooksResponse
+	75, // 92: seckill.order.v1.OrderService.ReplayWebhook:output_type -> seckill.order.v1.ReplayWebhookResponse
+	59, // [59:93] is the sub-list for method output_type
+	25, // [25:59] is the sub-list for method input_type
 	25, // [25:25] is the sub-list for extension type_name
 	25, // [25:25] is the sub-list for extension extendee
 	0,  // [0:25] is the sub-list for field type_name
@@ -2095,6 +2116,7 @@ func file_seckill_order_v1_service_proto_init() {
 	file_seckill_order_v1_order_proto_init()
 	file_seckill_order_v1_recall_proto_init()
 	file_seckill_order_v1_refund_proto_init()
+	file_seckill_order_v1_shop_proto_init()
 	file_seckill_order_v1_stats_proto_init()
 	file_seckill_order_v1_waitlist_proto_init()
 	file_seckill_order_v1_watch_proto_init()

@@ -49,6 +49,8 @@ const (
 	OrderService_ListOrderEvents_FullMethodName       = "/seckill.order.v1.OrderService/ListOrderEvents"
 	OrderService_WatchOrderEvents_FullMethodName      = "/seckill.order.v1.OrderService/WatchOrderEvents"
 	OrderService_GetSaleStats_FullMethodName          = "/seckill.order.v1.OrderService/GetSaleStats"
+	OrderService_GetStatement_FullMethodName          = "/seckill.order.v1.OrderService/GetStatement"
+	OrderService_EraseUser_FullMethodName             = "/seckill.order.v1.OrderService/EraseUser"
 	OrderService_ListWebhooks_FullMethodName          = "/seckill.order.v1.OrderService/ListWebhooks"
 	OrderService_ReplayWebhook_FullMethodName         = "/seckill.order.v1.OrderService/ReplayWebhook"
 )
@@ -152,6 +154,13 @@ type OrderServiceClient interface {
 	// Returns a sale's totals and its course over time. It scans no order.
 	// Callers: admin, backend, viewer.
 	GetSaleStats(ctx context.Context, in *GetSaleStatsRequest, opts ...grpc.CallOption) (*GetSaleStatsResponse, error)
+	// Adds up what was paid, refunded and redeemed in a period, by voucher. It outlives the events.
+	// Callers: admin, backend, viewer.
+	GetStatement(ctx context.Context, in *GetStatementRequest, opts ...grpc.CallOption) (*GetStatementResponse, error)
+	// Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
+	// Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
+	// Callers: admin.
+	EraseUser(ctx context.Context, in *EraseUserRequest, opts ...grpc.CallOption) (*EraseUserResponse, error)
 	// Returns the state of deliveries to each webhook endpoint.
 	// Callers: admin, backend, viewer.
 	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
@@ -489,6 +498,26 @@ func (c *orderServiceClient) GetSaleStats(ctx context.Context, in *GetSaleStatsR
 	return out, nil
 }
 
+func (c *orderServiceClient) GetStatement(ctx context.Context, in *GetStatementRequest, opts ...grpc.CallOption) (*GetStatementResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetStatementResponse)
+	err := c.cc.Invoke(ctx, OrderService_GetStatement_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *orderServiceClient) EraseUser(ctx context.Context, in *EraseUserRequest, opts ...grpc.CallOption) (*EraseUserResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EraseUserResponse)
+	err := c.cc.Invoke(ctx, OrderService_EraseUser_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *orderServiceClient) ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListWebhooksResponse)
@@ -608,6 +637,13 @@ type OrderServiceServer interface {
 	// Returns a sale's totals and its course over time. It scans no order.
 	// Callers: admin, backend, viewer.
 	GetSaleStats(context.Context, *GetSaleStatsRequest) (*GetSaleStatsResponse, error)
+	// Adds up what was paid, refunded and redeemed in a period, by voucher. It outlives the events.
+	// Callers: admin, backend, viewer.
+	GetStatement(context.Context, *GetStatementRequest) (*GetStatementResponse, error)
+	// Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
+	// Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
+	// Callers: admin.
+	EraseUser(context.Context, *EraseUserRequest) (*EraseUserResponse, error)
 	// Returns the state of deliveries to each webhook endpoint.
 	// Callers: admin, backend, viewer.
 	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
@@ -713,6 +749,12 @@ func (UnimplementedOrderServiceServer) WatchOrderEvents(*WatchOrderEventsRequest
 }
 func (UnimplementedOrderServiceServer) GetSaleStats(context.Context, *GetSaleStatsRequest) (*GetSaleStatsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSaleStats not implemented")
+}
+func (UnimplementedOrderServiceServer) GetStatement(context.Context, *GetStatementRequest) (*GetStatementResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetStatement not implemented")
+}
+func (UnimplementedOrderServiceServer) EraseUser(context.Context, *EraseUserRequest) (*EraseUserResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EraseUser not implemented")
 }
 func (UnimplementedOrderServiceServer) ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListWebhooks not implemented")
@@ -1256,6 +1298,42 @@ func _OrderService_GetSaleStats_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OrderService_GetStatement_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetStatementRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).GetStatement(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_GetStatement_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).GetStatement(ctx, req.(*GetStatementRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _OrderService_EraseUser_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EraseUserRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OrderServiceServer).EraseUser(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: OrderService_EraseUser_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OrderServiceServer).EraseUser(ctx, req.(*EraseUserRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _OrderService_ListWebhooks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListWebhooksRequest)
 	if err := dec(in); err != nil {
@@ -1406,6 +1484,14 @@ var OrderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetSaleStats",
 			Handler:    _OrderService_GetSaleStats_Handler,
+		},
+		{
+			MethodName: "GetStatement",
+			Handler:    _OrderService_GetStatement_Handler,
+		},
+		{
+			MethodName: "EraseUser",
+			Handler:    _OrderService_EraseUser_Handler,
 		},
 		{
 			MethodName: "ListWebhooks",

@@ -2041,11 +2041,382 @@ func (x *FindWorkResponse) GetLapses() bool {
 	return false
 }
 
+type ListKeyChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last version that the caller has.
+	AfterVersion int64 `protobuf:"varint,1,opt,name=after_version,json=afterVersion,proto3" json:"after_version,omitempty"`
+	// Ask the database, even if this replica knows of no later version.
+	Fresh         bool `protobuf:"varint,2,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKeyChangesRequest) Reset() {
+	*x = ListKeyChangesRequest{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKeyChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKeyChangesRequest) ProtoMessage() {}
+
+func (x *ListKeyChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKeyChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListKeyChangesRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *ListKeyChangesRequest) GetAfterVersion() int64 {
+	if x != nil {
+		return x.AfterVersion
+	}
+	return 0
+}
+
+func (x *ListKeyChangesRequest) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
+}
+
+type ListKeyChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Up to 5,000, by version.
+	Changes       []*KeyChange `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKeyChangesResponse) Reset() {
+	*x = ListKeyChangesResponse{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKeyChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKeyChangesResponse) ProtoMessage() {}
+
+func (x *ListKeyChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKeyChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListKeyChangesResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *ListKeyChangesResponse) GetChanges() []*KeyChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// A key as a replica needs it.
+type KeyChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The key.
+	Key *Key `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// The SHA-256 of its secret.
+	Digest []byte `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	// Of all keys together, at this one's last change.
+	Version       int64 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeyChange) Reset() {
+	*x = KeyChange{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeyChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeyChange) ProtoMessage() {}
+
+func (x *KeyChange) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeyChange.ProtoReflect.Descriptor instead.
+func (*KeyChange) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *KeyChange) GetKey() *Key {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *KeyChange) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
+func (x *KeyChange) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RenameUserRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user.
+	UserId string `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// If empty, nothing is changed.
+	Alias string `protobuf:"bytes,2,opt,name=alias,proto3" json:"alias,omitempty"`
+	// Go on after this voucher.
+	AfterVoucherId int64 `protobuf:"varint,3,opt,name=after_voucher_id,json=afterVoucherId,proto3" json:"after_voucher_id,omitempty"`
+	// Leave these as they are.
+	ExceptVoucherIds []int64 `protobuf:"varint,4,rep,packed,name=except_voucher_ids,json=exceptVoucherIds,proto3" json:"except_voucher_ids,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *RenameUserRequest) Reset() {
+	*x = RenameUserRequest{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameUserRequest) ProtoMessage() {}
+
+func (x *RenameUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameUserRequest.ProtoReflect.Descriptor instead.
+func (*RenameUserRequest) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *RenameUserRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *RenameUserRequest) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *RenameUserRequest) GetAfterVoucherId() int64 {
+	if x != nil {
+		return x.AfterVoucherId
+	}
+	return 0
+}
+
+func (x *RenameUserRequest) GetExceptVoucherIds() []int64 {
+	if x != nil {
+		return x.ExceptVoucherIds
+	}
+	return nil
+}
+
+type RenameUserResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The vouchers that have rows of the user, or of the alias.
+	Traces []*UserTrace `protobuf:"bytes,1,rep,name=traces,proto3" json:"traces,omitempty"`
+	// 0 once every voucher has been passed.
+	NextAfterVoucherId int64 `protobuf:"varint,2,opt,name=next_after_voucher_id,json=nextAfterVoucherId,proto3" json:"next_after_voucher_id,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *RenameUserResponse) Reset() {
+	*x = RenameUserResponse{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameUserResponse) ProtoMessage() {}
+
+func (x *RenameUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameUserResponse.ProtoReflect.Descriptor instead.
+func (*RenameUserResponse) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *RenameUserResponse) GetTraces() []*UserTrace {
+	if x != nil {
+		return x.Traces
+	}
+	return nil
+}
+
+func (x *RenameUserResponse) GetNextAfterVoucherId() int64 {
+	if x != nil {
+		return x.NextAfterVoucherId
+	}
+	return 0
+}
+
+// A user in one voucher.
+type UserTrace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The voucher.
+	VoucherId int64 `protobuf:"varint,1,opt,name=voucher_id,json=voucherId,proto3" json:"voucher_id,omitempty"`
+	// The sale can still sell, and the user has had an order.
+	HasLimit bool `protobuf:"varint,2,opt,name=has_limit,json=hasLimit,proto3" json:"has_limit,omitempty"`
+	// The sale can still sell, and the user is barred.
+	HasBar bool `protobuf:"varint,3,opt,name=has_bar,json=hasBar,proto3" json:"has_bar,omitempty"`
+	// The user waits in its queue.
+	Waits bool `protobuf:"varint,4,opt,name=waits,proto3" json:"waits,omitempty"`
+	// One of the user's entries may lack its order.
+	InTransit     bool `protobuf:"varint,5,opt,name=in_transit,json=inTransit,proto3" json:"in_transit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserTrace) Reset() {
+	*x = UserTrace{}
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserTrace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserTrace) ProtoMessage() {}
+
+func (x *UserTrace) ProtoReflect() protoreflect.Message {
+	mi := &file_seckill_voucher_v1_internal_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserTrace.ProtoReflect.Descriptor instead.
+func (*UserTrace) Descriptor() ([]byte, []int) {
+	return file_seckill_voucher_v1_internal_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *UserTrace) GetVoucherId() int64 {
+	if x != nil {
+		return x.VoucherId
+	}
+	return 0
+}
+
+func (x *UserTrace) GetHasLimit() bool {
+	if x != nil {
+		return x.HasLimit
+	}
+	return false
+}
+
+func (x *UserTrace) GetHasBar() bool {
+	if x != nil {
+		return x.HasBar
+	}
+	return false
+}
+
+func (x *UserTrace) GetWaits() bool {
+	if x != nil {
+		return x.Waits
+	}
+	return false
+}
+
+func (x *UserTrace) GetInTransit() bool {
+	if x != nil {
+		return x.InTransit
+	}
+	return false
+}
+
 var File_seckill_voucher_v1_internal_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\n" +
-	"!seckill/voucher/v1/internal.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\x1a!seckill/voucher/v1/waitlist.proto\"j\n" +
+	"!seckill/voucher/v1/internal.proto\x12\x12seckill.voucher.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/voucher/v1/key.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\x1a!seckill/voucher/v1/waitlist.proto\"j\n" +
 	"\x13RestoreStockRequest\x12\x1d\n" +
 	"\n" +
 	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x124\n" +
@@ -2187,7 +2558,32 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\x10FindWorkResponse\x12\x1c\n" +
 	"\tunsettled\x18\x01 \x01(\bR\tunsettled\x12\x16\n" +
 	"\x06offers\x18\x02 \x01(\bR\x06offers\x12\x16\n" +
-	"\x06lapses\x18\x03 \x01(\bR\x06lapses2\xc5\r\n" +
+	"\x06lapses\x18\x03 \x01(\bR\x06lapses\"R\n" +
+	"\x15ListKeyChangesRequest\x12#\n" +
+	"\rafter_version\x18\x01 \x01(\x03R\fafterVersion\x12\x14\n" +
+	"\x05fresh\x18\x02 \x01(\bR\x05fresh\"Q\n" +
+	"\x16ListKeyChangesResponse\x127\n" +
+	"\achanges\x18\x01 \x03(\v2\x1d.seckill.voucher.v1.KeyChangeR\achanges\"h\n" +
+	"\tKeyChange\x12)\n" +
+	"\x03key\x18\x01 \x01(\v2\x17.seckill.voucher.v1.KeyR\x03key\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\x03R\aversion\"\x9a\x01\n" +
+	"\x11RenameUserRequest\x12\x17\n" +
+	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x14\n" +
+	"\x05alias\x18\x02 \x01(\tR\x05alias\x12(\n" +
+	"\x10after_voucher_id\x18\x03 \x01(\x03R\x0eafterVoucherId\x12,\n" +
+	"\x12except_voucher_ids\x18\x04 \x03(\x03R\x10exceptVoucherIds\"~\n" +
+	"\x12RenameUserResponse\x125\n" +
+	"\x06traces\x18\x01 \x03(\v2\x1d.seckill.voucher.v1.UserTraceR\x06traces\x121\n" +
+	"\x15next_after_voucher_id\x18\x02 \x01(\x03R\x12nextAfterVoucherId\"\x95\x01\n" +
+	"\tUserTrace\x12\x1d\n" +
+	"\n" +
+	"voucher_id\x18\x01 \x01(\x03R\tvoucherId\x12\x1b\n" +
+	"\thas_limit\x18\x02 \x01(\bR\bhasLimit\x12\x17\n" +
+	"\ahas_bar\x18\x03 \x01(\bR\x06hasBar\x12\x14\n" +
+	"\x05waits\x18\x04 \x01(\bR\x05waits\x12\x1d\n" +
+	"\n" +
+	"in_transit\x18\x05 \x01(\bR\tinTransit2\x8b\x0f\n" +
 	"\x0fInternalService\x12a\n" +
 	"\fRestoreStock\x12'.seckill.voucher.v1.RestoreStockRequest\x1a(.seckill.voucher.v1.RestoreStockResponse\x12d\n" +
 	"\rSnapshotSales\x12(.seckill.voucher.v1.SnapshotSalesRequest\x1a).seckill.voucher.v1.SnapshotSalesResponse\x12y\n" +
@@ -2199,7 +2595,10 @@ const file_seckill_voucher_v1_internal_proto_rawDesc = "" +
 	"\vStopSelling\x12&.seckill.voucher.v1.StopSellingRequest\x1a'.seckill.voucher.v1.StopSellingResponse\x12d\n" +
 	"\rDeclareLapses\x12(.seckill.voucher.v1.DeclareLapsesRequest\x1a).seckill.voucher.v1.DeclareLapsesResponse\x12X\n" +
 	"\tReadClock\x12$.seckill.voucher.v1.ReadClockRequest\x1a%.seckill.voucher.v1.ReadClockResponse\x12U\n" +
-	"\bFindWork\x12#.seckill.voucher.v1.FindWorkRequest\x1a$.seckill.voucher.v1.FindWorkResponse\x12^\n" +
+	"\bFindWork\x12#.seckill.voucher.v1.FindWorkRequest\x1a$.seckill.voucher.v1.FindWorkResponse\x12g\n" +
+	"\x0eListKeyChanges\x12).seckill.voucher.v1.ListKeyChangesRequest\x1a*.seckill.voucher.v1.ListKeyChangesResponse\x12[\n" +
+	"\n" +
+	"RenameUser\x12%.seckill.voucher.v1.RenameUserRequest\x1a&.seckill.voucher.v1.RenameUserResponse\x12^\n" +
 	"\vChangeQueue\x12&.seckill.voucher.v1.ChangeQueueRequest\x1a'.seckill.voucher.v1.ChangeQueueResponse\x12^\n" +
 	"\vFindInQueue\x12&.seckill.voucher.v1.FindInQueueRequest\x1a'.seckill.voucher.v1.FindInQueueResponse\x12X\n" +
 	"\tListQueue\x12$.seckill.voucher.v1.ListQueueRequest\x1a%.seckill.voucher.v1.ListQueueResponse\x12^\n" +
@@ -2220,7 +2619,7 @@ func file_seckill_voucher_v1_internal_proto_rawDescGZIP() []byte {
 	return file_seckill_voucher_v1_internal_proto_rawDescData
 }
 
-var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_seckill_voucher_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*RestoreStockRequest)(nil),          // 0: seckill.voucher.v1.RestoreStockRequest
 	(*Return)(nil),                       // 1: seckill.voucher.v1.Return
@@ -2259,80 +2658,94 @@ var file_seckill_voucher_v1_internal_proto_goTypes = []any{
 	(*ReadClockResponse)(nil),            // 34: seckill.voucher.v1.ReadClockResponse
 	(*FindWorkRequest)(nil),              // 35: seckill.voucher.v1.FindWorkRequest
 	(*FindWorkResponse)(nil),             // 36: seckill.voucher.v1.FindWorkResponse
-	(*SaleSnapshot)(nil),                 // 37: seckill.voucher.v1.SaleSnapshot
-	(*timestamppb.Timestamp)(nil),        // 38: google.protobuf.Timestamp
-	(*LedgerPosition)(nil),               // 39: seckill.voucher.v1.LedgerPosition
-	(*LedgerEntry)(nil),                  // 40: seckill.voucher.v1.LedgerEntry
-	(*Voucher)(nil),                      // 41: seckill.voucher.v1.Voucher
-	(*StockAdjustment)(nil),              // 42: seckill.voucher.v1.StockAdjustment
-	(*QueueChange)(nil),                  // 43: seckill.voucher.v1.QueueChange
-	(*QueueAnswer)(nil),                  // 44: seckill.voucher.v1.QueueAnswer
-	(*WaitlistEntry)(nil),                // 45: seckill.voucher.v1.WaitlistEntry
-	(*Draw)(nil),                         // 46: seckill.voucher.v1.Draw
-	(*DueQueue)(nil),                     // 47: seckill.voucher.v1.DueQueue
+	(*ListKeyChangesRequest)(nil),        // 37: seckill.voucher.v1.ListKeyChangesRequest
+	(*ListKeyChangesResponse)(nil),       // 38: seckill.voucher.v1.ListKeyChangesResponse
+	(*KeyChange)(nil),                    // 39: seckill.voucher.v1.KeyChange
+	(*RenameUserRequest)(nil),            // 40: seckill.voucher.v1.RenameUserRequest
+	(*RenameUserResponse)(nil),           // 41: seckill.voucher.v1.RenameUserResponse
+	(*UserTrace)(nil),                    // 42: seckill.voucher.v1.UserTrace
+	(*SaleSnapshot)(nil),                 // 43: seckill.voucher.v1.SaleSnapshot
+	(*timestamppb.Timestamp)(nil),        // 44: google.protobuf.Timestamp
+	(*LedgerPosition)(nil),               // 45: seckill.voucher.v1.LedgerPosition
+	(*LedgerEntry)(nil),                  // 46: seckill.voucher.v1.LedgerEntry
+	(*Voucher)(nil),                      // 47: seckill.voucher.v1.Voucher
+	(*StockAdjustment)(nil),              // 48: seckill.voucher.v1.StockAdjustment
+	(*QueueChange)(nil),                  // 49: seckill.voucher.v1.QueueChange
+	(*QueueAnswer)(nil),                  // 50: seckill.voucher.v1.QueueAnswer
+	(*WaitlistEntry)(nil),                // 51: seckill.voucher.v1.WaitlistEntry
+	(*Draw)(nil),                         // 52: seckill.voucher.v1.Draw
+	(*DueQueue)(nil),                     // 53: seckill.voucher.v1.DueQueue
+	(*Key)(nil),                          // 54: seckill.voucher.v1.Key
 }
 var file_seckill_voucher_v1_internal_proto_depIdxs = []int32{
 	1,  // 0: seckill.voucher.v1.RestoreStockRequest.returns:type_name -> seckill.voucher.v1.Return
-	37, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
-	38, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
-	39, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	40, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	38, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
-	39, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
-	41, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
-	39, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
+	43, // 1: seckill.voucher.v1.SnapshotSalesResponse.snapshots:type_name -> seckill.voucher.v1.SaleSnapshot
+	44, // 2: seckill.voucher.v1.SnapshotSalesResponse.server_time:type_name -> google.protobuf.Timestamp
+	45, // 3: seckill.voucher.v1.ListUnsettledLedgersResponse.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	46, // 4: seckill.voucher.v1.ListLedgerEntriesResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	44, // 5: seckill.voucher.v1.ListLedgerEntriesResponse.server_time:type_name -> google.protobuf.Timestamp
+	45, // 6: seckill.voucher.v1.SettleLedgersRequest.positions:type_name -> seckill.voucher.v1.LedgerPosition
+	47, // 7: seckill.voucher.v1.SummarizeLedgerResponse.voucher:type_name -> seckill.voucher.v1.Voucher
+	45, // 8: seckill.voucher.v1.SummarizeLedgerResponse.position:type_name -> seckill.voucher.v1.LedgerPosition
 	13, // 9: seckill.voucher.v1.SummarizeLedgerResponse.accounts:type_name -> seckill.voucher.v1.StockAccount
-	42, // 10: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
+	48, // 10: seckill.voucher.v1.SummarizeLedgerResponse.adjustments:type_name -> seckill.voucher.v1.StockAdjustment
 	13, // 11: seckill.voucher.v1.SummarizeLedgerResponse.stored_sums:type_name -> seckill.voucher.v1.StockAccount
 	15, // 12: seckill.voucher.v1.ListVoucherVersionsRequest.versions:type_name -> seckill.voucher.v1.VoucherVersion
-	41, // 13: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
-	43, // 14: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
-	44, // 15: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	44, // 16: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
-	45, // 17: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
-	46, // 18: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
-	47, // 19: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
-	40, // 20: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
-	38, // 21: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
-	0,  // 22: seckill.voucher.v1.InternalService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
-	3,  // 23: seckill.voucher.v1.InternalService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
-	5,  // 24: seckill.voucher.v1.InternalService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
-	7,  // 25: seckill.voucher.v1.InternalService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
-	9,  // 26: seckill.voucher.v1.InternalService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
-	11, // 27: seckill.voucher.v1.InternalService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
-	14, // 28: seckill.voucher.v1.InternalService.ListVoucherVersions:input_type -> seckill.voucher.v1.ListVoucherVersionsRequest
-	17, // 29: seckill.voucher.v1.InternalService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
-	19, // 30: seckill.voucher.v1.InternalService.DeclareLapses:input_type -> seckill.voucher.v1.DeclareLapsesRequest
-	33, // 31: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
-	35, // 32: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
-	21, // 33: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
-	23, // 34: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
-	25, // 35: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
-	27, // 36: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
-	29, // 37: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
-	31, // 38: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
-	2,  // 39: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
-	4,  // 40: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
-	6,  // 41: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
-	8,  // 42: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
-	10, // 43: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
-	12, // 44: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
-	16, // 45: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
-	18, // 46: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
-	20, // 47: seckill.voucher.v1.InternalService.DeclareLapses:output_type -> seckill.voucher.v1.DeclareLapsesResponse
-	34, // 48: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
-	36, // 49: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
-	22, // 50: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
-	24, // 51: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
-	26, // 52: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
-	28, // 53: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
-	30, // 54: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
-	32, // 55: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
-	39, // [39:56] is the sub-list for method output_type
-	22, // [22:39] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	47, // 13: seckill.voucher.v1.ListVoucherVersionsResponse.vouchers:type_name -> seckill.voucher.v1.Voucher
+	49, // 14: seckill.voucher.v1.ChangeQueueRequest.changes:type_name -> seckill.voucher.v1.QueueChange
+	50, // 15: seckill.voucher.v1.ChangeQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	50, // 16: seckill.voucher.v1.FindInQueueResponse.answers:type_name -> seckill.voucher.v1.QueueAnswer
+	51, // 17: seckill.voucher.v1.ListQueueResponse.entries:type_name -> seckill.voucher.v1.WaitlistEntry
+	52, // 18: seckill.voucher.v1.ConsultDrawResponse.draw:type_name -> seckill.voucher.v1.Draw
+	53, // 19: seckill.voucher.v1.ListDueQueuesResponse.queues:type_name -> seckill.voucher.v1.DueQueue
+	46, // 20: seckill.voucher.v1.MakeOffersResponse.entries:type_name -> seckill.voucher.v1.LedgerEntry
+	44, // 21: seckill.voucher.v1.ReadClockResponse.server_time:type_name -> google.protobuf.Timestamp
+	39, // 22: seckill.voucher.v1.ListKeyChangesResponse.changes:type_name -> seckill.voucher.v1.KeyChange
+	54, // 23: seckill.voucher.v1.KeyChange.key:type_name -> seckill.voucher.v1.Key
+	42, // 24: seckill.voucher.v1.RenameUserResponse.traces:type_name -> seckill.voucher.v1.UserTrace
+	0,  // 25: seckill.voucher.v1.InternalService.RestoreStock:input_type -> seckill.voucher.v1.RestoreStockRequest
+	3,  // 26: seckill.voucher.v1.InternalService.SnapshotSales:input_type -> seckill.voucher.v1.SnapshotSalesRequest
+	5,  // 27: seckill.voucher.v1.InternalService.ListUnsettledLedgers:input_type -> seckill.voucher.v1.ListUnsettledLedgersRequest
+	7,  // 28: seckill.voucher.v1.InternalService.ListLedgerEntries:input_type -> seckill.voucher.v1.ListLedgerEntriesRequest
+	9,  // 29: seckill.voucher.v1.InternalService.SettleLedgers:input_type -> seckill.voucher.v1.SettleLedgersRequest
+	11, // 30: seckill.voucher.v1.InternalService.SummarizeLedger:input_type -> seckill.voucher.v1.SummarizeLedgerRequest
+	14, // 31: seckill.voucher.v1.InternalService.ListVoucherVersions:input_type -> seckill.voucher.v1.ListVoucherVersionsRequest
+	17, // 32: seckill.voucher.v1.InternalService.StopSelling:input_type -> seckill.voucher.v1.StopSellingRequest
+	19, // 33: seckill.voucher.v1.InternalService.DeclareLapses:input_type -> seckill.voucher.v1.DeclareLapsesRequest
+	33, // 34: seckill.voucher.v1.InternalService.ReadClock:input_type -> seckill.voucher.v1.ReadClockRequest
+	35, // 35: seckill.voucher.v1.InternalService.FindWork:input_type -> seckill.voucher.v1.FindWorkRequest
+	37, // 36: seckill.voucher.v1.InternalService.ListKeyChanges:input_type -> seckill.voucher.v1.ListKeyChangesRequest
+	40, // 37: seckill.voucher.v1.InternalService.RenameUser:input_type -> seckill.voucher.v1.RenameUserRequest
+	21, // 38: seckill.voucher.v1.InternalService.ChangeQueue:input_type -> seckill.voucher.v1.ChangeQueueRequest
+	23, // 39: seckill.voucher.v1.InternalService.FindInQueue:input_type -> seckill.voucher.v1.FindInQueueRequest
+	25, // 40: seckill.voucher.v1.InternalService.ListQueue:input_type -> seckill.voucher.v1.ListQueueRequest
+	27, // 41: seckill.voucher.v1.InternalService.ConsultDraw:input_type -> seckill.voucher.v1.ConsultDrawRequest
+	29, // 42: seckill.voucher.v1.InternalService.ListDueQueues:input_type -> seckill.voucher.v1.ListDueQueuesRequest
+	31, // 43: seckill.voucher.v1.InternalService.MakeOffers:input_type -> seckill.voucher.v1.MakeOffersRequest
+	2,  // 44: seckill.voucher.v1.InternalService.RestoreStock:output_type -> seckill.voucher.v1.RestoreStockResponse
+	4,  // 45: seckill.voucher.v1.InternalService.SnapshotSales:output_type -> seckill.voucher.v1.SnapshotSalesResponse
+	6,  // 46: seckill.voucher.v1.InternalService.ListUnsettledLedgers:output_type -> seckill.voucher.v1.ListUnsettledLedgersResponse
+	8,  // 47: seckill.voucher.v1.InternalService.ListLedgerEntries:output_type -> seckill.voucher.v1.ListLedgerEntriesResponse
+	10, // 48: seckill.voucher.v1.InternalService.SettleLedgers:output_type -> seckill.voucher.v1.SettleLedgersResponse
+	12, // 49: seckill.voucher.v1.InternalService.SummarizeLedger:output_type -> seckill.voucher.v1.SummarizeLedgerResponse
+	16, // 50: seckill.voucher.v1.InternalService.ListVoucherVersions:output_type -> seckill.voucher.v1.ListVoucherVersionsResponse
+	18, // 51: seckill.voucher.v1.InternalService.StopSelling:output_type -> seckill.voucher.v1.StopSellingResponse
+	20, // 52: seckill.voucher.v1.InternalService.DeclareLapses:output_type -> seckill.voucher.v1.DeclareLapsesResponse
+	34, // 53: seckill.voucher.v1.InternalService.ReadClock:output_type -> seckill.voucher.v1.ReadClockResponse
+	36, // 54: seckill.voucher.v1.InternalService.FindWork:output_type -> seckill.voucher.v1.FindWorkResponse
+	38, // 55: seckill.voucher.v1.InternalService.ListKeyChanges:output_type -> seckill.voucher.v1.ListKeyChangesResponse
+	41, // 56: seckill.voucher.v1.InternalService.RenameUser:output_type -> seckill.voucher.v1.RenameUserResponse
+	22, // 57: seckill.voucher.v1.InternalService.ChangeQueue:output_type -> seckill.voucher.v1.ChangeQueueResponse
+	24, // 58: seckill.voucher.v1.InternalService.FindInQueue:output_type -> seckill.voucher.v1.FindInQueueResponse
+	26, // 59: seckill.voucher.v1.InternalService.ListQueue:output_type -> seckill.voucher.v1.ListQueueResponse
+	28, // 60: seckill.voucher.v1.InternalService.ConsultDraw:output_type -> seckill.voucher.v1.ConsultDrawResponse
+	30, // 61: seckill.voucher.v1.InternalService.ListDueQueues:output_type -> seckill.voucher.v1.ListDueQueuesResponse
+	32, // 62: seckill.voucher.v1.InternalService.MakeOffers:output_type -> seckill.voucher.v1.MakeOffersResponse
+	44, // [44:63] is the sub-list for method output_type
+	25, // [25:44] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_seckill_voucher_v1_internal_proto_init() }
@@ -2340,6 +2753,7 @@ func file_seckill_voucher_v1_internal_proto_init() {
 	if File_seckill_voucher_v1_internal_proto != nil {
 		return
 	}
+	file_seckill_voucher_v1_key_proto_init()
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
 	file_seckill_voucher_v1_waitlist_proto_init()
@@ -2350,7 +2764,7 @@ func file_seckill_voucher_v1_internal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_seckill_voucher_v1_internal_proto_rawDesc), len(file_seckill_voucher_v1_internal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   37,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,6 +30,8 @@ const (
 	InternalService_DeclareLapses_FullMethodName        = "/seckill.voucher.v1.InternalService/DeclareLapses"
 	InternalService_ReadClock_FullMethodName            = "/seckill.voucher.v1.InternalService/ReadClock"
 	InternalService_FindWork_FullMethodName             = "/seckill.voucher.v1.InternalService/FindWork"
+	InternalService_ListKeyChanges_FullMethodName       = "/seckill.voucher.v1.InternalService/ListKeyChanges"
+	InternalService_RenameUser_FullMethodName           = "/seckill.voucher.v1.InternalService/RenameUser"
 	InternalService_ChangeQueue_FullMethodName          = "/seckill.voucher.v1.InternalService/ChangeQueue"
 	InternalService_FindInQueue_FullMethodName          = "/seckill.voucher.v1.InternalService/FindInQueue"
 	InternalService_ListQueue_FullMethodName            = "/seckill.voucher.v1.InternalService/ListQueue"
@@ -67,6 +69,10 @@ type InternalServiceClient interface {
 	ReadClock(ctx context.Context, in *ReadClockRequest, opts ...grpc.CallOption) (*ReadClockResponse, error)
 	// Says which of order-svc's jobs have anything to do.
 	FindWork(ctx context.Context, in *FindWorkRequest, opts ...grpc.CallOption) (*FindWorkResponse, error)
+	// Returns the keys that have been made or revoked since a version.
+	ListKeyChanges(ctx context.Context, in *ListKeyChangesRequest, opts ...grpc.CallOption) (*ListKeyChangesResponse, error)
+	// Finds a user in some vouchers, and gives them an alias wherever nothing is in the way. Safe to repeat.
+	RenameUser(ctx context.Context, in *RenameUserRequest, opts ...grpc.CallOption) (*RenameUserResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat.
 	ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries.
@@ -199,6 +205,26 @@ func (c *internalServiceClient) FindWork(ctx context.Context, in *FindWorkReques
 	return out, nil
 }
 
+func (c *internalServiceClient) ListKeyChanges(ctx context.Context, in *ListKeyChangesRequest, opts ...grpc.CallOption) (*ListKeyChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListKeyChangesResponse)
+	err := c.cc.Invoke(ctx, InternalService_ListKeyChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *internalServiceClient) RenameUser(ctx context.Context, in *RenameUserRequest, opts ...grpc.CallOption) (*RenameUserResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RenameUserResponse)
+	err := c.cc.Invoke(ctx, InternalService_RenameUser_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *internalServiceClient) ChangeQueue(ctx context.Context, in *ChangeQueueRequest, opts ...grpc.CallOption) (*ChangeQueueResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ChangeQueueResponse)
@@ -288,6 +314,10 @@ type InternalServiceServer interface {
 	ReadClock(context.Context, *ReadClockRequest) (*ReadClockResponse, error)
 	// Says which of order-svc's jobs have anything to do.
 	FindWork(context.Context, *FindWorkRequest) (*FindWorkResponse, error)
+	// Returns the keys that have been made or revoked since a version.
+	ListKeyChanges(context.Context, *ListKeyChangesRequest) (*ListKeyChangesResponse, error)
+	// Finds a user in some vouchers, and gives them an alias wherever nothing is in the way. Safe to repeat.
+	RenameUser(context.Context, *RenameUserRequest) (*RenameUserResponse, error)
 	// Lets users join or leave a voucher's queue, in one transaction, in order. Safe to repeat.
 	ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error)
 	// Returns some users' latest entries.
@@ -342,6 +372,12 @@ func (UnimplementedInternalServiceServer) ReadClock(context.Context, *ReadClockR
 }
 func (UnimplementedInternalServiceServer) FindWork(context.Context, *FindWorkRequest) (*FindWorkResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method FindWork not implemented")
+}
+func (UnimplementedInternalServiceServer) ListKeyChanges(context.Context, *ListKeyChangesRequest) (*ListKeyChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListKeyChanges not implemented")
+}
+func (UnimplementedInternalServiceServer) RenameUser(context.Context, *RenameUserRequest) (*RenameUserResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RenameUser not implemented")
 }
 func (UnimplementedInternalServiceServer) ChangeQueue(context.Context, *ChangeQueueRequest) (*ChangeQueueResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ChangeQueue not implemented")
@@ -580,6 +616,42 @@ func _InternalService_FindWork_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _InternalService_ListKeyChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListKeyChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(InternalServiceServer).ListKeyChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: InternalService_ListKeyChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(InternalServiceServer).ListKeyChanges(ctx, req.(*ListKeyChangesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _InternalService_RenameUser_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RenameUserRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(InternalServiceServer).RenameUser(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: InternalService_RenameUser_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(InternalServiceServer).RenameUser(ctx, req.(*RenameUserRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _InternalService_ChangeQueue_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ChangeQueueRequest)
 	if err := dec(in); err != nil {
@@ -738,6 +810,14 @@ var InternalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "FindWork",
 			Handler:    _InternalService_FindWork_Handler,
+		},
+		{
+			MethodName: "ListKeyChanges",
+			Handler:    _InternalService_ListKeyChanges_Handler,
+		},
+		{
+			MethodName: "RenameUser",
+			Handler:    _InternalService_RenameUser_Handler,
 		},
 		{
 			MethodName: "ChangeQueue",

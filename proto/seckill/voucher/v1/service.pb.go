@@ -822,7 +822,7 @@ var File_seckill_voucher_v1_service_proto protoreflect.FileDescriptor
 
 const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\n" +
-	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\"\x91\x01\n" +
+	" seckill/voucher/v1/service.proto\x12\x12seckill.voucher.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cseckill/voucher/v1/key.proto\x1a\x1fseckill/voucher/v1/ledger.proto\x1a seckill/voucher/v1/voucher.proto\"\x91\x01\n" +
 	"\x14CreateVoucherRequest\x125\n" +
 	"\avoucher\x18\x01 \x01(\v2\x1b.seckill.voucher.v1.VoucherR\avoucher\x12\x1d\n" +
 	"\n" +
@@ -881,7 +881,7 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"voucher_id\x18\x03 \x01(\x03R\tvoucherId\x12:\n" +
 	"\tpurchases\x18\x04 \x03(\v2\x1c.seckill.voucher.v1.PurchaseR\tpurchasesJ\x04\b\x01\x10\x02J\x04\b\x02\x10\x03\"V\n" +
 	"\x16DecrementStockResponse\x12<\n" +
-	"\aresults\x18\x01 \x03(\v2\".seckill.voucher.v1.PurchaseResultR\aresults2\xca\x05\n" +
+	"\aresults\x18\x01 \x03(\v2\".seckill.voucher.v1.PurchaseResultR\aresults2\xd5\a\n" +
 	"\x0eVoucherService\x12d\n" +
 	"\rCreateVoucher\x12(.seckill.voucher.v1.CreateVoucherRequest\x1a).seckill.voucher.v1.CreateVoucherResponse\x12[\n" +
 	"\n" +
@@ -889,7 +889,10 @@ const file_seckill_voucher_v1_service_proto_rawDesc = "" +
 	"\fListVouchers\x12'.seckill.voucher.v1.ListVouchersRequest\x1a(.seckill.voucher.v1.ListVouchersResponse\x12c\n" +
 	"\fWatchVoucher\x12'.seckill.voucher.v1.WatchVoucherRequest\x1a(.seckill.voucher.v1.WatchVoucherResponse0\x01\x12d\n" +
 	"\rUpdateVoucher\x12(.seckill.voucher.v1.UpdateVoucherRequest\x1a).seckill.voucher.v1.UpdateVoucherResponse\x12^\n" +
-	"\vAdjustStock\x12&.seckill.voucher.v1.AdjustStockRequest\x1a'.seckill.voucher.v1.AdjustStockResponse\x12g\n" +
+	"\vAdjustStock\x12&.seckill.voucher.v1.AdjustStockRequest\x1a'.seckill.voucher.v1.AdjustStockResponse\x12X\n" +
+	"\tCreateKey\x12$.seckill.voucher.v1.CreateKeyRequest\x1a%.seckill.voucher.v1.CreateKeyResponse\x12U\n" +
+	"\bListKeys\x12#.seckill.voucher.v1.ListKeysRequest\x1a$.seckill.voucher.v1.ListKeysResponse\x12X\n" +
+	"\tRevokeKey\x12$.seckill.voucher.v1.RevokeKeyRequest\x1a%.seckill.voucher.v1.RevokeKeyResponse\x12g\n" +
 	"\x0eDecrementStock\x12).seckill.voucher.v1.DecrementStockRequest\x1a*.seckill.voucher.v1.DecrementStockResponseBEZCgithub.com/seckill/seckill/proto/seckill/voucher/v1;voucherv1b\x06proto3"
 
 var (
@@ -926,6 +929,12 @@ var file_seckill_voucher_v1_service_proto_goTypes = []any{
 	(*fieldmaskpb.FieldMask)(nil),  // 17: google.protobuf.FieldMask
 	(*Purchase)(nil),               // 18: seckill.voucher.v1.Purchase
 	(*PurchaseResult)(nil),         // 19: seckill.voucher.v1.PurchaseResult
+	(*CreateKeyRequest)(nil),       // 20: seckill.voucher.v1.CreateKeyRequest
+	(*ListKeysRequest)(nil),        // 21: seckill.voucher.v1.ListKeysRequest
+	(*RevokeKeyRequest)(nil),       // 22: seckill.voucher.v1.RevokeKeyRequest
+	(*CreateKeyResponse)(nil),      // 23: seckill.voucher.v1.CreateKeyResponse
+	(*ListKeysResponse)(nil),       // 24: seckill.voucher.v1.ListKeysResponse
+	(*RevokeKeyResponse)(nil),      // 25: seckill.voucher.v1.RevokeKeyResponse
 }
 var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
 	14, // 0: seckill.voucher.v1.CreateVoucherRequest.voucher:type_name -> seckill.voucher.v1.Voucher
@@ -949,16 +958,22 @@ var file_seckill_voucher_v1_service_proto_depIdxs = []int32{
 	6,  // 18: seckill.voucher.v1.VoucherService.WatchVoucher:input_type -> seckill.voucher.v1.WatchVoucherRequest
 	8,  // 19: seckill.voucher.v1.VoucherService.UpdateVoucher:input_type -> seckill.voucher.v1.UpdateVoucherRequest
 	10, // 20: seckill.voucher.v1.VoucherService.AdjustStock:input_type -> seckill.voucher.v1.AdjustStockRequest
-	12, // 21: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
-	1,  // 22: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
-	3,  // 23: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
-	5,  // 24: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
-	7,  // 25: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
-	9,  // 26: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
-	11, // 27: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
-	13, // 28: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
-	22, // [22:29] is the sub-list for method output_type
-	15, // [15:22] is the sub-list for method input_type
+	20, // 21: seckill.voucher.v1.VoucherService.CreateKey:input_type -> seckill.voucher.v1.CreateKeyRequest
+	21, // 22: seckill.voucher.v1.VoucherService.ListKeys:input_type -> seckill.voucher.v1.ListKeysRequest
+	22, // 23: seckill.voucher.v1.VoucherService.RevokeKey:input_type -> seckill.voucher.v1.RevokeKeyRequest
+	12, // 24: seckill.voucher.v1.VoucherService.DecrementStock:input_type -> seckill.voucher.v1.DecrementStockRequest
+	1,  // 25: seckill.voucher.v1.VoucherService.CreateVoucher:output_type -> seckill.voucher.v1.CreateVoucherResponse
+	3,  // 26: seckill.voucher.v1.VoucherService.GetVoucher:output_type -> seckill.voucher.v1.GetVoucherResponse
+	5,  // 27: seckill.voucher.v1.VoucherService.ListVouchers:output_type -> seckill.voucher.v1.ListVouchersResponse
+	7,  // 28: seckill.voucher.v1.VoucherService.WatchVoucher:output_type -> seckill.voucher.v1.WatchVoucherResponse
+	9,  // 29: seckill.voucher.v1.VoucherService.UpdateVoucher:output_type -> seckill.voucher.v1.UpdateVoucherResponse
+	11, // 30: seckill.voucher.v1.VoucherService.AdjustStock:output_type -> seckill.voucher.v1.AdjustStockResponse
+	23, // 31: seckill.voucher.v1.VoucherService.CreateKey:output_type -> seckill.voucher.v1.CreateKeyResponse
+	24, // 32: seckill.voucher.v1.VoucherService.ListKeys:output_type -> seckill.voucher.v1.ListKeysResponse
+	25, // 33: seckill.voucher.v1.VoucherService.RevokeKey:output_type -> seckill.voucher.v1.RevokeKeyResponse
+	13, // 34: seckill.voucher.v1.VoucherService.DecrementStock:output_type -> seckill.voucher.v1.DecrementStockResponse
+	25, // [25:35] is the sub-list for method output_type
+	15, // [15:25] is the sub-list for method input_type
 	15, // [15:15] is the sub-list for extension type_name
 	15, // [15:15] is the sub-list for extension extendee
 	0,  // [0:15] is the sub-list for field type_name
@@ -969,6 +984,7 @@ func file_seckill_voucher_v1_service_proto_init() {
 	if File_seckill_voucher_v1_service_proto != nil {
 		return
 	}
+	file_seckill_voucher_v1_key_proto_init()
 	file_seckill_voucher_v1_ledger_proto_init()
 	file_seckill_voucher_v1_voucher_proto_init()
 	file_seckill_voucher_v1_service_proto_msgTypes[10].OneofWrappers = []any{}

@@ -25,6 +25,9 @@ const (
 	VoucherService_WatchVoucher_FullMethodName   = "/seckill.voucher.v1.VoucherService/WatchVoucher"
 	VoucherService_UpdateVoucher_FullMethodName  = "/seckill.voucher.v1.VoucherService/UpdateVoucher"
 	VoucherService_AdjustStock_FullMethodName    = "/seckill.voucher.v1.VoucherService/AdjustStock"
+	VoucherService_CreateKey_FullMethodName      = "/seckill.voucher.v1.VoucherService/CreateKey"
+	VoucherService_ListKeys_FullMethodName       = "/seckill.voucher.v1.VoucherService/ListKeys"
+	VoucherService_RevokeKey_FullMethodName      = "/seckill.voucher.v1.VoucherService/RevokeKey"
 	VoucherService_DecrementStock_FullMethodName = "/seckill.voucher.v1.VoucherService/DecrementStock"
 )
 
@@ -54,6 +57,15 @@ type VoucherServiceClient interface {
 	// Adds or withdraws unsold units, once per request_id.
 	// Callers: admin.
 	AdjustStock(ctx context.Context, in *AdjustStockRequest, opts ...grpc.CallOption) (*AdjustStockResponse, error)
+	// Makes a key, which works at once on every replica.
+	// Callers: admin.
+	CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error)
+	// Lists the keys that CreateKey has made.
+	// Callers: admin, viewer.
+	ListKeys(ctx context.Context, in *ListKeysRequest, opts ...grpc.CallOption) (*ListKeysResponse, error)
+	// Ends a key and its streams within 2 seconds, on every replica that can reach voucher-svc. The keys that it made go on.
+	// Callers: admin.
+	RevokeKey(ctx context.Context, in *RevokeKeyRequest, opts ...grpc.CallOption) (*RevokeKeyResponse, error)
 	// Decides purchases in one transaction, in order. Safe to repeat. Internal.
 	DecrementStock(ctx context.Context, in *DecrementStockRequest, opts ...grpc.CallOption) (*DecrementStockResponse, error)
 }
@@ -135,6 +147,36 @@ func (c *voucherServiceClient) AdjustStock(ctx context.Context, in *AdjustStockR
 	return out, nil
 }
 
+func (c *voucherServiceClient) CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateKeyResponse)
+	err := c.cc.Invoke(ctx, VoucherService_CreateKey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) ListKeys(ctx context.Context, in *ListKeysRequest, opts ...grpc.CallOption) (*ListKeysResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListKeysResponse)
+	err := c.cc.Invoke(ctx, VoucherService_ListKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *voucherServiceClient) RevokeKey(ctx context.Context, in *RevokeKeyRequest, opts ...grpc.CallOption) (*RevokeKeyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RevokeKeyResponse)
+	err := c.cc.Invoke(ctx, VoucherService_RevokeKey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *voucherServiceClient) DecrementStock(ctx context.Context, in *DecrementStockRequest, opts ...grpc.CallOption) (*DecrementStockResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DecrementStockResponse)
@@ -171,6 +213,15 @@ type VoucherServiceServer interface {
 	// Adds or withdraws unsold units, once per request_id.
 	// Callers: admin.
 	AdjustStock(context.Context, *AdjustStockRequest) (*AdjustStockResponse, error)
+	// Makes a key, which works at once on every replica.
+	// Callers: admin.
+	CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error)
+	// Lists the keys that CreateKey has made.
+	// Callers: admin, viewer.
+	ListKeys(context.Context, *ListKeysRequest) (*ListKeysResponse, error)
+	// Ends a key and its streams within 2 seconds, on every replica that can reach voucher-svc. The keys that it made go on.
+	// Callers: admin.
+	RevokeKey(context.Context, *RevokeKeyRequest) (*RevokeKeyResponse, error)
 	// Decides purchases in one transaction, in order. Safe to repeat. Internal.
 	DecrementStock(context.Context, *DecrementStockRequest) (*DecrementStockResponse, error)
 	mustEmbedUnimplementedVoucherServiceServer()
@@ -200,6 +251,15 @@ func (UnimplementedVoucherServiceServer) UpdateVoucher(context.Context, *UpdateV
 }
 func (UnimplementedVoucherServiceServer) AdjustStock(context.Context, *AdjustStockRequest) (*AdjustStockResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AdjustStock not implemented")
+}
+func (UnimplementedVoucherServiceServer) CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateKey not implemented")
+}
+func (UnimplementedVoucherServiceServer) ListKeys(context.Context, *ListKeysRequest) (*ListKeysResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListKeys not implemented")
+}
+func (UnimplementedVoucherServiceServer) RevokeKey(context.Context, *RevokeKeyRequest) (*RevokeKeyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RevokeKey not implemented")
 }
 func (UnimplementedVoucherServiceServer) DecrementStock(context.Context, *DecrementStockRequest) (*DecrementStockResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DecrementStock not implemented")
@@ -326,6 +386,60 @@ func _VoucherService_AdjustStock_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VoucherService_CreateKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).CreateKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_CreateKey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).CreateKey(ctx, req.(*CreateKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_ListKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListKeysRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).ListKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_ListKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).ListKeys(ctx, req.(*ListKeysRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _VoucherService_RevokeKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RevokeKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VoucherServiceServer).RevokeKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VoucherService_RevokeKey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VoucherServiceServer).RevokeKey(ctx, req.(*RevokeKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _VoucherService_DecrementStock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DecrementStockRequest)
 	if err := dec(in); err != nil {
@@ -370,6 +484,18 @@ var VoucherService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AdjustStock",
 			Handler:    _VoucherService_AdjustStock_Handler,
+		},
+		{
+			MethodName: "CreateKey",
+			Handler:    _VoucherService_CreateKey_Handler,
+		},
+		{
+			MethodName: "ListKeys",
+			Handler:    _VoucherService_ListKeys_Handler,
+		},
+		{
+			MethodName: "RevokeKey",
+			Handler:    _VoucherService_RevokeKey_Handler,
 		},
 		{
 			MethodName: "DecrementStock",

@@ -198,7 +198,12 @@ CREATE TABLE IF NOT EXISTS past_names (
   PRIMARY KEY (voucher_id, terms_version, variant_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
--- Nothing writes this table yet.
+-- One row, once there is a key. Its lock makes the keys' changes commit in the order of their versions.
+CREATE TABLE IF NOT EXISTS key_version (
+  singleton TINYINT NOT NULL PRIMARY KEY,
+  version   BIGINT  NOT NULL COMMENT 'at least the time in microseconds, so that it also rises past a restored backup'
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
 CREATE TABLE IF NOT EXISTS api_keys (
   id              BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
   digest          BINARY(32)     NOT NULL COMMENT 'of the secret, which is not stored',
@@ -207,7 +212,7 @@ CREATE TABLE IF NOT EXISTS api_keys (
   shop_id         BIGINT         NOT NULL COMMENT '0 for the whole installation',
   request_id      VARBINARY(128) NULL,
   request_shop_id BIGINT         NOT NULL,
-  creator         VARBINARY(64)  NOT NULL,
+  creator         VARBINARY(300) NOT NULL,
   create_time     DATETIME(6)    NOT NULL,
   expire_time     DATETIME(6)    NULL,
   revoke_time     DATETIME(6)    NULL,

@@ -22,12 +22,9 @@ export const name = (value) => withoutPrefix(value).replace('UNSPECIFIED', '');
 /** @param {string} value */
 export const utc = (value) => value.replace(/\.\d+/, '');
 
-/** @param {string} name @param {Blob} content */
-export function download(name, content) {
-  const href = URL.createObjectURL(content);
+/** @param {string} name @param {string[]} lines */
+export function downloadCSV(name, lines) {
+  const href = URL.createObjectURL(new Blob(['\ufeff', lines.join('\r\n'), '\r\n'], { type: 'text/csv' }));
   h('a', { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
-
-/** @param {string} name @param {string[]} lines */
-export const downloadCSV = (name, lines) => download(name, new Blob(['\ufeff', lines.join('\r\n'), '\r\n'], { type: 'text/csv' }));

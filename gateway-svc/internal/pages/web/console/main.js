@@ -6,6 +6,7 @@ import { untilAnswered } from '../shared/retry.js';
 import { signIn } from '../shared/sign-in.js';
 import { explain } from './explain.js';
 import { findView } from './find.js';
+import { keysView } from './keys.js';
 import { moneyView } from './money.js';
 import { orderView } from './order.js';
 import { ordersView } from './orders.js';
@@ -14,6 +15,7 @@ import { learnRole, may } from './role.js';
 import { saleView } from './sale.js';
 import { saleFormView } from './sale-form.js';
 import { salesView } from './sales.js';
+import { statementView } from './statement.js';
 import { main, outcome, show, trouble } from './view.js';
 import { webhooksView } from './webhooks.js';
 import { chosenZone, zone, zones } from './zone.js';
@@ -44,6 +46,10 @@ function viewAt(path, filters) {
       return moneyView(tab, filters);
     case 'webhooks':
       return webhooksView();
+    case 'statements':
+      return statementView(filters);
+    case 'keys':
+      return keysView(filters);
     case 'find':
       return findView(sought);
     default:
@@ -55,7 +61,8 @@ function viewAt(path, filters) {
 
 function route() {
   const [path, query] = (location.hash.slice(1) || '/sales').split('?');
-  const links = ['Sales', 'Orders', 'Refunds', 'Webhooks'].map((name) => ({
+  const sections = ['Sales', 'Orders', 'Refunds', 'Statements', ...(may.seeKeys ? ['Keys'] : []), ...(may.shop ? [] : ['Webhooks'])];
+  const links = sections.map((name) => ({
     name,
     href: `#/${name.toLowerCase()}`,
     current: path.startsWith(`/${name.toLowerCase()}`),
@@ -74,6 +81,7 @@ const find = submitted(({ text }) => {
 /** @param {Event} event */
 function chooseZone({ target }) {
   chosenZone.set(/** @type {HTMLSelectElement} */ (target).value);
+  if (location.hash.startsWith('#/statements')) route(); // its days begin elsewhere now
 }
 
 async function admit() {

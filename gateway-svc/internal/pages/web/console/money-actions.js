@@ -5,9 +5,10 @@ import { formatMoney } from '../shared/money.js';
 import { explain } from './explain.js';
 import { InputError, inField, parseAmount } from './input.js';
 import { button, checkbox, textField } from './parts.js';
+import { may } from './role.js';
 import { confirmThen, ifUnchanged, report } from './view.js';
 
-export const alreadySent = () => checkbox('The money has gone back already', 'already_sent');
+export const alreadySent = () => may.recordMoney && checkbox('The money has gone back already', 'already_sent');
 
 /** @param {Refund | undefined} refund */
 export function whatIsOwed(refund) {
@@ -33,6 +34,7 @@ export const ifLate = (order) =>
 
 /** @param {Refund} refund */
 export const confirmButton = ({ id, amount, currency, payment_ref }) =>
+  may.recordMoney &&
   button('Mark sent', () =>
     confirmThen(
       {
@@ -103,7 +105,5 @@ const refuse = ({ payment_ref, amount, currency }) =>
   );
 
 /** @param {UnmatchedPayment} payment */
-export const paymentButtons = (payment) => [
-  payment.amount && button('Accept', () => accept(payment)),
-  button('Send back', () => refuse(payment)),
-];
+export const paymentButtons = (payment) =>
+  may.recordMoney ? [payment.amount && button('Accept', () => accept(payment)), button('Send back', () => refuse(payment))] : [];

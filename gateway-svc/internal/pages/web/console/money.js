@@ -30,7 +30,7 @@ export const refundOrigins = {
  * @param {(item: Item) => Child[]} buttons
  */
 const workTable = (columns, items, cells, buttons) =>
-  may.changeOrders
+  may.changeOrders && items.some((item) => buttons(item).some(Boolean))
     ? table(
         columns,
         items.map((item) => [...cells(item), h('div.buttons', {}, ...buttons(item))]),

@@ -69,6 +69,7 @@ function debt(order, amount) {
  * @param {Order} order
  */
 const payButton = (order) =>
+  may.recordMoney &&
   stepButton(order, {
     label: order.status === 'ORDER_STATUS_UNPAID' ? 'Mark paid' : 'Record a late payment',
     route: 'pay',

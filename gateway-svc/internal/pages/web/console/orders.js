@@ -1,12 +1,15 @@
 // Lists of orders: all, a user's and a sale's.
 
-import { get } from '../shared/api.js';
+import { call, get } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
 import { goodsName } from '../shared/variant.js';
-import { empty, heading, linkTo, nameOf, orderBadge, orderLink, pager, table, tabs, userLink } from './parts.js';
+import { longPatience } from './audit.js';
+import { button, empty, heading, linkTo, nameOf, orderBadge, orderLink, pager, table, tabs, userLink } from './parts.js';
+import { may } from './role.js';
 import { totalOf } from './totals.js';
+import { confirmThen } from './view.js';
 import { exactlyWhen } from './zone.js';
 
 /** @import {View} from './view.js' */
@@ -61,6 +64,25 @@ export async function orderList(path, filters, scope, stats) {
   ];
 }
 
+/** @param {string} user_id */
+const erase = (user_id) =>
+  confirmThen(
+    {
+      title: 'Erase this user?',
+      consequence: () =>
+        `This cannot be undone. A random alias takes the place of “${user_id}” everywhere, and their orders lose their metadata and reasons. Codes and money stay as they are.`,
+      confirm: 'Erase',
+      dangerous: true,
+    },
+    async () => {
+      /** @type {EraseUserResponse} */
+      const { alias, done, waiting_for } = await call('POST', '/users/erase', { user_id }, longPatience);
+      if (!alias) return 'Nothing is stored of this user.';
+      location.replace(linkTo('/orders', { user: alias }));
+      return done ? 'The user is erased.' : `The erasure has begun, and goes on by itself. For now, ${waiting_for}.`;
+    },
+  );
+
 /**
  * @param {Record<string, string>} filters
  * @returns {View}
@@ -68,7 +90,9 @@ export async function orderList(path, filters, scope, stats) {
 export const ordersView = (filters) => ({
   every: 2000,
   load: async () => [
-    heading(filters.user ? `Orders of ${filters.user}` : 'Orders'),
+    filters.user
+      ? heading(`Orders of ${filters.user}`, may.changeSales && !may.shop && button('Erase user', () => erase(filters.user), 'danger'))
+      : heading('Orders'),
     ...(await orderList('/orders', filters, { user_id: filters.user })),
   ],
 });

@@ -1,12 +1,13 @@
 // The pieces that several of the console's views are made of.
 
 import { pathWith } from '../shared/api.js';
-import { h } from '../shared/dom.js';
+import { h, submitted } from '../shared/dom.js';
 
 /** @type {Record<string, string>} */
 const tones = {
   ON_SALE: 'good',
   PAID: 'good',
+  WORKING: 'good',
   DELIVERING: 'good',
   OFFERED: 'good',
   NOT_STARTED: 'info',
@@ -152,4 +153,11 @@ export function variantTabs({ variants }, path, filters) {
     current: String(id) === (filters.variant ?? ''),
   }));
   return variants.length > 0 && tabs('Variant', 'filters', links);
+}
+
+/** @param {string} path @param {string} shop */
+export function shopFilter(path, shop) {
+  const onsubmit = submitted((values) => location.assign(linkTo(path, { shop: values.shop.normalize('NFKC').trim() })));
+  const label = 'Only this shop’s number';
+  return h('form', { onsubmit }, h('input', { name: 'shop', value: shop, maxlength: 19, 'aria-label': label, placeholder: label }));
 }

@@ -95,7 +95,7 @@ function formView(today) {
   const keepDraft = () => draft.set({ values: valuesOf(/** @type {HTMLFormElement} */ (form)), request_id, voucher });
   // A request id that has made a sale could make no other, so only a reload keeps the draft.
   addEventListener('hashchange', () => draft.set(null), { once: true });
-  const applies = (/** @type {Field} */ { name }) => !voucher || name !== 'total_stock';
+  const applies = (/** @type {Field} */ { name }) => !(voucher && name === 'total_stock') && !(may.shop && name === 'shop_id');
   const fields = Object.values(sections).flat().filter(applies);
   const problem = h('p.problem', { role: 'alert', id: 'problem' });
   const control = (/** @type {string} */ name) =>

@@ -4,7 +4,7 @@ import { get } from '../shared/api.js';
 import { h } from '../shared/dom.js';
 import { formatCount } from '../shared/format.js';
 import { formatMoney } from '../shared/money.js';
-import { badge, empty, heading, linkTo, nameOf, pager, table, tabs } from './parts.js';
+import { badge, empty, heading, linkTo, nameOf, pager, shopFilter, table, tabs } from './parts.js';
 import { may } from './role.js';
 import { when } from './zone.js';
 
@@ -47,22 +47,31 @@ const row = (voucher) => [
  * @param {Record<string, string>} filters
  * @returns {import('./view.js').View}
  */
-export const salesView = ({ state = '', page = '', earlier = '' }) => ({
+export const salesView = ({ shop = '', state = '', page = '', earlier = '' }) => ({
   every: 1000,
   async load() {
     /** @type {{vouchers: Voucher[], next_page_token: string}} */
-    const { vouchers, next_page_token } = await get('/vouchers', { state: state && `VOUCHER_STATE_${state}`, page_token: page });
+    const { vouchers, next_page_token } = await get('/vouchers', {
+      state: state && `VOUCHER_STATE_${state}`,
+      shop_id: shop,
+      page_token: page,
+    });
     return [
       heading('Sales', may.changeSales && h('a.button.primary', { href: '#/sales/new' }, 'New sale')),
+      !may.shop && (shop || next_page_token || page) && shopFilter('/sales', shop),
       tabs(
         'State',
         'filters',
-        ['', ...states].map((one) => ({ name: nameOf(one) || 'All', href: linkTo('/sales', { state: one }), current: one === state })),
+        ['', ...states].map((one) => ({
+          name: nameOf(one) || 'All',
+          href: linkTo('/sales', { shop, state: one }),
+          current: one === state,
+        })),
       ),
       vouchers.length > 0
         ? table(['Sale', 'State', 'Price', 'Taken', 'Opens', 'Ends'], vouchers.map(row))
         : empty(state ? 'No sale is in this state.' : 'There are no sales yet.'),
-      pager('/sales', { state, page, earlier }, next_page_token),
+      pager('/sales', { shop, state, page, earlier }, next_page_token),
     ];
   },
 });
