@@ -33,14 +33,17 @@ func TestAnErasureLeavesTheIDNowhere(t *testing.T) {
 		VoucherId: bought, UserId: user, Quantity: 2, Metadata: map[string]string{"email": user},
 	}))(t).GetOrder()
 	hers = must(s.Backend.Pay(ctx, hers.GetId(), "charge"))(t)
-	must(s.Backend.RequestRefund(ctx, &orderv1.RequestRefundRequest{OrderId: hers.GetId(), RequestId: "r", Quantity: 1, Reason: "Write to " + user}))(t)
+	must(s.Backend.RequestRefund(ctx, &orderv1.RequestRefundRequest{
+		OrderId: hers.GetId(), RequestId: "r", Quantity: 1, Reason: "Write to " + user,
+	}))(t)
 	must(s.Backend.ResolveRefund(ctx, &orderv1.ResolveRefundRequest{
 		OrderId: hers.GetId(), RequestId: "r", Decision: orderv1.RefundDecision_REFUND_DECISION_APPROVE,
 	}))(t)
 	namesake := must(s.Backend.Place(ctx, bought, strings.ToUpper(user), "click"))(t)
 	must(s.Backend.JoinWaitlist(ctx, &orderv1.JoinWaitlistRequest{VoucherId: queued, UserId: user}))(t)
 	testenv.Await(t, "she is revoked", func() bool {
-		return must(s.Admin.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: barred, UserIds: []string{user, "bob"}}))(t).GetProgress().GetDone()
+		return must(s.Admin.RevokeOrders(ctx, &orderv1.RevokeOrdersRequest{VoucherId: barred,
+			UserIds: []string{user, "bob"}}))(t).GetProgress().GetDone()
 	})
 	harness.Exec(t, s.OrderDB, "INSERT INTO webhook_retries VALUES ('endpoint', 'event', ?, ?, 1, TRUE, '2099-01-01')", hers.GetId(),
 		fmt.Sprintf(`{"data": {"order": {"user_id": %[1]q, "refund_reason": %[1]q, "metadata": {"email": %[1]q}, "currency": "元"}}}`, user))
@@ -73,7 +76,9 @@ func TestAnErasureLeavesTheIDNowhere(t *testing.T) {
 	for _, event := range requireHistory(t, s, hers.GetId(), "PLACED PAID REFUND_REQUESTED PARTLY_REFUNDED") {
 		assert.Equal(t, begun.GetAlias(), event.GetOrder().GetUserId())
 	}
-	must(s.Backend.Retrying().RedeemOrder(ctx, &orderv1.RedeemOrderRequest{RedeemCode: hers.GetRedeemCode(), RequestId: "scan", Quantity: 1}))(t)
+	must(s.Backend.Retrying().RedeemOrder(ctx, &orderv1.RedeemOrderRequest{
+		RedeemCode: hers.GetRedeemCode(), RequestId: "scan", Quantity: 1,
+	}))(t)
 }
 
 func TestAnErasureWaitsForUnitsThatAreOnTheirWay(t *testing.T) {

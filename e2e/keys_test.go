@@ -29,7 +29,9 @@ func callerOf(t *testing.T, c harness.Client) (*orderv1.GetCallerResponse, error
 func TestMakingKeys(t *testing.T) {
 	t.Parallel()
 	s, ctx, shop := harness.Shared(t), t.Context(), newShopID()
-	request := &voucherv1.CreateKeyRequest{Name: " Owner ", Role: adminRole, ShopId: shop, ExpireTime: harness.In(time.Hour), RequestId: harness.Unique("key")}
+	request := &voucherv1.CreateKeyRequest{
+		Name: " Owner ", Role: adminRole, ShopId: shop, ExpireTime: harness.In(time.Hour), RequestId: harness.Unique("key"),
+	}
 	made := must(s.Admin.CreateKey(ctx, request))(t)
 	assert.Regexp(t, `^seckill_key_[A-Z2-7]{26}$`, made.GetSecret())
 	owner := s.Admin.As(made.GetSecret())
@@ -41,7 +43,9 @@ func TestMakingKeys(t *testing.T) {
 	harness.RequireReason(t, reason.RequestIDReused, failure(s.Admin.CreateKey(ctx, request)))
 	harness.RequireReason(t, reason.Unauthenticated, failure(callerOf(t, s.Admin.As(made.GetSecret()+"A"))))
 
-	till := must(owner.CreateKey(ctx, &voucherv1.CreateKeyRequest{Name: "Till", Role: tillRole, RequestId: request.GetRequestId()}))(t).GetKey()
+	till := must(owner.CreateKey(ctx, &voucherv1.CreateKeyRequest{
+		Name: "Till", Role: tillRole, RequestId: request.GetRequestId(),
+	}))(t).GetKey()
 	assert.Equal(t, []any{shop, fmt.Sprintf("keys[%d] Owner", made.GetKey().GetId())}, []any{till.GetShopId(), till.GetCreator()})
 	harness.RequireSame(t, made.GetKey().GetExpireTime(), till.GetExpireTime())
 	for want, bad := range map[string]*voucherv1.CreateKeyRequest{
@@ -61,7 +65,9 @@ func TestMakingKeys(t *testing.T) {
 	harness.RequireSame(t, &voucherv1.ListKeysResponse{Keys: []*voucherv1.Key{made.GetKey()}},
 		must(owner.ListKeys(ctx, &voucherv1.ListKeysRequest{PageToken: first.GetNextPageToken()}))(t))
 
-	brief := must(s.Admin.CreateKey(ctx, &voucherv1.CreateKeyRequest{Name: "Brief", Role: viewerRole, ExpireTime: harness.In(3 * time.Second)}))(t)
+	brief := must(s.Admin.CreateKey(ctx, &voucherv1.CreateKeyRequest{
+		Name: "Brief", Role: viewerRole, ExpireTime: harness.In(3 * time.Second),
+	}))(t)
 	testenv.Await(t, "it expires", func() bool { return failure(callerOf(t, s.Admin.As(brief.GetSecret()))) != nil })
 	assert.ErrorContains(t, failure(callerOf(t, s.Admin.As(brief.GetSecret()))), "has expired")
 }

@@ -86,7 +86,8 @@ func TestAUnitComesBackToABusyVoucher(t *testing.T) {
 	id := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 1})
 	s.Buy(t, id)
 	for _, db := range harness.Behind(t, s.Info().VoucherDSN) {
-		harness.Exec(t, db, "CREATE TRIGGER busy BEFORE UPDATE ON ledger FOR EACH ROW DO SLEEP(1.2 * (NEW.returned_units > OLD.returned_units))")
+		harness.Exec(t, db,
+			"CREATE TRIGGER busy BEFORE UPDATE ON ledger FOR EACH ROW DO SLEEP(1.2 * (NEW.returned_units > OLD.returned_units))")
 	}
 
 	bringDeadlinesForward(t, s, "voucher_id = ?", id)

@@ -74,7 +74,8 @@ type counters struct {
 }
 
 func (s *sharded) counters(v *testenv.Vitess) (c counters) {
-	reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, v.Counters, nil))(s.t)))(s.t)
+	reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, v.Counters, nil))(s.t))
+	require.NoError(s.t, err)
 	defer reply.Body.Close()
 	require.NoError(s.t, json.NewDecoder(reply.Body).Decode(&c))
 	return c

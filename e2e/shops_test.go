@@ -51,14 +51,17 @@ func newMerchant(t *testing.T, s *harness.Stack, user string) merchant {
 	m.voucher = s.NewVoucher(t, &voucherv1.Voucher{
 		ShopId: m.shop, Title: fmt.Sprint("Dish of ", m.shop), TotalStock: 9, PayValue: 500, Admission: waitlisted,
 	})
-	m.unsold = s.NewVoucher(t, &voucherv1.Voucher{ShopId: m.shop, Title: fmt.Sprint("Draw of ", m.shop), Admission: drawn, BeginTime: harness.In(time.Hour)})
+	m.unsold = s.NewVoucher(t, &voucherv1.Voucher{
+		ShopId: m.shop, Title: fmt.Sprint("Draw of ", m.shop), Admission: drawn, BeginTime: harness.In(time.Hour),
+	})
 	placed := must(s.Backend.Place(t.Context(), m.voucher, user, "click"))(t)
 	m.order = must(s.Backend.Pay(t.Context(), placed.GetId(), fmt.Sprint("charge-of-", m.shop)))(t)
 	must(s.Backend.RefundOrder(t.Context(), &orderv1.RefundOrderRequest{
 		OrderId: placed.GetId(), RequestId: "goodwill", Quantity: new(int32(0)), Amount: new(int64(50)),
 	}))(t)
 	harness.RequireReason(t, reason.AmountMismatch, failure(s.Backend.PayOrder(t.Context(), &orderv1.PayOrderRequest{
-		OrderId: s.Buy(t, m.voucher).GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint("odd-", m.shop), Amount: new(int64(1)),
+		OrderId: s.Buy(t, m.voucher).GetId(), PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: fmt.Sprint("odd-", m.shop),
+		Amount: new(int64(1)),
 	})))
 	s.AwaitTrueStats(t, m.voucher)
 	return m
@@ -87,7 +90,8 @@ func ask(t *testing.T, c harness.Client, method protoreflect.MethodDescriptor, b
 	require.NoError(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal([]byte(body), request))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	stream := must(conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, fmt.Sprint("/", method.Parent().FullName(), "/", method.Name())))(t)
+	stream := must(conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true},
+		fmt.Sprint("/", method.Parent().FullName(), "/", method.Name())))(t)
 	require.NoError(t, stream.SendMsg(request))
 	if err := stream.RecvMsg(reply); err != nil {
 		return client.Reason(err), status.Convert(err).Proto().String()
@@ -112,7 +116,9 @@ func TestAShopsKeyFindsOnlyItsShopInEveryRPC(t *testing.T) {
 		}
 		return fmt.Sprintf(`{%q: %q, `+rest, field, value)
 	}
-	for _, file := range []protoreflect.FileDescriptor{orderv1.File_seckill_order_v1_service_proto, voucherv1.File_seckill_voucher_v1_service_proto} {
+	for _, file := range []protoreflect.FileDescriptor{
+		orderv1.File_seckill_order_v1_service_proto, voucherv1.File_seckill_voucher_v1_service_proto,
+	} {
 		methods := file.Services().Get(0).Methods()
 		for i := range methods.Len() {
 			method, rule := methods.Get(i), ""
@@ -124,7 +130,8 @@ func TestAShopsKeyFindsOnlyItsShopInEveryRPC(t *testing.T) {
 			t.Run(string(method.Name()), func(t *testing.T) {
 				require.NotEmpty(t, rule, "say what this RPC does for a shop's key")
 				why, answer := ask(t, ours.admin, method, fmt.Sprintf(
-					`{"user_id": %q, "begin_time": %q, "end_time": "2999-01-01T00:00:00Z"}`, user, time.Now().Add(-time.Hour).Format(time.RFC3339)))
+					`{"user_id": %q, "begin_time": %q, "end_time": "2999-01-01T00:00:00Z"}`, user,
+					time.Now().Add(-time.Hour).Format(time.RFC3339)))
 				switch {
 				case rule == "barred":
 					require.Equal(t, reason.PermissionDenied, why)
@@ -150,7 +157,8 @@ func TestAShopsKeyFindsOnlyItsShopInEveryRPC(t *testing.T) {
 							why, answer := ask(t, c, method, bodyWith(field, value))
 							_, expected := ask(t, c, method, bodyWith(field, nothing))
 							assert.Contains(t, []reason.Reason{reason.NotFound, reason.PermissionDenied}, why, field)
-							assert.Equal(t, expected, regexp.MustCompile(`(voucher|order|key) `+value).ReplaceAllString(answer, "$1 "+nothing), field)
+							assert.Equal(t, expected,
+								regexp.MustCompile(`(voucher|order|key) `+value).ReplaceAllString(answer, "$1 "+nothing), field)
 						}
 					}
 				}
@@ -188,7 +196,9 @@ func TestAShopRunsItsOwnSales(t *testing.T) {
 		RequestId: "monday", Voucher: &voucherv1.Voucher{Title: "Lunch", EndTime: timestamppb.New(time.Unix(4e9, 0)), Hidden: true},
 	})))
 
-	harness.RequireReason(t, reason.WrongShop, failure(ours.admin.GetOrder(ctx, &orderv1.GetOrderRequest{RedeemCode: theirs.order.GetRedeemCode()})))
+	harness.RequireReason(t, reason.WrongShop, failure(ours.admin.GetOrder(ctx, &orderv1.GetOrderRequest{
+		RedeemCode: theirs.order.GetRedeemCode(),
+	})))
 	refund := &orderv1.RefundOrderRequest{OrderId: ours.order.GetId(), RequestId: "sorry", AlreadySent: true}
 	harness.RequireReason(t, reason.PermissionDenied, failure(ours.admin.RefundOrder(ctx, refund)))
 	refund.AlreadySent = false
@@ -198,7 +208,9 @@ func TestAShopRunsItsOwnSales(t *testing.T) {
 
 	// A page token is only a place, whoever it was made for.
 	all := &orderv1.ListOrdersRequest{PageSize: 1, ShopId: theirs.shop}
-	page := must(ours.admin.ListOrders(ctx, &orderv1.ListOrdersRequest{PageToken: must(s.Admin.ListOrders(ctx, all))(t).GetNextPageToken()}))(t)
+	page := must(ours.admin.ListOrders(ctx, &orderv1.ListOrdersRequest{
+		PageToken: must(s.Admin.ListOrders(ctx, all))(t).GetNextPageToken(),
+	}))(t)
 	assert.Equal(t, []int64{ours.voucher, ours.voucher}, xslices.Map(page.GetOrders(), (*orderv1.Order).GetVoucherId))
 	harness.RequireReason(t, reason.NotFound,
 		failure(s.Admin.ListOrderEvents(ctx, &orderv1.ListOrderEventsRequest{ShopId: ours.shop, OrderId: theirs.order.GetId()})))

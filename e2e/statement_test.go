@@ -21,7 +21,9 @@ func TestAStatementAddsUpItsPeriodForGood(t *testing.T) {
 	ours := s.NewVoucher(t, &voucherv1.Voucher{ShopId: 7, Title: "Hotpot", Currency: "CNY", TotalStock: 9, PayValue: 1000, MaxQuantity: 3})
 	theirs := s.NewVoucher(t, &voucherv1.Voucher{ShopId: 8, TotalStock: 9, PayValue: 1})
 	statement := func(shop int64, begin, end time.Time) *orderv1.GetStatementResponse {
-		return must(s.Viewer.GetStatement(ctx, &orderv1.GetStatementRequest{ShopId: shop, BeginTime: timestamppb.New(begin), EndTime: timestamppb.New(end)}))(t)
+		return must(s.Viewer.GetStatement(ctx, &orderv1.GetStatementRequest{
+			ShopId: shop, BeginTime: timestamppb.New(begin), EndTime: timestamppb.New(end),
+		}))(t)
 	}
 	published := func() time.Time {
 		s.AwaitTrueStats(t, ours)
@@ -30,13 +32,16 @@ func TestAStatementAddsUpItsPeriodForGood(t *testing.T) {
 	}
 	began := time.Now()
 	id := must(s.Backend.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{VoucherId: ours, UserId: "ann", Quantity: 3}))(t).GetOrder().GetId()
-	must(s.Backend.PayOrder(ctx, &orderv1.PayOrderRequest{OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: "a", Discount: 300}))(t)
+	must(s.Backend.PayOrder(ctx, &orderv1.PayOrderRequest{
+		OrderId: id, PayType: orderv1.PayType_PAY_TYPE_CARD, PaymentRef: "a", Discount: 300,
+	}))(t)
 	harness.RequireReason(t, reason.AlreadyPaid, failure(s.Backend.Pay(ctx, id, "twice")))
 	must(s.Backend.RedeemOrder(ctx, &orderv1.RedeemOrderRequest{OrderId: id, RequestId: "scan", Quantity: 2}))(t)
 	must(s.Backend.Pay(ctx, s.Buy(t, theirs).GetId(), "b"))(t)
 	middle := published()
 	line := &orderv1.StatementLine{
-		VoucherId: ours, ShopId: 7, Title: "Hotpot", Currency: "CNY", PaidAmount: 2700, PaidQuantity: 3, RedeemedAmount: 2000, RedeemedQuantity: 2,
+		VoucherId: ours, ShopId: 7, Title: "Hotpot", Currency: "CNY", PaidAmount: 2700, PaidQuantity: 3, RedeemedAmount: 2000,
+		RedeemedQuantity: 2,
 	}
 	first := &orderv1.GetStatementResponse{Lines: []*orderv1.StatementLine{line}, Final: true}
 	harness.RequireSame(t, first, statement(7, began, middle))
@@ -49,7 +54,9 @@ func TestAStatementAddsUpItsPeriodForGood(t *testing.T) {
 	testenv.Await(t, "the events are gone", func() bool { return harness.Count(t, s.OrderDB, "SELECT COUNT(*) FROM event_runs") == 0 })
 	harness.RequireSame(t, first, statement(7, began, middle))
 	harness.RequireSame(t, &orderv1.GetStatementResponse{Lines: []*orderv1.StatementLine{{
-		VoucherId: ours, ShopId: 7, Title: "Hotpot", Currency: "CNY", RefundedAmount: 900, RefundedQuantity: 1, RedeemedAmount: -2000, RedeemedQuantity: -2,
+		VoucherId: ours, ShopId: 7, Title: "Hotpot", Currency: "CNY", RefundedAmount: 900, RefundedQuantity: 1,
+		RedeemedAmount: -2000, RedeemedQuantity: -2,
 	}}}, statement(7, middle, middle.Add(time.Hour)))
-	assert.ErrorContains(t, failure(s.Viewer.GetStatement(ctx, &orderv1.GetStatementRequest{BeginTime: harness.In(0)})), "end_time is required")
+	assert.ErrorContains(t, failure(s.Viewer.GetStatement(ctx, &orderv1.GetStatementRequest{BeginTime: harness.In(0)})),
+		"end_time is required")
 }

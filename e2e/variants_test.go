@@ -33,7 +33,9 @@ func (q queue) buySize(name string, variant int32, request string) (*orderv1.Ord
 }
 
 func (q queue) joinSize(name string, variant int32) (*voucherv1.WaitlistEntry, error) {
-	reply, err := q.s.Backend.JoinWaitlist(q.Context(), &orderv1.JoinWaitlistRequest{VoucherId: q.id, VariantId: variant, UserId: q.user(name)})
+	reply, err := q.s.Backend.JoinWaitlist(q.Context(), &orderv1.JoinWaitlistRequest{
+		VoucherId: q.id, VariantId: variant, UserId: q.user(name),
+	})
 	return reply.GetEntry(), err
 }
 

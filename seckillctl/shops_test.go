@@ -34,12 +34,14 @@ func TestAShopUsesTheSameCommands(t *testing.T) {
 	testenv.Await(t, "the redemption is published", func() bool { return strings.Contains(op.run("events export"+key), "REDEEMED") })
 	assert.Contains(t, op.run("events export"+key), "'keys[1] =Ann; the owner")
 	assert.Regexp(t, `=Lunch +EUR +12.50 +1 +0.00 +0 +12.50 +1`, op.run("statement"+key+days))
-	assert.Regexp(t, `7,'=Lunch,EUR,12.50,1,0.00,0,12.50,1,.*T00:00:00\+05:45,2090-02-01T00:00:00\+05:45,no\n$`, op.run("statement --csv"+key+days))
+	assert.Regexp(t, `7,'=Lunch,EUR,12.50,1,0.00,0,12.50,1,.*T00:00:00\+05:45,2090-02-01T00:00:00\+05:45,no\n$`,
+		op.run("statement --csv"+key+days))
 	book, err := excelize.OpenReader(strings.NewReader(op.run("statement --xlsx --shop 7" + days)))
 	require.NoError(t, err)
 	paid, _ := book.GetCellValue("Sheet1", "E2")
 	assert.Equal(t, "12.5", paid)
-	assert.Contains(t, op.run("statement --zone America/Santiago --from 2024-9-8 --through 2024-9-8"), "From 2024-09-08T01:00:00-03:00 until")
+	assert.Contains(t, op.run("statement --zone America/Santiago --from 2024-9-8 --through 2024-9-8"),
+		"From 2024-09-08T01:00:00-03:00 until")
 
 	assert.Contains(t, op.fail("erase --yes bob"+key), "needs a key of the whole installation")
 	assert.Contains(t, op.fail("erase --yes bob"), "would lift this user's limit")

@@ -41,7 +41,8 @@ func TestCommandsTakeVariants(t *testing.T) {
 func TestRowsThatDifferInVariantAreOneVoucher(t *testing.T) {
 	t.Parallel()
 	op, _ := deploy(t)
-	const heading, first = "ref,title,currency,size,variant_ref,price,stock,begin,end\n", "run,Runner,EUR,42,r42,99,5,2090-01-01T10:00Z,2090-02-01T10:00Z\n"
+	const heading, first = "ref,title,currency,size,variant_ref,price,stock,begin,end\n",
+		"run,Runner,EUR,42,r42,99,5,2090-01-01T10:00Z,2090-02-01T10:00Z\n"
 	var tooMany strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&tooMany, "run,,,s%d,,,1\n", i)

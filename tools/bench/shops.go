@@ -42,7 +42,9 @@ func (t *trial) shopPage(ctx context.Context) (run, error) {
 	shopID := time.Now().UnixMicro()
 	id, err := t.openOurSale(ctx, &voucherv1.Voucher{ShopId: shopID, TotalStock: smallShopsOrders})
 	if err == nil {
-		_, err = t.send(ctx, crowd{pace: load.Config{Callers: 1, Calls: smallShopsOrders}, vouchers: []int64{id}, expected: []reason.Reason{load.OK}})
+		_, err = t.send(ctx, crowd{
+			pace: load.Config{Callers: 1, Calls: smallShopsOrders}, vouchers: []int64{id}, expected: []reason.Reason{load.OK},
+		})
 	}
 	if err != nil {
 		return run{}, err

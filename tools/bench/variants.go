@@ -17,7 +17,9 @@ const shoeSizes = 9
 
 // openSizes opens a sale whose first variant has this stock, and the others enough. It returns a crowd for all of them.
 func (t *trial) openSizes(ctx context.Context, firstStock int64) (crowd, error) {
-	v, buyers := &voucherv1.Voucher{}, crowd{pace: load.Config{Callers: t.Callers, Duration: t.Duration}, expected: []reason.Reason{load.OK}}
+	v, buyers := &voucherv1.Voucher{}, crowd{
+		pace: load.Config{Callers: t.Callers, Duration: t.Duration}, expected: []reason.Reason{load.OK},
+	}
 	for id := range variant.ID(shoeSizes) {
 		v.Variants = append(v.Variants, &voucherv1.Variant{Name: fmt.Sprint("EU ", 38+id), TotalStock: endless / shoeSizes})
 		buyers.variants = append(buyers.variants, id+1)

@@ -46,7 +46,8 @@ func (d Database) checkShards(ctx context.Context, db *sql.DB) (prefix string, e
 		case err != nil:
 			return "", err
 		case !byVoucher && (r.Keyspace.Sharded || r.Keyspace.Name != home):
-			return "", fmt.Errorf("%w: the table %s must be in the keyspace of --mysql-dsn, and that must be unsharded", ErrMisplaced, table)
+			return "", fmt.Errorf("%w: the table %s must be in the keyspace of --mysql-dsn, and that must be unsharded",
+				ErrMisplaced, table)
 		case !byVoucher:
 		case r.Keyspace.Sharded && r.Variant != "EqualUnique":
 			return "", fmt.Errorf("%w: the table %s must be sharded by %s", ErrMisplaced, table, ShardingKey(table))

@@ -138,7 +138,8 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 	for _, a := range r.Stock.Accounts {
 		if a.VariantID != 0 {
 			variants = append(variants, &orderv1.VariantAudit{
-				VariantId: a.VariantID, Name: a.Name, TotalStock: a.Total, RemainingStock: a.Remaining, LiveUnits: a.Live, ConsumedUnits: a.Consumed,
+				VariantId: a.VariantID, Name: a.Name, TotalStock: a.Total, RemainingStock: a.Remaining, LiveUnits: a.Live,
+				ConsumedUnits: a.Consumed,
 			})
 		}
 	}

@@ -47,7 +47,8 @@ func (r *Report) checkAccount(a *Account) {
 		}
 	}
 	if adjusted != a.Total {
-		r.add(TotalMismatch, wholeVoucher, "%sthe total is %d, but the initial stock and the adjustments come to %d", whose, a.Total, adjusted)
+		r.add(TotalMismatch, wholeVoucher, "%sthe total is %d, but the initial stock and the adjustments come to %d", whose,
+			a.Total, adjusted)
 	}
 }
 

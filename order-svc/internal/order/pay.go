@@ -59,7 +59,8 @@ func (e Entry) Replaces() int64 {
 func (e Entry) Replacement() Request {
 	from := origin.Origin{Kind: origin.Replacement, ID: e.OrderID}
 	return Request{
-		Buyer: e.Buyer, RequestID: from.RequestID(e.VariantID), Origin: from, VariantID: e.VariantID, Quantity: e.Quantity, Metadata: e.Metadata,
+		Buyer: e.Buyer, RequestID: from.RequestID(e.VariantID), Origin: from, VariantID: e.VariantID, Quantity: e.Quantity,
+		Metadata: e.Metadata,
 	}
 }
 

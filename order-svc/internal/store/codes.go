@@ -60,6 +60,7 @@ func claimCodes(ctx context.Context, pool *mysqldb.Pool, codes []string) (allFre
 	if err != nil || claimed < int64(len(codes)) {
 		return false, err
 	}
-	used, err := mysqldb.Query(ctx, pool, mysqldb.Column[int64], "SELECT order_id FROM codes FORCE INDEX (by_code) WHERE redeem_code IN (?)", codes)
+	used, err := mysqldb.Query(ctx, pool, mysqldb.Column[int64],
+		"SELECT order_id FROM codes FORCE INDEX (by_code) WHERE redeem_code IN (?)", codes)
 	return len(used) == 0, err
 }

@@ -89,5 +89,6 @@ func termsWithKeys(keys []order.TermsKey) mysqldb.Where {
 	}
 	return mysqldb.All(mysqldb.OfVouchers(xslices.Map(keys, func(key order.TermsKey) int64 { return key.VoucherID })),
 		mysqldb.Cond("terms_version IN (?) AND variant_id IN (?)",
-			distinct(func(key order.TermsKey) int32 { return key.Version }), distinct(func(key order.TermsKey) int32 { return key.VariantID })))
+			distinct(func(key order.TermsKey) int32 { return key.Version }),
+			distinct(func(key order.TermsKey) int32 { return key.VariantID })))
 }

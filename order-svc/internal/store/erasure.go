@@ -29,7 +29,8 @@ func (s *Store) Erasure(ctx context.Context, userID string) (erasure.Erasure, er
 // BeginErasure implements erasure.Store.
 func (s *Store) BeginErasure(ctx context.Context, e erasure.Erasure) (erasure.Erasure, error) {
 	_, err := mysqldb.Exec(ctx, s.pools.Background,
-		"INSERT INTO erasures (user_id, alias, due_time) VALUES (?, ?, "+nextAttempt+") ON DUPLICATE KEY UPDATE alias = alias", e.UserID, e.Alias)
+		"INSERT INTO erasures (user_id, alias, due_time) VALUES (?, ?, "+nextAttempt+") ON DUPLICATE KEY UPDATE alias = alias",
+		e.UserID, e.Alias)
 	if err != nil {
 		return e, err
 	}
@@ -74,7 +75,8 @@ func (s *Store) Unfinished(ctx context.Context, userID string) (ids []int64, _ e
 func (s *Store) Rename(ctx context.Context, voucherID int64, e erasure.Erasure) error {
 	var orders []order.Order
 	err := mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) (err error) {
-		orders, err = selectOrders(ctx, tx, "FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN (?, ?) FOR UPDATE", voucherID, e.UserID, e.Alias)
+		orders, err = selectOrders(ctx, tx, "FORCE INDEX (by_buyer) WHERE voucher_id = ? AND user_id IN (?, ?) FOR UPDATE",
+			voucherID, e.UserID, e.Alias)
 		if err != nil {
 			return err
 		}
@@ -110,12 +112,14 @@ func renameOrders(ctx context.Context, tx mysqldb.Session, voucherID int64, orde
 		}
 	}
 	_, err := mysqldb.Exec(ctx, tx,
-		"UPDATE orders FORCE INDEX (by_buyer) SET user_id = ?, metadata = '' WHERE voucher_id = ? AND user_id = ?", e.Alias, voucherID, e.UserID)
+		"UPDATE orders FORCE INDEX (by_buyer) SET user_id = ?, metadata = '' WHERE voucher_id = ? AND user_id = ?", e.Alias,
+		voucherID, e.UserID)
 	return err
 }
 
 func renameRecalls(ctx context.Context, tx mysqldb.Session, voucherID int64, e erasure.Erasure) error {
-	marked, err := mysqldb.Exec(ctx, tx, "UPDATE recall_marks SET user_id = ? WHERE voucher_id = ? AND user_id = ?", e.Alias, voucherID, e.UserID)
+	marked, err := mysqldb.Exec(ctx, tx, "UPDATE recall_marks SET user_id = ? WHERE voucher_id = ? AND user_id = ?", e.Alias,
+		voucherID, e.UserID)
 	if marked == 0 {
 		return err
 	}
@@ -173,7 +177,8 @@ func rewriteRuns(ctx context.Context, tx mysqldb.Session, table string, voucherI
 		if r.changes, err = json.Marshal(changes); err != nil {
 			return err
 		}
-		if _, err := mysqldb.Exec(ctx, tx, "UPDATE "+table+" SET changes = ?"+theirs+" AND id = ?", r.changes, voucherID, at, r.id); err != nil {
+		_, err = mysqldb.Exec(ctx, tx, "UPDATE "+table+" SET changes = ?"+theirs+" AND id = ?", r.changes, voucherID, at, r.id)
+		if err != nil {
 			return err
 		}
 	}

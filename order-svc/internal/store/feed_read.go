@@ -96,7 +96,8 @@ func readRuns(
 	}
 	var owned []int64
 	if filter.ShopID != 0 {
-		if owned, err = ownedAmong(ctx, snapshot, filter.ShopID, xslices.Map(runs, func(r run) int64 { return r.voucherID })...); err != nil {
+		vouchers := xslices.Map(runs, func(r run) int64 { return r.voucherID })
+		if owned, err = ownedAmong(ctx, snapshot, filter.ShopID, vouchers...); err != nil {
 			return nil, 0, err
 		}
 	}

@@ -58,7 +58,8 @@ func sortOutCarried(ctx context.Context, tx mysqldb.Session, waiting []run) (car
 	if len(waiting) == 0 {
 		return nil, nil, nil
 	}
-	published, err := selectRuns(ctx, tx, "by_waiting_id", "waiting_id IN (?)", xslices.Map(waiting, func(r run) int64 { return r.waitingID }))
+	published, err := selectRuns(ctx, tx, "by_waiting_id", "waiting_id IN (?)",
+		xslices.Map(waiting, func(r run) int64 { return r.waitingID }))
 	inFeed := make(map[runKey]bool, len(published))
 	for _, r := range published {
 		inFeed[r.key()] = true

@@ -11,7 +11,8 @@ import (
 // KeyChanges is an apikey.Changes on the copy.
 func (s *Store) KeyChanges(ctx context.Context, after int64, _ bool) ([]apikey.Key, error) {
 	return mysqldb.Query(ctx, s.pools.Background, apikey.Fields,
-		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after, apikey.PageSize)
+		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after,
+		apikey.PageSize)
 }
 
 // KeyVersion returns how far the copy has come.
@@ -22,7 +23,9 @@ func (s *Store) KeyVersion(ctx context.Context) (int64, error) {
 // SaveKeys adds to the copy. A late call cannot bring a revoked key back.
 func (s *Store) SaveKeys(ctx context.Context, keys []apikey.Key) error {
 	rows := xslices.Map(keys, func(k apikey.Key) mysqldb.Row {
-		return mysqldb.Row{k.ID, k.Digest[:], k.Name, int32(k.Role), k.ShopID, optionalTime(k.ExpireTime), optionalTime(k.RevokeTime), k.Version}
+		return mysqldb.Row{
+			k.ID, k.Digest[:], k.Name, int32(k.Role), k.ShopID, optionalTime(k.ExpireTime), optionalTime(k.RevokeTime), k.Version,
+		}
 	})
 	_, err := mysqldb.InsertRows(ctx, s.pools.Background, "api_keys ("+apikey.Columns+")", rows,
 		"revoke_time = COALESCE(revoke_time, VALUES(revoke_time)), version = GREATEST(version, VALUES(version))")

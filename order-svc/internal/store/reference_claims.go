@@ -45,7 +45,8 @@ func (s *Store) claimReferences(ctx context.Context, pool *mysqldb.Pool, paying 
 		return nil, nil
 	}
 	keys, err := mysqldb.Query(ctx, pool, func(k *orderKey) []any { return []any{&k.voucherID, &k.id} },
-		"SELECT voucher_id, id FROM orders FORCE INDEX (by_id) WHERE id IN (?)", xslices.Map(paying, func(c change) int64 { return c.orderID }))
+		"SELECT voucher_id, id FROM orders FORCE INDEX (by_id) WHERE id IN (?)",
+		xslices.Map(paying, func(c change) int64 { return c.orderID }))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,8 @@ func (s *Store) buryOutdated(ctx context.Context, ref string) error {
 		return err
 	}
 	outdated := mysqldb.If(current.State == order.Unmatched, "turn < ?", current.Turn)
-	_, err = mysqldb.Exec(ctx, s.saleWaits, "UPDATE payments FORCE INDEX (by_ref) SET state = ? WHERE payment_ref = ? AND state = ?"+outdated.SQL,
+	_, err = mysqldb.Exec(ctx, s.saleWaits,
+		"UPDATE payments FORCE INDEX (by_ref) SET state = ? WHERE payment_ref = ? AND state = ?"+outdated.SQL,
 		append([]any{tombstone, ref, order.Unmatched}, outdated.Args...)...)
 	return err
 }

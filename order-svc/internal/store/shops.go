@@ -15,7 +15,8 @@ const maxGathered = 20
 
 // vouchersOfShop returns those that have had an order.
 func vouchersOfShop(ctx context.Context, session mysqldb.Session, shopID int64) ([]int64, error) {
-	return mysqldb.Query(ctx, session, mysqldb.Column[int64], "SELECT DISTINCT voucher_id FROM terms FORCE INDEX (by_shop) WHERE shop_id = ?", shopID)
+	return mysqldb.Query(ctx, session, mysqldb.Column[int64],
+		"SELECT DISTINCT voucher_id FROM terms FORCE INDEX (by_shop) WHERE shop_id = ?", shopID)
 }
 
 // ownedAmong returns those of some vouchers that have had an order, and are the shop's.

@@ -102,8 +102,9 @@ func (f *Feed) close(ctx context.Context, end time.Time) (closed bool, err error
 }
 
 func nameLines(ctx context.Context, session mysqldb.Session, sums map[int64]statement.Movement) (lines []statement.Line, _ error) {
+	fields := func(l *statement.Line) []any { return []any{&l.VoucherID, &l.ShopID, &l.Title, &l.Currency} }
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(sums)), mysqldb.Window/variant.Max) {
-		versions, err := mysqldb.Query(ctx, session, func(l *statement.Line) []any { return []any{&l.VoucherID, &l.ShopID, &l.Title, &l.Currency} },
+		versions, err := mysqldb.Query(ctx, session, fields,
 			`SELECT voucher_id, COALESCE(shop_id, 0), COALESCE(title, ''), currency FROM terms FORCE INDEX (PRIMARY)
 			WHERE voucher_id IN (?) ORDER BY voucher_id, terms_version`, ids)
 		if err != nil {

@@ -52,7 +52,8 @@ func (p planner) join(e, later *entry) {
 			p.read(later, own, c)
 		}
 		if c.format(own, cell.Notation{}) != c.format(first, cell.Notation{}) {
-			later.fault(c, fmt.Sprintf("differs from row %d, of the same voucher; only price and stock can differ by variant", e.row.Number))
+			later.fault(c, fmt.Sprintf("differs from row %d, of the same voucher; only price and stock can differ by variant",
+				e.row.Number))
 		}
 	}
 	p.addVariant(e, later)

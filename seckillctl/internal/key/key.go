@@ -43,7 +43,8 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 	if err := out.Print(reply, table.String()); err != nil || reply.GetSecret() != "" {
 		return err
 	}
-	return fmt.Errorf("an earlier call made this key and got its secret; if that is lost, revoke key %d and make another", reply.GetKey().GetId())
+	return fmt.Errorf("an earlier call made this key and got its secret; if that is lost, revoke key %d and make another",
+		reply.GetKey().GetId())
 }
 
 type list struct {

@@ -57,7 +57,8 @@ type Statement struct {
 }
 
 var statementColumns = []sheet.Column{
-	{Name: "voucher_id", Kind: sheet.Number}, {Name: "shop_id", Kind: sheet.Number}, {Name: "title", Kind: sheet.UsersText}, {Name: "currency"},
+	{Name: "voucher_id", Kind: sheet.Number}, {Name: "shop_id", Kind: sheet.Number}, {Name: "title", Kind: sheet.UsersText},
+	{Name: "currency"},
 	{Name: "paid", Kind: sheet.Number}, {Name: "paid_units", Kind: sheet.Number},
 	{Name: "refunded", Kind: sheet.Number}, {Name: "refunded_units", Kind: sheet.Number},
 	{Name: "redeemed", Kind: sheet.Number}, {Name: "redeemed_units", Kind: sheet.Number},

@@ -25,7 +25,7 @@ func (c *addVariants) Run(ctx context.Context, parent *Command, vouchers service
 	if err != nil {
 		return err
 	}
-	all := append(existing, xslices.Map(c.Variants, input.Variant.Proto)...)
+	all := slices.Concat(existing, xslices.Map(c.Variants, input.Variant.Proto))
 	return c.change(ctx, vouchers, out, &voucherv1.Voucher{Variants: all}, "variants")
 }
 

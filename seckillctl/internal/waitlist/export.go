@@ -76,7 +76,9 @@ type fate struct {
 // offersOf returns the fates by order id.
 func offersOf(ctx context.Context, orders service, voucher input.ID, variantID variant.ID) (map[int64]fate, error) {
 	fates := map[int64]fate{}
-	for o, err := range order.All(ctx, orders, &orderv1.ListOrdersRequest{VoucherId: int64(voucher), VariantId: variantID, AllUsers: true}) {
+	for o, err := range order.All(ctx, orders, &orderv1.ListOrdersRequest{
+		VoucherId: int64(voucher), VariantId: variantID, AllUsers: true,
+	}) {
 		if err != nil {
 			return nil, err
 		}

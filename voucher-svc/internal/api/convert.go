@@ -177,5 +177,7 @@ func positionToProto(p voucher.Position) *voucherv1.LedgerPosition {
 }
 
 func adjustmentToProto(a voucher.Adjustment) *voucherv1.StockAdjustment {
-	return &voucherv1.StockAdjustment{RequestId: a.RequestID, VariantId: a.VariantID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime)}
+	return &voucherv1.StockAdjustment{
+		RequestId: a.RequestID, VariantId: a.VariantID, Delta: a.Delta, CreateTime: wire.Timestamp(a.CreateTime),
+	}
 }

@@ -34,7 +34,8 @@ func (s *Server) RenameUser(ctx context.Context, request *voucherv1.RenameUserRe
 	if err := cmp.Or(check.Key("user_id", request.GetUserId()), check.OptionalKey("alias", request.GetAlias())); err != nil {
 		return nil, err
 	}
-	traces, next, err := s.store.Rename(ctx, request.GetUserId(), request.GetAlias(), request.GetAfterVoucherId(), request.GetExceptVoucherIds())
+	traces, next, err := s.store.Rename(ctx, request.GetUserId(), request.GetAlias(), request.GetAfterVoucherId(),
+		request.GetExceptVoucherIds())
 	return &voucherv1.RenameUserResponse{NextAfterVoucherId: next, Traces: xslices.Map(traces, func(t store.Trace) *voucherv1.UserTrace {
 		return &voucherv1.UserTrace{VoucherId: t.VoucherID, HasLimit: t.HasLimit, HasBar: t.HasBar, Waits: t.Waits, InTransit: t.InTransit}
 	})}, err

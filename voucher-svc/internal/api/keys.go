@@ -46,7 +46,8 @@ func (s *Server) CreateKey(ctx context.Context, request *voucherv1.CreateKeyRequ
 		logKey(ctx, "key created", k)
 		return &voucherv1.CreateKeyResponse{Key: keyToProto(k), Secret: secret}, nil
 	case k.Name != wanted.Name || k.Role != wanted.Role || k.ShopID != wanted.ShopID || !k.ExpireTime.Equal(wanted.ExpireTime):
-		return nil, reason.RequestIDReused.Errorf("request_id %q made key %d from other values; use a new one", request.GetRequestId(), k.ID)
+		return nil, reason.RequestIDReused.Errorf("request_id %q made key %d from other values; use a new one",
+			request.GetRequestId(), k.ID)
 	}
 	return &voucherv1.CreateKeyResponse{Key: keyToProto(k)}, nil
 }
@@ -62,7 +63,8 @@ func checkKey(k apikey.Key, creator auth.Caller) error {
 	case k.Role == voucherv1.KeyRole_KEY_ROLE_BACKEND && k.ShopID != 0:
 		return reason.Invalid("role", "cannot be backend for one shop: a backend key acts for every shop")
 	case !creator.ExpireTime.IsZero() && k.ExpireTime.After(creator.ExpireTime):
-		return reason.Invalid("expire_time", "must not be after %s, when this key itself expires", creator.ExpireTime.UTC().Format(time.RFC3339))
+		return reason.Invalid("expire_time", "must not be after %s, when this key itself expires",
+			creator.ExpireTime.UTC().Format(time.RFC3339))
 	}
 	return nil
 }

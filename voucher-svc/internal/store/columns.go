@@ -20,7 +20,9 @@ type optionalTime = mysqldb.OptionalTime
 const countColumns = "initial_stock, total_stock, remaining_stock, waiting, wanted_units, last_ticket, entrants, served_place"
 
 func countFields(c *voucher.Counts) []any {
-	return []any{&c.InitialStock, &c.TotalStock, &c.RemainingStock, &c.Waiting, &c.WantedUnits, &c.LastTicket, &c.Entrants, &c.ServedPosition}
+	return []any{
+		&c.InitialStock, &c.TotalStock, &c.RemainingStock, &c.Waiting, &c.WantedUnits, &c.LastTicket, &c.Entrants, &c.ServedPosition,
+	}
 }
 
 func countValues(c voucher.Counts) []any {

@@ -39,7 +39,8 @@ func (s *Store) changeKeys(ctx context.Context, work func(tx mysqldb.Session, ve
 	return mysqldb.Transact(ctx, s.saleWaits, func(tx mysqldb.Session) error {
 		now := time.Now().UnixMicro()
 		_, err := mysqldb.Exec(ctx, tx,
-			"INSERT INTO key_version (singleton, version) VALUES (1, ?) ON DUPLICATE KEY UPDATE version = GREATEST(version + 1, ?)", now, now)
+			"INSERT INTO key_version (singleton, version) VALUES (1, ?) ON DUPLICATE KEY UPDATE version = GREATEST(version + 1, ?)",
+			now, now)
 		if err != nil {
 			return err
 		}
@@ -85,7 +86,8 @@ func (s *Store) CreateKey(ctx context.Context, wanted Key, r voucher.Request) (s
 // RevokeKey keeps the time of the first revocation.
 func (s *Store) RevokeKey(ctx context.Context, id int64) (revoked Key, err error) {
 	err = s.changeKeys(ctx, func(tx mysqldb.Session, version int64) error {
-		_, err := mysqldb.Exec(ctx, tx, "UPDATE api_keys SET revoke_time = NOW(6), version = ? WHERE id = ? AND revoke_time IS NULL", version, id)
+		_, err := mysqldb.Exec(ctx, tx,
+			"UPDATE api_keys SET revoke_time = NOW(6), version = ? WHERE id = ? AND revoke_time IS NULL", version, id)
 		if err == nil {
 			revoked, err = selectKey(ctx, tx, NoSuchKey(id), "id = ?", id)
 		}
@@ -116,5 +118,6 @@ func (s *Store) Keys(ctx context.Context, shopID, beforeID int64, limit int) ([]
 // KeyChanges is an apikey.Changes. No reader may delay a revocation.
 func (s *Store) KeyChanges(ctx context.Context, after int64, _ bool) ([]apikey.Key, error) {
 	return mysqldb.Query(ctx, s.pools.Background, apikey.Fields,
-		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after, apikey.PageSize)
+		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after,
+		apikey.PageSize)
 }

@@ -191,7 +191,8 @@ func (s *Store) HoldDraw(
 
 // AwaitingBeacon implements beacon.Draws. A sale that has ended waits for nothing.
 func (s *Store) AwaitingBeacon(ctx context.Context) ([]voucher.Sale, error) {
-	sales, err := mysqldb.Query(ctx, s.pools.Background, saleFields, "SELECT "+saleColumns+statementTime+` FROM vouchers FORCE INDEX (by_beacon)
+	sales, err := mysqldb.Query(ctx, s.pools.Background, saleFields,
+		"SELECT "+saleColumns+statementTime+` FROM vouchers FORCE INDEX (by_beacon)
 		WHERE beacon_close_time <= NOW(6) AND close_time > NOW(6) ORDER BY beacon_close_time LIMIT ?`, maxDueQueues)
 	return slices.DeleteFunc(sales, func(sale voucher.Sale) bool { return sale.Now.Before(drand.RoundFor(sale.BeginTime).Due()) }), err
 }

@@ -63,7 +63,8 @@ func traceUser(ctx context.Context, tx mysqldb.Session, id int64, userID string)
 	const theirs = " WHERE voucher_id = ? AND user_id = ?"
 	lastEntry, entryErr := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64],
 		"SELECT COALESCE(MAX(seq), 0) FROM ledger FORCE INDEX (by_purchase)"+theirs, id, userID)
-	settled, settledErr := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64], "SELECT settled_through FROM settlements WHERE voucher_id = ?", id)
+	settled, settledErr := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[int64],
+		"SELECT settled_through FROM settlements WHERE voucher_id = ?", id)
 	barred, barErr := mysqldb.QueryOne(ctx, tx, nil, mysqldb.Column[bool], "SELECT TRUE FROM bars"+theirs, id, userID)
 	tickets, ticketErr := latestTickets(ctx, tx, id, []string{userID})
 	open := !sale.Over()
@@ -79,7 +80,8 @@ func rename(ctx context.Context, tx mysqldb.Session, id int64, userID, alias str
 		"tickets FORCE INDEX (by_user) SET latest = IF(state = 1, latest, NULL),", // so that a later one of theirs finds room
 		"bars SET",
 	} {
-		if _, err := mysqldb.Exec(ctx, tx, "UPDATE "+change+" user_id = ? WHERE voucher_id = ? AND user_id = ?", alias, id, userID); err != nil {
+		if _, err := mysqldb.Exec(ctx, tx, "UPDATE "+change+" user_id = ? WHERE voucher_id = ? AND user_id = ?", alias, id,
+			userID); err != nil {
 			return err
 		}
 	}

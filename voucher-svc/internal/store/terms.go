@@ -64,7 +64,11 @@ func readPastTerms(
 	}
 	theirs := mysqldb.AnyOf(versions, "terms_version = ?",
 		func(v voucher.Version) (int64, mysqldb.Row) { return v.VoucherID, mysqldb.Row{v.Number} })
-	rows, err := mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.ID, &r.TermsVersion, &r.Title, &r.Rules, &r.ActualValue} },
+	rows, err := mysqldb.Query(ctx, session, func(r *row) []any {
+		return []any{
+			&r.ID, &r.TermsVersion, &r.Title, &r.Rules, &r.ActualValue,
+		}
+	},
 		"SELECT voucher_id, "+termsColumns+" FROM past_terms WHERE TRUE"+theirs.SQL, theirs.Args...)
 	if err != nil || len(rows) == 0 {
 		return nil, nil, err

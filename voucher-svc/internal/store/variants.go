@@ -51,7 +51,8 @@ func saleOf(v *voucher.Voucher) *voucher.Sale { return &v.Sale }
 // saveCounts stores what has changed of a locked sale's counts and variants.
 func saveCounts(ctx context.Context, tx mysqldb.Session, before, after voucher.Sale) error {
 	if after.Counts != before.Counts {
-		_, err := mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+countSettings+" WHERE id = ?", append(countValues(after.Counts), after.ID)...)
+		_, err := mysqldb.Exec(ctx, tx, "UPDATE vouchers SET "+countSettings+" WHERE id = ?",
+			append(countValues(after.Counts), after.ID)...)
 		if err != nil {
 			return err
 		}
@@ -63,7 +64,8 @@ func saveCounts(ctx context.Context, tx mysqldb.Session, before, after voucher.S
 		}
 	}
 	if len(removed) > 0 {
-		if _, err := mysqldb.Exec(ctx, tx, "DELETE FROM variants WHERE voucher_id = ? AND variant_id IN (?)", after.ID, removed); err != nil {
+		if _, err := mysqldb.Exec(ctx, tx, "DELETE FROM variants WHERE voucher_id = ? AND variant_id IN (?)", after.ID,
+			removed); err != nil {
 			return err
 		}
 	}

@@ -116,7 +116,8 @@ func (v Voucher) checkFixedVariants(next Voucher) error {
 		switch now := next.Variant(old.ID); {
 		case !old.inUse():
 		case now == nil:
-			return reason.TermsFixed.Errorf("variants must keep %q, since someone has bought or joined it; withdraw its stock instead", old.Name)
+			return reason.TermsFixed.Errorf("variants must keep %q, since someone has bought or joined it; withdraw its stock instead",
+				old.Name)
 		case now.PayValue != old.PayValue:
 			return reason.PriceFixed.Errorf("the pay_value of variant %q cannot change once someone has bought or joined it", old.Name)
 		}

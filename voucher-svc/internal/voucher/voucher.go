@@ -147,7 +147,8 @@ func New(draft Voucher, now time.Time, defaults Defaults) (Voucher, error) {
 		return v, err
 	}
 	if draft.TotalStock != 0 && draft.TotalStock != v.TotalStock {
-		return v, reason.Invalid("voucher.total_stock", "is %d, but its variants have %d units; leave it out", draft.TotalStock, v.TotalStock)
+		return v, reason.Invalid("voucher.total_stock", "is %d, but its variants have %d units; leave it out", draft.TotalStock,
+			v.TotalStock)
 	}
 	v, err := v.completed(defaults)
 	return v, cmp.Or(err, v.checkOfferWindow())

@@ -20,7 +20,8 @@ func (w *Witness) Read(ctx context.Context) ([]*Voucher, error) {
 	)
 	err := each(ctx, w.vouchers,
 		"SELECT id, initial_stock, total_stock, remaining_stock, begin_time, end_time, per_user_limit, draw_seed, "+
-			"draw_value, IF(refund_on_lapse, redeem_end_time, NULL) FROM vouchers JOIN descriptions ON descriptions.voucher_id = vouchers.id",
+			"draw_value, IF(refund_on_lapse, redeem_end_time, NULL) "+
+			"FROM vouchers JOIN descriptions ON descriptions.voucher_id = vouchers.id",
 		[]any{
 			&v.ID, &v.Initial, &v.Total, &v.Remaining, &v.Begin, &v.End, &v.Limit, &v.Queue.Seed, &v.Queue.PublicValue, &lapse,
 		}, func() {

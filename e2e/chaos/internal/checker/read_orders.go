@@ -18,8 +18,8 @@ func (w *Witness) readOrders(ctx context.Context, owner func(int64) *Voucher) er
 		changed, paid sql.NullTime
 		recalled      bool
 	)
-	return each(ctx, w.orders, `SELECT o.voucher_id, o.variant_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001), update_time,
-		COALESCE(p.payment_ref, ''), COALESCE(p.amount, 0), status, unit_price * o.quantity, o.quantity,
+	return each(ctx, w.orders, `SELECT o.voucher_id, o.variant_id, id, user_id, o.request_id, FROM_UNIXTIME(create_us * 0.000001),
+		update_time, COALESCE(p.payment_ref, ''), COALESCE(p.amount, 0), status, unit_price * o.quantity, o.quantity,
 		FROM_UNIXTIME(deadline_us * 0.000001), cancel_reason = 3, cancel_reason IN (4, 5),
 		IF(payment_not_needed, FROM_UNIXTIME(create_us * 0.000001), p.create_time),
 		EXISTS (SELECT 1 FROM refund_requests r WHERE r.voucher_id = o.voucher_id AND r.order_id = o.id)

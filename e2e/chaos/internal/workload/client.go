@@ -146,7 +146,8 @@ func send(
 	switch call.Op {
 	case checker.Place:
 		return orders.PlaceOrder(ctx, &orderv1.PlaceOrderRequest{
-			VoucherId: call.Voucher, VariantId: int32(call.Variant), UserId: call.User, RequestId: call.Request, Quantity: int32(call.Quantity),
+			VoucherId: call.Voucher, VariantId: int32(call.Variant), UserId: call.User, RequestId: call.Request,
+			Quantity: int32(call.Quantity),
 		})
 	case checker.Get:
 		return orders.GetOrder(ctx, &orderv1.GetOrderRequest{OrderId: call.Order})
@@ -199,7 +200,9 @@ func (c *Client) Create(ctx context.Context, replica int, voucher *voucherv1.Vou
 		})
 }
 
-func (c *Client) adjust(ctx context.Context, replica int, voucher int64, variant checker.Variant, delta int64, request string) checker.Call {
+func (c *Client) adjust(
+	ctx context.Context, replica int, voucher int64, variant checker.Variant, delta int64, request string,
+) checker.Call {
 	return c.record(checker.Call{Op: checker.Adjust, Replica: replica, Voucher: voucher, Request: request},
 		func(*checker.Call) error {
 			_, err := c.Vouchers[replica].AdjustStock(ctx, &voucherv1.AdjustStockRequest{

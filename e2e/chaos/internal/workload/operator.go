@@ -84,7 +84,8 @@ func (a actor) openSale() {
 	}
 	if a.opened%3 == 0 {
 		voucher.Variants = []*voucherv1.Variant{
-			{Name: "S", TotalStock: 2}, {Name: "M", TotalStock: voucher.TotalStock}, {Name: "L", TotalStock: 6, PayValue: voucher.PayValue + 100},
+			{Name: "S", TotalStock: 2}, {Name: "M", TotalStock: voucher.TotalStock},
+			{Name: "L", TotalStock: 6, PayValue: voucher.PayValue + 100},
 		}
 		voucher.TotalStock = 0
 	}

@@ -23,7 +23,9 @@ const shops = 3
 func (c *Client) OpenShop(t testing.TB, r *rig.Rig) {
 	var made *voucherv1.CreateKeyResponse
 	testenv.Await(t, "a shop's key", func() bool {
-		made, _ = c.Vouchers[0].CreateKey(t.Context(), &voucherv1.CreateKeyRequest{Name: "Owner", Role: voucherv1.KeyRole_KEY_ROLE_ADMIN, ShopId: 1})
+		made, _ = c.Vouchers[0].CreateKey(t.Context(), &voucherv1.CreateKeyRequest{
+			Name: "Owner", Role: voucherv1.KeyRole_KEY_ROLE_ADMIN, ShopId: 1,
+		})
 		return made != nil
 	})
 	c.firstShop = orderv1.NewOrderServiceClient(
@@ -52,7 +54,9 @@ func (a actor) pry() {
 
 // Statement returns each voucher's money, from a statement of all time.
 func (c *Client) Statement(ctx context.Context) (map[int64]checker.Money, error) {
-	reply, err := c.Orders[0].GetStatement(ctx, &orderv1.GetStatementRequest{BeginTime: timestamppb.New(time.Unix(1, 0)), EndTime: timestamppb.Now()})
+	reply, err := c.Orders[0].GetStatement(ctx, &orderv1.GetStatementRequest{
+		BeginTime: timestamppb.New(time.Unix(1, 0)), EndTime: timestamppb.Now(),
+	})
 	sums := map[int64]checker.Money{}
 	for _, line := range reply.GetLines() {
 		sums[line.GetVoucherId()] = checker.Money{Paid: line.GetPaidAmount(), Refunded: line.GetRefundedAmount()}
