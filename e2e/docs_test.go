@@ -38,8 +38,8 @@ func pagesOfTheDocs(t *testing.T) (pages []string) {
 	return pages
 }
 
-// A page's commands run in order, on a stack like that of `make run`. $ORDER_ID
-// and $REDEEM_CODE are those of the last order that a command printed.
+// A page's commands run in order, on a stack like that of `make run`. Variables such as $ORDER_ID
+// have the last such value that a command printed.
 func TestGrpcurlAndCurlCommandsOfTheDocs(t *testing.T) {
 	t.Parallel()
 	_, err := exec.LookPath("grpcurl")
@@ -75,12 +75,34 @@ func runCommands(t *testing.T, commands []string) {
 		output := runCommand(t, addrs.Replace(command), env)
 		require.NotRegexp(t, `"error(Msg)?":`, string(output), command)
 		var reply struct {
-			Order struct{ ID, RedeemCode string }
+			Voucher, Refund struct{ ID string }
+			Order           struct {
+				ID   string
+				Code string `json:"redeem_code"`
+			}
 		}
-		if json.Unmarshal(output, &reply) == nil && reply.Order.ID != "" {
-			env = append(env, "ORDER_ID="+reply.Order.ID, "REDEEM_CODE="+reply.Order.RedeemCode)
+		_ = json.Unmarshal(output, &reply) // a stream's first message is cut short
+		for name, value := range map[string]string{
+			"VOUCHER_ID": reply.Voucher.ID, "ORDER_ID": reply.Order.ID, "REDEEM_CODE": reply.Order.Code, "REFUND_ID": reply.Refund.ID,
+		} {
+			if value != "" {
+				env = append(env, name+"="+value)
+			}
 		}
 	}
+}
+
+func TestTheGoProgramOfTheIntegrationGuide(t *testing.T) {
+	t.Parallel()
+	info, file := harness.Shared(t).Info(), filepath.Join(t.TempDir(), "main.go")
+	program := strings.NewReplacer("localhost:50051", info.VoucherAddrs[0], "localhost:50061", info.OrderAddrs[0]).
+		Replace(documented(t, "integration", "go", "package main"))
+	require.NoError(t, os.WriteFile(file, []byte(program), 0o600))
+	run := exec.CommandContext(t.Context(), "go", "run", "-trimpath", file)
+	run.Env = append(os.Environ(), "CGO_ENABLED=0", "ADMIN_KEY="+info.Keys.Admin, "BACKEND_KEY="+info.Keys.Backend)
+	output, err := run.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Contains(t, string(output), "ORDER_STATUS_REFUNDED REFUND_STATE_SENT")
 }
 
 // runCommand returns a command's output. It ends a stream at its first message.

@@ -20,7 +20,9 @@ func TestTheFirstSaleGoesAsItsPageSays(t *testing.T) {
 	require.NoError(t, err)
 	op, _ := deploy(t)
 	require.NoError(t, os.Symlink(testenv.ToolDir(t), filepath.Join(op.dir, "bin")))
-	op.run("voucher create --title Sample --stock 100 --price 1 --end +1h")
+	for range 2 {
+		op.run("voucher create --title Sample --stock 100 --price 1 --end +1h")
+	}
 
 	var printed strings.Builder
 	first := func(pattern string) string { return regexp.MustCompile(pattern).FindString(printed.String()) }

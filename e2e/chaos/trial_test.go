@@ -104,7 +104,7 @@ func (t *trial) arrived(since time.Time) bool {
 func (t *trial) closeBooks() {
 	sent, lastProgress := 0, time.Now()
 	for left := t.treasury.CatchUp(); len(left) > 0; left = t.treasury.CatchUp() {
-		if now := t.treasury.Sent(); now > sent {
+		if now := t.treasury.Provider.Sent(); now > sent {
 			sent, lastProgress = now, time.Now()
 		}
 		if !assert.Less(t, time.Since(lastProgress), testenv.Patience, "the shop is stuck with %.20q", left[:min(len(left), 20)]) {

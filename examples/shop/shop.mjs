@@ -1,4 +1,4 @@
-// A small shop on Seckill's HTTP API, with Node 20 alone. docs/guides/http.md says how to run it.
+// A small shop on Seckill's HTTP API, with Node 20 alone. README.md says how to run it.
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';

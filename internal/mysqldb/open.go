@@ -1,5 +1,16 @@
 // Package mysqldb connects to MySQL or MariaDB with the settings that the promises
 // depend on, and bounds every statement in time.
+//
+// Three rules keep readers from stopping a sale:
+//
+//   - Each kind of work has connections of its own: the sale (purchases, payments and other changes), the jobs, and
+//     readers. Lists and audits may use only half of the readers' connections. While a sale runs, they also pause for
+//     three quarters of the time, since they would otherwise take MySQL's processors.
+//   - Every statement is bounded. It ends with its caller's deadline, or after 3 s. A caller who hangs up does not
+//     free the connection: the statement counts against its pool until MySQL has ended it.
+//   - One statement of a list reads at most 5,000 index entries. If an index narrows the filter to fewer, the list
+//     sorts those. Otherwise it walks back in time, 5,000 at a time, until the page is full or the deadline passes. So
+//     purchases need not maintain an index for each filter.
 package mysqldb
 
 import (

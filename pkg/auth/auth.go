@@ -1,4 +1,9 @@
 // Package auth tells who is calling: the holder of a role's key, or a buyer with their own token.
+//
+// The key set of JWTs, of at most 1 MiB, is fetched every five minutes. A key that cannot be read is skipped,
+// certificates and thumbprints are ignored, and a failed fetch leaves the known keys in use. A token that names an
+// unknown key waits for a new fetch; waiting tokens share it, and there is at most one a second. The call gets
+// UNAVAILABLE if that fetch fails or takes over 5 s, or if 1,000 tokens are waiting already.
 package auth
 
 import (

@@ -1,4 +1,7 @@
 // Package client connects to the replicas of either service and reads their errors.
+//
+// Dial takes the healthy replicas in turn. When a call ends with no answer, it sends that replica a health check and
+// avoids it until the check ends, unless every replica is silent.
 package client
 
 import (

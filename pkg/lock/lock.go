@@ -5,6 +5,23 @@
 // holder's context when it is lost. It cannot stop a holder that was paused past
 // its lease from carrying on, so whatever must never happen twice also needs a
 // guard where the data is, such as a unique key.
+//
+// A name is the Redis key, and the channel that announces its release. It has 1 to 1,024 bytes. A lease is at least 10
+// ms. The watchdog renews every tenth of the lease while Redis does not answer. From Unlock, ErrLost can be a false
+// alarm: if a reply is lost, the resent release finds the key gone.
+//
+// Waiting. A process's callers queue by name, first come first served, and only the first asks Redis. It is woken by
+// the release's PUBLISH, on the process's one subscription connection, and polls in case the lease expires or a
+// message is missed. Between processes there is no order.
+//
+// Reentrancy. The holder is whoever has held.Context(). A Lock call with that context enters again at once, and the
+// last Unlock releases. Goroutines that share the context share the lock. The context ends at the last Unlock.
+//
+// Cancellation. Commands run detached from the caller's context. A caller cancelled in flight waits for Redis's
+// answer, at most the timeout, and gives the lock back. If Redis cannot be reached for that, the lease frees it.
+//
+// Cost. An uncontended lock is two round trips, SET NX and a release script, with no subscription and no goroutine
+// while it is held. Concurrent callers share a pipeline, one for each master of a Cluster.
 package lock
 
 import (

@@ -1,5 +1,15 @@
 // Package server runs one gRPC service from start-up to drain, with health,
 // reflection, metrics, authentication and load shedding.
+//
+// When a replica is full, a new connection closes the one that has gone longest without a call. Streams and health
+// checks do not count as calls, so watchers are the first to be cut off. Connections that have carried an admin,
+// backend or internal key are the last.
+//
+// A full replica makes room in this way 256 times a second, and refuses any further newcomers. Hosts that have called
+// with one of those keys get another 256 of their own.
+//
+//   - A connection has 5 s to finish its handshake.
+//   - A connection is closed if it has had no call for a second and most of its streams were dropped for not reading.
 package server
 
 import (

@@ -3,6 +3,22 @@
 //
 // Each run starts its own processes on its own databases and removes them
 // afterwards, so no system is even idle while another is measured.
+//
+// How some workloads are measured:
+//
+//   - payments: 1,024 callers pay distinct orders, placed beforehand and shuffled. Each confirmed payment must then be
+//     stored on its own order, and no other. A run that uses up its orders is void: raise --max-payment-rate.
+//   - trickle: sold-out, while winners cancel 5 orders a second and the crowd buys the returned units. It takes turns
+//     with a plain sold-out. Rebuys have a target too, since it is easy to refuse fast by never selling again.
+//   - feed, feed-wins: The delay runs from the time of the change, which the event carries, to its arrival at a
+//     WatchOrderEvents reader.
+//   - webhook: The endpoint shares the two cores with the sale. Under wins it falls behind, and catches up afterwards.
+//   - http-wins: The callers use HTTP/1.1 and JSON. They and the gateway share the two cores.
+//   - http-streams: One run of 21 s, with the longest rules and 20 purchases a second.
+//   - waiting-pages: Statements are counted while nothing happens. The extra ones are each replica's reads of the
+//     feed, however many pages are open. Then some pages get an offer, and pay it or let it expire.
+//   - paced, locked: Calls go out at a set rate, and each is timed from when it was due.
+//   - memory: Resident memory is read five times a second, in this and every other workload.
 package bench
 
 import (

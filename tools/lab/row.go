@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// row is the result of one sale. docs/how-it-works/lab.md defines each figure.
+// row is the result of one sale. Its verdict is INCONCLUSIVE if calls that failed, as on a very busy machine,
+// could explain the missing orders.
 type row struct {
 	Name     string `json:"name"`
 	Variant  string `json:"variant"`
@@ -16,21 +17,21 @@ type row struct {
 	Stock    int    `json:"stock"`
 
 	Orders         int `json:"orders"`
-	Oversold       int `json:"oversold"`
-	Duplicates     int `json:"duplicates"`
-	Unsold         int `json:"unsold"`
-	Lost           int `json:"lost"`
-	CallsPerSecond int `json:"calls_per_second"`
-	FailedCalls    int `json:"failed_calls"`
+	Oversold       int `json:"oversold"`         // orders beyond the stock
+	Duplicates     int `json:"duplicates"`       // orders beyond each user's first
+	Unsold         int `json:"unsold"`           // units left, though as many users have no order
+	Lost           int `json:"lost"`             // units neither in stock nor in an order
+	CallsPerSecond int `json:"calls_per_second"` // with 128 in flight, refusals included; a rough guide
+	FailedCalls    int `json:"failed_calls"`     // neither an order nor a refusal
 
 	// Only some stagings can show these.
-	Vanished      int     `json:"vanished,omitempty"`
-	LockedOut     int     `json:"locked_out,omitempty"`
+	Vanished      int     `json:"vanished,omitempty"`   // OK replies beyond the stored orders
+	LockedOut     int     `json:"locked_out,omitempty"` // this and the next two are what the forced race showed of the lock
 	WrongUnlocks  int     `json:"wrong_unlocks,omitempty"`
 	Holders       int     `json:"holders,omitempty"`
-	Repeats       *int    `json:"repeats,omitempty"`
-	Repaired      int     `json:"repaired,omitempty"`
-	RepairSeconds float64 `json:"repair_seconds,omitempty"`
+	Repeats       *int    `json:"repeats,omitempty"`        // seckill_ledger_repeats_total
+	Repaired      int     `json:"repaired,omitempty"`       // stranded units that became orders
+	RepairSeconds float64 `json:"repair_seconds,omitempty"` // from the replicas' restart
 
 	Verdict  string  `json:"verdict"`
 	Staging  string  `json:"staging,omitempty"`

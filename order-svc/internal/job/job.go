@@ -1,5 +1,14 @@
 // Package job runs background work. A job says what there is to do; this package decides on which replica, when,
 // and in what order among vouchers.
+//
+//   - Leases: One replica leads a group of jobs, under a 2 s lease, and hands it on after a failure. Two at once are
+//     harmless, so all replicas work while Redis is unreachable.
+//   - Waking: Five times a second, one statement asks a database which of its group's jobs have work. A job that has
+//     more goes on at once, as does one for which another has just made work.
+//   - Turns: A voucher has one task of a job at a time, and its next comes after every other voucher's. So a backlog
+//     or a locked row delays no other voucher.
+//   - Back-off: A voucher whose task fails is left out until the next look, and then for longer, up to a second.
+//   - Metrics: Each job's failures, and its last success
 package job
 
 import (

@@ -136,20 +136,26 @@ func renameRecalls(ctx context.Context, tx mysqldb.Session, voucherID int64, e e
 	return err
 }
 
-// clearReasons follows an order's events back. It holds the feed's lock, so that no run is carried over in between.
+// clearReasons follows an order's events back.
 func (s *Store) clearReasons(ctx context.Context, o order.Order) error {
 	for at, version := o.EventTime, o.Version; !at.IsZero(); version-- {
 		var previous time.Time
-		err := mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
-			_, err := readFeedState(ctx, tx, mysqldb.ForShare)
-			for _, table := range []string{"waiting_runs", "event_runs"} {
-				err = cmp.Or(err, rewriteRuns(ctx, tx, table, o.VoucherID, at, func(c *storedEvent) {
-					if c.Sequence == o.Sequence && c.Version == version {
-						c.RefundReason, previous = "", c.Previous
-					}
-				}))
+		clearReason := func(c *storedEvent) {
+			if c.Sequence == o.Sequence && c.Version == version {
+				c.RefundReason, previous = "", c.Previous
 			}
+		}
+		err := mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
+			return rewriteRuns(ctx, tx, "waiting_runs", o.VoucherID, at, clearReason)
+		})
+		if err != nil {
 			return err
+		}
+		err = mysqldb.Transact(ctx, s.pools.Background, func(tx mysqldb.Session) error {
+			if _, err := readFeedState(ctx, tx, mysqldb.ForShare); err != nil { // waits for a copy that began before that
+				return err
+			}
+			return rewriteRuns(ctx, tx, "event_runs", o.VoucherID, at, clearReason)
 		})
 		if err != nil {
 			return err

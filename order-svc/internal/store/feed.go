@@ -14,14 +14,18 @@ import (
 type Feed struct {
 	pools      mysqldb.Pools
 	lastNumber together.Read[struct{}, int64]
+	closePast  together.Read[struct{}, time.Time]
 }
 
 // NewFeed returns a Feed on pools.
 func NewFeed(pools mysqldb.Pools) *Feed {
-	return &Feed{pools, together.Identical("feed_end", func(ctx context.Context, _ struct{}) (int64, error) {
+	f := &Feed{pools: pools}
+	f.closePast = together.Identical("feed_close", f.catchUpWithClock)
+	f.lastNumber = together.Identical("feed_end", func(ctx context.Context, _ struct{}) (int64, error) {
 		s, err := readFeedState(ctx, pools.Reads, "")
 		return s.lastNumber, err
-	})}
+	})
+	return f
 }
 
 // Stats returns a sale's statistics. They are complete unless the sale awaits its Recount.
@@ -68,11 +72,16 @@ func (f *Feed) underLock(ctx context.Context, work func(tx mysqldb.Session, s *f
 	})
 }
 
-// publish gives a run the next numbers. Times of publication never fall, even if the clock does.
-func (s *feedState) publish(r *run) {
+// keepTime lets times of publication only rise, even if the clock falls.
+func (s *feedState) keepTime() {
 	if s.now.After(s.publishTime) {
 		s.publishTime = s.now
 	}
+}
+
+// publish gives a run the next numbers.
+func (s *feedState) publish(r *run) {
+	s.keepTime()
 	s.lastNumber += r.size
 	r.number, r.publishTime = s.lastNumber, s.publishTime
 }

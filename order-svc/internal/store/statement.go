@@ -49,7 +49,7 @@ func insertMovements(ctx context.Context, tx mysqldb.Session, runs []run) error 
 
 // Statement returns a period's lines, by voucher. Shop 0 selects all.
 func (f *Feed) Statement(ctx context.Context, shopID int64, begin, end time.Time) (lines []statement.Line, final bool, err error) {
-	if final, err = f.close(ctx, end); err != nil {
+	if final, err = f.isClosed(ctx, end); err != nil {
 		return nil, false, err
 	}
 	period := mysqldb.Cond("publish_time >= ? AND publish_time < ?", begin, end)
@@ -86,19 +86,23 @@ func (f *Feed) Statement(ctx context.Context, shopID int64, begin, end time.Time
 	}
 }
 
-// close reports whether nothing more can be published before end. It makes sure of that once end has come,
-// even if the clock should go back.
-func (f *Feed) close(ctx context.Context, end time.Time) (closed bool, err error) {
+// isClosed reports whether nothing more can be published before end.
+func (f *Feed) isClosed(ctx context.Context, end time.Time) (bool, error) {
 	s, err := readFeedState(ctx, f.pools.Reads, "")
-	if err != nil || !s.publishTime.Before(end) || s.now.Before(end) {
-		return !s.publishTime.Before(end), err
+	if err == nil && s.publishTime.Before(end) && !s.now.Before(end) {
+		s.publishTime, err = f.closePast(ctx, struct{}{})
 	}
-	return true, f.underLock(ctx, func(_ mysqldb.Session, s *feedState) error {
-		if s.publishTime.Before(end) {
-			s.publishTime = end
-		}
+	return !s.publishTime.Before(end), err
+}
+
+// catchUpWithClock returns a time before which nothing more is published, even if the clock should go back.
+func (f *Feed) catchUpWithClock(ctx context.Context, _ struct{}) (closed time.Time, err error) {
+	err = f.underLock(ctx, func(_ mysqldb.Session, s *feedState) error {
+		s.keepTime()
+		closed = s.publishTime
 		return nil
 	})
+	return closed, err
 }
 
 func nameLines(ctx context.Context, session mysqldb.Session, sums map[int64]statement.Movement) (lines []statement.Line, _ error) {

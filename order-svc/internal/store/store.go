@@ -1,4 +1,6 @@
 // Package store has all of order-svc's SQL. Its types implement the interfaces of the packages beside it.
+//
+// An order is read without the payments that it has refused, so no number of them slows it.
 package store
 
 import (

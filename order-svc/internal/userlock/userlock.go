@@ -1,5 +1,8 @@
 // Package userlock takes the lock that keeps one user's purchases in line.
 // A lock that is lost does not stop its purchase, since the ledger keeps that safe.
+//
+// One redsync.Mutex covers a batch. Its connection sets one key for each user, the same key that a single lock takes.
+// On a Cluster each key has its own script, all in one pipeline.
 package userlock
 
 import (

@@ -1,4 +1,7 @@
 // Package vouchers is order-svc's client of voucher-svc.
+//
+// It remembers unknown ids as it does vouchers, and looks new ids up in a line of their own, which slows down while it
+// finds unknown ones.
 package vouchers
 
 import (

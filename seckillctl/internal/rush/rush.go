@@ -1,4 +1,12 @@
 // Package rush is the `seckillctl rush` command: the rehearsal of a sale.
+//
+// The JSON report counts, under "replies", the calls that:
+//
+//   - lost_orders: got an order that is not stored under their user and request
+//   - refused_but_stored: were refused, yet became an order. Not checked with --retry, where an earlier attempt may
+//     have made it
+//   - false_already_ordered: got ALREADY_ORDERED for a user with no order
+//   - false_sold_out: got SOLD_OUT, although stock remains and none was returned or added
 package rush
 
 import (

@@ -4,6 +4,38 @@
 // The moment of a commit is known only between bounds. A promise is reported
 // broken if no moment within those bounds would keep it, so a report is never
 // a matter of timing. Callers and MySQL must read the same clock.
+//
+// These are the checks. Those of stock and queues hold for each variant.
+//
+//   - 1. No oversell: Replayed by their timestamps, the units in live orders never exceed the total of that moment. No
+//     unit returns before its order dies.
+//   - 2. No lost stock: Stock plus the units of live and consumed orders is the total. Each ledger entry has its
+//     order, and each unit that was given up is back.
+//   - 3. The per-user limit: The same replay, for each user
+//   - 4. An OK is durable: Each confirmed order, payment, cancellation, refund and adjustment is stored, and no later
+//     call misses the order.
+//   - 5. A retry is safe: One order for each request, and no refusal of a retry once that order has been seen
+//   - 6. A refusal is true: Each unit taken belongs to a call that was not refused. Each reason held during its call
+//     or in the 250 ms before. A user at the limit is not told "sold out".
+//   - 7. Every change is told: Replaying what the reader got gives exactly the stored orders, with no version missed
+//     or repeated. MySQL showed each change when its event was read. The endpoint accepted every event, and the
+//     statistics match the orders.
+//   - One outcome: No payment is both refused and used, and each refusal has one event. A redemption stands unless it
+//     was undone. A request makes one refund.
+//   - 8. Nobody jumps the queue: Each draw is recomputed from its seed. Offers follow that order and then the
+//     tickets', and pass over nobody who had not left. No purchase took a unit that someone was waiting for.
+//   - 9. Money adds up: Each buyer's money at the provider is what their orders say, to the cent. Each refund has one
+//     event, and was sent once, for its amount. A statement of all time agrees.
+//   - 10. A shop sees only its own: A shop's key is listed no other shop's order, and is given none of its figures.
+//   - Recalls: Nothing is sold, paid or redeemed after the reply of CancelSale or RevokeOrders. A sweep that is done
+//     has left no order, and none is taken back unasked. A lapse leaves no unit unused.
+//   - Extensions: No order expires before a deadline that was confirmed for it, or for its voucher.
+//
+// AuditVoucher must give the same counts. To judge refusals, triggers journal each change of a voucher's row, and the
+// checker looks every 20 ms to date the commits, so it can miss a refusal that is stale by about that much more. It
+// cannot see into Redis or a replica: PURCHASE_IN_PROGRESS needs only an earlier call by that user, and OVERLOADED
+// only to have taken no stock. Its own tests break each promise in a doctored history, and it catches the lab's
+// textbook services losing a unit in a crash.
 package checker
 
 import (

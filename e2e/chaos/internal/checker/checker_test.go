@@ -53,6 +53,14 @@ func (s *sale) refuse(user string, why Outcome, order int64, start int) {
 	s.call(Call{Op: Place, User: user, Request: "refused", Order: order, Outcome: why}, start)
 }
 
+// inSizes makes the two units two variants, and gives Ann, Bob and Cy theirs.
+func (s *sale) inSizes(bought ...Variant) {
+	s.Variants = map[Variant]*Voucher{1: {ID: s.ID, Variant: 1, Initial: 1, Total: 1}, 2: {ID: s.ID, Variant: 2, Initial: 1, Total: 1}}
+	for i, id := range bought {
+		s.Orders[i].Variant, s.Ledger[i].Variant, s.calls[i].Variant = id, id, id
+	}
+}
+
 // keepBooks has Ann pay 500, and get 200 of it back.
 func (s *sale) keepBooks() *provider.Books {
 	s.Orders[0].PaymentRef, s.Orders[0].Money = "p", Money{500, 200}
@@ -76,7 +84,12 @@ func (s *sale) broken() (promises []Promise) {
 
 func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 	for promise, doctors := range map[Promise]map[string]func(*sale){
+		ShopsAreApart: {
+			"another shop's figures": func(s *sale) { s.call(Call{Op: Pry, Outcome: OK}, 100) },
+			"another shop's order":   func(s *sale) { s.call(Call{Op: Pry, Outcome: NotFound, Order: 11}, 100) },
+		},
 		NoOversell: {
+			"one size for another":          func(s *sale) { s.inSizes(1, 1, 2) },
 			"a third unit, cancelled later": func(s *sale) { s.sellBriefly("dee", "d", 6000) },
 			"two units for the last one": func(s *sale) {
 				s.Limit, s.Remaining, s.Orders[2].Quantity, s.Ledger[2].Quantity, s.calls[2].Quantity = 2, -1, 2, 2, 2
@@ -206,6 +219,7 @@ func TestEachDoctoredHistoryBreaksItsPromiseAlone(t *testing.T) {
 func TestWhatThePromisesAllowPasses(t *testing.T) {
 	for name, change := range map[string]func(*sale){
 		"nothing":                    func(*sale) {},
+		"two sizes":                  func(s *sale) { s.inSizes(1, 2, 2) },
 		"books that agree":           func(s *sale) { s.keepBooks() },
 		"sold out during the call":   func(s *sale) { s.refuse("dee", SoldOut, 0, 1985) },
 		"sold out 250 ms before":     func(s *sale) { s.refuse("dee", SoldOut, 0, 3020+250) },

@@ -122,3 +122,10 @@ func (p *Provider) Books() *Books {
 	books.Charges, books.Transfers = maps.Clone(books.Charges), maps.Clone(books.Transfers)
 	return &books
 }
+
+// Sent returns how many refunds have gone out.
+func (p *Provider) Sent() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.books.Transfers)
+}

@@ -116,9 +116,6 @@ func (t *Treasury) refuseUnmatched() (idle bool) {
 	return refusals.Wait() == nil && err == nil && len(unmatched.GetPayments()) == 0
 }
 
-// Sent counts the refunds that have reached the provider.
-func (t *Treasury) Sent() int { return len(t.Provider.Books().Transfers) }
-
 // CatchUp works off some of what the crowd has left, and says what there was. That is empty at the end.
 func (t *Treasury) CatchUp() (left []string) {
 	t.mu.Lock()

@@ -210,7 +210,7 @@ CREATE TABLE IF NOT EXISTS feed (
   singleton         TINYINT     NOT NULL PRIMARY KEY,
   id                BIGINT      NOT NULL COMMENT 'random, to tell this feed''s cursors from another''s',
   published_through BIGINT      NOT NULL DEFAULT 0,
-  publish_time      DATETIME(6) NULL COMMENT 'of the last event',
+  publish_time      DATETIME(6) NULL COMMENT 'no later event is published before this',
   dropped_through   BIGINT      NOT NULL DEFAULT 0 COMMENT 'the last event that retention has removed',
   dropped_time      DATETIME(6) NULL COMMENT 'its publish_time',
   complete_time     DATETIME(6) NOT NULL COMMENT 'every change since has its event'
