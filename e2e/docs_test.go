@@ -146,6 +146,7 @@ func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 	t.Parallel()
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
+	code := regexp.MustCompile("(?s)```.*?```")
 	dropped := regexp.MustCompile(`[^\w -]`)
 	texts, anchors := map[string]string{}, map[string]bool{}
 	for _, page := range pagesOfTheDocs(t) {
@@ -155,7 +156,7 @@ func TestEveryLinkOfTheDocsLeadsSomewhere(t *testing.T) {
 		}
 	}
 	for page, text := range texts {
-		for _, found := range link.FindAllStringSubmatch(text, -1) {
+		for _, found := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			target, anchor := page, found[2]
 			if found[1] != "" {
 				target = filepath.Join(filepath.Dir(page), found[1])

@@ -128,8 +128,8 @@ func tablesWith(t *testing.T, s *harness.Stack, text string) (found []string) {
 		require.NoError(t, rows.Err())
 		return all
 	}
-	for _, dsn := range []string{s.Info().OrderDSN, s.Info().VoucherDSN} {
-		for _, db := range harness.Behind(t, dsn) {
+	for home, dsn := range map[*sql.DB]string{s.OrderDB: s.Info().OrderDSN, s.VoucherDB: s.Info().VoucherDSN} {
+		for _, db := range append(harness.Behind(t, dsn), home) {
 			for _, table := range rowsOf(db, "SHOW TABLES") {
 				name := string(*table[0].(*[]byte))
 				if slices.ContainsFunc(slices.Concat(rowsOf(db, "SELECT * FROM "+name)...), func(cell any) bool {

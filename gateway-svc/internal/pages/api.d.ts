@@ -158,7 +158,7 @@ interface paths {
         /**
          * Sends one user's orders as they change. List them after the first message, and none is missed. It costs MySQL
          *     nothing while nothing changes, and ends when the credential does.
-         *     Callers: admin, backend, viewer; buyer, for their own.
+         *     Callers: admin, backend, viewer; buyer, for their own. No key of one shop.
          */
         get: operations["WatchOrders"];
         put?: never;
@@ -240,7 +240,7 @@ interface paths {
         put?: never;
         /**
          * Records a payment that the shop has confirmed. No money moves here.
-         *     Callers: admin, backend.
+         *     Callers: admin, backend. No key of one shop.
          */
         post: operations["PayOrder"];
         delete?: never;
@@ -360,7 +360,7 @@ interface paths {
         put?: never;
         /**
          * Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
-         *     Callers: admin, backend.
+         *     Callers: admin, backend. No key of one shop.
          */
         post: operations["RefusePayment"];
         delete?: never;
@@ -440,7 +440,7 @@ interface paths {
         put?: never;
         /**
          * Records that a refund's money has been sent.
-         *     Callers: admin, backend.
+         *     Callers: admin, backend. No key of one shop.
          */
         post: operations["ConfirmRefund"];
         delete?: never;
@@ -481,7 +481,7 @@ interface paths {
         /**
          * Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
          *     Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
-         *     Callers: admin.
+         *     Callers: admin. No key of one shop.
          */
         post: operations["EraseUser"];
         delete?: never;
@@ -690,7 +690,7 @@ interface paths {
         put?: never;
         /**
          * Buys units, all or none. The order is committed in MySQL before the reply.
-         *     Callers: admin, backend; buyer, for their own.
+         *     Callers: admin, backend; buyer, for their own. No key of one shop.
          */
         post: operations["PlaceOrder"];
         delete?: never;
@@ -754,7 +754,7 @@ interface paths {
         put?: never;
         /**
          * Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry.
-         *     Callers: admin, backend; buyer, for their own.
+         *     Callers: admin, backend; buyer, for their own. No key of one shop.
          */
         post: operations["JoinWaitlist"];
         delete?: never;
@@ -833,7 +833,7 @@ interface paths {
         };
         /**
          * Returns the state of deliveries to each webhook endpoint.
-         *     Callers: admin, backend, viewer.
+         *     Callers: admin, backend, viewer. No key of one shop.
          */
         get: operations["ListWebhooks"];
         put?: never;
@@ -855,7 +855,7 @@ interface paths {
         put?: never;
         /**
          * Ends an endpoint's pause, and sends again what it refused.
-         *     Callers: admin.
+         *     Callers: admin. No key of one shop.
          */
         post: operations["ReplayWebhook"];
         delete?: never;

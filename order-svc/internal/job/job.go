@@ -1,6 +1,8 @@
 // Package job runs background work. A job says what there is to do; this package decides on which replica, when,
 // and in what order among vouchers.
 //
+// The runner owns:
+//
 //   - Leases: One replica leads a group of jobs, under a 2 s lease, and hands it on after a failure. Two at once are
 //     harmless, so all replicas work while Redis is unreachable.
 //   - Waking: Five times a second, one statement asks a database which of its group's jobs have work. A job that has

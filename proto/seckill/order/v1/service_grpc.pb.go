@@ -64,7 +64,7 @@ const (
 // Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceClient interface {
 	// Buys units, all or none. The order is committed in MySQL before the reply.
-	// Callers: admin, backend; buyer, for their own.
+	// Callers: admin, backend; buyer, for their own. No key of one shop.
 	PlaceOrder(ctx context.Context, in *PlaceOrderRequest, opts ...grpc.CallOption) (*PlaceOrderResponse, error)
 	// Returns one order, and changes nothing.
 	// Callers: admin, backend, viewer; buyer, for their own; till, by its shop's codes.
@@ -74,15 +74,15 @@ type OrderServiceClient interface {
 	ListOrders(ctx context.Context, in *ListOrdersRequest, opts ...grpc.CallOption) (*ListOrdersResponse, error)
 	// Sends one user's orders as they change. List them after the first message, and none is missed. It costs MySQL
 	// nothing while nothing changes, and ends when the credential does.
-	// Callers: admin, backend, viewer; buyer, for their own.
+	// Callers: admin, backend, viewer; buyer, for their own. No key of one shop.
 	WatchOrders(ctx context.Context, in *WatchOrdersRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchOrdersResponse], error)
-	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal.
+	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal. No key of one shop.
 	RelayOrders(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RelayOrdersRequest, RelayOrdersResponse], error)
 	// Says whose credential this is.
 	// Callers: admin, backend, viewer, buyer, till.
 	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	PayOrder(ctx context.Context, in *PayOrderRequest, opts ...grpc.CallOption) (*PayOrderResponse, error)
 	// Gives an unpaid order, or all of a voucher's, more time.
 	// Callers: admin, backend.
@@ -109,13 +109,13 @@ type OrderServiceClient interface {
 	// Callers: admin, backend, viewer.
 	ListRefunds(ctx context.Context, in *ListRefundsRequest, opts ...grpc.CallOption) (*ListRefundsResponse, error)
 	// Records that a refund's money has been sent.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	ConfirmRefund(ctx context.Context, in *ConfirmRefundRequest, opts ...grpc.CallOption) (*ConfirmRefundResponse, error)
 	// Lists the payments that wait for a person, by order.
 	// Callers: admin, backend, viewer.
 	ListUnmatchedPayments(ctx context.Context, in *ListUnmatchedPaymentsRequest, opts ...grpc.CallOption) (*ListUnmatchedPaymentsResponse, error)
 	// Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	RefusePayment(ctx context.Context, in *RefusePaymentRequest, opts ...grpc.CallOption) (*RefusePaymentResponse, error)
 	// Compares a voucher's stock, ledger, orders and money. It can run during a sale.
 	// Callers: admin, viewer.
@@ -128,7 +128,7 @@ type OrderServiceClient interface {
 	// Callers: admin.
 	RevokeOrders(ctx context.Context, in *RevokeOrdersRequest, opts ...grpc.CallOption) (*RevokeOrdersResponse, error)
 	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry.
-	// Callers: admin, backend; buyer, for their own.
+	// Callers: admin, backend; buyer, for their own. No key of one shop.
 	JoinWaitlist(ctx context.Context, in *JoinWaitlistRequest, opts ...grpc.CallOption) (*JoinWaitlistResponse, error)
 	// Gives up a user's place.
 	// Callers: admin, backend; buyer, for their own.
@@ -159,13 +159,13 @@ type OrderServiceClient interface {
 	GetStatement(ctx context.Context, in *GetStatementRequest, opts ...grpc.CallOption) (*GetStatementResponse, error)
 	// Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
 	// Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
-	// Callers: admin.
+	// Callers: admin. No key of one shop.
 	EraseUser(ctx context.Context, in *EraseUserRequest, opts ...grpc.CallOption) (*EraseUserResponse, error)
 	// Returns the state of deliveries to each webhook endpoint.
-	// Callers: admin, backend, viewer.
+	// Callers: admin, backend, viewer. No key of one shop.
 	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
 	// Ends an endpoint's pause, and sends again what it refused.
-	// Callers: admin.
+	// Callers: admin. No key of one shop.
 	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
 }
 
@@ -547,7 +547,7 @@ func (c *orderServiceClient) ReplayWebhook(ctx context.Context, in *ReplayWebhoo
 // Send `authorization: Bearer <credential>`. Errors carry google.rpc.ErrorInfo.
 type OrderServiceServer interface {
 	// Buys units, all or none. The order is committed in MySQL before the reply.
-	// Callers: admin, backend; buyer, for their own.
+	// Callers: admin, backend; buyer, for their own. No key of one shop.
 	PlaceOrder(context.Context, *PlaceOrderRequest) (*PlaceOrderResponse, error)
 	// Returns one order, and changes nothing.
 	// Callers: admin, backend, viewer; buyer, for their own; till, by its shop's codes.
@@ -557,15 +557,15 @@ type OrderServiceServer interface {
 	ListOrders(context.Context, *ListOrdersRequest) (*ListOrdersResponse, error)
 	// Sends one user's orders as they change. List them after the first message, and none is missed. It costs MySQL
 	// nothing while nothing changes, and ends when the credential does.
-	// Callers: admin, backend, viewer; buyer, for their own.
+	// Callers: admin, backend, viewer; buyer, for their own. No key of one shop.
 	WatchOrders(*WatchOrdersRequest, grpc.ServerStreamingServer[WatchOrdersResponse]) error
-	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal.
+	// Carries a gateway's many WatchOrders, each with its own caller's credential. Internal. No key of one shop.
 	RelayOrders(grpc.BidiStreamingServer[RelayOrdersRequest, RelayOrdersResponse]) error
 	// Says whose credential this is.
 	// Callers: admin, backend, viewer, buyer, till.
 	GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error)
 	// Records a payment that the shop has confirmed. No money moves here.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	PayOrder(context.Context, *PayOrderRequest) (*PayOrderResponse, error)
 	// Gives an unpaid order, or all of a voucher's, more time.
 	// Callers: admin, backend.
@@ -592,13 +592,13 @@ type OrderServiceServer interface {
 	// Callers: admin, backend, viewer.
 	ListRefunds(context.Context, *ListRefundsRequest) (*ListRefundsResponse, error)
 	// Records that a refund's money has been sent.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	ConfirmRefund(context.Context, *ConfirmRefundRequest) (*ConfirmRefundResponse, error)
 	// Lists the payments that wait for a person, by order.
 	// Callers: admin, backend, viewer.
 	ListUnmatchedPayments(context.Context, *ListUnmatchedPaymentsRequest) (*ListUnmatchedPaymentsResponse, error)
 	// Makes an unmatched payment a refund. Its order is as before, and can be paid by another.
-	// Callers: admin, backend.
+	// Callers: admin, backend. No key of one shop.
 	RefusePayment(context.Context, *RefusePaymentRequest) (*RefusePaymentResponse, error)
 	// Compares a voucher's stock, ledger, orders and money. It can run during a sale.
 	// Callers: admin, viewer.
@@ -611,7 +611,7 @@ type OrderServiceServer interface {
 	// Callers: admin.
 	RevokeOrders(context.Context, *RevokeOrdersRequest) (*RevokeOrdersResponse, error)
 	// Puts a user into a voucher's waiting list or draw. While they wait or have an unpaid offer, it returns that entry.
-	// Callers: admin, backend; buyer, for their own.
+	// Callers: admin, backend; buyer, for their own. No key of one shop.
 	JoinWaitlist(context.Context, *JoinWaitlistRequest) (*JoinWaitlistResponse, error)
 	// Gives up a user's place.
 	// Callers: admin, backend; buyer, for their own.
@@ -642,13 +642,13 @@ type OrderServiceServer interface {
 	GetStatement(context.Context, *GetStatementRequest) (*GetStatementResponse, error)
 	// Replaces a user's id with a random alias everywhere, and clears their orders' metadata and refund reasons.
 	// Refused with SALE_STILL_OPEN while that would lift a limit or a bar.
-	// Callers: admin.
+	// Callers: admin. No key of one shop.
 	EraseUser(context.Context, *EraseUserRequest) (*EraseUserResponse, error)
 	// Returns the state of deliveries to each webhook endpoint.
-	// Callers: admin, backend, viewer.
+	// Callers: admin, backend, viewer. No key of one shop.
 	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
 	// Ends an endpoint's pause, and sends again what it refused.
-	// Callers: admin.
+	// Callers: admin. No key of one shop.
 	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)
 	mustEmbedUnimplementedOrderServiceServer()
 }
