@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"bytes"
 	"database/sql"
 	"fmt"
@@ -84,6 +85,8 @@ func TestARevokedKeyStopsWithItsStreamsAndStaysSoWithoutVoucherSvc(t *testing.T)
 	s, ctx := harness.Start(t, stack.Config{OrderReplicas: 2, VoucherReplicas: 2}), t.Context()
 	m := newMerchant(t, s, "ann")
 	kept, till := s.NewKey(t, tillRole, m.shop)
+	ctx, cancel := context.WithTimeout(ctx, testenv.Patience)
+	defer cancel()
 	events := must(m.admin.WatchOrderEvents(ctx, &orderv1.WatchOrderEventsRequest{}))(t)
 	must(events.Recv())(t)
 	var watches []grpc.ServerStreamingClient[voucherv1.WatchVoucherResponse]

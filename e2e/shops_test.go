@@ -190,7 +190,7 @@ func TestAShopRunsItsOwnSales(t *testing.T) {
 	for err := error(nil); err == nil; {
 		var update *voucherv1.WatchVoucherResponse
 		update, err = watch.Recv()
-		assert.NotEqual(t, theirs.shop, update.GetVoucher().GetShopId())
+		require.NotEqual(t, theirs.shop, update.GetVoucher().GetShopId())
 	}
 	harness.RequireReason(t, reason.RequestIDReused, failure(ours.admin.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{
 		RequestId: "monday", Voucher: &voucherv1.Voucher{Title: "Lunch", EndTime: timestamppb.New(time.Unix(4e9, 0)), Hidden: true},

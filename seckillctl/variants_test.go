@@ -59,7 +59,7 @@ func TestRowsThatDifferInVariantAreOneVoucher(t *testing.T) {
 	}
 	assert.Empty(t, op.allVouchers())
 
-	file := op.sheet(heading + first + "run,Runner,EUR,43,r43,89,3\nrun,,,44,,,0")
+	file := op.sheet(heading + first + "run,Ｒunner,EUR,43,r43,89,3\nrun,,,44,,,0")
 	id := op.json("voucher import", file)["voucher_id"].(string)
 	assert.Regexp(t, `(?s)8 of 8\nPrice +8900.* 9900 +r42 +42\n.* 8900 +r43 +43\n.*0 of 0 +0 +9900 +44`, op.run("voucher get", id))
 	assert.Equal(t, "none", op.json("voucher import", file)["action"])

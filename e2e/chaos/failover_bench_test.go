@@ -58,8 +58,8 @@ func (s *storm) note(name string, began time.Time) {
 
 // awaitTrade lets the crowd get going, so that the next fault meets orders in every state.
 func (s *storm) awaitTrade() {
-	target := s.treasury.Sent() + 20
-	testenv.Await(s, "trade", func() bool { return s.treasury.Sent() >= target })
+	target := s.treasury.Provider.Sent() + 20
+	testenv.Await(s, "trade", func() bool { return s.treasury.Provider.Sent() >= target })
 }
 
 func BenchmarkGroupFailovers(b *testing.B) {

@@ -51,7 +51,7 @@ func (p planner) join(e, later *entry) {
 		if later.gives(c) && !slices.ContainsFunc(e.mistakes, func(m mistake) bool { return m.Column == c.name }) {
 			p.read(later, own, c)
 		}
-		if c.format(own, cell.Notation{}) != c.format(first, cell.Notation{}) {
+		if variant.Fold(c.format(own, cell.Notation{})) != variant.Fold(c.format(first, cell.Notation{})) {
 			later.fault(c, fmt.Sprintf("differs from row %d, of the same voucher; only price and stock can differ by variant",
 				e.row.Number))
 		}

@@ -93,10 +93,12 @@ func (p planner) crashMySQL(ctx context.Context, _ func()) error {
 	return err
 }
 
+// answers asks for a table of each keyspace.
 func (p planner) answers(ctx context.Context) bool {
-	var rows int64
-	return p.VoucherDB.QueryRowContext(ctx, "SELECT COUNT(*) FROM vouchers").Scan(&rows) == nil &&
-		p.OrderDB.QueryRowContext(ctx, "SELECT COUNT(*) FROM terms").Scan(&rows) == nil
+	has := func(db *rig.Database, table string) bool {
+		return db.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+table).Scan(new(int64)) == nil
+	}
+	return has(p.VoucherDB, "vouchers") && has(p.VoucherDB, "creation_claims") && has(p.OrderDB, "terms") && has(p.OrderDB, "feed")
 }
 
 func (p planner) readOnly(ctx context.Context, hold func()) error {
