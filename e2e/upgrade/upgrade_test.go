@@ -133,7 +133,7 @@ func requireOrders(t *testing.T, s *harness.Stack, voucherID int64, users []stri
 
 var newInSchema3 = []protoreflect.Name{
 	"position", "served_position", "draw_held", "refund_origin", "paid_amount", "refunded_amount", "refundable_amount",
-	"unused_quantity", "refunded_quantity", "requested_quantity", "unmatched_payments",
+	"unused_quantity", "refunded_quantity", "requested_quantity", "unmatched_payments", "draw_beacon",
 }
 
 func TestSchema1IsReadTheSameAfterAChangeThatIsKilledAtEachStep(t *testing.T) {
