@@ -94,8 +94,15 @@ func indexByID(orders []order.Order) map[int64]order.Order {
 	return byID
 }
 
-// ofOrders is met by the rows that have one of the orders' ids in a column. It asks only their shards.
+// orderKey names an order and its shard.
+type orderKey struct{ voucherID, id int64 }
+
+// ofKeys is met by the rows that have one of the orders' ids in a column. It asks only their shards.
+func ofKeys(column string, keys []orderKey) mysqldb.Where {
+	return mysqldb.All(mysqldb.OfVouchers(xslices.Map(keys, func(k orderKey) int64 { return k.voucherID })),
+		mysqldb.Cond(column+" IN (?)", xslices.Map(keys, func(k orderKey) int64 { return k.id })))
+}
+
 func ofOrders(column string, orders []*order.Order) mysqldb.Where {
-	return mysqldb.All(mysqldb.OfVouchers(xslices.Map(orders, func(o *order.Order) int64 { return o.VoucherID })),
-		mysqldb.Cond(column+" IN (?)", xslices.Map(orders, func(o *order.Order) int64 { return o.OrderID })))
+	return ofKeys(column, xslices.Map(orders, func(o *order.Order) orderKey { return orderKey{o.VoucherID, o.OrderID} }))
 }

@@ -67,9 +67,6 @@ func (s *Store) WholeHistories(ctx context.Context, requests []order.Request) ([
 	return histories, nil
 }
 
-// orderKey names an order and its shard.
-type orderKey struct{ voucherID, id int64 }
-
 // Stored implements order.Orders. Concurrent callers share the reads, apart from those of new purchases.
 func (s *Store) Stored(ctx context.Context, voucherID, id int64) (*order.Order, error) {
 	o, err := s.retries.Do(ctx, orderKey{voucherID, id})
@@ -84,8 +81,7 @@ func (s *Store) Stored(ctx context.Context, voucherID, id int64) (*order.Order, 
 
 // readStored returns an order for each key, the zero one if it has none.
 func readStored(ctx context.Context, pool *mysqldb.Pool, keys []orderKey) ([]order.Order, error) {
-	where := mysqldb.All(mysqldb.OfVouchers(xslices.Map(keys, func(k orderKey) int64 { return k.voucherID })),
-		mysqldb.Cond("id IN (?)", xslices.Map(keys, func(k orderKey) int64 { return k.id })))
+	where := ofKeys("id", keys)
 	orders, err := selectOrders(ctx, pool, "FORCE INDEX (by_id) WHERE TRUE"+where.SQL, where.Args...)
 	byID := indexByID(orders)
 	return xslices.Map(keys, func(k orderKey) order.Order { return byID[k.id] }), err

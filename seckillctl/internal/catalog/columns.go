@@ -2,9 +2,10 @@
 package catalog
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
-	"slices"
 
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )

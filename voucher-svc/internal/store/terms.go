@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/seckill/seckill/internal/mysqldb"
-	"github.com/seckill/seckill/internal/variant"
 	"github.com/seckill/seckill/internal/xslices"
 	"github.com/seckill/seckill/voucher-svc/internal/voucher"
 )
@@ -57,30 +56,28 @@ func (s *Store) Versions(ctx context.Context, wanted []voucher.Version) (found [
 func readPastTerms(
 	ctx context.Context, session mysqldb.Session, versions []voucher.Version,
 ) (map[voucher.Version]voucher.Voucher, map[voucher.Version]string, error) {
-	type row struct {
-		voucher.Voucher
-		variantID variant.ID
-		name      string
-	}
 	theirs := mysqldb.AnyOf(versions, "terms_version = ?",
 		func(v voucher.Version) (int64, mysqldb.Row) { return v.VoucherID, mysqldb.Row{v.Number} })
-	rows, err := mysqldb.Query(ctx, session, func(r *row) []any {
-		return []any{
-			&r.ID, &r.TermsVersion, &r.Title, &r.Rules, &r.ActualValue,
-		}
-	},
+	termsFields := func(t *voucher.Voucher) []any {
+		return []any{&t.ID, &t.TermsVersion, &t.Title, &t.Rules, &t.ActualValue}
+	}
+	past, err := mysqldb.Query(ctx, session, termsFields,
 		"SELECT voucher_id, "+termsColumns+" FROM past_terms WHERE TRUE"+theirs.SQL, theirs.Args...)
-	if err != nil || len(rows) == 0 {
+	if err != nil || len(past) == 0 {
 		return nil, nil, err
 	}
 	terms, names := map[voucher.Version]voucher.Voucher{}, map[voucher.Version]string{}
-	for _, r := range rows {
-		terms[voucher.Version{VoucherID: r.ID, Number: r.TermsVersion}] = r.Voucher
+	for _, t := range past {
+		terms[voucher.Version{VoucherID: t.ID, Number: t.TermsVersion}] = t
 	}
-	rows, err = mysqldb.Query(ctx, session, func(r *row) []any { return []any{&r.ID, &r.TermsVersion, &r.variantID, &r.name} },
+	type pastName struct {
+		voucher.Version
+		name string
+	}
+	named, err := mysqldb.Query(ctx, session, func(n *pastName) []any { return []any{&n.VoucherID, &n.Number, &n.VariantID, &n.name} },
 		"SELECT voucher_id, terms_version, variant_id, name FROM past_names WHERE TRUE"+theirs.SQL, theirs.Args...)
-	for _, r := range rows {
-		names[voucher.Version{VoucherID: r.ID, Number: r.TermsVersion, VariantID: r.variantID}] = r.name
+	for _, n := range named {
+		names[n.Version] = n.name
 	}
 	return terms, names, err
 }
