@@ -60,3 +60,9 @@ func Fields(k *Key) []any {
 		(*mysqldb.OptionalTime)(&k.ExpireTime), (*mysqldb.OptionalTime)(&k.RevokeTime), &k.Version,
 	}
 }
+
+// ReadChanges reads a page of Changes from either database.
+func ReadChanges(ctx context.Context, session mysqldb.Session, after int64) ([]Key, error) {
+	return mysqldb.Query(ctx, session, Fields,
+		"SELECT "+Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after, PageSize)
+}

@@ -37,10 +37,18 @@ func Key(field, key string) error {
 	return OptionalKey(field, key)
 }
 
-// Keys requires a list of at most limit keys.
+// List requires from 1 to limit items.
+func List[Item any](field string, items []Item, limit int) error {
+	if len(items) == 0 || len(items) > limit {
+		return reason.Invalid(field, "must have 1 to %d items, not %d", limit, len(items))
+	}
+	return nil
+}
+
+// Keys requires a List of keys.
 func Keys(field string, keys []string, limit int) error {
-	if len(keys) == 0 || len(keys) > limit {
-		return reason.Invalid(field, "must have 1 to %d items, not %d", limit, len(keys))
+	if err := List(field, keys, limit); err != nil {
+		return err
 	}
 	for i, key := range keys {
 		if Key(field, key) != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/mysqldb/schema"
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 // Database holds the serve command's flags for its database.
@@ -103,10 +104,8 @@ func AwaitDatabase(ctx context.Context, attempt func(context.Context) error, fin
 			return err
 		}
 		logs.Do(func() { slog.Warn("waiting for the database", "error", err) })
-		select {
-		case <-ctx.Done():
+		if !xtime.Sleep(ctx, 250*time.Millisecond) {
 			return err
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -90,10 +91,7 @@ func (r *run) awaitTurn(ctx context.Context) (i int, due time.Duration, ok bool)
 		return 0, 0, false
 	}
 	if due > now {
-		select {
-		case <-ctx.Done():
-		case <-time.After(due - now):
-		}
+		xtime.Sleep(ctx, due-now)
 	}
 	return i, due, ctx.Err() == nil
 }

@@ -1,4 +1,4 @@
-// Package page reads and writes the page_size and page_token of list calls.
+// Package page reads and writes the page_size and page_token of list calls, and follows a list through its pages.
 package page
 
 import (
@@ -10,17 +10,17 @@ import (
 	"github.com/seckill/seckill/pkg/reason"
 )
 
-const (
-	defaultSize = 50
-	maxSize     = 1000
-)
+const defaultSize = 50
+
+// MaxSize is the most items that a page holds.
+const MaxSize = 1000
 
 // Size returns how many items a page holds.
 func Size(requested int32) (int, error) {
 	if requested < 0 {
 		return 0, reason.Invalid("page_size", "must not be negative")
 	}
-	return min(cmp.Or(int(requested), defaultSize), maxSize), nil
+	return min(cmp.Or(int(requested), defaultSize), MaxSize), nil
 }
 
 // Token encodes a cursor, which must be a fixed-size value such as a struct of integers.

@@ -1,6 +1,8 @@
 // Package protocol holds the limits that the services must agree on.
 package protocol
 
+import "time"
+
 const (
 	// MaxBatch is the most purchases, orders, users or vouchers in one call between the services, and so in one batch.
 	MaxBatch = 1000
@@ -11,3 +13,6 @@ const (
 	// MaxUnitsPerUser bounds a voucher's per_user_limit, and so an order's quantity.
 	MaxUnitsPerUser = 10_000
 )
+
+// LongCall is the deadline of a call that reads a whole sale, period or installation: an audit, a statement or an erasure.
+const LongCall = 10 * time.Minute

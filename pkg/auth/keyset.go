@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
+
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 const (
@@ -46,13 +48,8 @@ func followKeySet(ctx context.Context, url string) *keySet {
 	s.asOf.Store(new(time.Time))
 	<-s.refresh()
 	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(fetchInterval):
-				<-s.refresh()
-			}
+		for xtime.Sleep(ctx, fetchInterval) {
+			<-s.refresh()
 		}
 	}()
 	return s

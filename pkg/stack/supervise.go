@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/local/process"
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *Stack) supervise(ctx context.Context, m *member) {
 			return
 		case <-m.server.Done():
 		}
-		if !pause(ctx, delay) || m.held.Load() {
+		if !xtime.Sleep(ctx, delay) || m.held.Load() {
 			continue
 		}
 		log.Warn("ended; restarting", "pid", m.server.Pid())
@@ -82,7 +83,7 @@ func (s *Stack) Revive(ctx context.Context, name string) error {
 	}
 	m.held.Store(false)
 	for !s.serving(m) {
-		if !pause(ctx, pollInterval) {
+		if !xtime.Sleep(ctx, pollInterval) {
 			return fmt.Errorf("wait for %s: %w", name, context.Cause(ctx))
 		}
 	}
@@ -105,14 +106,4 @@ func (s *Stack) member(name string) (*member, error) {
 		}
 	}
 	return nil, fmt.Errorf("the stack has no process named %q", name)
-}
-
-// pause waits for d, and reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

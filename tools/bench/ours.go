@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -23,7 +24,6 @@ const (
 	// saleLength outlasts any benchmark, so that no sale ends and no order expires during one.
 	saleLength    = 7 * 24 * time.Hour
 	settleTimeout = time.Minute
-	auditTimeout  = 10 * time.Minute
 	pollInterval  = 20 * time.Millisecond
 	price         = 500
 )
@@ -115,7 +115,7 @@ func (o *ours) awaitSettled(ctx context.Context) error {
 }
 
 func (o *ours) audit(ctx context.Context, s sale) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+	ctx, cancel := context.WithTimeout(ctx, protocol.LongCall)
 	defer cancel()
 	reply, err := orderv1.NewOrderServiceClient(o.orderAdmin).AuditVoucher(ctx,
 		&orderv1.AuditVoucherRequest{VoucherId: s.voucherID})

@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/load"
-	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
+	"github.com/seckill/seckill/internal/page"
 )
 
 // payments measures callers who each pay an order that was placed beforehand.
@@ -72,19 +72,17 @@ func (s *till) pay(ctx context.Context, orderIDs []int64, length time.Duration) 
 
 // audit checks that the payments stored are those that were confirmed, each on its own order.
 func (s *till) audit(ctx context.Context) error {
-	request := &orderv1.ListOrdersRequest{Status: orderv1.OrderStatus_ORDER_STATUS_PAID, PageSize: protocol.MaxBatch}
+	orders := orderv1.NewOrderServiceClient(s.trial.system.(*ours).orderAdmin)
+	request := &orderv1.ListOrdersRequest{Status: orderv1.OrderStatus_ORDER_STATUS_PAID, PageSize: page.MaxSize}
 	stored := 0
-	for more := true; more; more = request.GetPageToken() != "" {
-		page, err := orderv1.NewOrderServiceClient(s.trial.system.(*ours).orderAdmin).ListOrders(ctx, request)
+	for o, err := range page.Items(ctx, orders.ListOrders, request, &request.PageToken, (*orderv1.ListOrdersResponse).GetOrders) {
 		if err != nil {
 			return err
 		}
-		for _, o := range page.GetOrders() {
-			if confirmed, ok := s.refs[o.GetId()]; !ok || o.GetPaymentRef() != confirmed {
-				return fmt.Errorf("order %d has the payment %q stored, but %q was confirmed", o.GetId(), o.GetPaymentRef(), confirmed)
-			}
+		if confirmed, ok := s.refs[o.GetId()]; !ok || o.GetPaymentRef() != confirmed {
+			return fmt.Errorf("order %d has the payment %q stored, but %q was confirmed", o.GetId(), o.GetPaymentRef(), confirmed)
 		}
-		stored, request.PageToken = stored+len(page.GetOrders()), page.GetNextPageToken()
+		stored++
 	}
 	if stored != len(s.refs) {
 		return fmt.Errorf("%d orders are stored as paid, but %d payments ended OK", stored, len(s.refs))

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/reason"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
@@ -169,10 +170,6 @@ func (t *trial) idleFor(ctx context.Context, length time.Duration) (run, error) 
 }
 
 func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(length):
-		return nil
-	}
+	xtime.Sleep(ctx, length)
+	return context.Cause(ctx)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/reason"
 	"github.com/seckill/seckill/tools/textbook"
@@ -102,10 +103,7 @@ var outlastLease = textbookStaging{
 	fmt.Sprintf("user-1 is held after counting for longer than the lease of %v, then clicks again.", shortLease),
 	func(s *textbookScene) {
 		slow := s.click().runTo(textbook.Counted)
-		select {
-		case <-time.After(shortLease * 5 / 4):
-		case <-s.ctx.Done():
-		}
+		xtime.Sleep(s.ctx, shortLease*5/4)
 		s.click().finish()
 		slow.finish()
 		s.rush(1)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
+	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -120,21 +121,18 @@ func (s *server) list(ctx context.Context, _ http.ResponseWriter, r *http.Reques
 	}
 	return s.lists.Get(ctx, shopID, func(ctx context.Context) (json.RawMessage, error) {
 		listed := []voucher{}
-		request := &voucherv1.ListVouchersRequest{ShopId: shopID, PageSize: 1000}
-		for more := true; more; more = request.PageToken != "" {
-			if len(listed) >= maxListed {
-				return nil, reason.Invalid("shopId", "has over %d listed vouchers; hide the old ones", maxListed)
-			}
-			page, err := s.vouchers.ListVouchers(ctx, request)
-			if err != nil {
+		request := &voucherv1.ListVouchersRequest{ShopId: shopID, PageSize: page.MaxSize}
+		vouchers := page.Items(ctx, s.vouchers.ListVouchers, request, &request.PageToken, (*voucherv1.ListVouchersResponse).GetVouchers)
+		for v, err := range vouchers {
+			switch {
+			case err != nil:
 				return nil, err
+			case len(v.GetVariants()) > 0: // hmdp's pages could not name one
+			case len(listed) == maxListed:
+				return nil, reason.Invalid("shopId", "has over %d listed vouchers; hide the old ones", maxListed)
+			default:
+				listed = append(listed, describe(v, s.zone))
 			}
-			for _, v := range page.GetVouchers() {
-				if len(v.GetVariants()) == 0 { // hmdp's pages could not name one
-					listed = append(listed, describe(v, s.zone))
-				}
-			}
-			request.PageToken = page.GetNextPageToken()
 		}
 		slices.Reverse(listed) // hmdp has the oldest first
 		return json.Marshal(listed)

@@ -71,12 +71,12 @@ func Register(mux *http.ServeMux, config Config, limits route.Limits) error {
 			mux.HandleFunc(doc.pattern, func(w http.ResponseWriter, r *http.Request) { f.send(w, r, route.OneSecond) })
 		}
 	}
-	qr := drawCode(route.New("pages.DrawCode", limits.MaxCalls, limits.Timeout))
+	qr := route.New("pages.DrawCode", limits.MaxCalls, limits.Timeout)
 	if slices.Contains(on, Console) {
-		mux.Handle("POST /console/qr", qr)
+		mux.Handle("POST /console/qr", drawCode(qr, redeemCode, tillLink))
 	}
 	if hasDrop {
-		mux.Handle("POST /drop/qr", qr)
+		mux.Handle("POST /drop/qr", drawCode(qr, redeemCode))
 		mux.HandleFunc("GET /drop/{voucher}/{$}", func(w http.ResponseWriter, r *http.Request) {
 			path := r.URL.EscapedPath()
 			http.Redirect(w, r, path[:len(path)-1], http.StatusFound)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 
 	"rsc.io/qr"
 
@@ -19,16 +20,16 @@ var (
 	tillLink   = regexp.MustCompile(`^https?://[\w.:\[\]-]{1,255}/till/#key=` + apikey.Prefix + `[0-9A-Z]{26}$`)
 )
 
-// drawCode answers a redeem code, or the link that enrols a till, with its QR code as a PNG.
+// drawCode answers a text of one of the shapes with its QR code as a PNG.
 // The text is the body, since a URL would reach proxies' logs.
-func drawCode(rt *route.Route) http.HandlerFunc {
+func drawCode(rt *route.Route, shapes ...*regexp.Regexp) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		failure := rt.Run(w, r, func(context.Context) error {
 			code, err := route.ReadBody(w, r)
 			if err != nil {
 				return err
 			}
-			if !redeemCode.Match(code) && (r.URL.Path != "/console/qr" || !tillLink.Match(code)) {
+			if !slices.ContainsFunc(shapes, func(shape *regexp.Regexp) bool { return shape.Match(code) }) {
 				return reason.Invalid("body", "must be a redeem code as the API gives it, such as 7KQM-2XHD-9RTW")
 			}
 			symbol, err := qr.Encode(string(code), qr.Q)

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync/atomic"
-	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/seckill/seckill/gateway-svc/internal/route"
 	"github.com/seckill/seckill/gateway-svc/internal/sse"
 	"github.com/seckill/seckill/gateway-svc/internal/upstream"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/quota"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
@@ -25,11 +25,9 @@ import (
 
 // What sets some RPCs apart.
 var (
-	forVisitors  = map[route.Name]bool{"GetVoucher": true, "ListVouchers": true, "WatchVoucher": true, "GetDraw": true}
-	longTimeouts = map[route.Name]time.Duration{
-		"AuditVoucher": 10 * time.Minute, "ExtendOrder": 10 * time.Minute, "GetStatement": 10 * time.Minute, "EraseUser": 10 * time.Minute,
-	}
-	streamers = map[route.Name]streamer{
+	forVisitors = map[route.Name]bool{"GetVoucher": true, "ListVouchers": true, "WatchVoucher": true, "GetDraw": true}
+	longCalls   = map[route.Name]bool{"AuditVoucher": true, "ExtendOrder": true, "GetStatement": true, "EraseUser": true}
+	streamers   = map[route.Name]streamer{
 		"WatchVoucher": (*api).watchVoucher, "WatchOrders": (*api).watchOrders, "WatchOrderEvents": (*api).watchEvents,
 	}
 )
@@ -67,10 +65,13 @@ func New(streams context.Context, services upstream.Services, limits route.Limit
 	}
 	a.hub, a.relay = sse.NewHub(a.vouchers), sse.NewRelay(a.orders)
 	for _, op := range operations {
-		if streamers[op.rpc] != nil {
+		switch {
+		case streamers[op.rpc] != nil:
 			a.routes[op.rpc] = route.New(op.rpc, limits.MaxStreams, 0)
-		} else {
-			a.routes[op.rpc] = route.New(op.rpc, limits.MaxCalls, cmp.Or(longTimeouts[op.rpc], limits.Timeout))
+		case longCalls[op.rpc]:
+			a.routes[op.rpc] = route.New(op.rpc, limits.MaxCalls, protocol.LongCall)
+		default:
+			a.routes[op.rpc] = route.New(op.rpc, limits.MaxCalls, limits.Timeout)
 		}
 	}
 	mux := runtime.NewServeMux(

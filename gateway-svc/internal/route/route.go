@@ -49,7 +49,7 @@ var (
 type Limits struct {
 	MaxCalls   int           `default:"4096" help:"Calls in progress, for each route. More get OVERLOADED."`
 	MaxStreams int           `default:"12288" help:"Streams of server-sent events. Over HTTP/1 they do not count toward --max-connections."`
-	Timeout    time.Duration `name:"call-timeout" default:"10s" help:"The deadline of a call. An audit or an extension has 10 minutes."`
+	Timeout    time.Duration `name:"call-timeout" default:"10s" help:"The deadline of a call. An audit, an extension, a statement or an erasure has 10 minutes."`
 }
 
 // Check refuses a flag that is out of range.

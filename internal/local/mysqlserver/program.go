@@ -39,7 +39,7 @@ type program struct {
 func findProgram(ctx context.Context) (program, error) {
 	path, err := process.FindServer("mysqld", "mariadbd")
 	if err != nil {
-		return program{}, fmt.Errorf("%w. "+installAdvice, err, filepath.Join(process.CacheDir(), "servers"))
+		return program{}, fmt.Errorf("%w. "+installAdvice, err, process.ServersDir())
 	}
 	version, err := exec.CommandContext(ctx, path, "--no-defaults", "--version").CombinedOutput()
 	if err != nil {
@@ -59,7 +59,7 @@ func (p program) explain(failure error) error {
 	if _, err := os.Stat(profile); err != nil {
 		return failure
 	}
-	servers := filepath.Join(process.CacheDir(), "servers")
+	servers := process.ServersDir()
 	return fmt.Errorf("%w\n%s", failure,
 		fmt.Sprintf(appArmorAdvice, path, profile, servers, filepath.Join(servers, "bin")))
 }

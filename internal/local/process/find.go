@@ -10,9 +10,9 @@ import (
 
 // FindServer returns the absolute path of a server program that goes by one of
 // names. It looks on PATH, then in /usr/sbin, which Debian leaves off an
-// ordinary user's PATH, then where scripts/with-servers installs servers.
+// ordinary user's PATH, then in ServersDir.
 func FindServer(names ...string) (string, error) {
-	installed := filepath.Join(CacheDir(), "servers", "bin")
+	installed := filepath.Join(ServersDir(), "bin")
 	for _, dir := range []string{"", "/usr/sbin", installed} {
 		for _, name := range names {
 			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
@@ -22,6 +22,9 @@ func FindServer(names ...string) (string, error) {
 	}
 	return "", fmt.Errorf("%s is not on PATH, in /usr/sbin or in %s", strings.Join(names, " or "), installed)
 }
+
+// ServersDir is where scripts/with-servers installs MySQL and Redis.
+func ServersDir() string { return filepath.Join(CacheDir(), "servers") }
 
 // CacheDir is where Seckill keeps what it can fetch or build again. It is the
 // same on every system, unlike os.UserCacheDir, because scripts use it too.

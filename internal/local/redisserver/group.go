@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 const (
@@ -41,11 +43,8 @@ func (g Group) await(ctx context.Context, want string, command ...any) error {
 			if strings.Contains(reply, want) {
 				break
 			}
-			select {
-			case <-ctx.Done():
-				return fmt.Errorf("wait for %q from Redis at %s: %w; last reply: %s", want,
-					server.Addr(), ctx.Err(), reply)
-			case <-time.After(pollInterval):
+			if !xtime.Sleep(ctx, pollInterval) {
+				return fmt.Errorf("wait for %q from Redis at %s: %w; last reply: %s", want, server.Addr(), ctx.Err(), reply)
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 func start(ctx context.Context, cfg Config, first ...string) (*Server, error) {
 	path, err := process.FindServer("redis-server")
 	if err != nil {
-		return nil, fmt.Errorf("%w. "+installAdvice, err, filepath.Join(process.CacheDir(), "servers"))
+		return nil, fmt.Errorf("%w. "+installAdvice, err, process.ServersDir())
 	}
 	if err := os.MkdirAll(cfg.Dir, 0o700); err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/pressly/goose/v3/lock"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 // blockedPause lets a sale run between a migration's attempts at a table that is in use.
@@ -120,10 +121,8 @@ func (d Database) apply(ctx context.Context, provider *goose.Provider) error {
 			return err
 		}
 		slog.Warn("a migration gave way to a long transaction on its table, and will try again", "error", err)
-		select {
-		case <-ctx.Done():
+		if !xtime.Sleep(ctx, blockedPause) {
 			return err
-		case <-time.After(blockedPause):
 		}
 	}
 }

@@ -143,6 +143,7 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 			})
 		}
 	}
+	ledger := r.Stock.Sum()
 	return &orderv1.Audit{
 		Variants:          variants,
 		VoucherId:         r.Stock.VoucherID,
@@ -150,10 +151,10 @@ func reportToProto(r *audit.Report) *orderv1.Audit {
 		TotalStock:        r.Stock.Total,
 		RemainingStock:    r.Stock.Remaining,
 		LedgerEntries:     r.Stock.Entries,
-		TakenUnits:        r.Stock.Sum().Taken,
+		TakenUnits:        ledger.Taken,
 		LiveUnits:         r.LiveUnits,
 		ConsumedUnits:     r.ConsumedUnits,
-		RestoredUnits:     r.Stock.Sum().Restored,
+		RestoredUnits:     ledger.Restored,
 		LiveOrders:        r.LiveOrders,
 		DeadOrders:        r.DeadOrders,
 		ConsumedOrders:    r.ConsumedOrders,

@@ -3,7 +3,6 @@
 package erasure
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -116,8 +115,9 @@ func (r Eraser) advance(ctx context.Context, e Erasure) (obstacle string, err er
 		return "", err
 	}
 	for _, t := range traces {
-		obstacle = cmp.Or(obstacleIn(t), obstacle)
-		if obstacleIn(t) == "" && !slices.Contains(unfinished, t.GetVoucherId()) {
+		if found := obstacleIn(t); found != "" {
+			obstacle = found
+		} else if !slices.Contains(unfinished, t.GetVoucherId()) {
 			if err := r.Store.Rename(ctx, t.GetVoucherId(), e); err != nil {
 				return "", err
 			}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/lock"
 )
 
@@ -57,7 +58,7 @@ func (l *leader) contend(ctx context.Context, locker lock.Locker) {
 			l.lead(term)
 			cancel()
 		}
-		pause(ctx, usualInterval)
+		xtime.Sleep(ctx, usualInterval)
 	}
 }
 
@@ -71,7 +72,7 @@ func (l *leader) lead(ctx context.Context) {
 		if err != nil || l.failed.Load() && time.Since(began) >= shortestTerm {
 			return
 		}
-		pause(ctx, cmp.Or(l.Interval, usualInterval))
+		xtime.Sleep(ctx, cmp.Or(l.Interval, usualInterval))
 	}
 }
 
@@ -97,12 +98,5 @@ func offer[Signal any](to chan<- Signal, signal Signal) {
 	select {
 	case to <- signal:
 	default:
-	}
-}
-
-func pause(ctx context.Context, interval time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(interval):
 	}
 }

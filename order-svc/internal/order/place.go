@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -162,21 +163,12 @@ func (s *Seller) buy(ctx context.Context, a attempt, began time.Time) (_ *Order,
 		case errors.Is(err, ErrOutcomeUnknown):
 			unanswered = err
 			silences++
-			if silences == maxUnanswered || !pause(ctx, unansweredPause) {
+			if silences == maxUnanswered || !xtime.Sleep(ctx, unansweredPause) {
 				return nil, unanswered, err
 			}
 		default:
 			return nil, unanswered, err
 		}
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) (whole bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
 	}
 }
 

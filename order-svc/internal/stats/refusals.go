@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/reason"
 )
 
@@ -62,10 +63,7 @@ func (r *Refusals) Note(voucherID int64, err error) {
 // Run flushes until ctx ends, and once more then. It is no job, since every replica has its own counts.
 func (r *Refusals) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(flushInterval):
-		}
+		xtime.Sleep(ctx, flushInterval)
 		r.flush()
 	}
 }

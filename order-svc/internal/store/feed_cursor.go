@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/order-svc/internal/feed"
 	"github.com/seckill/seckill/pkg/reason"
 )
@@ -65,10 +66,9 @@ func (f *Feed) AgeOfNext(ctx context.Context, after int64) (time.Duration, error
 // Await returns once an event follows the cursor, or at the latest when the time is up.
 func (f *Feed) Await(ctx context.Context, after feed.Cursor, until time.Time) error {
 	for time.Now().Before(until) {
-		select { // on the clock's ticks, so that all who wait share a read
-		case <-ctx.Done():
+		// On the clock's ticks, so that all who wait share a read.
+		if !xtime.Sleep(ctx, time.Until(time.Now().Truncate(pollInterval).Add(pollInterval))) {
 			return ctx.Err()
-		case <-time.After(time.Until(time.Now().Truncate(pollInterval).Add(pollInterval))):
 		}
 		if last, err := f.lastNumber(ctx, struct{}{}); err != nil || last != after.Number {
 			return err

@@ -10,9 +10,7 @@ import (
 
 // KeyChanges is an apikey.Changes on the copy.
 func (s *Store) KeyChanges(ctx context.Context, after int64, _ bool) ([]apikey.Key, error) {
-	return mysqldb.Query(ctx, s.pools.Background, apikey.Fields,
-		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after,
-		apikey.PageSize)
+	return apikey.ReadChanges(ctx, s.pools.Background, after)
 }
 
 // KeyVersion returns how far the copy has come.

@@ -6,16 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/protocol"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-// timeout replaces --timeout, because an audit reads every order of its voucher.
-const timeout = 10 * time.Minute
 
 // Command audits one voucher, and fails if a promise is broken.
 type Command struct {
@@ -48,7 +45,7 @@ func (c *Command) Run(ctx context.Context, orders orderv1.OrderServiceClient, ou
 
 // Fetch has order-svc audit a voucher.
 func Fetch(ctx context.Context, orders orderv1.OrderServiceClient, voucherID int64) (*orderv1.Audit, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, protocol.LongCall)
 	defer cancel()
 	reply, err := orders.AuditVoucher(ctx, &orderv1.AuditVoucherRequest{VoucherId: voucherID})
 	return reply.GetAudit(), err

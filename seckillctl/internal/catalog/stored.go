@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seckill/seckill/internal/page"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
-
-const largestPage = 1000
 
 // stored is all of a deployment's vouchers.
 type stored struct {
@@ -22,16 +21,12 @@ type stored struct {
 
 func listStored(ctx context.Context, vouchers service) (stored, error) {
 	s := stored{byID: map[int64]*voucher{}, byRef: map[string][]*voucher{}, byShopAndRef: map[identity][]*voucher{}}
-	for request := (&voucherv1.ListVouchersRequest{PageSize: largestPage}); ; {
-		page, err := vouchers.ListVouchers(ctx, request)
+	request := &voucherv1.ListVouchersRequest{PageSize: page.MaxSize}
+	for v, err := range page.Items(ctx, vouchers.ListVouchers, request, &request.PageToken, s.vouchersOf) {
 		if err != nil {
 			return s, err
 		}
-		s.oldestFirst, s.now = append(s.oldestFirst, page.GetVouchers()...), page.GetServerTime().AsTime()
-		request.PageToken = page.GetNextPageToken()
-		if request.PageToken == "" {
-			break
-		}
+		s.oldestFirst = append(s.oldestFirst, v)
 	}
 	slices.Reverse(s.oldestFirst)
 	for _, v := range s.oldestFirst {
@@ -42,6 +37,12 @@ func listStored(ctx context.Context, vouchers service) (stored, error) {
 		}
 	}
 	return s, nil
+}
+
+// vouchersOf also notes the reply's time.
+func (s *stored) vouchersOf(reply *voucherv1.ListVouchersResponse) []*voucher {
+	s.now = reply.GetServerTime().AsTime()
+	return reply.GetVouchers()
 }
 
 // isNamedByRef reports whether a row without its id would find the voucher. Such a row leaves shop 0 out.

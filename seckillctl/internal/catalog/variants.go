@@ -15,7 +15,7 @@ import (
 // rowOf returns a voucher as one of its rows shows it: with one variant, whose price and stock stand for its own.
 func rowOf(v *voucher, one *voucherv1.Variant) *voucher {
 	all := v.Variants
-	v.Variants = nil
+	v.Variants = nil // or each of 200 rows would copy them all
 	row := proto.CloneOf(v)
 	v.Variants = all
 	row.Variants, row.PayValue, row.TotalStock = []*voucherv1.Variant{one}, one.GetPayValue(), one.GetTotalStock()

@@ -10,13 +10,12 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-const largestPage = 1000
 
 // Command groups the commands on the event feed.
 type Command struct {
@@ -44,7 +43,7 @@ type filter struct {
 func (f filter) request() *orderv1.ListOrderEventsRequest {
 	return &orderv1.ListOrderEventsRequest{
 		Cursor: f.Cursor, VoucherId: int64(f.Voucher), OrderId: int64(f.Order), BeginTime: f.Since.Proto(),
-		EndTime: f.Before.Proto(), ShopId: f.Shop, PageSize: largestPage,
+		EndTime: f.Before.Proto(), ShopId: f.Shop, PageSize: page.MaxSize,
 		Types: xslices.Map(f.Type, func(t input.Enum[orderv1.OrderEventType]) orderv1.OrderEventType {
 			return t.Value
 		}),
@@ -74,23 +73,23 @@ type list struct {
 func (c *list) Run(ctx context.Context, orders service, out output.Printer) error {
 	request := c.request()
 	request.PageSize = c.PageSize
-	page, err := orders.ListOrderEvents(ctx, request)
+	reply, err := orders.ListOrderEvents(ctx, request)
 	if err != nil {
 		return err
 	}
-	page.Events = c.dropEarlier(page.GetEvents())
+	reply.Events = c.dropEarlier(reply.GetEvents())
 	table := output.Table{heading}
-	for _, event := range page.GetEvents() {
+	for _, event := range reply.GetEvents() {
 		table.Row(cells(event)...)
 	}
-	if err := out.Print(page, table.String()); err != nil {
+	if err := out.Print(reply, table.String()); err != nil {
 		return err
 	}
 	if c.Cursor == "" {
-		warnOfGap(c.Since.Proto(), page.GetCompleteTime())
+		warnOfGap(c.Since.Proto(), reply.GetCompleteTime())
 	}
-	if !page.GetCaughtUp() && !out.JSON {
-		output.Note("There may be more: add --cursor=%s", output.Text(page.GetNextCursor()))
+	if !reply.GetCaughtUp() && !out.JSON {
+		output.Note("There may be more: add --cursor=%s", output.Text(reply.GetNextCursor()))
 	}
 	return nil
 }
@@ -102,18 +101,18 @@ func (c *tail) Run(ctx context.Context, orders service, out output.Printer) erro
 	request := &orderv1.WatchOrderEventsRequest{
 		Cursor: asked.GetCursor(), VoucherId: asked.GetVoucherId(), OrderId: asked.GetOrderId(), ShopId: asked.GetShopId(),
 		Types:     asked.GetTypes(),
-		BeginTime: cmp.Or(asked.GetBeginTime(), timestamppb.Now()), EndTime: asked.GetEndTime(), PageSize: largestPage,
+		BeginTime: cmp.Or(asked.GetBeginTime(), timestamppb.Now()), EndTime: asked.GetEndTime(), PageSize: page.MaxSize,
 	}
-	err := target.Follow(ctx, orders.WatchOrderEvents, request, func(page *orderv1.WatchOrderEventsResponse) error {
+	err := target.Follow(ctx, orders.WatchOrderEvents, request, func(reply *orderv1.WatchOrderEventsResponse) error {
 		if request.GetCursor() == "" {
 			output.Note("Following the feed. Press Ctrl-C to stop.")
 		}
-		for _, event := range c.dropEarlier(page.GetEvents()) {
+		for _, event := range c.dropEarlier(reply.GetEvents()) {
 			if err := out.Print(event, Line(event)); err != nil {
 				return err
 			}
 		}
-		request.Cursor = page.GetNextCursor()
+		request.Cursor = reply.GetNextCursor()
 		return nil
 	})
 	if request.GetCursor() != c.Cursor {

@@ -2,7 +2,6 @@ package events
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/seckill/seckill/internal/output"
@@ -16,39 +15,29 @@ type export struct {
 }
 
 func (c *export) Run(ctx context.Context, orders service, out output.Printer) error {
-	table := c.NewWriter(out, "event_id", "time", "type", "actor", "order_id", "voucher_id", "user_id",
+	w := c.NewExport(out, "event_id", "time", "type", "actor", "order_id", "voucher_id", "user_id",
 		"status", "pay_value", "currency", "pay_type", "payment_ref", "cancel_reason",
 		"refund_request_id", "refund_reason",
 		"refused_payment_ref", "refused_amount", "quantity", "paid_amount", "refund_id", "refund_amount", "variant_id", "variant")
-	count := 0
-	last, err := readAll(ctx, orders, c.request(), func(events []*orderv1.OrderEvent) (err error) {
+	last, err := readAll(ctx, orders, c.request(), func(events []*orderv1.OrderEvent) error {
 		for _, event := range c.dropEarlier(events) {
-			count++
-			if out.JSON {
-				err = out.Print(event, "")
-			} else {
-				err = writeRow(table, event)
-			}
-			if err != nil {
+			if err := writeRow(w, event); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if err == nil && !out.JSON {
-		err = table.Flush()
-	}
-	if err != nil {
-		return fmt.Errorf("the export is incomplete: %w", err)
+	if err := w.End(err); err != nil {
+		return err
 	}
 	if c.Cursor == "" {
 		warnOfGap(c.Since.Proto(), last.GetCompleteTime())
 	}
-	output.Note("Events exported: %d. For those that follow, add --cursor=%s", count, output.Text(last.GetNextCursor()))
+	output.Note("Events exported: %d. For those that follow, add --cursor=%s", w.Count, output.Text(last.GetNextCursor()))
 	return nil
 }
 
-func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
+func writeRow(w *sheet.Export, e *orderv1.OrderEvent) error {
 	o, refused, refusedAmount := e.GetOrder(), e.GetRefusedPayment(), ""
 	if refused != nil && refused.Amount != nil {
 		refusedAmount = output.Int(refused.GetAmount())
@@ -57,7 +46,7 @@ func writeRow(w *sheet.Writer, e *orderv1.OrderEvent) error {
 	if strings.Contains(actor, " ") { // a key's name follows
 		actor = w.Text(actor)
 	}
-	return w.Row(w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), actor,
+	return w.Add(e, w.Text(e.GetId()), sheet.UTC(e.GetTime()), output.Enum(e.GetType()), actor,
 		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()),
 		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()),
 		w.Text(o.GetPaymentRef()),

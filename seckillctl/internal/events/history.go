@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -21,7 +22,7 @@ func PrintHistory(ctx context.Context, orders service, out output.Printer, order
 		return err
 	}
 	table, told := output.Table{heading}, int32(0)
-	request := &orderv1.ListOrderEventsRequest{OrderId: orderID, PageSize: largestPage}
+	request := &orderv1.ListOrderEventsRequest{OrderId: orderID, PageSize: page.MaxSize}
 	for giveUp := time.Now().Add(publishTime); ; time.Sleep(pollInterval) {
 		if _, err := readAll(ctx, orders, request, func(events []*orderv1.OrderEvent) error {
 			for _, event := range events {

@@ -48,9 +48,8 @@ func (c *create) Run(ctx context.Context, vouchers service, out output.Printer) 
 }
 
 type list struct {
-	Shop      int64  `placeholder:"ID" help:"Only this shop's keys."`
-	PageSize  int32  `default:"50" help:"How many to list, up to 1000."`
-	PageToken string `placeholder:"TOKEN" help:"Go on from an earlier page."`
+	Shop int64 `placeholder:"ID" help:"Only this shop's keys."`
+	target.Paging
 }
 
 func (c *list) Run(ctx context.Context, vouchers service, out output.Printer) error {

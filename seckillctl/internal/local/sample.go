@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/pkg/client"
 	"github.com/seckill/seckill/pkg/stack"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
@@ -52,17 +53,10 @@ func openSample(
 	ctx context.Context, vouchers voucherv1.VoucherServiceClient, state voucherv1.VoucherState, sample *voucherv1.Voucher,
 ) (int64, error) {
 	request := &voucherv1.ListVouchersRequest{State: state}
-	for more := true; more; more = request.PageToken != "" {
-		page, err := vouchers.ListVouchers(ctx, request)
-		if err != nil {
-			return 0, err
+	for v, err := range page.Items(ctx, vouchers.ListVouchers, request, &request.PageToken, (*voucherv1.ListVouchersResponse).GetVouchers) {
+		if err != nil || v.GetExternalRef() == sample.GetExternalRef() && !v.GetHidden() {
+			return v.GetId(), err
 		}
-		for _, v := range page.GetVouchers() {
-			if v.GetExternalRef() == sample.GetExternalRef() && !v.GetHidden() {
-				return v.GetId(), nil
-			}
-		}
-		request.PageToken = page.GetNextPageToken()
 	}
 	reply, err := vouchers.CreateVoucher(ctx, &voucherv1.CreateVoucherRequest{Voucher: sample})
 	return reply.GetVoucher().GetId(), err

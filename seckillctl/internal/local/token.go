@@ -11,11 +11,10 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/seckill/seckill/internal/check"
 	"github.com/seckill/seckill/pkg/stack"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 )
-
-const maxUserBytes = 128
 
 // Token signs a buyer in to the local stack, as a shop's own login would.
 type Token struct {
@@ -26,8 +25,8 @@ type Token struct {
 
 // Run stores a new token in Redis and prints it.
 func (c *Token) Run(ctx context.Context, stdout io.Writer) error {
-	if c.User == "" || len(c.User) > maxUserBytes {
-		return fmt.Errorf("a user id has 1 to %d bytes", maxUserBytes)
+	if c.User == "" || len(c.User) > check.MaxKeyBytes {
+		return fmt.Errorf("a user id has 1 to %d bytes", check.MaxKeyBytes)
 	}
 	info, err := stack.Read(c.Dir)
 	if errors.Is(err, stack.ErrNotRunning) {

@@ -64,7 +64,10 @@ func (c *confirm) Run(ctx context.Context, orders service, out output.Printer) e
 func (c *confirm) confirmAll(ctx context.Context, orders service) error {
 	var ids []string
 	sums := map[string]*big.Int{}
-	err := c.each(ctx, orders, func(r *orderv1.Refund) error {
+	for r, err := range c.all(ctx, orders) {
+		if err != nil {
+			return err
+		}
 		if c.Before == nil || r.GetCreateTime().AsTime().Before(c.Before.Proto().AsTime()) {
 			sum := big.NewInt(r.GetAmount())
 			if earlier := sums[r.GetCurrency()]; earlier != nil {
@@ -72,10 +75,6 @@ func (c *confirm) confirmAll(ctx context.Context, orders service) error {
 			}
 			ids, sums[r.GetCurrency()] = append(ids, r.GetId()), sum
 		}
-		return nil
-	})
-	if err != nil {
-		return err
 	}
 	output.Note("Refunds to confirm: %d", len(ids))
 	if len(ids) == 0 {

@@ -28,7 +28,7 @@ type Sent struct {
 
 type listPayments struct {
 	scope
-	paging
+	target.Paging
 }
 
 func (c *listPayments) Run(ctx context.Context, orders service, out output.Printer) error {

@@ -1,18 +1,18 @@
-// Package money is the `seckillctl refund` and `seckillctl payment` commands.
+// Package money is the `seckillctl refund`, `payment` and `statement` commands.
 package money
 
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-const largestPage = 1000
 
 // Refunds groups the commands on refunds.
 type Refunds struct {
@@ -33,58 +33,40 @@ type scope struct {
 	Shop    input.ID `placeholder:"ID" help:"Only this shop's."`
 }
 
-type paging struct {
-	PageSize  int32  `default:"50" help:"How many to list, up to 1000."`
-	PageToken string `placeholder:"TOKEN" help:"Go on from an earlier page."`
-}
-
 type filter struct {
 	scope
 	State input.Enum[orderv1.RefundState] `placeholder:"STATE" help:"Only due, sent or untracked ones."`
 }
 
-func (f filter) request(p paging) *orderv1.ListRefundsRequest {
+func (f filter) request(p target.Paging) *orderv1.ListRefundsRequest {
 	return &orderv1.ListRefundsRequest{
 		VoucherId: int64(f.Voucher), OrderId: int64(f.Order), ShopId: int64(f.Shop), State: f.State.Value,
 		PageSize: p.PageSize, PageToken: p.PageToken,
 	}
 }
 
-// each visits every refund that the filter selects, and holds one page at a time.
-func (f filter) each(ctx context.Context, orders service, visit func(*orderv1.Refund) error) error {
-	for request := f.request(paging{PageSize: largestPage}); ; {
-		page, err := orders.ListRefunds(ctx, request)
-		if err != nil {
-			return err
-		}
-		for _, r := range page.GetRefunds() {
-			if err := visit(r); err != nil {
-				return err
-			}
-		}
-		request.PageToken = page.GetNextPageToken()
-		if request.PageToken == "" {
-			return nil
-		}
-	}
+// all yields every refund that the filter selects.
+func (f filter) all(ctx context.Context, orders service) iter.Seq2[*orderv1.Refund, error] {
+	request := f.request(target.Paging{PageSize: page.MaxSize})
+	return page.Items(ctx, orders.ListRefunds, request, &request.PageToken, (*orderv1.ListRefundsResponse).GetRefunds)
 }
 
 type listRefunds struct {
 	filter
-	paging
+	target.Paging
 }
 
 func (c *listRefunds) Run(ctx context.Context, orders service, out output.Printer) error {
-	page, err := orders.ListRefunds(ctx, c.request(c.paging))
+	reply, err := orders.ListRefunds(ctx, c.request(c.Paging))
 	if err != nil {
 		return err
 	}
 	table := output.Table{{"ID", "STATE", "AMOUNT", "CURRENCY", "UNITS", "ORIGIN", "SINCE", "PAYMENT"}}
-	for _, r := range page.GetRefunds() {
+	for _, r := range reply.GetRefunds() {
 		table.Row(r.GetId(), output.Enum(r.GetState()), output.Int(r.GetAmount()), r.GetCurrency(), output.Int(r.GetQuantity()),
 			output.Enum(r.GetOrigin()), output.Time(r.GetCreateTime()), r.GetPaymentRef())
 	}
-	return out.PrintPage(page, table)
+	return out.PrintPage(reply, table)
 }
 
 type export struct {
@@ -93,25 +75,22 @@ type export struct {
 }
 
 func (c *export) Run(ctx context.Context, orders service, out output.Printer) error {
-	w := c.NewWriter(out, "refund_id", "order_id", "voucher_id", "payment_ref", "amount", "currency", "quantity", "origin", "state",
+	w := c.NewExport(out, "refund_id", "order_id", "voucher_id", "payment_ref", "amount", "currency", "quantity", "origin", "state",
 		"provider_ref", "create_time", "sent_time")
-	count := 0
-	err := c.each(ctx, orders, func(r *orderv1.Refund) error {
-		count++
-		if out.JSON {
-			return out.Print(r, "")
+	for r, err := range c.all(ctx, orders) {
+		if err == nil {
+			err = w.Add(r, w.Text(r.GetId()), w.Text(output.Int(r.GetOrderId())), output.Int(r.GetVoucherId()), w.Text(r.GetPaymentRef()),
+				output.Int(r.GetAmount()), r.GetCurrency(), output.Int(r.GetQuantity()), output.Enum(r.GetOrigin()),
+				output.Enum(r.GetState()), w.Text(r.GetProviderRef()), sheet.UTC(r.GetCreateTime()), sheet.UTC(r.GetSentTime()))
 		}
-		return w.Row(w.Text(r.GetId()), w.Text(output.Int(r.GetOrderId())), output.Int(r.GetVoucherId()), w.Text(r.GetPaymentRef()),
-			output.Int(r.GetAmount()), r.GetCurrency(), output.Int(r.GetQuantity()), output.Enum(r.GetOrigin()), output.Enum(r.GetState()),
-			w.Text(r.GetProviderRef()), sheet.UTC(r.GetCreateTime()), sheet.UTC(r.GetSentTime()))
-	})
-	if err == nil && !out.JSON {
-		err = w.Flush()
+		if err != nil {
+			return w.End(err)
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("the export is incomplete: %w", err)
+	if err := w.End(nil); err != nil {
+		return err
 	}
-	output.Note("Refunds exported: %d", count)
+	output.Note("Refunds exported: %d", w.Count)
 	return nil
 }
 

@@ -10,15 +10,14 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/protocol"
 	"github.com/seckill/seckill/internal/xslices"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/cell"
+	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-// statementTimeout replaces --timeout, because a statement adds up a whole period.
-const statementTimeout = 10 * time.Minute
 
 // day is a date in the statement's zone.
 type day struct{ time.Time }
@@ -29,16 +28,6 @@ func (d *day) UnmarshalText(text []byte) (err error) {
 		return fmt.Errorf("%q is not a date such as 2030-11-30", text)
 	}
 	return nil
-}
-
-// begin returns the first moment of a day so many after d. Where the clocks skip midnight, that is later.
-func (d day) begin(later int, zone *time.Location) time.Time {
-	date := d.AddDate(0, 0, later)
-	t := time.Date(date.Year(), date.Month(), date.Day(), 0, 0, 0, 0, zone)
-	if t.Day() != date.Day() {
-		_, t = t.ZoneBounds()
-	}
-	return t
 }
 
 // Statement prints what was paid, refunded and redeemed in a period.
@@ -73,8 +62,8 @@ func (c *Statement) Run(ctx context.Context, orders orderv1.OrderServiceClient, 
 	if err := sheet.CheckWorkbook(out); err != nil && c.XLSX {
 		return err
 	}
-	begin, end := c.From.begin(0, c.Zone.Location), c.Through.begin(1, c.Zone.Location)
-	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	begin, end := input.StartOfDay(c.From.Time, c.Zone.Location), input.StartOfDay(c.Through.AddDate(0, 0, 1), c.Zone.Location)
+	ctx, cancel := context.WithTimeout(ctx, protocol.LongCall)
 	defer cancel()
 	reply, err := orders.GetStatement(ctx, &orderv1.GetStatementRequest{
 		ShopId: c.Shop, BeginTime: timestamppb.New(begin), EndTime: timestamppb.New(end),

@@ -2,44 +2,19 @@ package order
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 )
 
-const largestPage = 1000
-
-// All yields every order that request selects, and holds one page at a time.
-// An error is the last thing that it yields.
-func All(
-	ctx context.Context, orders orderv1.OrderServiceClient, request *orderv1.ListOrdersRequest,
-) iter.Seq2[*orderv1.Order, error] {
-	return func(yield func(*orderv1.Order, error) bool) {
-		next := proto.CloneOf(request)
-		next.PageSize = largestPage
-		for {
-			page, err := orders.ListOrders(ctx, next)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, order := range page.GetOrders() {
-				if !yield(order, nil) {
-					return
-				}
-			}
-			next.PageToken = page.GetNextPageToken()
-			if next.PageToken == "" {
-				return
-			}
-		}
-	}
+// All yields every order that request selects.
+func All(ctx context.Context, orders orderv1.OrderServiceClient, request *orderv1.ListOrdersRequest) iter.Seq2[*orderv1.Order, error] {
+	request.PageSize = page.MaxSize
+	return page.Items(ctx, orders.ListOrders, request, &request.PageToken, (*orderv1.ListOrdersResponse).GetOrders)
 }
 
 type export struct {
@@ -53,31 +28,24 @@ func (c *export) Run(ctx context.Context, parent *Command, orders service, out o
 	if err != nil {
 		return err
 	}
-	table := c.NewWriter(out, heading...)
-	write, finish := func(order *orderv1.Order) error { return writeRow(table, order) }, table.Flush
-	if out.JSON {
-		write, finish = func(order *orderv1.Order) error { return out.Print(order, "") }, func() error { return nil }
-	}
-
-	count := 0
+	w := c.NewExport(out, heading...)
 	for order, err := range All(ctx, orders, request) {
 		if err == nil {
-			err = write(order)
+			err = writeRow(w, order)
 		}
 		if err != nil {
-			return fmt.Errorf("the export is incomplete: %w", err)
+			return w.End(err)
 		}
-		count++
 	}
-	if count == 0 {
+	if w.Count == 0 {
 		if err := parent.checkExists(ctx, c.Voucher); err != nil {
 			return err
 		}
 	}
-	if err := finish(); err != nil {
-		return fmt.Errorf("the export is incomplete: %w", err)
+	if err := w.End(nil); err != nil {
+		return err
 	}
-	output.Note("Orders exported: %d", count)
+	output.Note("Orders exported: %d", w.Count)
 	return nil
 }
 
@@ -90,8 +58,8 @@ var heading = []string{
 	"quantity", "paid_amount", "refunded_amount", "unused_quantity", "refunded_quantity", "variant_id", "variant",
 }
 
-func writeRow(w *sheet.Writer, o *orderv1.Order) error {
-	return w.Row(
+func writeRow(w *sheet.Export, o *orderv1.Order) error {
+	return w.Add(o,
 		w.Text(output.Int(o.GetId())), output.Int(o.GetVoucherId()), w.Text(o.GetUserId()), w.Text(o.GetRequestId()),
 		output.Enum(o.GetStatus()), output.Int(o.GetPayValue()), o.GetCurrency(), output.Enum(o.GetPayType()),
 		w.Text(o.GetPaymentRef()),

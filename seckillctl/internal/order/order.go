@@ -109,8 +109,7 @@ func (c *Command) checkExists(ctx context.Context, voucher input.ID) error {
 type list struct {
 	Voucher input.ID `placeholder:"ID" help:"Only this voucher's orders."`
 	filter
-	PageSize  int32  `default:"50" help:"How many to list, up to 1000."`
-	PageToken string `placeholder:"TOKEN" help:"Go on from an earlier page."`
+	target.Paging
 }
 
 func (c *list) Run(ctx context.Context, parent *Command, orders service, out output.Printer) error {

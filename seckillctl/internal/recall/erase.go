@@ -3,16 +3,13 @@ package recall
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/protocol"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-// eraseTimeout replaces --timeout, because an erasure looks into every voucher.
-const eraseTimeout = 10 * time.Minute
 
 // Erase replaces a user's id with an alias.
 type Erase struct {
@@ -28,7 +25,7 @@ func (c *Erase) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 	if err := c.Confirm(ctx, fmt.Sprintf("Erase the user %q?", c.User)); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, eraseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, protocol.LongCall)
 	defer cancel()
 	reply, err := orders.EraseUser(ctx, &orderv1.EraseUserRequest{UserId: c.User})
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package recall is the commands that take orders back: `voucher cancel` and `order revoke`.
+// Package recall is the commands that take something back for good: `voucher cancel`, `order revoke` and `erase`.
 package recall
 
 import (

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/variant"
+	"github.com/seckill/seckill/internal/xtime"
 	"github.com/seckill/seckill/pkg/client"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -96,11 +97,9 @@ func (c *crowd) patiently(ctx context.Context, call func(context.Context) error)
 		if status.Code(err) != codes.ResourceExhausted || client.RetryDelay(err) <= 0 {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !xtime.Sleep(ctx, client.RetryDelay(err)) {
 			return err
-		case <-time.After(client.RetryDelay(err)):
-			c.waits.Add(1)
 		}
+		c.waits.Add(1)
 	}
 }

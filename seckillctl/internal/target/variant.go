@@ -22,15 +22,21 @@ func (v Variant) Find(ctx context.Context, d *Deployment, voucherID int64) (vari
 	if v.VariantName == "" {
 		return v.VariantID, nil
 	}
-	variants, err := d.Variants(ctx, voucherID)
+	variants, i, err := d.VariantNamed(ctx, voucherID, v.VariantName)
 	if err != nil {
 		return 0, err
 	}
-	if i := IndexOfVariant(variants, v.VariantName); i >= 0 {
-		return variants[i].GetId(), nil
+	return variants[i].GetId(), nil
+}
+
+// VariantNamed returns all of a voucher's variants, and the place of the named one.
+func (d *Deployment) VariantNamed(ctx context.Context, voucherID int64, name string) ([]*voucherv1.Variant, int, error) {
+	all, err := d.Variants(ctx, voucherID)
+	i := IndexOfVariant(all, name)
+	if err == nil && i < 0 {
+		err = fmt.Errorf("voucher %d has no variant %q; it has %q", voucherID, name, xslices.Map(all, (*voucherv1.Variant).GetName))
 	}
-	return 0, fmt.Errorf("voucher %d has no variant %q; it has %q", voucherID, v.VariantName,
-		xslices.Map(variants, (*voucherv1.Variant).GetName))
+	return all, i, err
 }
 
 // Variants returns those of a voucher.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/xslices"
+	"github.com/seckill/seckill/internal/xtime"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
 
@@ -50,10 +51,8 @@ func (c *stats) Run(ctx context.Context, orders orderv1.OrderServiceClient, out 
 			}
 			shown = reply.GetStats()
 		}
-		select {
-		case <-ctx.Done():
+		if !xtime.Sleep(ctx, statsInterval) {
 			return nil
-		case <-time.After(statsInterval):
 		}
 	}
 }

@@ -3,17 +3,13 @@ package voucher
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/seckill/seckill/internal/output"
 	"github.com/seckill/seckill/internal/xslices"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
-	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-type variants = []*voucherv1.Variant
 
 type addVariants struct {
 	subject
@@ -35,16 +31,6 @@ type namedVariant struct {
 	Variant string `arg:"" help:"The variant's name."`
 }
 
-// find returns all of the voucher's variants, and the place of the named one.
-func (n namedVariant) find(ctx context.Context, parent *Command) (variants, int, error) {
-	all, err := parent.Variants(ctx, int64(n.Voucher))
-	i := target.IndexOfVariant(all, n.Variant)
-	if err == nil && i < 0 {
-		err = fmt.Errorf("voucher %d has no variant %q", n.Voucher, n.Variant)
-	}
-	return all, i, err
-}
-
 type updateVariant struct {
 	namedVariant
 	Name        *string      `placeholder:"TEXT" help:"Its new name."`
@@ -53,7 +39,7 @@ type updateVariant struct {
 }
 
 func (c *updateVariant) Run(ctx context.Context, parent *Command, vouchers service, out output.Printer) error {
-	all, i, err := c.find(ctx, parent)
+	all, i, err := parent.VariantNamed(ctx, int64(c.Voucher), c.Variant)
 	switch {
 	case err != nil:
 		return err
@@ -77,7 +63,7 @@ func (c *updateVariant) Run(ctx context.Context, parent *Command, vouchers servi
 type removeVariant struct{ namedVariant }
 
 func (c *removeVariant) Run(ctx context.Context, parent *Command, vouchers service, out output.Printer) error {
-	all, i, err := c.find(ctx, parent)
+	all, i, err := parent.VariantNamed(ctx, int64(c.Voucher), c.Variant)
 	if err != nil {
 		return err
 	}

@@ -82,10 +82,9 @@ func (c *Command) extendedUntil(ctx context.Context, voucher input.ID) *timestam
 }
 
 type list struct {
-	Shop      int64                              `placeholder:"ID" help:"Only this shop's vouchers."`
-	State     input.Enum[voucherv1.VoucherState] `placeholder:"STATE" help:"Only not-started, on-sale, sold-out, paused, ended or cancelled ones."`
-	PageSize  int32                              `default:"50" help:"How many to list, up to 1000."`
-	PageToken string                             `placeholder:"TOKEN" help:"Go on from an earlier page."`
+	Shop  int64                              `placeholder:"ID" help:"Only this shop's vouchers."`
+	State input.Enum[voucherv1.VoucherState] `placeholder:"STATE" help:"Only not-started, on-sale, sold-out, paused, ended or cancelled ones."`
+	target.Paging
 }
 
 func (c *list) Run(ctx context.Context, vouchers service, out output.Printer) error {

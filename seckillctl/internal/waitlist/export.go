@@ -2,9 +2,9 @@ package waitlist
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/seckill/seckill/internal/output"
+	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/internal/variant"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 	"github.com/seckill/seckill/seckillctl/internal/input"
@@ -12,8 +12,6 @@ import (
 	"github.com/seckill/seckill/seckillctl/internal/sheet"
 	"github.com/seckill/seckill/seckillctl/internal/target"
 )
-
-const largestPage = 1000
 
 type export struct {
 	Voucher input.ID `required:"" placeholder:"ID" help:"The voucher whose queue to write."`
@@ -38,32 +36,25 @@ func (c *export) Run(ctx context.Context, parent *Command, orders service, out o
 	if err != nil {
 		return err
 	}
-	table, count := c.NewWriter(out, "voucher_id", "variant_id", "variant", "ticket", "rank", "user_id", "quantity", "join_time",
-		"state", "order_id", "order_status", "cancel_reason"), 0
-	request := &orderv1.ListWaitlistEntriesRequest{VoucherId: int64(c.Voucher), VariantId: variantID, PageSize: largestPage}
-	for more := true; more; more = request.PageToken != "" {
-		page, err := orders.ListWaitlistEntries(ctx, request)
-		for _, e := range page.GetEntries() {
-			if offer := offers[e.GetOrderId()]; err == nil && out.JSON {
-				err = out.Print(e, "")
-			} else if err == nil {
-				err = table.Row(output.Int(c.Voucher), output.IntIfAny(e.GetVariantId()), table.Text(names[e.GetVariantId()]),
-					output.Int(e.GetTicket()), output.IntIfAny(e.GetRank()), table.Text(e.GetUserId()), output.Int(e.GetQuantity()),
-					sheet.UTC(e.GetJoinTime()), output.Enum(e.GetState()), table.Text(output.IntIfAny(e.GetOrderId())),
-					output.Enum(offer.status), output.Enum(offer.cancelReason))
-			}
+	w := c.NewExport(out, "voucher_id", "variant_id", "variant", "ticket", "rank", "user_id", "quantity", "join_time",
+		"state", "order_id", "order_status", "cancel_reason")
+	request := &orderv1.ListWaitlistEntriesRequest{VoucherId: int64(c.Voucher), VariantId: variantID, PageSize: page.MaxSize}
+	entries := page.Items(ctx, orders.ListWaitlistEntries, request, &request.PageToken, (*orderv1.ListWaitlistEntriesResponse).GetEntries)
+	for e, err := range entries {
+		if offer := offers[e.GetOrderId()]; err == nil {
+			err = w.Add(e, output.Int(c.Voucher), output.IntIfAny(e.GetVariantId()), w.Text(names[e.GetVariantId()]),
+				output.Int(e.GetTicket()), output.IntIfAny(e.GetRank()), w.Text(e.GetUserId()), output.Int(e.GetQuantity()),
+				sheet.UTC(e.GetJoinTime()), output.Enum(e.GetState()), w.Text(output.IntIfAny(e.GetOrderId())),
+				output.Enum(offer.status), output.Enum(offer.cancelReason))
 		}
 		if err != nil {
-			return fmt.Errorf("the export is incomplete: %w", err)
-		}
-		count, request.PageToken = count+len(page.GetEntries()), page.GetNextPageToken()
-	}
-	if !out.JSON {
-		if err := table.Flush(); err != nil {
-			return fmt.Errorf("the export is incomplete: %w", err)
+			return w.End(err)
 		}
 	}
-	output.Note("Entries exported: %d", count)
+	if err := w.End(nil); err != nil {
+		return err
+	}
+	output.Note("Entries exported: %d", w.Count)
 	return nil
 }
 

@@ -95,10 +95,9 @@ func (c *get) Run(ctx context.Context, orders service, out output.Printer) error
 }
 
 type list struct {
-	Voucher   input.ID `required:"" placeholder:"ID" help:"The voucher."`
-	Waiting   bool     `help:"Only those who still wait."`
-	PageSize  int32    `default:"50" help:"How many to list, up to 1000."`
-	PageToken string   `placeholder:"TOKEN" help:"Go on from an earlier page."`
+	Voucher input.ID `required:"" placeholder:"ID" help:"The voucher."`
+	Waiting bool     `help:"Only those who still wait."`
+	target.Paging
 	target.Variant
 }
 

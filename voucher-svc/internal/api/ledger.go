@@ -57,7 +57,7 @@ func (s *Server) ListVoucherVersions(
 	wanted := xslices.Map(request.GetVersions(), func(v *voucherv1.VoucherVersion) voucher.Version {
 		return voucher.Version{VoucherID: v.GetVoucherId(), Number: v.GetTermsVersion(), VariantID: v.GetVariantId()}
 	})
-	if err := check.Range("the number of versions", len(wanted), 1, protocol.MaxVersions); err != nil {
+	if err := check.List("versions", wanted, protocol.MaxVersions); err != nil {
 		return nil, err
 	}
 	found, err := s.store.Versions(ctx, wanted)
@@ -68,7 +68,7 @@ func (s *Server) ListVoucherVersions(
 func (s *Server) SettleLedgers(
 	ctx context.Context, request *voucherv1.SettleLedgersRequest,
 ) (*voucherv1.SettleLedgersResponse, error) {
-	if err := checkCount("positions", request.GetPositions()); err != nil {
+	if err := check.List("positions", request.GetPositions(), maxItems); err != nil {
 		return nil, err
 	}
 	return &voucherv1.SettleLedgersResponse{}, s.store.Settle(ctx,

@@ -35,7 +35,7 @@ func (s *Server) DecrementStock(
 	ctx context.Context, request *voucherv1.DecrementStockRequest,
 ) (*voucherv1.DecrementStockResponse, error) {
 	id, purchases := request.GetVoucherId(), xslices.Map(request.GetPurchases(), purchaseFromProto)
-	if err := checkCount("purchases", purchases); err != nil {
+	if err := check.List("purchases", purchases, maxItems); err != nil {
 		return nil, err
 	}
 	for i := range purchases {
@@ -98,7 +98,7 @@ func (s *Server) RestoreStock(
 ) (*voucherv1.RestoreStockResponse, error) {
 	if err := cmp.Or(
 		check.ID("voucher_id", request.GetVoucherId()),
-		checkCount("returns", request.GetReturns()),
+		check.List("returns", request.GetReturns(), maxItems),
 	); err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (s *Server) StopSelling(
 func (s *Server) SnapshotSales(
 	ctx context.Context, request *voucherv1.SnapshotSalesRequest,
 ) (*voucherv1.SnapshotSalesResponse, error) {
-	if err := checkCount("voucher_ids", request.GetVoucherIds()); err != nil {
+	if err := check.List("voucher_ids", request.GetVoucherIds(), maxItems); err != nil {
 		return nil, err
 	}
 	snapshots, err := s.store.Snapshots(ctx, request.GetVoucherIds())
@@ -163,11 +163,4 @@ func snapshotToProto(s voucher.Snapshot) *voucherv1.SaleSnapshot {
 		MaxQuantity:      s.MaxQuantity,
 		AvailableUnits:   available,
 	}
-}
-
-func checkCount[Item any](field string, items []Item) error {
-	if len(items) == 0 || len(items) > maxItems {
-		return reason.Invalid(field, "must have 1 to %d items, not %d", maxItems, len(items))
-	}
-	return nil
 }

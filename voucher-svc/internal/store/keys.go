@@ -117,7 +117,5 @@ func (s *Store) Keys(ctx context.Context, shopID, beforeID int64, limit int) ([]
 
 // KeyChanges is an apikey.Changes. No reader may delay a revocation.
 func (s *Store) KeyChanges(ctx context.Context, after int64, _ bool) ([]apikey.Key, error) {
-	return mysqldb.Query(ctx, s.pools.Background, apikey.Fields,
-		"SELECT "+apikey.Columns+" FROM api_keys FORCE INDEX (by_version) WHERE version > ? ORDER BY version LIMIT ?", after,
-		apikey.PageSize)
+	return apikey.ReadChanges(ctx, s.pools.Background, after)
 }

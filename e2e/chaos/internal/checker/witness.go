@@ -50,14 +50,19 @@ const (
 		(NULL, NEW.voucher_id, NEW.variant_id, NEW.ticket, NEW.state = 1, NEW.quantity, 0, 0, FALSE)`
 )
 
-// glance is how often the witness looks, and so how closely it dates a commit.
-const glance = 20 * time.Millisecond
+const (
+	// glance is how often the witness looks, and so how closely it dates a commit.
+	glance = 20 * time.Millisecond
+	// watched is how many of the newest sales it looks at. No crowd comes to older ones, and a long run has thousands.
+	watched = 32
+)
 
 var never = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Witness watches the two databases during a run, and reads them afterwards.
 type Witness struct {
 	vouchers, orders *sql.DB
+	newest           int64 // of the vouchers that look has seen
 
 	mu   sync.Mutex
 	seen map[int64]time.Time // by version id
@@ -93,8 +98,11 @@ func Watch(ctx context.Context, vouchers, orders *sql.DB) *Witness {
 }
 
 func (w *Witness) look(ctx context.Context) error {
-	var id int64
-	return each(ctx, w.vouchers, "SELECT MAX(id) FROM witness_versions GROUP BY voucher_id, variant_id", []any{&id}, func() {
+	var voucher, id int64
+	query := fmt.Sprintf("SELECT voucher_id, MAX(id) FROM witness_versions WHERE voucher_id > %d GROUP BY voucher_id, variant_id",
+		w.newest-watched)
+	return each(ctx, w.vouchers, query, []any{&voucher, &id}, func() {
+		w.newest = max(w.newest, voucher)
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if _, known := w.seen[id]; !known {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/rig"
+	"github.com/seckill/seckill/internal/xtime"
 )
 
 // lockTimeout is the services' innodb_lock_wait_timeout.
@@ -84,11 +85,8 @@ func (p planner) crashMySQL(ctx context.Context, _ func()) error {
 	err := p.server.Restart(ctx)
 	// A proxy notices later that its server is back, and the next fault may need it.
 	for err == nil && !p.answers(ctx) {
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(50 * time.Millisecond):
-		}
+		xtime.Sleep(ctx, 50*time.Millisecond)
+		err = ctx.Err()
 	}
 	return err
 }

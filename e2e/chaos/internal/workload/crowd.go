@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
+	"github.com/seckill/seckill/internal/xtime"
 	voucherv1 "github.com/seckill/seckill/proto/seckill/voucher/v1"
 )
 
@@ -73,12 +74,7 @@ type actor struct {
 
 func (a actor) chance(percent int) bool { return a.random.IntN(100) < percent }
 
-func (a actor) rest(d time.Duration) {
-	select {
-	case <-a.ctx.Done():
-	case <-time.After(d):
-	}
-}
+func (a actor) rest(d time.Duration) { xtime.Sleep(a.ctx, d) }
 
 // visit is one buyer's try at one sale, and whatever they then do with the order.
 func (a actor) visit() {
