@@ -1,12 +1,9 @@
 package chaos
 
 import (
-	"time"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/seckill/seckill/e2e/chaos/internal/checker"
-	"github.com/seckill/seckill/e2e/chaos/internal/rig"
 	"github.com/seckill/seckill/internal/testenv"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
 )
@@ -22,14 +19,14 @@ func (t *trial) hear(vouchers []*checker.Voucher) *checker.Told {
 		}
 	}
 	t.audience.Mend()
-	for deadline := time.Now().Add(testenv.Patience); t.audience.Heard() < changes &&
-		time.Now().Before(deadline); time.Sleep(10 * rig.Poll) {
+	catchUp(func() bool {
 		// An event that was refused twice is due in five minutes.
 		if reply, err := t.client.Orders[0].ListWebhooks(t.Context(),
 			&orderv1.ListWebhooksRequest{}); err == nil && reply.GetWebhooks()[0].GetWaiting() == 0 {
 			_, _ = t.client.Orders[0].ReplayWebhook(t.Context(), &orderv1.ReplayWebhookRequest{})
 		}
-	}
+		return t.audience.Heard() >= changes
+	}, t.audience.Heard)
 
 	told := t.audience.Told()
 	told.Stats = map[int64]map[checker.Status]checker.Total{}

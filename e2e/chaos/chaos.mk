@@ -4,10 +4,11 @@
 SEED   ?= 0
 ROUNDS ?= 9
 CALLS  ?= 1000000
+BUYERS ?= 768
 
-chaos: ## Inject over 200 faults into a million calls and check the promises (13 minutes; SEED, ROUNDS, CALLS)
+chaos: ## Inject over 200 faults into a million calls and check the promises (13 minutes; SEED, ROUNDS, CALLS, BUYERS)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=0 -run='^$$' -bench=Faults -benchtime=1x -v \
-		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS)
+		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS) -buyers=$(BUYERS)
 
 # BY picks some of the loads, as in BY='Readers|Expiry'. SCALE=0.05 is a quick trial of Readers, StalledWatchers and Expiry.
 # BIN=bin/release measures what `make build-release` has built.

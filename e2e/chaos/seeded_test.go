@@ -89,8 +89,7 @@ func (s *storm) endure(round fault.Round) (selling, clean time.Duration) {
 	healed := time.Now()
 	s.awaitSelling()
 	selling = time.Since(healed)
-	s.awaitCleanAudits(healed)
-	return selling, time.Since(healed)
+	return selling, s.awaitCleanAudits(healed).Sub(healed)
 }
 
 func (s *storm) awaitSelling() {
@@ -103,14 +102,20 @@ func (s *storm) awaitSelling() {
 	}
 }
 
-func (s *storm) awaitCleanAudits(healed time.Time) {
+// awaitCleanAudits returns when the last thing was amiss. The audits end later, since they give way to the sale.
+func (s *storm) awaitCleanAudits(healed time.Time) (clean time.Time) {
 	testenv.Await(s, "transit to end", func() bool { return s.arrived(healed) })
+	clean = time.Now()
 	for _, sale := range s.crowd.Sales() {
 		testenv.Await(s, "a clean audit", func() bool {
 			audit, _ := s.client.Audit(s.Context(), sale)
+			if !audit.Consistent {
+				clean = time.Now()
+			}
 			return audit.Consistent
 		})
 	}
+	return clean
 }
 
 // finish checks the promises, and returns the run's figures.

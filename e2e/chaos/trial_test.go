@@ -100,18 +100,27 @@ func (t *trial) arrived(since time.Time) bool {
 	return err == nil && !moving
 }
 
-// closeBooks waits for as long as refunds keep going out, since a large crowd leaves many.
-func (t *trial) closeBooks() {
-	sent, lastProgress := 0, time.Now()
-	for left := t.treasury.CatchUp(); len(left) > 0; left = t.treasury.CatchUp() {
-		if now := t.treasury.Provider.Sent(); now > sent {
-			sent, lastProgress = now, time.Now()
+// catchUp repeats work until it is done, for as long as its count keeps rising, since a large crowd leaves a long backlog.
+func catchUp(work func() (done bool), count func() int) bool {
+	reached, lastRise := 0, time.Now()
+	for ; !work(); time.Sleep(4 * rig.Poll) {
+		if now := count(); now > reached {
+			reached, lastRise = now, time.Now()
 		}
-		if !assert.Less(t, time.Since(lastProgress), testenv.Patience, "the shop is stuck with %.20q", left[:min(len(left), 20)]) {
-			return // the checker says more
+		if time.Since(lastRise) > testenv.Patience {
+			return false
 		}
-		time.Sleep(rig.Poll)
 	}
+	return true
+}
+
+func (t *trial) closeBooks() {
+	var left []string
+	closed := catchUp(func() bool {
+		left = t.treasury.CatchUp()
+		return len(left) == 0
+	}, t.treasury.Provider.Sent)
+	assert.True(t, closed, "the shop is stuck with %.20q", left[:min(len(left), 20)]) // the checker says more
 }
 
 // verify waits for rest, and fails the test if any promise was broken.

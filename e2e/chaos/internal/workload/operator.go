@@ -20,6 +20,7 @@ const (
 	saleLength    = 9 * time.Second
 	salesOnOffer  = 5
 	paymentWindow = 1500 * time.Millisecond
+	averageStock  = 384 // at most: as in a real sale, a larger crowd gets more refusals and no more units
 )
 
 // Sales returns the vouchers that buyers are coming for.
@@ -61,7 +62,7 @@ func (a actor) openSale() {
 		ShopId:        1 + a.random.Int64N(shops),
 		Title:         "A sale under faults",
 		PayValue:      100 + a.random.Int64N(5000),
-		TotalStock:    1 + int64(a.random.ExpFloat64()*float64(a.Buyers)/2),
+		TotalStock:    1 + int64(a.random.ExpFloat64()*float64(min(a.Buyers/2, averageStock))),
 		PerUserLimit:  1 + a.random.Int32N(2),
 		BeginTime:     timestamppb.New(begin),
 		EndTime:       timestamppb.New(begin.Add(saleLength)),
