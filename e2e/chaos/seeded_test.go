@@ -181,6 +181,7 @@ func BenchmarkFaults(b *testing.B) {
 	began := time.Now()
 	crowd := &workload.Crowd{Seed: cmp.Or(*seedFlag, uint64(rand.Uint32())), Buyers: *buyersFlag}
 	s := newPlannedStorm(b, crowd, *roundsFlag, time.Second)
+	s.client.Reserve(*callsFlag * 11 / 10) // the last round runs over
 	var slowestSelling, slowestClean time.Duration
 	for i, round := range s.plan {
 		selling, clean := s.endure(round)

@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/seckill/seckill/internal/load"
+	"github.com/seckill/seckill/internal/page"
 	"github.com/seckill/seckill/pkg/reason"
 	orderv1 "github.com/seckill/seckill/proto/seckill/order/v1"
-	"github.com/seckill/seckill/internal/page"
 )
 
 // payments measures callers who each pay an order that was placed beforehand.

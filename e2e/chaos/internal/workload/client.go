@@ -70,6 +70,13 @@ func (c *Client) History() []checker.Call {
 	return slices.Clip(c.history)
 }
 
+// Reserve makes room for that many calls. Moving a history of millions would stop every caller for seconds.
+func (c *Client) Reserve(calls int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.history = append(make([]checker.Call, 0, calls), c.history...)
+}
+
 func (c *Client) record(call checker.Call, rpc func(*checker.Call) error) checker.Call {
 	// MySQL's clock has no monotonic reading and stops at microseconds.
 	call.Start = time.Now().Truncate(time.Microsecond)
