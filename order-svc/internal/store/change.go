@@ -134,7 +134,7 @@ func (s *Store) apply(
 		if err != nil {
 			return err
 		}
-		if err := noteRecalls(ctx, tx, m, locked); err != nil {
+		if err := noteRecalls(ctx, tx, m, locked, &now); err != nil {
 			return err
 		}
 		if err := noteReferences(ctx, tx, changes, paying, locked); err != nil {

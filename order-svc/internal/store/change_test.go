@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -58,6 +59,26 @@ func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 	o, err := f.Get(t.Context(), 101)
 	require.NoError(t, err)
 	assert.Equal(t, order.Expired, o.CancelReason, "with no sweep")
+}
+
+func TestAnOrderIsNotTakenBackAtATimeBeforeItsRecall(t *testing.T) {
+	f := open(t, entry(1, 1, "a"))
+	f.exec("INSERT INTO sale_locks (voucher_id) VALUES (1)")
+	release := dbtest.Hold(t, f.db, "UPDATE sale_locks SET has_marks = TRUE")
+	refusal := make(chan error)
+	go func() {
+		_, err := f.Change(t.Context(), 101, order.TheSystem, order.Pay(order.Payment{Type: 4, Ref: "p"}))
+		refusal <- err
+	}()
+	dbtest.AwaitBlocked(t, f.db, 1)
+	began := time.Now()
+	release(fmt.Sprintf("INSERT INTO recall_marks (voucher_id, user_id, cause, request_id, actor, already_sent) "+
+		"VALUES (1, '', %d, 'r', '', FALSE)", order.SaleCancelled))
+	require.Error(t, <-refusal)
+	o, err := f.Get(t.Context(), 101)
+	require.NoError(t, err)
+	assert.Equal(t, order.SaleCancelled, o.CancelReason)
+	assert.WithinRange(t, o.CancelTime, began, time.Now())
 }
 
 func TestInASharedTransactionNobodyFailsForAnother(t *testing.T) {

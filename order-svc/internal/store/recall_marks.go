@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/seckill/seckill/internal/mysqldb"
 	"github.com/seckill/seckill/internal/xslices"
@@ -34,7 +35,8 @@ func markRecalled(ctx context.Context, tx mysqldb.Session, voucherID int64, user
 }
 
 // noteRecalls gives the locked orders their recalls, and drops those whose sale's row it cannot have.
-func noteRecalls(ctx context.Context, tx mysqldb.Session, m txMode, locked map[int64]order.Order) error {
+// A recall can be newer than the orders' locks, so finding one moves now on: nothing is dated before its cause.
+func noteRecalls(ctx context.Context, tx mysqldb.Session, m txMode, locked map[int64]order.Order, now *time.Time) error {
 	if m.forJob || len(locked) == 0 {
 		return nil
 	}
@@ -53,7 +55,7 @@ func noteRecalls(ctx context.Context, tx mysqldb.Session, m txMode, locked map[i
 	if len(buyers) == 0 {
 		return nil
 	}
-	recalls, err := readMarks(ctx, tx, buyers)
+	recalls, err := readMarks(ctx, tx, buyers, now)
 	for id, o := range locked {
 		o.Recall = cmp.Or(recalls[order.Buyer{VoucherID: o.VoucherID, UserID: everyone}], recalls[o.Buyer])
 		locked[id] = o
@@ -91,7 +93,7 @@ func shareSales(
 	return hasMarks, err
 }
 
-func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer) (map[order.Buyer]*order.Recall, error) {
+func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer, now *time.Time) (map[order.Buyer]*order.Recall, error) {
 	type mark struct {
 		order.Buyer
 		order.Recall
@@ -100,10 +102,10 @@ func readMarks(ctx context.Context, tx mysqldb.Session, buyers []order.Buyer) (m
 		func(b order.Buyer) (int64, mysqldb.Row) { return b.VoucherID, mysqldb.Row{everyone, b.UserID} })
 	marks, err := mysqldb.Query(ctx, tx,
 		func(m *mark) []any {
-			return []any{&m.VoucherID, &m.UserID, &m.Why, &m.RequestID, &m.Actor, &m.AlreadySent}
+			return []any{&m.VoucherID, &m.UserID, &m.Why, &m.RequestID, &m.Actor, &m.AlreadySent, now}
 		},
-		"SELECT voucher_id, user_id, cause, request_id, actor, already_sent FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+theirs.SQL,
-		theirs.Args...)
+		"SELECT voucher_id, user_id, cause, request_id, actor, already_sent, SYSDATE(6) FROM recall_marks FORCE INDEX (PRIMARY) WHERE TRUE"+
+			theirs.SQL, theirs.Args...)
 	recalls := make(map[order.Buyer]*order.Recall, len(marks))
 	for _, m := range marks {
 		recalls[m.Buyer] = &m.Recall
