@@ -65,7 +65,7 @@ func newStorm(t testing.TB, crowd *workload.Crowd, server rig.MySQL) *storm {
 	var reading sync.WaitGroup
 	reading.Go(func() { audience.Read(t.Context(), s.client, s.witness) })
 	t.Cleanup(reading.Wait)
-	s.probed, crowd.Client = s.newSale(1_000_000, time.Hour), s.client
+	s.probed, crowd.Client = s.newSale(1_000_000, anyRun), s.client
 
 	s.client.OpenShop(t, s.Rig)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	fmt.Print(verdicts.String())
 }
 
+// anyRun is longer than the longest.
+const anyRun = 24 * time.Hour
+
 // trial is a rig whose calls are recorded and whose databases are watched.
 type trial struct {
 	testing.TB
@@ -44,7 +47,7 @@ func newTrial(t testing.TB, config rig.Config) *trial {
 
 func voucherOf(stock int64, paymentWindow time.Duration) *voucherv1.Voucher {
 	return &voucherv1.Voucher{
-		Title: "A sale", PayValue: 500, TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(time.Hour)),
+		Title: "A sale", PayValue: 500, TotalStock: stock, EndTime: timestamppb.New(time.Now().Add(anyRun)),
 		PaymentWindow: durationpb.New(paymentWindow)}
 }
 
@@ -127,7 +130,7 @@ func (t *trial) closeBooks() {
 func (t *trial) verify() checker.State {
 	t.Helper()
 	const shown = 20
-	// Shorter payment windows than this end before the check; the longer ones are an hour.
+	// Shorter payment windows than this end before the check; the longer ones outlast it.
 	const lastExpiry = time.Minute
 	for _, call := range t.client.History() {
 		if call.Op == checker.CancelSale || call.Op == checker.Revoke {

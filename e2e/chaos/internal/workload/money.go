@@ -47,7 +47,7 @@ func (a actor) useInParts(order checker.Call) {
 	}
 }
 
-func (a actor) sendRefunds() { a.Treasury.sendRefunds(10) }
+func (a actor) sendRefunds() { a.Treasury.sendRefunds(8, 10) }
 
 func (a actor) refuseUnmatched() { a.Treasury.refuseUnmatched() }
 

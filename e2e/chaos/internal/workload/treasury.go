@@ -79,13 +79,13 @@ func (t *Treasury) recordChargeback(payment checker.Call) {
 }
 
 // sendRefunds is the one rule, for one page. The shop crashes between sending and confirming once in so many times.
-func (t *Treasury) sendRefunds(crashOneIn int) (idle bool) {
+func (t *Treasury) sendRefunds(atOnce, crashOneIn int) (idle bool) {
 	orders := t.office[rand.N(len(t.office))]
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
 	due, err := orders.ListRefunds(ctx, &orderv1.ListRefundsRequest{State: orderv1.RefundState_REFUND_STATE_DUE, PageSize: 200})
 	var senders errgroup.Group
-	senders.SetLimit(8)
+	senders.SetLimit(atOnce)
 	for _, r := range due.GetRefunds() {
 		senders.Go(func() error {
 			sent, err := t.Provider.Refund(r.GetId(), r.GetPaymentRef(), r.GetAmount())
@@ -140,7 +140,7 @@ func (t *Treasury) CatchUp() (left []string) {
 	if !t.refuseUnmatched() {
 		left = append(left, "unmatched payments")
 	}
-	if !t.sendRefunds(1000) {
+	if !t.sendRefunds(64, 1000) {
 		left = append(left, "refunds")
 	}
 	return left
