@@ -16,7 +16,7 @@ BY    ?= .
 SCALE ?= 1
 BIN   ?=
 
-overload: ## Measure a sale beside floods of buyers, readers, stalled watchers and expiring orders (10 minutes; Linux)
+overload: ## Measure a sale beside floods of buyers, readers, stalled watchers and expiring orders (11 minutes; Linux)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=30m -run='^$$' -bench='OverloadBy($(BY))' -benchtime=1x -v \
 		-scale=$(SCALE) -bin=$(abspath $(BIN))
 
