@@ -102,7 +102,7 @@ func (s *storm) awaitSelling() {
 	}
 }
 
-// awaitCleanAudits returns when the last thing was amiss. The audits end later, since they give way to the sale.
+// awaitCleanAudits returns the last time that it saw anything amiss. The audits end later, since they give way to the sale.
 func (s *storm) awaitCleanAudits(healed time.Time) (clean time.Time) {
 	testenv.Await(s, "transit to end", func() bool { return s.arrived(healed) })
 	clean = time.Now()

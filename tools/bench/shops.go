@@ -35,7 +35,7 @@ func (t *trial) managedWins(ctx context.Context) (run, error) {
 	}
 	o.buyers = managed
 	// Only 1,000 calls may wait for a replica to learn a new key, and the first replica to connect gets them all.
-	if _, err := orderv1.NewOrderServiceClient(managed).ListOrders(ctx, &orderv1.ListOrdersRequest{UserId: "nobody"}); err != nil {
+	if _, err := o.orders().ListOrders(ctx, &orderv1.ListOrdersRequest{UserId: "nobody"}); err != nil {
 		return run{}, err
 	}
 	return t.wins(ctx)

@@ -45,15 +45,21 @@ func TestAnExtensionCoversALockedOrderButNotOneThatWasOverdue(t *testing.T) {
 	}
 }
 
+// payBlocked returns once a payment is waiting for a lock. Its result comes later.
+func (f fixture) payBlocked(id int64) <-chan error {
+	refusal := make(chan error)
+	go func() {
+		_, err := f.Change(f.t.Context(), id, order.TheSystem, order.Pay(order.Payment{Type: 4, Ref: "p"}))
+		refusal <- err
+	}()
+	dbtest.AwaitBlocked(f.t, f.db, 1)
+	return refusal
+}
+
 func TestAPaymentThatWaitsPastTheDeadlineIsLate(t *testing.T) {
 	f := open(t, entry(1, 1, "a"))
 	release := dbtest.Hold(t, f.db, "SELECT * FROM orders FOR UPDATE")
-	refusal := make(chan error)
-	go func() {
-		_, err := f.Change(t.Context(), 101, order.TheSystem, order.Pay(order.Payment{Type: 4, Ref: "p"}))
-		refusal <- err
-	}()
-	dbtest.AwaitBlocked(t, f.db, 1)
+	refusal := f.payBlocked(101)
 	release("UPDATE orders SET late_store_time = NULL, deadline_us = " + mysqldb.NowMicros)
 	assert.Equal(t, reason.OrderExpired, reason.Of(<-refusal))
 	o, err := f.Get(t.Context(), 101)
@@ -65,12 +71,7 @@ func TestAnOrderIsNotTakenBackAtATimeBeforeItsRecall(t *testing.T) {
 	f := open(t, entry(1, 1, "a"))
 	f.exec("INSERT INTO sale_locks (voucher_id) VALUES (1)")
 	release := dbtest.Hold(t, f.db, "UPDATE sale_locks SET has_marks = TRUE")
-	refusal := make(chan error)
-	go func() {
-		_, err := f.Change(t.Context(), 101, order.TheSystem, order.Pay(order.Payment{Type: 4, Ref: "p"}))
-		refusal <- err
-	}()
-	dbtest.AwaitBlocked(t, f.db, 1)
+	refusal := f.payBlocked(101)
 	began := time.Now()
 	release(fmt.Sprintf("INSERT INTO recall_marks (voucher_id, user_id, cause, request_id, actor, already_sent) "+
 		"VALUES (1, '', %d, 'r', '', FALSE)", order.SaleCancelled))

@@ -70,11 +70,11 @@ func (c *Client) History() []checker.Call {
 	return slices.Clip(c.history)
 }
 
-// Reserve makes room for that many calls. Moving a history of millions would stop every caller for seconds.
+// Reserve makes room for that many more calls. Moving a history of millions would stop every caller for seconds.
 func (c *Client) Reserve(calls int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.history = append(make([]checker.Call, 0, calls), c.history...)
+	c.history = slices.Grow(c.history, calls)
 }
 
 func (c *Client) record(call checker.Call, rpc func(*checker.Call) error) checker.Call {
