@@ -127,10 +127,20 @@ func (s counted) testIdle(t *testing.T) {
 
 // idleCost counts MySQL's work over a few passes of the reconciler.
 func (s counted) idleCost(t *testing.T) (cost mysqlCounts, passes int) {
+	testenv.Await(t, "the last sale's events are published", func() bool {
+		lag, err := scrape.Of("seckill_feed_lag_seconds").Sum(t.Context(), s.metricsAddrs...)
+		require.NoError(t, err)
+		return lag == 0
+	})
 	listings := scrape.Of("seckill_call_duration_seconds_count", `method="FindWork"`)
-	first, before := s.metric(t, listings), s.mysqlCounts(t)
-	testenv.Await(t, "the reconciler makes its passes", func() bool { return s.metric(t, listings) >= first+4 })
-	return s.mysqlCounts(t).since(before), s.metric(t, listings) - first
+	// Any scrape reads the gauges from MySQL, so the passes are counted from outside the window.
+	testenv.Await(t, "a window holds a few passes", func() bool {
+		first, before := s.metric(t, listings), s.mysqlCounts(t)
+		require.NoError(t, pause(t.Context(), time.Second))
+		cost, passes = s.mysqlCounts(t).since(before), s.metric(t, listings)-first
+		return passes >= 4
+	})
+	return cost, passes
 }
 
 // counted is our services, with ways to read what they have done.
