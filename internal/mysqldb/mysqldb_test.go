@@ -75,7 +75,10 @@ func TestAnAbandonedTransactionLeavesNothingInThePool(t *testing.T) {
 func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 	t.Parallel()
 	pools, db := dbtest.Open(t, counters)
-	dbtest.Hold(t, db, "UPDATE counters SET n = 99")
+	stalled, err := db.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	_, err = stalled.Exec("UPDATE counters SET n = 99")
+	require.NoError(t, err)
 	testenv.Await(t, "MySQL answers", func() bool { return count(t.Context(), pools.Sale, 0) == nil })
 	assert.Equal(t, []int{1, 0}, counts(t, pools.Sale))
 }

@@ -99,6 +99,8 @@ func Hold(t *testing.T, db *sql.DB, locking string) (release func(last ...string
 	t.Helper()
 	tx, err := db.BeginTx(t.Context(), nil)
 	require.NoError(t, err)
+	_, err = tx.Exec("SET wait_timeout = 600") // MySQL would drop the holder after 4 s, as it does a stalled replica.
+	require.NoError(t, err)
 	_, err = tx.Exec(locking)
 	require.NoError(t, err)
 	return func(last ...string) {
