@@ -34,8 +34,9 @@ space := $(subst ,, )
 # macOS's make 3.81 looks for a simple command on the PATH that it was started with.
 export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(NODEJS)/bin:$(PATH)
 
+# The flags are those of `make build`, so that the standard library is compiled once.
 $(call tool-dirs,$(TOOLS)):
-	GOBIN=$@ go install $(filter %/$(notdir $@),$(TOOLS))
+	GOBIN=$@ CGO_ENABLED=0 go install -trimpath $(filter %/$(notdir $@),$(TOOLS))
 
 # Other programs come from conda-forge: $(CACHE)/conda/NAME@VERSION installs that package.
 CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),\

@@ -169,7 +169,9 @@ func TestRetentionRefusesAnOldCursorAndStreamsAreBounded(t *testing.T) {
 func TestTheExampleConsumerResumesFromItsCursor(t *testing.T) {
 	t.Parallel()
 	s, dir := harness.Start(t, stack.Config{}), t.TempDir()
-	built, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "../examples/consumer").CombinedOutput()
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-o", dir, "../examples/consumer")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as `make build`, whose packages are compiled already
+	built, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", built)
 	voucher := s.NewVoucher(t, &voucherv1.Voucher{TotalStock: 9})
 
