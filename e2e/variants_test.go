@@ -110,7 +110,8 @@ func TestChangingSizes(t *testing.T) {
 	sold := must(q.buySize("ann", 1, "a"))(t)
 	before := s.Voucher(t, q.id)
 	for want, variants := range map[string][]*voucherv1.Variant{
-		"is a duplicate":        append(sizes(2, 2), &voucherv1.Variant{Name: " eu  ４１"}),
+		`is named "EU 41"`:      append(sizes(2, 2), &voucherv1.Variant{Name: " eu  ４１"}),
+		"1 is listed twice":     {{Id: 1, Name: "EU 41"}, {Id: 1, Name: "EU 49"}},
 		"the limit is 200":      sizes(make([]int64, 201)...),
 		"has no such variant":   {{Id: 1, Name: "EU 41"}, {Id: 9, Name: "EU 49"}},
 		"name is required":      {{Id: 1, Name: " "}},
