@@ -56,12 +56,7 @@ func TestAMigrationGivesWayToTheSale(t *testing.T) {
 	database := schema.Database{Config: mysqldb.Config{DSN: testenv.Database(t), MaxConnections: 2}, Migrations: counters}
 	require.NoError(t, database.Migrate(t.Context()))
 	pools, db := dbtest.Connect(t, database.Config)
-	longRead, err := db.Begin()
-	require.NoError(t, err)
-	_, err = longRead.Exec("SET wait_timeout = 600")
-	require.NoError(t, err)
-	_, err = longRead.Exec("SELECT * FROM counters")
-	require.NoError(t, err)
+	endLongRead := dbtest.Hold(t, db, "SELECT * FROM counters")
 
 	next := maps.Clone(counterFiles)
 	next["3_alter.sql"] = &fstest.MapFile{Data: []byte("-- +goose Up\nALTER TABLE counters ADD COLUMN extra INT;")}
@@ -71,6 +66,6 @@ func TestAMigrationGivesWayToTheSale(t *testing.T) {
 	testenv.Await(t, "the migration is running", func() bool { return running(t, db, "ALTER TABLE") == 1 })
 
 	assert.NoError(t, count(t.Context(), pools.Sale, 0), "while the long read goes on")
-	require.NoError(t, longRead.Commit())
+	endLongRead()
 	assert.NoError(t, <-migrated)
 }
