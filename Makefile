@@ -12,10 +12,11 @@ PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway@v2.34.0 \
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-openapiv2@v2.34.0
-GRPCURL := github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
-TOOLS   := $(PLUGINS) $(GRPCURL) $(APIDIFF)
-# These two take minutes to compile, so they come built.
+TOOLS   := $(PLUGINS) $(APIDIFF) github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
+# These take minutes to compile, so they come built. `make test` must work without conda, and then compiles grpcurl.
+FOUND_CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+GRPCURL := $(CACHE)/$(if $(FOUND_CONDA),conda/grpcurl@1.9.3,tools/grpcurl@v1.9.4)
 BUF     := $(CACHE)/conda/buf@1.66.0
 LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
 # For the tests that call as JavaScript does, and for checking its types and its style.
@@ -32,15 +33,14 @@ tool-dirs = $(addprefix $(CACHE)/tools/,$(notdir $(1)))
 space := $(subst ,, )
 # This serves scripts, tests and buf's plugins. A recipe names a tool by its path, since
 # macOS's make 3.81 looks for a simple command on the PATH that it was started with.
-export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(NODEJS)/bin:$(PATH)
+export PATH := $(subst $(space),:,$(call tool-dirs,$(TOOLS))):$(GRPCURL)/bin:$(NODEJS)/bin:$(PATH)
 
 # The flags are those of `make build`, so that the standard library is compiled once.
 $(call tool-dirs,$(TOOLS)):
 	GOBIN=$@ CGO_ENABLED=0 go install -trimpath $(filter %/$(notdir $@),$(TOOLS))
 
 # Other programs come from conda-forge: $(CACHE)/conda/NAME@VERSION installs that package.
-CONDA ?= $(or $(shell command -v micromamba || command -v mamba || command -v conda),\
-	$(error This target installs its tools from conda-forge: put micromamba, mamba or conda on PATH))
+CONDA ?= $(or $(FOUND_CONDA),$(error This target installs its tools from conda-forge: put micromamba, mamba or conda on PATH))
 
 $(CACHE)/conda/%:
 	$(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix $@ $(subst @,=,$*)
@@ -101,7 +101,7 @@ bench: build ## Measure the services beside three references
 	scripts/with-servers bin/seckillctl bench
 
 # -count=1, since go test cannot see that a test runs binaries built from other packages. `make lint` does the vetting.
-test: | $(call tool-dirs,$(GRPCURL)) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
+test: | $(GRPCURL) $(if $(shell command -v node),,$(NODEJS)) ## Run every test against real MySQL and Redis, with -race
 	scripts/with-servers go test -race -count=1 -vet=off -timeout=20m $(PACKAGES)
 
 # One process runs all the files, so that they share a stack and a browser.

@@ -37,6 +37,6 @@ VITESS    := $(CACHE)/vitess@v0.24.4
 ON_SHARDS := CGO_ENABLED=0 scripts/with-servers go test -trimpath -count=1 -vet=off -timeout=20m -tags shards
 
 e2e-shards: export PATH := $(CACHE)/conda/mysql-server@8.4/bin:$(PATH)
-e2e-shards: | $(VITESS) $(CACHE)/conda/mysql-server@8.4 $(NODEJS) $(call tool-dirs,$(GRPCURL)) ## Run the black-box tests and a round of faults on two shards of Vitess (Linux)
+e2e-shards: | $(VITESS) $(CACHE)/conda/mysql-server@8.4 $(NODEJS) $(GRPCURL) ## Run the black-box tests and a round of faults on two shards of Vitess (Linux)
 	$(ON_SHARDS) -p 1 ./e2e ./e2e/gateway -vtcombo=$(VITESS)/vtcombo $(TESTFLAGS)
 	$(ON_SHARDS) ./e2e/chaos -v -run=TestPromisesHoldThroughEveryKindOfFault -vtcombo=$(VITESS)/vtcombo -seed=$(SEED)
