@@ -6,7 +6,7 @@ ROUNDS ?= 9
 CALLS  ?= 1000000
 BUYERS ?= 768
 
-chaos: ## Inject over 200 faults into a million calls and check the promises (13 minutes; SEED, ROUNDS, CALLS, BUYERS)
+chaos: ## Inject over 200 faults into a million calls and check the promises (16 minutes; SEED, ROUNDS, CALLS, BUYERS)
 	scripts/with-servers go test ./e2e/chaos -count=1 -timeout=0 -run='^$$' -bench=Faults -benchtime=1x -v \
 		-seed=$(SEED) -rounds=$(ROUNDS) -calls=$(CALLS) -buyers=$(BUYERS)
 
