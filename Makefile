@@ -13,10 +13,11 @@ PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway@v2.34.0 \
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-openapiv2@v2.34.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
-TOOLS   := $(PLUGINS) $(APIDIFF) github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
+GRPCURL_SOURCE := github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.4
+TOOLS   := $(PLUGINS) $(APIDIFF) $(GRPCURL_SOURCE)
 # These take minutes to compile, so they come built. `make test` must work without conda, and then compiles grpcurl.
 FOUND_CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-GRPCURL := $(CACHE)/$(if $(FOUND_CONDA),conda/grpcurl@1.9.3,tools/grpcurl@v1.9.4)
+GRPCURL  = $(if $(FOUND_CONDA),$(CACHE)/conda/grpcurl@1.9.3,$(call tool-dirs,$(GRPCURL_SOURCE)))
 BUF     := $(CACHE)/conda/buf@1.66.0
 LINTER  := $(CACHE)/conda/golangci-lint@2.12.2
 # For the tests that call as JavaScript does, and for checking its types and its style.
